@@ -1,0 +1,37 @@
+// What is wrong with a graph.
+
+// name: unconnected
+// Nodes with no edge to another live node.
+MATCH (n)
+WHERE n.live_until > $now AND n.space IN $spaces
+OPTIONAL MATCH (n)-[e:LINK|ABOUT]-(far)
+WHERE e.live AND e.space IN $spaces AND far.live_until > $now AND far.space IN $spaces AND far.id <> n.id
+WITH n.id AS id, n.title AS title, n.path AS path, n.updated_at AS updated_at, n.position AS position,
+     count(far.id) AS edges
+WHERE edges = 0
+RETURN id, title, path, updated_at, position
+ORDER BY position;
+
+// name: broken_links
+// A link in a text goes with that text, so it is broken only while its source is live.
+// A link made by hand is broken when either end is gone.
+MATCH (a)-[l:LINK]->(b)
+WHERE l.live AND l.space IN $spaces AND a.space IN $spaces AND b.space IN $spaces
+  AND ((a.live_until > $now AND b.live_until <= $now) OR (a.live_until <= $now AND l.wanted = ''))
+RETURN l.id AS id, l.type AS type, l.wanted AS wanted, l.position AS position,
+       a.id AS source, a.title AS source_title, a.path AS source_path, a.live_until > $now AS source_live,
+       a.state AS source_state, a.retired_by AS source_retired_by,
+       b.id AS target, b.title AS target_title, b.live_until > $now AS target_live,
+       b.state AS target_state, b.retired_by AS target_retired_by
+ORDER BY position;
+
+// name: memories_with_lookalikes
+MATCH (m:Memory)
+WHERE m.live_until > $now AND m.space IN $spaces AND m.lookalikes <> '[]'
+RETURN m.id AS id, m.text AS text, m.lookalikes AS lookalikes, m.position AS position
+ORDER BY position;
+
+// name: memory_texts
+MATCH (m:Memory)
+WHERE m.live_until > $now AND m.space IN $spaces AND m.size <= $longest
+RETURN m.id AS id, m.text AS text, m.position AS position;

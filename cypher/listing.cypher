@@ -1,0 +1,26 @@
+// Whole lists, for ingest, pictures and networkx.
+
+// name: files_under
+// vary: Document
+MATCH (n:Document)
+WHERE n.space = $space AND n.state = 'live' AND n.path STARTS WITH $prefix
+RETURN n.id AS id, n.path AS path, n.digest AS digest;
+
+// name: all_nodes
+MATCH (n)
+WHERE n.live_until > $now AND n.space IN $spaces
+RETURN n.id AS id, n.title AS title, n.type AS type, n.position AS position
+ORDER BY position;
+
+// name: all_node_details
+MATCH (n)
+WHERE n.live_until > $now AND n.space IN $spaces
+RETURN n.id AS id, n.title AS title, n.text AS text, n.size AS size, n.type AS type, n.status AS status,
+       n.tags AS tags, n.path AS path, n.project AS project, n.created_at AS created_at;
+
+// name: all_edges
+// An ABOUT edge has neither id nor type.
+MATCH (a)-[e:LINK|ABOUT]->(b)
+WHERE e.live AND e.space IN $spaces
+  AND a.live_until > $now AND a.space IN $spaces AND b.live_until > $now AND b.space IN $spaces
+RETURN a.id AS source, b.id AS target, e.id AS id, coalesce(e.type, 'about') AS type;

@@ -1,0 +1,60 @@
+// One node and what is next to it. Each query starts from a labelled key, the only fast lookup that Kùzu has.
+
+// name: node
+// vary: Entity
+MATCH (n:Entity {id: $id})
+WHERE n.live_until > $now AND n.space IN $spaces
+RETURN n.id AS id, n.title AS title, n.text AS text, n.size AS size, n.type AS type, n.status AS status,
+       n.tags AS tags, n.session AS session, n.path AS path, n.front_matter AS front_matter, n.project AS project,
+       n.author AS author, n.version AS version, n.created_at AS created_at, n.updated_at AS updated_at,
+       n.live_until AS live_until;
+
+// name: memories_about
+// Newest first.
+MATCH (e:Entity {id: $id})<-[a:ABOUT]-(m:Memory)
+WHERE a.live AND m.live_until > $now AND m.space IN $spaces
+RETURN m.id AS id, m.title AS title, m.text AS text, m.type AS type, m.status AS status, m.created_at AS created_at,
+       m.position AS position
+ORDER BY created_at DESC, position DESC
+LIMIT $most;
+
+// name: subjects_of
+MATCH (m:Memory {id: $id})-[a:ABOUT]->(e:Entity)
+WHERE a.live AND e.live_until > $now AND e.space IN $spaces
+RETURN e.id AS id, e.title AS title, e.position AS position
+ORDER BY position;
+
+// name: links_from
+// vary: Entity
+MATCH (n:Entity {id: $id})-[l:LINK]->(far)
+WHERE l.live AND l.space IN $spaces AND far.live_until > $now AND far.space IN $spaces
+RETURN far.id AS id, far.title AS title, l.type AS type, l.position AS position
+ORDER BY position
+LIMIT $most;
+
+// name: links_to
+// vary: Entity
+MATCH (n:Entity {id: $id})<-[l:LINK]-(far)
+WHERE l.live AND l.space IN $spaces AND far.live_until > $now AND far.space IN $spaces
+RETURN far.id AS id, far.title AS title, l.type AS type, l.position AS position
+ORDER BY position
+LIMIT $most;
+
+// name: count_edges_of
+// vary: Entity, LINK
+MATCH (n:Entity {id: $id})-[e:LINK]-(far)
+WHERE e.live AND e.space IN $spaces AND far.live_until > $now AND far.space IN $spaces
+RETURN count(*) AS count;
+
+// name: links_between
+// Broken ones too.
+// vary: Memory, Entity
+MATCH (a:Memory {id: $source})-[l:LINK]->(b:Entity)
+WHERE b.id = $target AND l.live AND l.space IN $spaces
+RETURN l.id AS id, l.type AS type, l.wanted <> '' AS in_text, l.position AS position
+ORDER BY position;
+
+// name: memories_retired_with
+MATCH (e:Entity {id: $id})<-[a:ABOUT]-(m:Memory)
+WHERE a.live AND m.retired_by = $id AND m.space IN $spaces
+RETURN m.id AS id;

@@ -1,0 +1,54 @@
+// The graph that a user's own Cypher sees. It is built for the query from the live rows that the caller may read,
+// so it needs no bookkeeping columns. What a node lacks is NULL. Times are UTC.
+
+// name: create_public_node_table
+// vary: Memory
+CREATE NODE TABLE Memory (
+    id STRING PRIMARY KEY,
+    title STRING,        // an entity's name, a file's title, or the start of a memory
+    name STRING,         // entities
+    text STRING,
+    type STRING,
+    status STRING,
+    tags STRING[],
+    session STRING,      // memories
+    importance DOUBLE,   // memories
+    path STRING,         // documents and sources
+    front_matter STRING, // documents
+    project STRING,
+    author STRING,
+    version INT64,
+    created_at TIMESTAMP,
+    updated_at TIMESTAMP,
+    expires_at TIMESTAMP
+);
+
+// name: create_public_about_table
+CREATE REL TABLE ABOUT (FROM Memory TO Entity);
+
+// name: create_public_link_table
+CREATE REL TABLE LINK (
+    FROM Memory TO Memory, FROM Memory TO Document, FROM Memory TO Source, FROM Memory TO Entity,
+    FROM Document TO Memory, FROM Document TO Document, FROM Document TO Source, FROM Document TO Entity,
+    FROM Source TO Memory, FROM Source TO Document, FROM Source TO Source, FROM Source TO Entity,
+    FROM Entity TO Memory, FROM Entity TO Document, FROM Entity TO Source, FROM Entity TO Entity,
+    id STRING,
+    type STRING,
+    author STRING,
+    created_at TIMESTAMP
+);
+
+// name: load_public_nodes
+// Tags arrive joined by a tab, which no tag holds: the CSV reader's own list syntax cannot carry every string.
+// vary: Memory, no_value
+COPY Memory FROM (
+    LOAD WITH HEADERS (
+        id STRING, title STRING, name STRING, text STRING, type STRING, status STRING, tags STRING, session STRING,
+        importance DOUBLE, path STRING, front_matter STRING, project STRING, author STRING, version INT64,
+        created_at TIMESTAMP, updated_at TIMESTAMP, expires_at TIMESTAMP
+    )
+    FROM 'Memory.csv' (header = true, parallel = false, auto_detect = false, escape = '"', null_strings = ['no_value'])
+    RETURN id, title, nullif(name, ''), text, nullif(type, ''), nullif(status, ''),
+           list_filter(regexp_split_to_array(tags, '\\t'), tag -> tag <> ''), nullif(session, ''), importance,
+           nullif(path, ''), nullif(front_matter, ''), project, author, version, created_at, updated_at, expires_at
+);

@@ -1,0 +1,51 @@
+// The stored graph. It holds every row's latest state, dead ones too: nothing is ever deleted from it, because
+// Kùzu 0.11 can leave edges behind after a delete. It also corrupts list columns, so lists are JSON text.
+//
+// A row counts when `live_until > $now AND space IN $spaces`. model/access.py decides the spaces.
+
+// name: create_node_table
+// The four kinds share their columns, so that one query serves them all.
+// vary: Memory
+CREATE NODE TABLE Memory (
+    id STRING PRIMARY KEY,
+    title STRING,        // an entity's name, a file's title, or the start of a memory
+    text STRING,         // at most 65,536 characters; the journal has the rest
+    size INT64,          // of the whole text, in characters
+    type STRING,
+    status STRING,
+    tags STRING,
+    session STRING,
+    importance DOUBLE,
+    path STRING,
+    digest STRING,
+    front_matter STRING,
+    lookalikes STRING,
+    retired_by STRING,
+    extra STRING,
+    project STRING,
+    author STRING,
+    space INT64,
+    state STRING,        // live, forgotten, replaced, or missing for a placeholder
+    live_until INT64,    // times are microseconds since 1970, UTC
+    created_at INT64,
+    updated_at INT64,
+    version INT64,
+    position INT64
+);
+
+// name: create_about_table
+CREATE REL TABLE ABOUT (FROM Memory TO Entity, space INT64, live BOOLEAN);
+
+// name: create_link_table
+CREATE REL TABLE LINK (
+    FROM Memory TO Memory, FROM Memory TO Document, FROM Memory TO Source, FROM Memory TO Entity,
+    FROM Document TO Memory, FROM Document TO Document, FROM Document TO Source, FROM Document TO Entity,
+    FROM Source TO Memory, FROM Source TO Document, FROM Source TO Source, FROM Source TO Entity,
+    FROM Entity TO Memory, FROM Entity TO Document, FROM Entity TO Source, FROM Entity TO Entity,
+    id STRING,
+    type STRING,
+    wanted STRING,       // how the source's text names the target; empty for a link made by hand
+    space INT64,
+    live BOOLEAN,
+    position INT64
+);

@@ -1,0 +1,3 @@
+from graphkb.cli.main import main
+
+main()

@@ -1,0 +1,70 @@
+"""Makes a command of an operation: required arguments are positional, and the others are options."""
+
+import sys
+from typing import Any
+
+import click
+
+from graphkb.cli.settings import Settings, json_option, pass_settings, setting_options
+from graphkb.errors import InvalidArgument
+from graphkb.formats import text
+from graphkb.model.limits import FILE_BYTES
+from graphkb.operations.declare import Operation
+from graphkb.operations.results import Result
+
+_FROM_STANDARD_INPUT = ("text", "query")
+_METAVARS = {"integer": "N", "object": "JSON"}
+
+
+class OperationCommand(click.Command):
+    """Builds its parameters when it is run or shown, so that a command pays only for its own."""
+
+    def __init__(self, operation: Operation[..., Result], callback: Any) -> None:
+        summary = operation.description.split(". ")[0] + "."
+        name = operation.name.replace("_", "-")
+        super().__init__(name, callback=callback, help=operation.description, short_help=summary)
+        self._operation = operation
+
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        if not self.params:
+            schema = self._operation.schema
+            own = {name: each for name, each in schema["properties"].items() if name != "project"}
+            self.params = [_parameter(name, each, name in schema.get("required", ())) for name, each in own.items()]
+            json_option(setting_options(self))
+        return super().get_params(ctx)
+
+
+def command_for(operation: Operation[..., Result]) -> click.Command:
+    @pass_settings
+    def run(settings: Settings, /, **given: Any) -> None:
+        arguments = {name: _value(name, value) for name, value in given.items() if value not in (None, ())}
+        settings.run(lambda workspace: operation.run(workspace, arguments))
+
+    return OperationCommand(operation, run)
+
+
+def _parameter(name: str, schema: dict[str, Any], required: bool) -> click.Parameter:
+    is_list = schema["type"] == "array"
+    if required:
+        return click.Argument([name], nargs=-1 if is_list else 1, required=True)
+    notes = [schema["description"] + "." if "description" in schema else ""]
+    notes.append(f"One of {', '.join(schema['items']['enum'])}." if is_list and "enum" in schema["items"] else "")
+    notes.append(
+        "Repeat it for several." if is_list else f"[default: {schema['default']}]" if "default" in schema else ""
+    )
+    flag, text = f"--{name.replace('_', '-')}", " ".join(filter(None, notes))
+    if schema["type"] == "boolean":
+        return click.Option([flag, name], is_flag=True, help=text)
+    return click.Option([flag, name], multiple=is_list, metavar=_METAVARS.get(schema["type"]), help=text)
+
+
+def _value(name: str, value: Any) -> Any:
+    """Values stay text: the operation converts and checks them, as it does for every door."""
+    if isinstance(value, tuple):
+        return value[0] if len(value) == 1 else value  # a single one may be a JSON list
+    if value == "-" and name in _FROM_STANDARD_INPUT:
+        piped = text.decode(sys.stdin.buffer.read(FILE_BYTES + 1))
+        if piped is None:
+            raise InvalidArgument("Standard input is not text. Pipe in a text file.")
+        return piped
+    return value

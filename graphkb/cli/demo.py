@@ -1,0 +1,57 @@
+"""`graphkb demo`: the product at work on a folder, in a store that is thrown away."""
+
+import shlex
+import tempfile
+from pathlib import Path
+
+import click
+
+from graphkb import config
+from graphkb.cli import render, terminal
+from graphkb.errors import NotFound
+from graphkb.knowledge_base import KnowledgeBase
+from graphkb.model.access import Caller
+from graphkb.operations.workspace import Workspace
+
+OWN_QUESTION = "can I delete the cache folder?"
+
+_SHORT_REPLY = 450  # tokens
+
+
+@click.command()
+@click.argument("folder", required=False)
+@click.option("--query", help="What to search for.  [default: the title of the best-connected page]")
+@click.option(
+    "--output", default="graphkb-demo.html", show_default=True, metavar="FILE", help="Where to write the picture."
+)
+def demo(folder: str | None, query: str | None, output: str) -> None:
+    """Try graphkb on a folder of Markdown, by default its own docs.
+
+    Shows a search and a lint, and writes a picture. It uses a temporary store, so yours is untouched.
+    """
+    source = config.user_path(folder) if folder else config.bundled("docs")
+    bars = terminal.ProgressBars()
+    with (
+        tempfile.TemporaryDirectory(prefix="graphkb-demo-", ignore_cleanup_errors=True) as store,
+        KnowledgeBase(Workspace.open(store, Caller("demo"), bars)) as kb,
+    ):
+        _step("ingest", str(source))
+        with bars:
+            ingested = kb.ingest(str(source))
+        render.show(ingested)
+        if not ingested.added:
+            raise NotFound(f"{source} holds no Markdown or text files to show. Give a folder that does.")
+        pages = kb.overview()
+        query = query or (OWN_QUESTION if folder is None else (pages.hubs or pages.recent)[0].title)
+        _step("recall", query)
+        render.show(kb.recall(query, limit=3, max_tokens=_SHORT_REPLY))
+        _step("lint")
+        render.show(kb.lint(max_tokens=_SHORT_REPLY))
+        _step("visualize", "--output", output)
+        picture = kb.visualize(output=output)
+        render.show(picture)
+    click.echo(f"\nOpen {Path(picture.path).as_uri()} in a browser to see the graph.")
+
+
+def _step(*command: str) -> None:
+    click.secho(f"\n$ graphkb {terminal.printable(shlex.join(command))}", fg="cyan")

@@ -1,0 +1,99 @@
+"""The `graphkb` command."""
+
+import logging
+import sys
+from typing import NoReturn
+
+import click
+
+from graphkb import config
+from graphkb.cli import demo, render, terminal
+from graphkb.cli.commands import command_for
+from graphkb.cli.settings import Settings, json_option, pass_settings, setting_options
+from graphkb.errors import Error, InvalidArgument
+from graphkb.operations import maintenance
+from graphkb.operations.catalogue import OPERATIONS
+from graphkb.operations.workspace import Workspace
+from graphkb.version import __version__
+
+
+class InOrder(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(cls=InOrder, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, prog_name="graphkb")
+@setting_options
+@json_option
+def cli() -> None:
+    """One memory for all of your AI assistants, kept as a graph that you can search, query and see."""
+
+
+for _operation in OPERATIONS:
+    cli.add_command(command_for(_operation))
+
+
+@cli.command()
+@setting_options
+@click.option("--profile", default="native", type=click.Choice(["native"]), help="Which tools to offer.")
+@pass_settings
+def serve(settings: Settings, profile: str) -> None:
+    """Serve the operations to an assistant, as MCP tools over stdio."""
+    from graphkb.serve import server
+
+    caller = config.caller(settings.project, settings.agent, serving=True)
+    server.serve_stdio(server.LazyWorkspace(lambda: Workspace.open(settings.store, caller)))
+
+
+cli.add_command(demo.demo)
+
+
+@cli.command()
+@setting_options
+@json_option
+@pass_settings
+def status(settings: Settings) -> None:
+    """Show where the store is and what it holds."""
+    settings.run(maintenance.status)
+
+
+@cli.command(short_help="Check every part of the store.")
+@setting_options
+@json_option
+@pass_settings
+def doctor(settings: Settings) -> None:
+    """Check every part of the store, and say how to mend what is wrong. Exits with 1 if anything is."""
+    health = maintenance.doctor(settings.store, config.caller(settings.project, settings.agent))
+    render.show(health, as_json=settings.json)
+    if not health.ok:
+        sys.exit(1)
+
+
+@cli.command()
+@setting_options
+@json_option
+@pass_settings
+def reindex(settings: Settings) -> None:
+    """Build the search index and the graph again from the journal."""
+    settings.run(maintenance.reindex)
+
+
+def main() -> None:
+    terminal.use_unicode()
+    logging.basicConfig(format="graphkb: %(message)s")
+    try:
+        cli.main([terminal.argument(each) for each in sys.argv[1:]], "graphkb", standalone_mode=False)
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+    except click.UsageError as error:
+        _fail(f"{error.format_message()} See: {error.ctx.command_path if error.ctx else 'graphkb'} --help", 2)
+    except (Error, OSError) as error:
+        _fail(str(error), 2 if isinstance(error, InvalidArgument) else 1)
+    except click.Abort:
+        _fail("Interrupted. Every finished write is kept.", 130)
+
+
+def _fail(message: str, code: int) -> NoReturn:
+    click.echo(f"error: {terminal.printable(' '.join(message.split()))}", err=True)
+    sys.exit(code)

@@ -1,0 +1,250 @@
+"""Results as a person reads them."""
+
+import json
+import textwrap
+from collections.abc import Iterable, Iterator, Mapping
+from functools import singledispatch
+from typing import Any
+
+import click
+
+from graphkb.cli import terminal
+from graphkb.operations.cypher import Rows
+from graphkb.operations.forget import Forgotten
+from graphkb.operations.history import History
+from graphkb.operations.ingest import Ingested
+from graphkb.operations.link import Linked
+from graphkb.operations.lint import Findings
+from graphkb.operations.maintenance import Health, Status
+from graphkb.operations.open_nodes import Opened, OpenedNodes
+from graphkb.operations.overview import Overview
+from graphkb.operations.recall import Recalled
+from graphkb.operations.remember import Remembered
+from graphkb.operations.results import Item, Result
+from graphkb.operations.update import Updated
+from graphkb.operations.visualize import Picture
+
+
+class Heading(str):
+    """A line to set in bold."""
+
+
+class Aside(str):
+    """A line to set faintly."""
+
+
+def show(result: Result, *, as_json: bool = False) -> None:
+    if as_json:
+        # Escaped JSON reads the same in every encoding.
+        text = result.to_json()
+        click.echo(text if terminal.is_natively_unicode() else json.dumps(json.loads(text), separators=(",", ":")))
+        return
+    fields = dict(result)
+    notes = [*fields.get("notes", ()), fields.get("note", "")]
+    for line in (*lines(result), *map(Aside, filter(None, notes))):
+        click.secho(
+            terminal.printable(line), bold=isinstance(line, Heading) or None, dim=isinstance(line, Aside) or None
+        )
+
+
+@singledispatch
+def lines(result: Result) -> Iterator[str]:
+    raise TypeError(f"{type(result).__name__} has no readable form")
+
+
+@lines.register
+def _remembered(result: Remembered) -> Iterator[str]:
+    yield f"{'Already stored as' if result.status == 'duplicate' else result.status.capitalize()} {result.id}"
+    yield from (f"  may conflict with {each.id}: {each.text}" for each in result.conflicts)
+    yield from (f"  similar to {each.id}: {each.text}" for each in result.similar)
+
+
+@lines.register
+def _recalled(result: Recalled) -> Iterator[str]:
+    if result.corrected:
+        yield Aside("Searched for " + ", ".join(f"{word} instead of {typo}" for typo, word in result.corrected.items()))
+    if result.dates:
+        yield Aside(f"From {result.dates[0]} to {result.dates[1]}")
+    for hit in result.hits:
+        place = f"{hit.path}:{hit.lines[0]}-{hit.lines[1]}" if hit.path else ""
+        about = f"about {', '.join(hit.about)}" if hit.about else ""
+        yield Heading(
+            _joined(hit.id, hit.title or hit.type or hit.kind, hit.status, hit.date, about, _tags(hit.tags), place)
+        )
+        yield _indented(hit.text)
+    if result.hits and result.omitted:
+        yield Aside(f"{result.omitted} more in project {result.project}.")
+
+
+@lines.register
+def _opened(result: OpenedNodes) -> Iterator[str]:
+    for node in result.nodes:
+        yield from _node(node)
+        yield ""
+    if result.missing:
+        yield f"Not found: {', '.join(result.missing)}"
+
+
+def _node(node: Opened) -> Iterator[str]:
+    yield Heading(_joined(node.id, node.name or node.title, node.type or node.kind, node.status, _tags(node.tags)))
+    expiry = f"expires {node.expires_at}" if node.expires_at else ""
+    yield Aside(_joined(f"version {node.version}", f"by {node.author}", node.created_at, expiry, node.path))
+    if node.about:
+        yield f"About: {', '.join(node.about)}"
+    if node.front_matter or node.text:
+        yield _indented(node.front_matter + node.text)
+    yield from _section("Memories", (_joined(each.id, each.date, each.status, each.text) for each in node.memories))
+    arrows = {"out": "→", "in": "←"}
+    yield from _section(
+        "Links", (_joined(arrows[each.direction], each.type, each.id, each.title) for each in node.links)
+    )
+    if node.omitted:
+        more = {"--offset": node.next_offset, "--text-offset": node.next_text_offset}
+        yield Aside(
+            _joined(f"Left out: {_counts(node.omitted)}.", *(f"{flag} {at}" for flag, at in more.items() if at))
+        )
+
+
+@lines.register
+def _overview(result: Overview) -> Iterator[str]:
+    yield f"Project {result.project}: {_counts(result.counts)}"
+    yield from _section("Indexes", map(_item, result.indexes))
+    yield from _section("Hubs", map(_item, result.hubs))
+    yield from _section("Recent", map(_item, result.recent))
+    yield from _section("Open tasks", map(_item, result.open_tasks))
+
+
+@lines.register
+def _updated(result: Updated) -> Iterator[str]:
+    yield f"{result.id} is at version {result.version}"
+
+
+@lines.register
+def _forgotten(result: Forgotten) -> Iterator[str]:
+    yield f"Forgot {', '.join(result.forgotten) or 'nothing'}"
+    if result.memories_retired:
+        yield f"Memories that went with them: {result.memories_retired}"
+    if result.missing:
+        yield f"Not found: {', '.join(result.missing)}"
+    if result.omitted:
+        yield Aside(f"Not listed: {_counts(result.omitted)}")
+
+
+@lines.register
+def _linked(result: Linked) -> Iterator[str]:
+    yield f"{result.id} {result.status}: {result.source} {result.type} {result.target}"
+
+
+@lines.register
+def _history(result: History) -> Iterator[str]:
+    yield from (f"Replaces {each.id} of {each.time}: {each.text}" for each in result.replaces)
+    for each in result.versions:
+        state = "" if each.state == "live" else f"({each.state})"
+        yield Heading(
+            _joined(f"version {each.version}", each.time, f"{each.action} by {each.author}", state, each.reason)
+        )
+        yield _indented(_joined(each.text, each.status and f"[{each.status}]", _tags(each.tags)))
+    if successor := result.replaced_by:
+        yield f"Replaced by {successor.id} of {successor.time}: {successor.text}"
+
+
+@lines.register
+def _ingested(result: Ingested) -> Iterator[str]:
+    done = {name: getattr(result, name) for name in ("added", "updated", "unchanged", "removed")}
+    yield f"{_counts(done)} in project {result.project}"
+    if result.skipped:
+        yield f"Skipped: {_counts(result.skipped)}"
+    yield from map(_indented, result.problems)
+
+
+@lines.register
+def _findings(result: Findings) -> Iterator[str]:
+    if result.fixed:
+        yield f"Fixed: {_counts(result.fixed)}"
+    yield _counts(result.totals)
+    found = {
+        "orphans": map(_item, result.orphans),
+        "broken_links": (
+            f"{each.path or each.source} → {each.target}: {each.problem}"
+            + (f". Did you mean {' or '.join(each.did_you_mean)}?" if each.did_you_mean else "")
+            for each in result.broken_links
+        ),
+        "stale_sources": map(_item, result.stale_sources),
+        "duplicates": (f"{', '.join(each.ids)}: {each.text}" for each in result.duplicates),
+        "conflicts": (
+            f"{each.older.id}: {each.older.text}\n{each.newer.id}: {each.newer.text}" for each in result.conflicts
+        ),
+    }
+    for name, remedy in result.remedies.items():
+        yield from _section(name.replace("_", " ").capitalize(), found[name])
+        yield Aside(f"  {remedy}")
+    if result.next_offset:
+        yield Aside(f"There are more: pass --offset {result.next_offset}, or raise --max-tokens.")
+
+
+@lines.register
+def _rows(result: Rows) -> Iterator[str]:
+    table = [result.columns, *([_cell(value) for value in row] for row in result.rows)]
+    widths = [min(max(map(len, column)), 60) for column in zip(*table, strict=True)]
+    for number, row in enumerate(table):
+        line = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+        yield line if number else Heading(line)
+    if result.omitted:
+        yield Aside(f"{result.omitted} more rows.")
+
+
+@lines.register
+def _picture(result: Picture) -> Iterator[str]:
+    yield f"Drew {result.nodes} nodes and {result.edges} edges" + (
+        f", leaving out {result.omitted}" if result.omitted else ""
+    )
+    yield result.path
+
+
+@lines.register
+def _status(result: Status) -> Iterator[str]:
+    yield f"Store     {result.store}"
+    yield f"Project   {result.project}: {_counts(result.counts)}"
+    yield f"Projects  {', '.join(f'{name} ({count:,} nodes)' for name, count in result.projects.items()) or 'none yet'}"
+    yield f"Agent     {result.agent}"
+    yield f"Journal   {result.changes:,} changes, {result.journal_bytes / 1e6:.1f} MB, format {result.format}"
+    yield f"Cache     {result.cache_bytes / 1e6:.1f} MB"
+    yield f"Version   graphkb {result.version}, {result.engine}"
+
+
+@lines.register
+def _health(result: Health) -> Iterator[str]:
+    for check in result.checks:
+        line = f"{'ok' if check.ok else 'FAILED':8}{check.name:14}{check.detail}"
+        yield line if check.ok else Heading(line)
+
+
+def _section(title: str, items: Iterable[str]) -> Iterator[str]:
+    if listed := list(items):
+        yield Heading(title)
+        yield from map(_indented, listed)
+
+
+def _item(item: Item) -> str:
+    connections = f"({item.connections} connections)" if item.connections else ""
+    return _joined(item.id, item.time, item.status, item.title, connections, item.path)
+
+
+def _cell(value: Any) -> str:
+    return " ".join(value.split("\n")) if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _counts(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{name.replace('_', ' ')} {count:,}" for name, count in counts.items())
+
+
+def _tags(tags: list[str]) -> str:
+    return " ".join(f"#{tag}" for tag in tags)
+
+
+def _joined(*parts: str) -> str:
+    return "  ".join(filter(None, parts))
+
+
+def _indented(text: str) -> str:
+    return textwrap.indent(text.rstrip(), "  ")

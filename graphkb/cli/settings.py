@@ -1,0 +1,61 @@
+"""The options that every command takes, before or after its name."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import click
+
+from graphkb import config
+from graphkb.cli import render, terminal
+from graphkb.operations.results import Result
+from graphkb.operations.workspace import Workspace
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_HELP = {
+    "store": "The store's folder.  [default: GRAPHKB_STORE, else your user data folder]",
+    "project": "[default: GRAPHKB_PROJECT, else the git repository, else global]",
+    "agent": "Act as this agent, and see only its rows.  [default: GRAPHKB_AGENT]",
+}
+
+
+@dataclass
+class Settings:
+    store: str | None = None
+    project: str | None = None
+    agent: str | None = None
+    json: bool = False
+
+    def run(self, work: Callable[[Workspace], Result]) -> None:
+        """Opens the store, does the work and prints its result."""
+        bars = terminal.ProgressBars()
+        workspace = Workspace.open(self.store, config.caller(self.project, self.agent), bars)
+        try:
+            with bars:
+                result = work(workspace)
+            render.show(result, as_json=self.json)
+        finally:
+            workspace.store.close()
+
+
+pass_settings = click.make_pass_decorator(Settings, ensure=True)
+
+
+def setting_options(command: F) -> F:
+    for name, text in reversed(_HELP.items()):
+        metavar = "DIR" if name == "store" else "NAME"
+        command = click.option(f"--{name}", metavar=metavar, help=text, expose_value=False, callback=_keep)(command)
+    return command
+
+
+def json_option(command: F) -> F:
+    return click.option("--json", is_flag=True, help="Print the result as JSON.", expose_value=False, callback=_keep)(
+        command
+    )
+
+
+def _keep(context: click.Context, option: click.Parameter, value: str | bool | None) -> None:
+    if value:
+        setattr(context.find_root().ensure_object(Settings), str(option.name), value)
+    context.obj = context.find_root().ensure_object(Settings)

@@ -1,0 +1,103 @@
+"""Settings: where the store is, which project is meant and who is calling. Arguments win over the environment."""
+
+import json
+import os
+import re
+import subprocess
+import unicodedata
+from contextlib import suppress
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+from graphkb.errors import InvalidArgument, quote
+from graphkb.model.access import DEFAULT_AGENT, GLOBAL, Caller
+from graphkb.model.limits import LABEL_CHARACTERS
+
+
+def setting(name: str) -> str | None:
+    """An environment variable, with blank counting as unset."""
+    return os.environ.get(name, "").strip() or None
+
+
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """A path as a person means it. A client's configuration passes through no shell, so `~` is expanded here."""
+    try:
+        return Path(path).expanduser().resolve()
+    except (RuntimeError, ValueError, OSError) as error:
+        raise InvalidArgument(f"{quote(str(path))} is not a usable path ({error}). Give a full path.") from error
+
+
+def store_path(store: str | os.PathLike[str] | None = None) -> Path:
+    chosen = store or setting("GRAPHKB_STORE")
+    if not chosen:
+        return user_data_path("graphkb", appauthor=False).resolve()
+    return user_path(os.path.expandvars(chosen))
+
+
+def bundled(folder: str) -> Path:
+    """A data folder: inside the package when installed from a wheel, beside it in a checkout."""
+    package = Path(__file__).parent
+    return package / folder if (package / folder).is_dir() else package.parent / folder
+
+
+def caller(project: str | None = None, agent: str | None = None, *, serving: bool = False) -> Caller:
+    """Who is calling. A server always acts as one agent; a person sees every owner's rows unless they name one."""
+    agent = agent or setting("GRAPHKB_AGENT")
+    acting = _label("agent", agent or DEFAULT_AGENT)
+    return Caller(
+        project=project_name(project or setting("GRAPHKB_PROJECT")),
+        agent=acting,
+        author=_label("author", setting("GRAPHKB_AUTHOR") or acting),
+        every_owner=not (agent or serving),
+    )
+
+
+def project_name(given: str | None) -> str:
+    """A given name is kept as it is. A given folder, the client's folder or the git root is named by detection."""
+    if given:
+        name = _label("project", given)
+        return _detect(user_path(name)) if _is_folder(name) else name
+    if (folder := setting("CLAUDE_PROJECT_DIR")) and _is_folder(folder):
+        return _detect(user_path(folder))
+    with suppress(FileNotFoundError):  # the working directory may have been deleted
+        here = Path.cwd()
+        for candidate in (here, *here.parents):
+            if (candidate / ".git").exists():
+                return _detect(candidate)
+    return GLOBAL
+
+
+def _is_folder(name: str) -> bool:
+    return (name == "." or name.startswith("~/") or Path(name).is_absolute()) and user_path(name).is_dir()
+
+
+def _label(what: str, value: str) -> str:
+    if not isinstance(value, str) or not value.strip() or len(value) > LABEL_CHARACTERS or not value.isprintable():
+        raise InvalidArgument(
+            f"The {what} {quote(value)} is not usable. Give 1 to {LABEL_CHARACTERS} printable characters."
+        )
+    return value.strip()
+
+
+def _detect(folder: Path) -> str:
+    name = unicodedata.normalize("NFC", _package_name(folder) or _origin_name(folder) or folder.name).lower()
+    kept = "".join(letter if unicodedata.category(letter)[0] in "LMN" else " " for letter in name)
+    return "-".join(kept.split())[:LABEL_CHARACTERS] or "unknown-project"
+
+
+def _package_name(folder: Path) -> str | None:
+    try:
+        name = json.loads((folder / "package.json").read_bytes()).get("name")
+    except (OSError, ValueError, AttributeError):
+        return None
+    return name if isinstance(name, str) else None
+
+
+def _origin_name(folder: Path) -> str | None:
+    command = ["git", "-C", str(folder), "config", "--get", "remote.origin.url"]
+    try:
+        url = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=5).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    return re.split(r"[/:\\]", url.decode(errors="replace").strip().rstrip("/"))[-1].removesuffix(".git")

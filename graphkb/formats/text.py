@@ -1,0 +1,53 @@
+"""Reads bytes as the text that a person saved, whatever the encoding and line ends."""
+
+import codecs
+import re
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+)
+_SAMPLE = 1 << 16
+_CONTROL = re.compile("[\x01-\x07\x0e-\x19\x1c-\x1f]")
+_HIGH_RUN = re.compile(rb"[\x80-\xff]+")
+_LEGACY = ("cp1251", "cp932", "gb18030", "big5", "cp949", "euc_jp", "koi8_r", "cp1253", "cp1255", "cp1256", "cp874")
+
+
+def decode(data: bytes) -> str | None:
+    """The text with `\\n` line ends, or None if the bytes are not text."""
+    text = data.decode(_encoding(data), errors="replace").rstrip("\0\x1a")
+    sample = text[:_SAMPLE]
+    if "\0" in sample or len(_CONTROL.findall(sample)) > 2 + len(sample) // 100:
+        return None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _encoding(data: bytes) -> str:
+    for mark, encoding in _MARKS:
+        if data.startswith(mark):
+            return encoding
+    sample = data[:_SAMPLE]
+    even, odd = sample[::2].count(0), sample[1::2].count(0)
+    if max(even, odd) > max(len(sample) // 20, 10 * min(even, odd), 1):
+        return "utf-16-le" if odd > even else "utf-16-be"
+    as_utf8 = data.decode(errors="replace")
+    damaged = as_utf8.count("\ufffd") - data.count("\ufffd".encode())
+    # A few bad bytes among many good multi-byte characters are damage, not another encoding.
+    if damaged * 5 <= len(as_utf8) - len(as_utf8.encode("ascii", errors="ignore")):
+        return "utf-8"
+    return _legacy_encoding(sample)
+
+
+def _legacy_encoding(sample: bytes) -> str:
+    """Western text has single accented letters among plain ones. Detectors often mistake it, so it is settled first."""
+    runs = _HIGH_RUN.findall(sample)
+    high = sum(map(len, runs))
+    if sum(len(run) for run in runs if len(run) <= 2) >= 0.7 * high and high <= len(sample) // 3 + 2:
+        return "cp1252"
+    from charset_normalizer import from_bytes
+
+    best = from_bytes(sample, cp_isolation=list(_LEGACY)).best()
+    return best.encoding if best else "cp1252"

@@ -1,0 +1,113 @@
+"""The Python door."""
+
+import inspect
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Concatenate, Self
+
+from graphkb import config
+from graphkb.operations import maintenance, networks
+from graphkb.operations.cypher import cypher
+from graphkb.operations.declare import Operation, P, R
+from graphkb.operations.forget import forget
+from graphkb.operations.history import history
+from graphkb.operations.ingest import ingest
+from graphkb.operations.link import link
+from graphkb.operations.lint import lint
+from graphkb.operations.open_nodes import open_nodes
+from graphkb.operations.overview import overview
+from graphkb.operations.recall import recall
+from graphkb.operations.remember import remember
+from graphkb.operations.update import update
+from graphkb.operations.visualize import visualize
+from graphkb.operations.workspace import Workspace
+from graphkb.store.index import Progress
+
+if TYPE_CHECKING:
+    import networkx
+
+
+def _method(operation: Operation[P, R]) -> Callable[Concatenate["KnowledgeBase", P], R]:
+    def method(self: "KnowledgeBase", /, *args: P.args, **kwargs: P.kwargs) -> R:
+        return operation(self._workspace, *args, **kwargs)
+
+    # For help() and a notebook's completions: the names and defaults, without the validators in the annotations.
+    own = inspect.Parameter("self", inspect.Parameter.POSITIONAL_ONLY)
+    parameters = [each.replace(annotation=each.empty) for each in operation.parameters]
+    method.__dict__["__signature__"] = inspect.Signature([own, *parameters])
+    method.__name__, method.__doc__ = operation.name, operation.function.__doc__
+    return method
+
+
+class KnowledgeBase:
+    """One project of a store. Any number may be open at once, in any processes, and threads may share one."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    remember = _method(remember)
+    recall = _method(recall)
+    open_nodes = _method(open_nodes)
+    overview = _method(overview)
+    update = _method(update)
+    forget = _method(forget)
+    link = _method(link)
+    history = _method(history)
+    ingest = _method(ingest)
+    lint = _method(lint)
+    cypher = _method(cypher)
+    visualize = _method(visualize)
+
+    @property
+    def path(self) -> Path:
+        """The store's folder."""
+        return self._workspace.store.path
+
+    @property
+    def project(self) -> str:
+        return self._workspace.caller.project
+
+    def in_project(self, project: str) -> Self:
+        """Another project of the same store. Closing either closes both."""
+        return type(self)(self._workspace.in_project(project))
+
+    def status(self) -> maintenance.Status:
+        """Where the store is and what it holds."""
+        return maintenance.status(self._workspace)
+
+    def reindex(self) -> maintenance.Status:
+        """Build the search index and the graph again from the journal. Returns when both are current."""
+        return maintenance.reindex(self._workspace)
+
+    def to_networkx(self) -> "networkx.MultiDiGraph[str]":
+        """The live nodes, by id, and their edges. An edge from a memory to its entity has the type `about`."""
+        return networks.to_networkx(self._workspace)
+
+    def close(self) -> None:
+        """Free the working copy. Every write is already on disk, so nothing is lost without this."""
+        self._workspace.store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<KnowledgeBase {str(self.path)!r}, project {self.project!r}>"
+
+
+def open(
+    store: str | os.PathLike[str] | None = None,
+    project: str | None = None,
+    *,
+    agent: str | None = None,
+    progress: Progress | None = None,
+) -> KnowledgeBase:
+    """Open a store, creating it if need be.
+
+    `store`, `project` and `agent` default to GRAPHKB_STORE, GRAPHKB_PROJECT and GRAPHKB_AGENT. During long work,
+    `progress` is called with what is being done, how much is done and how much there is.
+    """
+    return KnowledgeBase(Workspace.open(store, config.caller(project, agent), progress))

@@ -1,0 +1,1 @@
+"""The vocabulary that every layer shares: rows, ids, times, access and limits."""

@@ -1,0 +1,46 @@
+"""Short ids whose first letter shows the kind, such as `m_7k2xq9d4fa`."""
+
+import base64
+import hashlib
+import json
+import os
+import re
+from typing import Literal
+
+from graphkb.model.access import Space
+
+Kind = Literal["memory", "document", "source", "entity"]
+KINDS: tuple[Kind, ...] = ("memory", "document", "source", "entity")
+
+_KIND_BY_LETTER = {kind[0]: kind for kind in KINDS}
+_SHAPE = re.compile(r"[mdsel]_[a-z2-7]{10,12}")
+
+
+def fresh(kind: Kind | Literal["link"]) -> str:
+    return _format(kind, os.urandom(10), 10)
+
+
+def derived(kind: Kind | Literal["link"], space: Space, *parts: str) -> str:
+    """The same space and parts give the same id on every machine, so finding such a row is a key lookup."""
+    return _format(kind, hashlib.blake2b(json.dumps([*space, *parts]).encode(), digest_size=10).digest(), 12)
+
+
+def is_id(text: str) -> bool:
+    return _SHAPE.fullmatch(text) is not None
+
+
+def is_link(row_id: str) -> bool:
+    return row_id[0] == "l"
+
+
+def kind_of(node_id: str) -> Kind:
+    return _KIND_BY_LETTER[node_id[0]]
+
+
+def label_of(node_id: str) -> str:
+    """The graph table that holds this node."""
+    return kind_of(node_id).capitalize()
+
+
+def _format(kind: str, data: bytes, length: int) -> str:
+    return f"{kind[0]}_{base64.b32encode(data).decode().lower()[:length]}"

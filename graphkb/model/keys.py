@@ -1,0 +1,114 @@
+"""Lookup keys. Kùzu has no secondary index, so the search index maps these strings to ids."""
+
+import hashlib
+import os
+import re
+import unicodedata
+from pathlib import PurePath
+from typing import NamedTuple
+
+from graphkb.model.ids import Kind, kind_of
+from graphkb.model.rows import Link, Node, Row
+
+NAME = "name:"
+REVERSED_NAME = "eman:"  # a misspelt name sorts beside the right one either forwards or backwards
+
+MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".mdown")
+DOCUMENT_SUFFIXES = (*MARKDOWN_SUFFIXES, ".txt", ".text", ".rst")
+
+_PATH_DEPTH = 5
+_SEPARATORS = re.compile(r"[\s_-]+")
+
+
+class Entry(NamedTuple):
+    """What a lookup tells about a node: enough to choose among candidates without opening them."""
+
+    id: str
+    space: int
+    live_until: int
+    title: str
+    path: str
+
+    @classmethod
+    def of(cls, node: Node) -> "Entry":
+        return cls(node.id, node.space.key, node.live_until, node.label, node.path)
+
+    @property
+    def kind(self) -> Kind:
+        return kind_of(self.id)
+
+
+def fold(name: str) -> str:
+    """Names that differ only in case, spaces, hyphens or underscores fold alike."""
+    return _SEPARATORS.sub(" ", unicodedata.normalize("NFKC", name).casefold()).strip() or name
+
+
+def without_suffix(path: str) -> str:
+    stem, suffix = os.path.splitext(path)  # noqa: PTH122 (titles pass through here, and PurePath would tidy them)
+    return stem if suffix.lower() in DOCUMENT_SUFFIXES else path
+
+
+def by_name(name: str) -> str:
+    return NAME + fold(name)
+
+
+def by_path(path: str) -> str:
+    return "path:" + unicodedata.normalize("NFC", without_suffix(path)).casefold()
+
+
+def by_text(text: str) -> str:
+    """Texts are exact repeats if they differ only in outer white space, line ends or Unicode composition."""
+    canonical = unicodedata.normalize("NFC", text).replace("\r\n", "\n").strip()
+    return "text:" + hashlib.blake2b(canonical.encode(), digest_size=12).hexdigest()
+
+
+def by_alias(alias: str) -> str:
+    return "alias:" + alias
+
+
+def by_subject(entity_id: str) -> str:
+    return "about:" + entity_id
+
+
+def by_link_source(node_id: str) -> str:
+    return "from:" + node_id
+
+
+def by_wanting(key: str) -> str:
+    return "wants:" + key
+
+
+def for_reference(reference: str) -> list[str]:
+    """The keys under which the thing that a name, title or path refers to may be found."""
+    if PurePath(reference).is_absolute():
+        return [by_path(reference), by_name(reference)]
+    return list(dict.fromkeys([by_name(reference), by_name(without_suffix(reference))]))
+
+
+def naming(node: Node) -> set[str]:
+    """The keys under which references find this node."""
+    if node.kind == "memory" or node.state == "missing":
+        return set()
+    keys = {by_name(name) for name in (node.title, *node.names)}
+    if node.path:
+        parts = PurePath(without_suffix(node.path)).parts
+        keys.update(by_name("/".join(parts[-depth:])) for depth in range(1, min(len(parts), _PATH_DEPTH + 1)))
+        keys.add(by_path(node.path))
+    return keys
+
+
+def of(row: Row | None) -> set[str]:
+    """Every key under which a row is found."""
+    if row is None:
+        return set()
+    keys = {by_alias(alias) for alias in row.aliases}
+    if isinstance(row, Node):
+        names = naming(row)
+        keys |= names
+        keys.update(REVERSED_NAME + key[len(NAME) :][::-1] for key in names if key.startswith(NAME) and "/" not in key)
+        if row.kind == "memory" and row.state == "live":
+            keys.update([by_text(row.text), *map(by_subject, row.about)])
+    elif isinstance(row, Link) and row.wanted and row.state == "live":
+        keys.add(by_link_source(row.source))
+        keys.update(by_wanting(key) for reference in row.wanted for key in for_reference(reference))
+    return keys

@@ -1,0 +1,9 @@
+"""The largest input that a call accepts."""
+
+MEMORY_BYTES = 1 << 20
+FILE_BYTES = 50 << 20
+ITEMS = 10_000
+QUERY_CHARACTERS = 10_000
+JSON_DEPTH = 64
+NAME_CHARACTERS = 1_000
+LABEL_CHARACTERS = 200

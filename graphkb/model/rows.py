@@ -1,0 +1,116 @@
+"""Nodes and links as the journal records them: each version of a row is its whole state."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import MISSING, dataclass, field, fields, replace
+from typing import Any, Literal, Self
+
+from graphkb.model import ids
+from graphkb.model.access import Space
+from graphkb.model.times import NEVER
+
+# A "missing" node is a placeholder: something links to it, but nobody has written it yet.
+State = Literal["live", "forgotten", "replaced", "missing"]
+
+LABEL_WIDTH = 80
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Row:
+    id: str
+    space: Space
+    state: State = "live"
+    aliases: tuple[str, ...] = ()  # other ids for this row, each with a prefix that names its scheme
+    extra: Mapping[str, Any] = field(default_factory=dict)  # fields that the core does not interpret
+    # A transaction fills these in.
+    author: str = ""
+    created_at: int | None = None
+    updated_at: int = 0
+    version: int = 0
+    position: int = 0  # the order of creation, which times alone cannot give
+
+    @property
+    def live_until(self) -> int:
+        """A row counts while the time is before this. One number covers forgetting, replacing and expiry."""
+        return NEVER if self.state == "live" else 0
+
+    def is_live(self, now: int) -> bool:
+        return self.live_until > now
+
+    def forgotten(self) -> Self:
+        return replace(self, state="forgotten")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Node(Row):
+    title: str = ""  # an entity's name; memories have none
+    text: str = ""
+    type: str = ""
+    status: str = ""
+    tags: tuple[str, ...] = ()
+    expires_at: int | None = None
+    retired_by: str = ""  # the memory that replaced this one, or the entity that it was forgotten with
+    # Memories
+    about: tuple[str, ...] = ()  # entity ids; the graph shows them as ABOUT edges
+    session: str = ""
+    importance: float | None = None
+    replaces: tuple[str, ...] = ()
+    lookalikes: tuple[str, ...] = ()  # memories that this one repeated or contradicted when it was written
+    # Files
+    path: str = ""
+    digest: str = ""  # of the file's bytes when it was last read
+    front_matter: str = ""  # verbatim, with its fences: front_matter + text is the file
+    names: tuple[str, ...] = ()  # other titles that it answers to
+
+    @property
+    def kind(self) -> ids.Kind:
+        return ids.kind_of(self.id)
+
+    @property
+    def label(self) -> str:
+        """One line that stands for the node in a list."""
+        return self.title or clip(" ".join(self.text[: LABEL_WIDTH * 4].split()), LABEL_WIDTH)
+
+    @property
+    def live_until(self) -> int:
+        if self.state != "live":
+            return 0
+        return NEVER if self.expires_at is None else self.expires_at
+
+    @property
+    def time(self) -> int:
+        """The time that date filters go by: when a memory was noted, or when anything else last changed."""
+        return self.created_at if self.kind == "memory" and self.created_at is not None else self.updated_at
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Link(Row):
+    source: str
+    target: str
+    type: str
+    wanted: tuple[str, ...] = ()  # for a link read from the source's text: each way that the text names the target
+
+
+def clip(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: max(width - 1, 0)] + "…"
+
+
+_DEFAULTS: dict[type[Row], dict[str, object]] = {
+    shape: {each.name: {} if each.default_factory is not MISSING else each.default for each in fields(shape)}
+    for shape in (Node, Link)
+}
+
+
+def encode(row: Row) -> bytes:
+    """Defaults are left out, so a later version can add a field without rewriting old rows."""
+    defaults = _DEFAULTS[Node if isinstance(row, Node) else Link]
+    values = {name: value for name, default in defaults.items() if (value := getattr(row, name)) != default}
+    return json.dumps(values, ensure_ascii=False, separators=(",", ":")).encode()
+
+
+def decode(data: bytes) -> Node | Link:
+    values: dict[str, Any] = json.loads(data)
+    for name, value in values.items():
+        if isinstance(value, list):
+            values[name] = Space(*value) if name == "space" else tuple(value)
+    return Link(**values) if ids.is_link(values["id"]) else Node(**values)

@@ -1,0 +1,73 @@
+"""Taking nodes and links out of use. They stay in history."""
+
+from dataclasses import replace
+
+from graphkb.errors import InvalidArgument
+from graphkb.model.rows import Link, Node, clip
+from graphkb.operations import resolve
+from graphkb.operations.arguments import Reason, SomeReferences
+from graphkb.operations.declare import operation
+from graphkb.operations.results import Result, fitted
+from graphkb.operations.workspace import Workspace
+from graphkb.store.queries import NO_LIMIT
+from graphkb.store.transaction import Transaction
+
+
+class Forgotten(Result):
+    forgotten: list[str]
+    missing: list[str] = []
+    memories_retired: int = 0  # with the entities that they were about
+    omitted: dict[str, int] = {}  # what the two lists had no room for
+    notes: list[str] = []
+
+
+@operation("changes")
+def forget(workspace: Workspace, ids: SomeReferences, *, reason: Reason | None = None) -> Forgotten:
+    """Remove memories, documents, entities or links from every search and view. An entity takes the memories that
+    are about it alone. update(restore) undoes it.
+
+    Arguments:
+        ids: Ids, names or titles
+        reason: Kept in history
+    """
+    with workspace.write("forget", reason) as transaction:
+        found = {reference: resolve.find_row(transaction, reference) for reference in ids}
+        missing = [reference for reference, row in found.items() if row is None]
+        notes = [hint for reference in missing[:3] if (hint := resolve.hint(transaction, reference))]
+        rows = list({row.id: row for row in found.values() if row}.values())
+        retired = retire(transaction, rows)
+    if any(isinstance(row, Node) and row.path for row in rows):
+        notes.append("The file is untouched, and ingest would read it again. List it in .graphkbignore to keep it out.")
+
+    def reply(count: int) -> Forgotten:
+        left = {"forgotten": len(rows) - count, "missing": len(missing) - count}
+        return Forgotten(
+            forgotten=[row.id for row in rows[:count]],
+            missing=[clip(reference, 100) for reference in missing[:count]],
+            memories_retired=retired,
+            omitted={name: number for name, number in left.items() if number > 0},
+            notes=notes,
+        )
+
+    return fitted(reply, max(len(rows), len(missing)))
+
+
+def retire(transaction: Transaction, rows: list[Node | Link]) -> int:
+    """Forgets the rows, and the memories that this leaves about no entity. Returns how many of those there were."""
+    for row in rows:
+        if isinstance(row, Link) and row.wanted:
+            raise InvalidArgument(f"The link {row.id} stands in the text of {row.source}. Edit that text with update.")
+        transaction.put(row.forgotten())
+    retired = 0
+    for entity in (row for row in rows if isinstance(row, Node) and row.kind == "entity"):
+        for record in transaction.ask("memories_about", id=entity.id, most=NO_LIMIT):
+            memory = transaction.node(record["id"])
+            if memory and memory.state == "live" and not any(_is_live(transaction, each) for each in memory.about):
+                transaction.put(replace(memory, state="forgotten", retired_by=entity.id))
+                retired += 1
+    return retired
+
+
+def _is_live(transaction: Transaction, node_id: str) -> bool:
+    node = transaction.stored(node_id)
+    return node is not None and node.is_live(transaction.now)

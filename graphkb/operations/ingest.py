@@ -1,0 +1,177 @@
+"""Reading a file or a tree into the graph. The files are only ever read."""
+
+import hashlib
+import os
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from graphkb import config
+from graphkb.errors import InvalidArgument, NotFound, quote
+from graphkb.formats import documents, text, tree
+from graphkb.model import ids
+from graphkb.model.keys import DOCUMENT_SUFFIXES
+from graphkb.model.limits import FILE_BYTES
+from graphkb.model.rows import Node, clip
+from graphkb.operations.arguments import FilePath, whole_characters
+from graphkb.operations.declare import operation
+from graphkb.operations.results import Result
+from graphkb.operations.workspace import Workspace
+from graphkb.store.engine import Record
+from graphkb.store.view import View
+
+# Each batch is one transaction: other writers get their turn between them, and a killed run keeps what it finished.
+BATCH_FILES = 500
+BATCH_CHARACTERS = 4 << 20
+
+_PROBLEMS_SHOWN = 10
+
+
+class Ingested(Result):
+    added: int
+    updated: int
+    unchanged: int
+    removed: int
+    skipped: dict[str, int] = {}
+    project: str = ""
+    problems: list[str] = []  # the first few files that should have been read and were not
+
+
+class _Skip(Exception):
+    def __init__(self, reason: str, detail: str) -> None:
+        self.reason, self.detail = reason, detail
+
+
+@dataclass
+class _Tally:
+    done: Counter[str] = field(default_factory=Counter)
+    skipped: Counter[str] = field(default_factory=Counter)
+    problems: list[str] = field(default_factory=list)
+    obsolete: list[str] = field(default_factory=list)  # ids
+
+    def skip(self, path: Path, reason: str, detail: str) -> None:
+        self.skipped[reason] += 1
+        self.problems.append(clip(f"{path}: {detail}".encode(errors="replace").decode(), 400))
+
+
+@operation("changes")
+def ingest(workspace: Workspace, path: FilePath) -> Ingested:
+    """Read a Markdown or text file, or a folder of them, into the graph with its links. Honours .gitignore and
+    .graphkbignore, and never changes the files. Run it again to pick up changes and deletions.
+
+    Arguments:
+        path: Absolute path of a file or folder
+    """
+    root = config.user_path(path)
+    if not (root.is_dir() or root.is_file()):
+        raise NotFound(f"There is no file or folder at {quote(str(root), 300)}. Give the absolute path of one.")
+    if root.is_file() and root.stat().st_size > FILE_BYTES:
+        raise InvalidArgument(f"{root} is over the limit of 50 MiB for a file. Split it.")
+    view, tally = workspace.read(), _Tally()
+    known = _known_files(view, root)
+    files = _files_to_read(workspace, root, known, tally) if root.is_dir() else [root]
+    for batch in _batches(workspace, view, files, known, tally):
+        with workspace.write("ingest", references={node.id: links for node, links in batch}) as transaction:
+            for node, _ in batch:
+                before = transaction.node(node.id)
+                if before and before.state == "live" and before.digest == node.digest:
+                    tally.done["unchanged"] += 1  # another process was quicker
+                else:
+                    tally.done["updated" if before and before.state == "live" else "added"] += 1
+                    transaction.put(node)
+    if tally.obsolete:
+        with workspace.write("ingest", "the file is gone, ignored or no longer text") as transaction:
+            for gone in filter(None, map(transaction.node, tally.obsolete)):
+                tally.done["removed"] += gone.state == "live"
+                transaction.put(gone.forgotten())
+    return Ingested(
+        **{outcome: tally.done[outcome] for outcome in ("added", "updated", "unchanged", "removed")},
+        skipped=dict(+tally.skipped),
+        project=workspace.caller.project,
+        problems=tally.problems[:_PROBLEMS_SHOWN],
+    )
+
+
+def _known_files(view: View, root: Path) -> dict[Path, Record]:
+    prefix = str(root).rstrip(os.sep) + os.sep if root.is_dir() else str(root)
+    return {
+        Path(record["path"]): record
+        for label in ("Document", "Source")
+        for record in view.ask("files_under", label, space=view.caller.space.key, prefix=prefix)
+    }
+
+
+def _files_to_read(workspace: Workspace, root: Path, known: dict[Path, Record], tally: _Tally) -> list[Path]:
+    files, skipped = [], {}
+    for found in tree.walk(root, excluding=workspace.store.path):
+        if found.skipped == "unreadable":
+            tally.skip(found.path, "unreadable", "the folder cannot be read; check its permissions")
+        elif found.skipped:
+            tally.skipped[found.skipped] += found.files
+        else:
+            files.append(found.path)
+        skipped[found.path] = found.skipped
+    for path in sorted(known.keys() - set(files)):
+        reason = next((skipped[each] for each in (path, *path.parents) if each in skipped), None)
+        if reason in ("hidden", "unsupported") and path.is_file():  # it was once ingested by name, so it stays current
+            tally.skipped[reason] -= 1
+            files.append(path)
+        elif reason != "unreadable":
+            tally.obsolete.append(known[path]["id"])
+    return files
+
+
+def _batches(
+    workspace: Workspace, view: View, files: list[Path], known: dict[Path, Record], tally: _Tally
+) -> Iterator[list[tuple[Node, list[str]]]]:
+    """The new and changed files as nodes, each with what it links to."""
+    batch: list[tuple[Node, list[str]]] = []
+    characters = 0
+    for number, path in enumerate(files):
+        workspace.report("Ingesting", number, len(files))
+        try:
+            read = _read(view, path, known[path]["digest"] if path in known else "")
+        except _Skip as skip:
+            tally.skip(path, skip.reason, skip.detail)
+            if path in known and skip.reason != "unreadable":
+                tally.obsolete.append(known[path]["id"])
+            continue
+        if read is None:
+            tally.done["unchanged"] += 1
+            continue
+        batch.append(read)
+        characters += len(read[0].text)
+        if len(batch) >= BATCH_FILES or characters >= BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+    workspace.report("Ingesting", len(files), len(files))
+
+
+def _read(view: View, path: Path, known_digest: str) -> tuple[Node, list[str]] | None:
+    """None if the file is as it was when last read."""
+    try:
+        whole_characters(str(path))
+        with path.open("rb") as file:
+            data = file.read() if os.fstat(file.fileno()).st_size <= FILE_BYTES else None
+    except OSError as error:
+        raise _Skip("unreadable", f"{error.strerror}; check that it can be read") from error
+    except ValueError as error:
+        raise _Skip("unreadable", "its name is not valid Unicode; rename it") from error
+    if data is None:
+        raise _Skip("too_large", "over the limit of 50 MiB for a file; split it")
+    digest = hashlib.blake2b(data, digest_size=12).hexdigest()
+    if digest == known_digest:
+        return None
+    content = None if data.startswith(b"%PDF-") else text.decode(data)
+    if content is None:
+        raise _Skip("binary", "it is not a text file")
+    is_document = path.name.lower().endswith(DOCUMENT_SUFFIXES)
+    space = view.caller.space
+    node_id = ids.derived("document" if is_document else "source", space, str(path))
+    node = view.node(node_id) or Node(id=node_id, space=space, type="" if is_document else path.suffix[1:].lower())
+    if node.front_matter:  # what the old front matter said goes with it; tags and a type set by hand stay otherwise
+        node = replace(node, front_matter="", tags=(), type="", names=())
+    return documents.with_text(replace(node, state="live", path=str(path), digest=digest), content)

@@ -1,0 +1,78 @@
+"""Links made by hand."""
+
+from typing import Literal
+
+from graphkb.errors import InvalidArgument, NotFound, quote
+from graphkb.model import ids
+from graphkb.model.rows import Link
+from graphkb.operations import forget, resolve
+from graphkb.operations.arguments import Label, Reference
+from graphkb.operations.declare import operation
+from graphkb.operations.results import Result
+from graphkb.operations.workspace import Workspace
+from graphkb.store.transaction import Transaction
+
+DEFAULT_TYPE = "related_to"
+
+
+class Linked(Result):
+    id: str
+    source: str
+    target: str
+    type: str
+    status: Literal["created", "exists", "removed"]
+
+
+@operation("changes")
+def link(
+    workspace: Workspace, source: Reference, target: Reference, type: Label | None = None, *, remove: bool = False
+) -> Linked:
+    """Connect two existing nodes with a typed, directed link, or remove such a link.
+
+    Arguments:
+        source: Id, name or title
+        target: Id, name or title
+        type: A verb such as works_at or depends_on; related_to if left out
+    """
+    with workspace.write("unlink" if remove else "link") as transaction:
+        ends = [_end(transaction, reference, dead_too=remove) for reference in (source, target)]
+        between = transaction.ask("links_between", *map(ids.label_of, ends), source=ends[0], target=ends[1])
+        wanted = type or (None if remove else DEFAULT_TYPE)
+        found = [
+            row
+            for each in between
+            if wanted in (None, each["type"]) and isinstance(row := transaction.row(each["id"]), Link)
+        ]
+        if remove:
+            if not found:
+                raise NotFound(
+                    f"There is no {f'{quote(type)} ' if type else ''}link from {quote(source)} to {quote(target)}. "
+                    "open_nodes shows a node's links, with their types and directions."
+                )
+            by_hand = [each for each in found if not each.wanted] or found
+            forget.retire(transaction, [*by_hand])
+            return _reply(by_hand[0], "removed")
+        if ends[0] == ends[1]:
+            raise InvalidArgument(f"{quote(source)} and {quote(target)} are the same node. Give two different ones.")
+        if found:
+            return _reply(found[0], "exists")
+        return _reply(transaction.put(_new_link(transaction, ends[0], ends[1], type or DEFAULT_TYPE)), "created")
+
+
+def _end(transaction: Transaction, reference: str, *, dead_too: bool) -> str:
+    if found := resolve.find(transaction, reference, dead_too=dead_too):
+        return found.id
+    error = resolve.not_found(transaction, reference)
+    raise error if ids.is_id(reference) else NotFound(f"{error} remember(about=[name]) creates an entity.")
+
+
+def _new_link(transaction: Transaction, source_id: str, target_id: str, type: str) -> Link:
+    """It belongs to the owner of its source, so that whoever has that node sees the link too."""
+    source = resolve.row(transaction, source_id)
+    space = source.space._replace(project=transaction.caller.project)
+    link_id = ids.derived("link", space, source_id, target_id, type)
+    return Link(id=link_id, space=space, source=source_id, target=target_id, type=type)
+
+
+def _reply(row: Link, status: Literal["created", "exists", "removed"]) -> Linked:
+    return Linked(id=row.id, source=row.source, target=row.target, type=row.type, status=status)

@@ -1,0 +1,245 @@
+"""Reading nodes, with what is next to them."""
+
+import json
+from dataclasses import dataclass
+from typing import Literal
+
+from graphkb.errors import InvalidArgument
+from graphkb.model import ids, times
+from graphkb.model.ids import Kind
+from graphkb.model.rows import clip
+from graphkb.operations import resolve
+from graphkb.operations.arguments import Offset, Positive, SomeReferences
+from graphkb.operations.declare import operation
+from graphkb.operations.results import Result, fitted
+from graphkb.operations.workspace import Workspace
+from graphkb.rules import budget
+from graphkb.store.engine import Record
+from graphkb.store.view import View
+
+# A reply shares its budget in steps: each gives every node one more memory, one more link and this much more text.
+_TEXT_STEP = 250
+_LEAST_STEPS = 2
+_MEMORY_CHARACTERS = 500
+_SMALLEST_ITEM_BYTES = 50
+_SMALLEST_NODE_BYTES = 150
+_LISTED = 20
+
+
+class Memory(Result):
+    id: str
+    text: str
+    type: str = ""
+    status: str = ""
+    date: str = ""
+    partial: bool = False
+
+
+class Neighbour(Result):
+    type: str
+    direction: Literal["in", "out"]
+    id: str
+    title: str
+
+
+class Opened(Result):
+    id: str
+    kind: Kind
+    name: str = ""
+    title: str = ""
+    text: str = ""
+    type: str = ""
+    status: str = ""
+    tags: list[str] = []
+    about: list[str] = []
+    path: str = ""
+    front_matter: str = ""
+    session: str = ""
+    project: str = ""
+    author: str = ""
+    version: int = 0
+    created_at: str = ""
+    updated_at: str = ""
+    expires_at: str = ""
+    memories: list[Memory] = []
+    links: list[Neighbour] = []
+    omitted: dict[str, int] = {}
+    next_offset: int | None = None
+    next_text_offset: int | None = None
+
+
+class OpenedNodes(Result):
+    nodes: list[Opened]
+    missing: list[str] = []
+    omitted: int = 0  # names that did not fit
+    notes: list[str] = []
+
+
+@operation("reads")
+def open_nodes(
+    workspace: Workspace,
+    names: SomeReferences,
+    *,
+    offset: Offset = 0,
+    text_offset: Offset = 0,
+    line: Positive | None = None,
+    max_tokens: Positive = budget.DEFAULT_TOKENS,
+) -> OpenedNodes:
+    """Read nodes with their memories and links. Memories come newest first, and links both ways: follow one by opening
+    its id. A long node comes in pages.
+
+    Arguments:
+        names: Ids, entity names, or document titles or paths
+        offset: A node's next_offset, for more memories and links
+        text_offset: A node's next_text_offset, for more text
+        line: Start the text at this line of the file
+    """
+    if line and text_offset:
+        raise InvalidArgument("line and text_offset both say where the text starts. Give one of them.")
+    view, room = workspace.read(), max_tokens * budget.BYTES_PER_TOKEN
+    found = {name: resolve.find(view, name) for name in names}
+    node_ids = list(dict.fromkeys(entry.id for entry in found.values() if entry))
+    page = _Page(offset, text_offset, line, items=room // _SMALLEST_ITEM_BYTES + 1)
+    asked = node_ids[: room // _SMALLEST_NODE_BYTES + 1]
+    wholes = {node_id: whole for node_id in asked if (whole := _read(view, node_id, page))}
+    missing = [name for name, entry in found.items() if entry is None or (entry.id in asked and entry.id not in wholes)]
+    hints = [hint for name in missing[:3] if (hint := resolve.hint(view, name))]
+    nodes = list(wholes.values())
+
+    def reply(count: int, steps: int) -> OpenedNodes:
+        shown = [whole.cut(steps, page) for whole in nodes[:count]]
+        unopened = len(node_ids) - len(asked) + len(nodes) - count
+        listed = [clip(name, 100) for name in missing[: max(_LISTED, room // 300)]]
+        notes = [*hints]
+        if unopened:
+            notes.append(f"The last {unopened} nodes did not fit. Ask for them separately, or raise max_tokens.")
+        if len(listed) < len(missing):
+            notes.append(f"{len(missing) - len(listed)} more names are missing.")
+        if any(each.next_offset or each.next_text_offset for each in shown):
+            notes.append("For more of a node, open it with offset=next_offset or text_offset=next_text_offset.")
+        return OpenedNodes(nodes=shown, missing=listed, omitted=unopened, notes=notes)
+
+    steps = max((whole.steps for whole in nodes), default=0)
+    count = len(
+        fitted(lambda count: reply(count, _LEAST_STEPS), len(nodes), max_tokens, least=min(len(nodes), 1)).nodes
+    )
+    return fitted(lambda steps: reply(count, steps), min(steps, page.items), max_tokens, least=1)
+
+
+@dataclass(frozen=True)
+class _Page:
+    offset: int
+    text_offset: int
+    line: int | None
+    items: int  # more than could ever fit
+
+    # A later page of the lists does not repeat the text, nor the other way round.
+    @property
+    def has_text(self) -> bool:
+        return bool(self.text_offset or self.line) or not self.offset
+
+    @property
+    def has_lists(self) -> bool:
+        return bool(self.offset) or not (self.text_offset or self.line)
+
+
+@dataclass
+class _Whole:
+    """A node from the page's start onwards, before it is cut to the budget."""
+
+    node: Opened
+    text_offset: int
+    all_memories: int
+    all_links: int
+
+    @property
+    def steps(self) -> int:
+        node = self.node
+        return max(len(node.memories), len(node.links), max(len(node.text), len(node.front_matter)) // _TEXT_STEP + 1)
+
+    def cut(self, steps: int, page: _Page) -> Opened:
+        node, width = self.node, steps * _TEXT_STEP
+        left = {
+            "memories": self.all_memories - page.offset - steps,
+            "links": self.all_links - page.offset - steps,
+            "characters": len(node.text) - width,
+            "front_matter": len(node.front_matter) - width,
+            "tags": len(node.tags) - 2 * steps - _LISTED // 4,
+            "about": len(node.about) - 2 * steps - _LISTED // 4,
+        }
+        omitted = {name: count for name, count in left.items() if count > 0}
+        changes = {
+            "text": node.text[:width],
+            "front_matter": node.front_matter[:width],
+            "memories": node.memories[:steps],
+            "links": node.links[:steps],
+            "tags": node.tags[: len(node.tags) - omitted.get("tags", 0)],
+            "about": node.about[: len(node.about) - omitted.get("about", 0)],
+            "omitted": omitted,
+            "next_offset": page.offset + steps if omitted.keys() & {"memories", "links"} else None,
+            "next_text_offset": self.text_offset + width if "characters" in omitted else None,
+        }
+        return node.model_copy(update=changes)
+
+
+def _read(view: View, node_id: str, page: _Page) -> _Whole | None:
+    kind, label = ids.kind_of(node_id), ids.label_of(node_id)
+    records = view.ask("node", label, id=node_id)
+    if not records:
+        return None
+    record = records[0]
+    text = view.whole_text(record) if page.has_text else ""
+    start = _line_start(text, page.line - record["front_matter"].count("\n")) if page.line else page.text_offset
+    node = Opened(
+        **{name: record[name] for name in ("id", "type", "status", "path", "session", "project", "author", "version")},
+        kind=kind,
+        name=record["title"] if kind == "entity" else "",
+        title=record["title"] if kind in ("document", "source") else "",
+        text=text[start:],
+        front_matter=record["front_matter"] if page.has_text and not start else "",
+        tags=json.loads(record["tags"]),
+        about=[each["title"] for each in view.ask("subjects_of", id=node_id)] if kind == "memory" else [],
+        created_at=times.iso(record["created_at"]),
+        updated_at=times.iso(record["updated_at"]) if record["version"] > 1 else "",
+        expires_at=times.iso(record["live_until"]) if record["live_until"] < times.NEVER else "",
+    )
+    if not page.has_lists:
+        return _Whole(node, start, 0, 0)
+    most = page.offset + page.items
+
+    def total(table: str, seen: list[Record]) -> int:
+        return len(seen) if len(seen) < most else int(view.ask("count_edges_of", label, table, id=node_id)[0]["count"])
+
+    memories = view.ask("memories_about", id=node_id, most=most) if kind == "entity" else []
+    links = neighbours(view, node_id, most)
+    node.memories = [_memory(each) for each in memories[page.offset :]]
+    node.links = [
+        Neighbour(type=each["type"], direction=each["direction"], id=each["id"], title=clip(each["title"], 120))
+        for each in links[page.offset : most]
+    ]
+    return _Whole(node, start, total("ABOUT", memories), total("LINK", links))
+
+
+def neighbours(view: View, node_id: str, most: int) -> list[Record]:
+    """The far ends of a node's links, outgoing first: up to `most` each way."""
+    return [
+        record | {"direction": direction}
+        for direction, query in (("out", "links_from"), ("in", "links_to"))
+        for record in view.ask(query, ids.label_of(node_id), id=node_id, most=most)
+    ]
+
+
+def _memory(record: Record) -> Memory:
+    return Memory(
+        id=record["id"],
+        text=clip(record["text"], _MEMORY_CHARACTERS),
+        type=record["type"],
+        status=record["status"],
+        date=times.local_iso(record["created_at"])[:10],
+        partial=len(record["text"]) > _MEMORY_CHARACTERS,
+    )
+
+
+def _line_start(text: str, line: int) -> int:
+    parts = text.split("\n", max(line - 1, 0))
+    return len(text) - len(parts[-1]) if len(parts) >= line else len(text)

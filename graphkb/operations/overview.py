@@ -1,0 +1,83 @@
+"""Where to start: counts, indexes and hubs, never the whole graph."""
+
+from graphkb.model import ids, times
+from graphkb.model.access import GLOBAL
+from graphkb.model.limits import ITEMS
+from graphkb.operations import recall
+from graphkb.operations.arguments import Positive, QueryText
+from graphkb.operations.declare import operation
+from graphkb.operations.results import Item, Result, fitted, listing
+from graphkb.operations.workspace import Workspace
+from graphkb.rules import budget
+from graphkb.store import search
+from graphkb.store.view import View
+
+CLOSED_STATUSES = ["done", "completed", "closed", "resolved", "cancelled", "canceled", "superseded", "archived"]
+
+_TOKENS_PER_ROW = 170  # of the budget, for one item in each list
+_FOCUS_HITS = 200
+_PLURALS = {"Memory": "memories", "Document": "documents", "Source": "sources", "Entity": "entities"}
+
+
+class Overview(Result):
+    project: str
+    counts: dict[str, int]
+    indexes: list[Item] = []
+    hubs: list[Item] = []
+    recent: list[Item] = []
+    open_tasks: list[Item] = []
+    note: str = ""
+
+
+@operation("reads")
+def overview(
+    workspace: Workspace, focus: QueryText | None = None, *, max_tokens: Positive = budget.DEFAULT_TOKENS
+) -> Overview:
+    """Get a short briefing to start from. Gives counts, the index pages and best-connected nodes to open next, recent
+    changes and open tasks, never the whole graph.
+
+    Arguments:
+        focus: Only what relates to these words
+    """
+    view, most = workspace.read(), max(max_tokens // _TOKENS_PER_ROW, 1)
+    related = _related(view, focus) if focus and focus.strip() else None
+    lists = {
+        name: view.ask(query, most=most if related is None else max(ITEMS, most))
+        for name, query in (("indexes", "indexes"), ("hubs", "hubs"), ("recent", "recent_changes"))
+    }
+    lists["open_tasks"] = view.ask("open_tasks", closed=CLOSED_STATUSES)
+    if related is not None:
+        lists = {name: [each for each in records if each["id"] in related] for name, records in lists.items()}
+    totals = counts(view) | {"open_tasks": len(lists["open_tasks"])}
+    items = {
+        name: [Item.of(each, time=times.iso(each["updated_at"]) if name == "recent" else "") for each in records[:most]]
+        for name, records in lists.items()
+    }
+    others = [each for each in view.projects() if each not in (view.caller.project, GLOBAL)]
+    note = (
+        "These lists show only the top: read on with open_nodes, search with recall, or list everything with cypher."
+        if any(items.values())
+        else "Nothing here relates to the focus."
+        if related is not None
+        else "Nothing to list yet. Add with remember or ingest."
+    ) + (f" Other projects: {listing(others, 10)}." if others else "")
+
+    def reply(count: int) -> Overview:
+        shown = {name: some[:count] for name, some in items.items()}
+        return Overview(project=view.caller.project, counts=totals, note=note, **shown)
+
+    return fitted(reply, most, max_tokens)
+
+
+def counts(view: View) -> dict[str, int]:
+    found = {each["label"]: each["count"] for each in view.ask("count_nodes")}
+    links = view.ask("count_links")[0]["count"]
+    return {plural: found.get(label, 0) for label, plural in _PLURALS.items()} | {"links": links}
+
+
+def _related(view: View, focus: str) -> set[str]:
+    """What matches the focus, and the entities that the matching memories are about."""
+    ranked = recall.find(view, focus, search.Filter(view.spaces, view.now), _FOCUS_HITS).ranked
+    found = {candidate.node for _, candidate in ranked[:_FOCUS_HITS]}
+    memories = (view.node(node_id) for node_id in found if ids.kind_of(node_id) == "memory")
+    return found.union(*(memory.about for memory in memories if memory))

@@ -1,0 +1,187 @@
+"""Searching by words and dates."""
+
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from graphkb.errors import InvalidArgument
+from graphkb.model import times
+from graphkb.model.access import GLOBAL
+from graphkb.model.ids import Kind
+from graphkb.model.rows import clip
+from graphkb.operations.arguments import Count, Kinds, Moment, Positive, QueryText, Tags
+from graphkb.operations.declare import operation
+from graphkb.operations.results import Result, fitted, listing, records_frame
+from graphkb.operations.workspace import Workspace
+from graphkb.rules import budget, dates, passages, ranking, terms
+from graphkb.rules.ranking import Candidate
+from graphkb.store import search
+from graphkb.store.view import View
+
+if TYPE_CHECKING:
+    import pandas
+
+_IN_FULL = 3  # after so many hits, a passage of a file is cut down to its best lines
+_EXCERPT_CHARACTERS = 280
+_SHORTEST_EXCERPT = 40
+_SHORTEST_HIT_BYTES = 60
+_LISTED = 8
+
+
+class Hit(Result):
+    id: str
+    kind: Kind
+    text: str
+    score: float
+    title: str = ""
+    path: str = ""
+    lines: list[int] = []  # the first and the last, counted from 1
+    about: list[str] = []
+    type: str = ""
+    status: str = ""
+    tags: list[str] = []
+    date: str = ""
+    partial: bool = False  # a memory of which this is only a part
+
+
+class Recalled(Result):
+    hits: list[Hit]
+    project: str
+    omitted: int
+    dates: list[str] = []  # the start and end of the time that the query named
+    corrected: dict[str, str] = {}
+    note: str = ""
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        return records_frame(self.hits, Hit)
+
+
+@dataclass
+class Found:
+    ranked: list[tuple[float, Candidate]] = field(default_factory=list)
+    total: int = 0
+    plan: search.Plan = field(default_factory=search.Plan)
+    span: dates.Span | None = None
+
+
+@operation("reads")
+def recall(
+    workspace: Workspace,
+    query: QueryText,
+    limit: Count = 10,
+    *,
+    max_tokens: Positive = budget.DEFAULT_TOKENS,
+    tags: Tags | None = None,
+    kinds: Kinds | None = None,
+    after: Moment | None = None,
+    before: Moment | None = None,
+) -> Recalled:
+    """Search memories, documents and entities, best first. Use it before answering anything that may have come up
+    before. Takes keywords or a question, in any script; forgives typos and understands dates such as "yesterday".
+    Hits in files cite path and lines.
+
+    Arguments:
+        query: May be empty if a filter is given; that lists the newest
+        tags: Hits carry all of these
+        after: ISO time, or a duration ago such as 7d
+        before: As after
+    """
+    view = workspace.read()
+    everything = search.Filter(view.spaces, view.now)
+    where = replace(everything, kinds=kinds or (), tags=tags or ()).within(
+        dates.moment("after", after, view.now) if after else everything.start,
+        dates.moment("before", before, view.now) if before else everything.end,
+    )
+    if not query.strip() and where == everything:
+        raise InvalidArgument("query is blank. Give words to search for or a filter, or use overview to look around.")
+    if where.start >= where.end:
+        raise InvalidArgument(
+            f"after ({after}) is not earlier than before ({before}), so nothing could match. Swap them."
+        )
+    found = find(view, query, where, limit)
+    shown = found.ranked[: min(limit, max_tokens * budget.BYTES_PER_TOKEN // _SHORTEST_HIT_BYTES + 1)]
+    weights = {phrase: weight for term, weight in found.plan.weights.items() for phrase in term.phrases}
+    widths = [passages.PASSAGE_CHARACTERS] * _IN_FULL + [_EXCERPT_CHARACTERS] * len(shown)
+    hits = [hit for each, width in zip(shown, widths, strict=False) if (hit := _hit(view, *each, weights, width))]
+
+    def reply(some: list[Hit], note: str = "") -> Recalled:
+        omitted = found.total - len(some)
+        return Recalled(
+            hits=some,
+            project=view.caller.project,
+            omitted=omitted,
+            dates=[times.local_iso(found.span.start), times.local_iso(found.span.end)] if found.span else [],
+            corrected=found.plan.corrected,
+            note=note or (f"Raise {'limit' if len(some) == limit else 'max_tokens'} for more." if omitted else ""),
+        )
+
+    if not hits:
+        return reply([], _why_nothing(view, filtered=where != everything))
+    result = fitted(lambda count: reply(hits[:count]), len(hits), max_tokens)
+    if result.hits:
+        return result
+
+    def only_the_best(width: int) -> Recalled:
+        best = _hit(view, *shown[0], weights, width, brief=True) if width >= _SHORTEST_EXCERPT else None
+        return reply([best] if best else [])
+
+    return fitted(only_the_best, passages.PASSAGE_CHARACTERS, max_tokens)
+
+
+def find(view: View, query: str, where: search.Filter, limit: int) -> Found:
+    """The nodes that match, best first. A date in the query favours what was written then, and hides nothing."""
+    if not query.strip():
+        candidates, total = view.index.read(search.newest, where, limit)
+        return Found(ranking.rank(candidates, {}), total)
+    span = dates.find(query, view.now)
+    wanted = terms.parse(span.rest if span and span.relative else query)
+    only_a_date = span is not None and terms.is_vague(terms.parse(span.rest))
+    plan = view.index.read(search.plan, [] if span and span.relative and only_a_date else wanted, view.spaces, view.now)
+    candidates, total = view.index.read(search.matches, plan, where, limit)
+    if span:
+        then = where.within(span.start, span.end)
+        dated, count = view.index.read(search.matches, plan, then, limit)
+        if only_a_date or not dated:
+            listed, count = view.index.read(search.newest, then, limit)
+            dated, total = dated + listed, total + count - len({each.node for each in dated})
+        candidates += dated
+        if not candidates and span.relative:  # perhaps it was a word after all, as in the title of a song
+            plan = view.index.read(search.plan, terms.parse(query), view.spaces, view.now)
+            candidates, total = view.index.read(search.matches, plan, where, limit)
+    ranked = ranking.rank(candidates, plan.weights, span)
+    return Found(ranked, max(total, len(ranked)), plan, span)
+
+
+def _hit(
+    view: View, score: float, candidate: Candidate, weights: dict[str, float], width: int, *, brief: bool = False
+) -> Hit | None:
+    """None if another process has just forgotten the node."""
+    entry = view.entry(candidate.node)
+    if entry is None or entry.live_until <= view.now:
+        return None
+    whole = entry.kind == "memory" and not brief
+    passage = candidate.passage if whole else passages.excerpt(candidate.passage, weights, width)
+    hit = Hit(id=entry.id, kind=entry.kind, text=passage.text, score=round(score, 3))
+    if entry.path:
+        hit.title, hit.path, hit.lines = entry.title, entry.path, [passage.first_line, passage.last_line]
+    elif node := view.node(entry.id):
+        hit.type, hit.status, hit.tags = node.type, node.status, [] if brief else list(node.tags[:_LISTED])
+        if node.kind == "memory":
+            subjects = filter(None, map(view.entry, () if brief else node.about[:_LISTED]))
+            hit.about = [clip(each.title, 80) for each in subjects if each.live_until > view.now]
+            hit.date, hit.partial = times.local_iso(node.time)[:10], passage.text != node.text
+        else:
+            hit.text = ": ".join(filter(None, (clip(node.title, width), passage.text)))
+    return hit
+
+
+def _why_nothing(view: View, *, filtered: bool) -> str:
+    project, projects = view.caller.project, view.projects()
+    scope = f"project {project!r}" + ("" if project == GLOBAL else f" and {GLOBAL!r}")
+    others = [each for each in projects if each not in (project, GLOBAL)]
+    if project in projects:
+        note = f"Nothing in {scope} matches{' with these filters' if filtered else ''}."
+    elif GLOBAL in projects:
+        note = f"Project {project!r} is empty, and nothing in {GLOBAL!r} matches."
+    else:
+        note = f"Searched {scope}: empty, nothing is stored there."
+    return note + (f" Other projects, searched by passing project: {listing(others, 10)}." if others else "")

@@ -1,0 +1,163 @@
+"""Storing a memory."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Literal
+
+from graphkb.errors import InvalidArgument, quote
+from graphkb.model import keys, times
+from graphkb.model.access import GLOBAL
+from graphkb.model.rows import Node
+from graphkb.operations import entities, resolve
+from graphkb.operations.arguments import Label, MemoryText, Moment, Names, References, Tags
+from graphkb.operations.declare import operation
+from graphkb.operations.results import Quote, Result, listing
+from graphkb.operations.workspace import Workspace
+from graphkb.rules import dates, gates
+from graphkb.store import search
+from graphkb.store.transaction import Transaction
+
+_COMPARED = 20
+_SHOWN = 3
+_NOTES = 5
+
+
+class Remembered(Result):
+    id: str
+    status: Literal["stored", "duplicate", "rejected"]
+    conflicts: list[Quote] = []
+    similar: list[Quote] = []
+    notes: list[str] = []
+
+
+@operation("adds")
+def remember(
+    workspace: Workspace,
+    text: MemoryText,
+    about: Names | None = None,
+    *,
+    tags: Tags | None = None,
+    type: Label | None = None,
+    replaces: References | None = None,
+    expires: Moment | None = None,
+    session: Label | None = None,
+    created_at: Moment | None = None,
+    key: Label | None = None,
+    force: bool = False,
+) -> Remembered:
+    """Store one fact, decision, preference, task or event for later conversations. Make it self-contained.
+    [[Name]] in the text links to that entity or document. An exact repeat returns the existing id; likely
+    repeats and contradictions are listed in the reply.
+
+    Arguments:
+        about: Names of the people, projects or things it concerns; created if new
+        type: Such as fact, decision, rule, event or task
+        replaces: Ids of memories that this makes obsolete; they move to history
+        expires: ISO time, or a duration such as 7d
+        session: Groups the memories of one conversation
+        created_at: ISO time when it happened, if not now
+        key: Any unique string; a retry with the same key stores nothing twice
+        force: Store it even if it is a repeat, and take names exactly as spelt
+    """
+    with workspace.write("remember") as transaction:
+        now, space = transaction.now, workspace.caller.space
+        retry = (f"key:{key}",) if key else ()
+        if retry and (earlier := transaction.find(keys.by_alias(retry[0]), spaces=[space.key], dead_too=True)):
+            return _retried(transaction, earlier[0].id, text)
+        obsolete = [_memory_to_replace(transaction, each) for each in replaces or ()]
+        subjects, notes = entities.subjects(transaction, space, about or (), exact=force)
+        memory = Node(
+            id=transaction.new_id("memory"),
+            space=space,
+            text=text,
+            aliases=retry,
+            # A replacement takes over what the caller does not say afresh.
+            about=subjects or _union(old.about for old in obsolete),
+            tags=_union([tags] if tags is not None else (old.tags for old in obsolete)),
+            type=type or next((old.type for old in obsolete), ""),
+            session=session or "",
+            expires_at=dates.moment("expires", expires, now, ahead=True) if expires else None,
+            created_at=dates.moment("created_at", created_at, now) if created_at else None,
+        )
+        existing = None if force else _exact_repeat(transaction, memory)
+        memory = _retire(transaction, obsolete, merged(existing, memory) if existing else memory)
+        if existing:
+            return Remembered(id=transaction.put(memory).id, status="duplicate", notes=notes[:_NOTES])
+        conflicts, similar = _lookalikes(transaction, memory)
+        transaction.put(replace(memory, lookalikes=tuple(each.id for each in conflicts + similar)))
+    if conflicts:
+        notes.insert(0, f"If this corrects {listing([each.id for each in conflicts])}, repeat the call with replaces.")
+    if not memory.is_live(now):
+        notes.insert(0, f"It expired at {times.iso(memory.live_until)}, so it is only in history.")
+    return Remembered(id=memory.id, status="stored", conflicts=conflicts, similar=similar, notes=notes[:_NOTES])
+
+
+def merged(kept: Node, repeat: Node) -> Node:
+    """A repeat adds its subjects and tags to the memory that is kept, and never shortens its life."""
+    return replace(
+        kept,
+        about=_union([kept.about, repeat.about]),
+        tags=_union([kept.tags, repeat.tags]),
+        type=kept.type or repeat.type,
+        expires_at=max(kept, repeat, key=lambda memory: memory.live_until).expires_at,
+    )
+
+
+def same_subject(first: Node, second: Node) -> bool:
+    """The same words about different entities are different facts."""
+    return not (first.about and second.about and set(first.about).isdisjoint(second.about))
+
+
+def _union(groups: Iterable[Sequence[str]]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(item for group in groups for item in group))
+
+
+def _retried(transaction: Transaction, memory_id: str, text: str) -> Remembered:
+    first = transaction.journal.versions(memory_id, until=1, most=1)[0][1]
+    notes = []
+    if isinstance(first, Node) and first.text != text:
+        notes.append(
+            f"This text was NOT stored: the key already belongs to {quote(first.text)}. Use a new key to store it."
+        )
+    return Remembered(id=memory_id, status="duplicate", notes=notes)
+
+
+def _memory_to_replace(transaction: Transaction, reference: str) -> Node:
+    old = resolve.row(transaction, reference, dead_too=True)
+    if not isinstance(old, Node) or old.kind != "memory":
+        raise InvalidArgument(
+            f"replaces takes memories, and {quote(reference)} is not one. Use update or forget for it."
+        )
+    return old
+
+
+def _retire(transaction: Transaction, obsolete: list[Node], successor: Node) -> Node:
+    others = [old for old in obsolete if old.id != successor.id]
+    for old in others:
+        # If the successor is this very memory, the call is a retry. Otherwise the caller's knowledge is out of date.
+        if old.state == "replaced" and old.retired_by != successor.id:
+            raise resolve.not_found(transaction, old.id)
+        transaction.put(replace(old, state="replaced", retired_by=successor.id))
+    return replace(successor, replaces=_union([successor.replaces, [old.id for old in others]]))
+
+
+def _exact_repeat(transaction: Transaction, memory: Node) -> Node | None:
+    # Only among the owner's rows: another owner's copy would leave this one's assistants without the fact.
+    spaces = [memory.space.key, memory.space._replace(project=GLOBAL).key]
+    found = (transaction.node(each.id) for each in transaction.find(keys.by_text(memory.text), spaces=spaces))
+    return next((old for old in found if old and same_subject(old, memory)), None)
+
+
+def _lookalikes(transaction: Transaction, memory: Node) -> tuple[list[Quote], list[Quote]]:
+    """The live memories that this one contradicts, and those that it nearly repeats."""
+    conflicts: list[Quote] = []
+    similar: list[Quote] = []
+    if len(memory.text) <= gates.LONGEST_COMPARED:
+        where = search.Filter(transaction.spaces, transaction.now, kinds=["memory"])
+        for old_id, passage in transaction.index.read(search.alike, gates.claim(memory.text).subject, where, _COMPARED):
+            relation = gates.compare(passage, memory.text)
+            found = conflicts if relation == "conflict" else similar
+            old = transaction.node(old_id) if relation and len(found) < _SHOWN else None
+            if old and old.text == passage and old.is_live(transaction.now) and same_subject(old, memory):
+                found.append(Quote.of(old.id, old.text))
+    return conflicts, similar

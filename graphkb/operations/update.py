@@ -1,0 +1,116 @@
+"""Changing a node, or taking it back to an earlier version."""
+
+from dataclasses import replace
+
+from graphkb.errors import InvalidArgument, NotFound
+from graphkb.formats import documents
+from graphkb.model.rows import Link, Node
+from graphkb.operations import entities, resolve
+from graphkb.operations.arguments import AnyText, Label, Moment, Names, Positive, Reason, Reference, Tags, memory_sized
+from graphkb.operations.declare import operation
+from graphkb.operations.results import Result
+from graphkb.operations.workspace import Workspace
+from graphkb.rules import dates
+from graphkb.store.transaction import Transaction
+
+
+class Updated(Result):
+    id: str
+    version: int
+    notes: list[str] = []
+
+
+@operation("changes")
+def update(
+    workspace: Workspace,
+    id: Reference,
+    text: AnyText | None = None,
+    *,
+    tags: Tags | None = None,
+    status: Label | None = None,
+    type: Label | None = None,
+    about: Names | None = None,
+    expires: Moment | None = None,
+    reason: Reason | None = None,
+    restore: Positive | None = None,
+) -> Updated:
+    """Edit a memory, document or entity in place, or undo with restore. The earlier version stays in history.
+    An ingested file is never written.
+
+    Arguments:
+        id: Id, name or title
+        text: The whole new text
+        tags: Replaces the tags
+        status: Such as open, blocked or done
+        about: Replaces a memory's entities
+        expires: ISO time, a duration such as 7d, or never
+        reason: Kept in history
+        restore: A version from history to go back to; also undoes forget
+    """
+    edits = (text, tags, status, type, about, expires)
+    if restore is None and all(edit is None for edit in edits):
+        raise InvalidArgument(
+            "update was given nothing to change. Pass text, tags, status, type, about, expires or restore."
+        )
+    with workspace.write("restore" if restore else "update", reason) as transaction:
+        row = resolve.row(transaction, id, dead_too=restore is not None)
+        if isinstance(row, Link):
+            if row.wanted or any(edit is not None for edit in edits):
+                raise InvalidArgument(f"{row.id} is a link. Change it with link, or by editing the text that holds it.")
+            _version(transaction, row, restore or 0)
+            return Updated(id=row.id, version=transaction.put(replace(row, state="live")).version)
+        node, notes = _restored(transaction, row, restore) if restore else (row, [])
+        if node.kind != "memory" and (about is not None or expires is not None):
+            raise InvalidArgument(f"about and expires are for memories, and {node.id} is not one. Use link or forget.")
+        if text is not None:
+            node = _with_text(node, text)
+        if about is not None:
+            subjects, near_misses = entities.subjects(transaction, node.space, about)
+            node, notes = replace(node, about=subjects), notes + near_misses
+        if expires is not None:
+            never = expires.lower() in ("", "never")
+            node = replace(
+                node, expires_at=None if never else dates.moment("expires", expires, transaction.now, ahead=True)
+            )
+        node = replace(
+            node,
+            tags=node.tags if tags is None else tuple(dict.fromkeys(tags)),
+            status=node.status if status is None else status,
+            type=node.type if type is None else type,
+        )
+        return Updated(id=node.id, version=transaction.put(node).version, notes=notes[:5])
+
+
+def _with_text(node: Node, text: str) -> Node:
+    if node.kind == "source":
+        raise InvalidArgument(f"{node.id} is a source, which is not edited. Change its file and ingest it again.")
+    if node.kind == "document":
+        return documents.with_text(node, text)[0]
+    try:
+        return replace(node, text=memory_sized(text))
+    except ValueError as error:
+        raise InvalidArgument(f"text cannot be stored: {error}.") from None
+
+
+def _version(transaction: Transaction, row: Node | Link, number: int) -> Node | Link:
+    if number > row.version:
+        raise NotFound(f"{row.id} has no version {number}. Its versions are 1 to {row.version}; see history.")
+    return transaction.journal.versions(row.id, until=number, most=1)[0][1]
+
+
+def _restored(transaction: Transaction, node: Node, number: int) -> tuple[Node, list[str]]:
+    old = _version(transaction, node, number)
+    assert isinstance(old, Node)
+    expired = old.expires_at is not None and old.expires_at <= transaction.now
+    # The digest describes the file as last read. Keeping it stops the next ingest from undoing the undo.
+    old = replace(old, state="live", retired_by="", expires_at=None if expired else old.expires_at, digest=node.digest)
+    notes = []
+    if node.state == "replaced":
+        notes.append(f"Its replacement {node.retired_by} is unchanged. Forget that if it is wrong.")
+    if node.kind == "entity":
+        for record in transaction.ask("memories_retired_with", id=node.id):
+            if memory := transaction.node(record["id"]):
+                transaction.put(replace(memory, state="live", retired_by=""))
+    elif node.state == "forgotten" and node.retired_by and (entity := transaction.node(node.retired_by)):
+        transaction.put(replace(entity, state="live"))
+    return old, notes

@@ -1,0 +1,1 @@
+"""Pure functions, values in and values out: words, ranking, gates and budgets."""

@@ -1,0 +1,17 @@
+"""Keeps replies within a number of tokens, counted as four bytes of compact JSON each."""
+
+from collections.abc import Callable
+
+BYTES_PER_TOKEN = 4
+DEFAULT_TOKENS = 1700  # under 8 KB, the least that every common client shows in full
+
+
+def largest(fits: Callable[[int], bool], most: int, least: int = 0) -> int:
+    """The largest amount from `least` to `most` that fits, or `least` if none does."""
+    if most <= least or fits(most):
+        return max(most, least)
+    low, high = least, most
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if fits(middle) else (low, middle)
+    return low

@@ -1,0 +1,138 @@
+"""Dates as people write them, in a query or an argument. Days begin at local midnight."""
+
+import calendar
+import re
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from graphkb.errors import InvalidArgument, quote
+from graphkb.model import times
+
+MONTHS = (
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
+)
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
+
+_MONTH = rf"(?P<month>{'|'.join(MONTHS)}|sept|{'|'.join(month[:3] for month in MONTHS)})\.?"
+_DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?"
+_YEAR = r"(?P<year>(?:19|20)\d\d)"
+_COUNT = rf"(?P<count>\d{{1,4}}|an?|{'|'.join(NUMBERS)})"
+_UNIT = r"(?P<unit>hour|day|week|month|year)s?"
+_DURATION = re.compile(
+    r"(?:in )?(\d{1,9}) ?(s|m|h|d|w|y|seconds?|minutes?|hours?|days?|weeks?|months?|years?)(?P<ago> ago)?", re.I
+)
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400, "mo": 30 * 86_400, "y": 365 * 86_400}
+
+Range = tuple[datetime, datetime]
+
+
+class Span(NamedTuple):
+    """A stretch of time that a query names; `end` is not part of it."""
+
+    start: int
+    end: int
+    rest: str  # the query without the date
+    relative: bool  # "yesterday" says when a note was written; "2026-03-04" may also stand in its text
+
+
+def find(query: str, now: int) -> Span | None:
+    today = times.to_datetime(now).astimezone().replace(tzinfo=None)
+    for pattern, read in _PATTERNS:
+        if match := pattern.search(query):
+            try:
+                start, end = map(times.from_datetime, read(match, today))
+            except (ValueError, OverflowError, OSError):  # such as 31 February, which is then just words
+                continue
+            rest = f"{query[: match.start()]} {query[match.end() :]}"
+            return Span(start, end, rest, relative=read is not _calendar_date)
+    return None
+
+
+def moment(name: str, value: str, now: int, *, ahead: bool = False) -> int:
+    """An argument as a time. A bare duration counts forward from now if `ahead`, and back otherwise."""
+    text = value.strip()
+    try:
+        if match := _DURATION.fullmatch(text):
+            unit = match[2].lower()
+            length = int(match[1]) * _SECONDS["mo" if unit.startswith("mo") else unit[0]] * times.SECOND
+            forward = (ahead or text.lower().startswith("in ")) and not match["ago"]
+            found = now + length if forward else now - length
+        elif (span := find(text, now)) and not span.rest.strip():
+            # Something that expires "tomorrow" lasts through that day.
+            found = span.end if ahead and span.relative else span.start
+        else:
+            found = times.from_datetime(datetime.fromisoformat(text))
+        times.local_iso(found)
+    except (ValueError, OverflowError, OSError):
+        raise InvalidArgument(
+            f"{name}: {quote(value)} is not a time. Give an ISO date or time such as 2026-03-04T10:00Z, "
+            "a duration such as 7d or 12h, or a day such as yesterday."
+        ) from None
+    return found
+
+
+def _shift(start: datetime, unit: str, count: int) -> datetime:
+    if unit in ("month", "year"):
+        year, month = divmod(start.year * 12 + start.month - 1 + count * (12 if unit == "year" else 1), 12)
+        return start.replace(year=year, month=month + 1, day=min(start.day, calendar.monthrange(year, month + 1)[1]))
+    return start + timedelta(**{f"{unit}s": count})
+
+
+def _period(now: datetime, unit: str, offset: int) -> Range:
+    """The whole hour, day, week, month or year that lies `offset` of them from now."""
+    start = now.replace(hour=now.hour if unit == "hour" else 0, minute=0, second=0, microsecond=0)
+    if unit == "week":
+        start -= timedelta(days=start.weekday())
+    elif unit in ("month", "year"):
+        start = start.replace(day=1, month=1 if unit == "year" else start.month)
+    return _shift(start, unit, offset), _shift(start, unit, offset + 1)
+
+
+def _count(match: re.Match[str]) -> int:
+    count = (match["count"] or "a").lower()
+    return int(count) if count.isdigit() else NUMBERS.index(count) + 1 if count in NUMBERS else 1
+
+
+def _last_weekday(match: re.Match[str], now: datetime) -> Range:
+    return _period(now, "day", -((now.weekday() - WEEKDAYS.index(match[1].lower())) % 7 or 7))
+
+
+def _up_to_now(match: re.Match[str], now: datetime) -> Range:
+    return _shift(now, match["unit"].lower(), -_count(match)), now + timedelta(seconds=1)
+
+
+def _calendar_date(match: re.Match[str], now: datetime) -> Range:
+    found = match.groupdict()
+    name, day = found.get("month"), found.get("day")
+    month = 1 if not name else int(name) if name.isdigit() else [m[:3] for m in MONTHS].index(name[:3].lower()) + 1
+    start = datetime(int(found.get("year") or now.year), month, int(day or 1))
+    if not found.get("year") and start > now:
+        start = _shift(start, "year", -1)
+    return start, _shift(start, "day" if day else "month" if name else "year", 1)
+
+
+_READERS: list[tuple[str, Callable[[re.Match[str], datetime], Range]]] = [
+    (r"(?:the )?day before yesterday", lambda _, now: _period(now, "day", -2)),
+    (r"yesterday(?:['’]s| morning| afternoon| evening)?|last night", lambda _, now: _period(now, "day", -1)),
+    (r"today(?:['’]s)?|tonight|this (?:morning|afternoon|evening)", lambda _, now: _period(now, "day", 0)),
+    (r"^tomorrow$", lambda _, now: _period(now, "day", 1)),
+    (rf"{_COUNT} {_UNIT} ago", lambda match, now: _period(now, match["unit"].lower(), -_count(match))),
+    (rf"(?:last|past) {_COUNT} {_UNIT}", _up_to_now),
+    (rf"(?:past|the last) (?P<count>){_UNIT}(?! of)", _up_to_now),
+    (r"last (week|month|year)(?! of)(?:['’]s)?", lambda match, now: _period(now, match[1].lower(), -1)),
+    (r"this (week|month|year)(?:['’]s)?", lambda match, now: _period(now, match[1].lower(), 0)),
+    (rf"last ({'|'.join(WEEKDAYS)})", _last_weekday),
+    (rf"{_YEAR}-(?P<month>\d\d)-(?P<day>\d\d)", _calendar_date),
+    (rf"{_DAY}(?: of)? {_MONTH},? {_YEAR}", _calendar_date),
+    (rf"{_MONTH} {_DAY},? {_YEAR}", _calendar_date),
+    (rf"{_MONTH},? {_YEAR}", _calendar_date),
+    (rf"on {_DAY}(?: of)? {_MONTH}", _calendar_date),
+    (rf"on {_MONTH} {_DAY}", _calendar_date),
+    (rf"(?:in|during) {_MONTH}", _calendar_date),
+    (rf"(?:in|during) {_YEAR}", _calendar_date),
+]
+# The look-arounds keep identifiers such as `date.today()` from being read as dates.
+_PATTERNS = [(re.compile(rf"(?<![\w./-])(?:{text})(?![\w(-])", re.I), read) for text, read in _READERS]

@@ -1,0 +1,69 @@
+"""Orders the passages that the index offers for a query."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from graphkb.rules.dates import Span
+from graphkb.rules.passages import Passage
+from graphkb.rules.terms import Term
+
+SATURATION = 1.2  # BM25's k1
+LENGTH_PENALTY = 0.5  # BM25's b, lower than usual because one-line memories compete with paragraphs
+HEADING_WEIGHT = 1.5  # a word in the passage's own heading, or in an entity's name
+CONTEXT_WEIGHT = 0.7  # a word in its document's title, its tags or the names it is about
+COVERAGE_POWER = 0.5  # how much it costs to leave part of the query unexplained
+IN_SPAN_BONUS = 0.75  # for being written when the query says, where the best match of words scores 1
+
+
+class Candidate(NamedTuple):
+    """A passage, with each field as tokens joined by spaces."""
+
+    id: int
+    node: str
+    time: int
+    body: str
+    heading: str
+    context: str
+    passage: Passage
+
+
+def rarity(matches: int, total: int) -> float:
+    """Inverse document frequency in the form that stays positive, so that it also ranks in a store of three notes."""
+    return math.log(1 + (max(total, matches) - matches + 0.5) / (matches + 0.5))
+
+
+def rank(
+    candidates: Sequence[Candidate], weights: Mapping[Term, float], span: Span | None = None
+) -> list[tuple[float, Candidate]]:
+    """Each node's best passage with its score, best first. The newer wins a tie."""
+    if not candidates:
+        return []
+    usual_length = sum(candidate.body.count(" ") + 1 for candidate in candidates) / len(candidates)
+    scores = [_match(candidate, weights, usual_length) for candidate in candidates]
+    top = max(scores) or 1.0
+    scored = [
+        (score / top + (IN_SPAN_BONUS if span and span.start <= candidate.time < span.end else 0.0), candidate)
+        for score, candidate in zip(scores, candidates, strict=True)
+    ]
+    scored.sort(key=lambda each: (-each[0], -each[1].time, each[1].id))
+    best: dict[str, tuple[float, Candidate]] = {}
+    for score, candidate in scored:
+        best.setdefault(candidate.node, (score, candidate))
+    return list(best.values())
+
+
+def _match(candidate: Candidate, weights: Mapping[Term, float], usual_length: float) -> float:
+    """BM25 over weighted fields, scaled by the share of the query that the passage explains."""
+    body, heading, context = f" {candidate.body} ", f" {candidate.heading} ", f" {candidate.context} "
+    stretch = 1 - LENGTH_PENALTY + LENGTH_PENALTY * (candidate.body.count(" ") + 1) / usual_length
+    score = explained = 0.0
+    for term, weight in weights.items():
+        frequency = max(
+            body.count(phrase) / stretch + HEADING_WEIGHT * (phrase in heading) + CONTEXT_WEIGHT * (phrase in context)
+            for phrase in (f" {each} " for each in term.phrases)
+        )
+        if frequency:
+            score += weight * frequency / (frequency + SATURATION)
+            explained += weight
+    return score * math.pow(explained / sum(weights.values()), COVERAGE_POWER) if explained else 0.0

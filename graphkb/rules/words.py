@@ -1,0 +1,88 @@
+"""Turns text into the tokens that are indexed and searched. Text and queries take the same steps."""
+
+import re
+import threading
+import unicodedata
+from functools import lru_cache
+
+import Stemmer
+
+# Stems are stored in the search index, so an index made by another stemmer cannot be used.
+VERSION = f"1.{Stemmer.version()}"
+
+# Scripts written without spaces (or, in Korean, with particles attached): each character is a token.
+UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff"
+    "\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003134f"
+)
+_EMOJI = "\u2600-\u27bf\u2b00-\u2bff\U0001f000-\U0001f3fa\U0001f400-\U0001faff"
+_INDIC = "\u0900-\u0963\u0966-\u0dff"  # vowel signs are part of a word, though `\w` does not match them
+ONE_CHARACTER = f"[{UNSPACED}{_EMOJI}]"
+SPACED_WORD = rf"(?:[^\W_{UNSPACED}]|[{_INDIC}])+"
+
+_WORD = re.compile(f"{ONE_CHARACTER}|{SPACED_WORD}")
+_ASCII_WORD = re.compile(r"[A-Za-z0-9]+")
+_ACCENTS = re.compile("[\u00ad\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u0670\u200b-\u200d\ufe0f]")
+_LETTERS = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"})
+_PLUS_PLUS = re.compile(r"(?<=[A-Za-z])\+\+(?=(\d)?)")
+_SHARP = re.compile(r"(?<![A-Za-z0-9./])([A-Za-z])#(?![A-Za-z])")
+_CONTRACTION = re.compile(r"(?<=[A-Za-z])['’](?:s|re|ve|ll|d|m)\b")
+_NEGATION = re.compile(r"(?<=[A-Za-z])n['’]t\b")
+_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+
+STOP_WORDS = frozenset(
+    """a about am an and any are as at be been being but by ca can could did do does for from had has have he her here
+    him his how i if in into is it its me my no not of on or our please shall she should so some than that the their
+    them then there these they this those to us was we were what when where which who whom whose why will with wo
+    would you your""".split()  # noqa: SIM905 (a list literal would take a hundred lines)
+)
+
+_stemmer = Stemmer.Stemmer("english", 0)
+_stemmer_lock = threading.Lock()
+
+
+def prepare(text: str) -> str:
+    """Drop accents and spell out the symbols that carry meaning. Case stays, for `humps` to see."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
+    if "++" in text:
+        text = _PLUS_PLUS.sub("plusplus ", text)
+    if "#" in text:
+        text = _SHARP.sub(r"\1sharp ", text)
+    return _NEGATION.sub(" not", _CONTRACTION.sub("", text))
+
+
+def split(prepared: str) -> list[str]:
+    return (_ASCII_WORD if prepared.isascii() else _WORD).findall(prepared)
+
+
+def lower(word: str) -> str:
+    return word.casefold().translate(_LETTERS)
+
+
+def humps(word: str) -> list[str]:
+    """The parts of a camelCase word; any other word is its only part."""
+    return _HUMP.split(word)
+
+
+def stem(lowered: str) -> str:
+    with _stemmer_lock:
+        return str(_stemmer.stemWord(lowered))
+
+
+@lru_cache(maxsize=50_000)
+def _forms(word: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    parts = humps(word)
+    spellings = tuple(lower(form) for form in ([word, *parts] if len(parts) > 1 else parts))
+    return spellings, tuple(map(stem, spellings))
+
+
+def tokens(text: str, spellings: set[str] | None = None) -> list[str]:
+    """The stems of a text, with a camelCase word both whole and split. Its unstemmed words go into `spellings`."""
+    found: list[str] = []
+    for word in split(prepare(text)):
+        spelt, stems = _forms(word[:100])
+        found += stems
+        if spellings is not None:
+            spellings.update(spelt)
+    return found

@@ -1,0 +1,91 @@
+"""The graph engine. This is the only module that imports it."""
+
+import importlib
+from collections.abc import Mapping
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from graphkb import config
+from graphkb.errors import StorageError, quote
+from graphkb.store import queries
+
+ENGINES = ("kuzu", "ladybug")
+POOL_BYTES = 256 << 20
+
+Record = dict[str, Any]
+
+
+class EngineError(StorageError):
+    """The engine failed. Whatever graph it held is in doubt."""
+
+
+def name() -> str:
+    chosen = config.setting("GRAPHKB_ENGINE") or ENGINES[0]
+    if chosen not in ENGINES:
+        raise StorageError(f"GRAPHKB_ENGINE is {quote(chosen)}. Set it to one of {', '.join(ENGINES)}, or unset it.")
+    return chosen
+
+
+def module() -> ModuleType:
+    try:
+        return importlib.import_module(name())
+    except ImportError as error:
+        raise StorageError(f"The graph engine cannot be loaded ({error}). Run: pip install {name()}") from error
+
+
+class Engine:
+    """One open database, for one thread at a time. It never checkpoints unless asked to."""
+
+    def __init__(self, path: Path | None, *, data_bytes: int = 0, pool_bytes: int = POOL_BYTES) -> None:
+        self._module = module()
+        self._prepared: dict[str, Any] = {}
+        try:
+            self._database = self._module.Database(
+                str(path) if path else ":memory:",
+                buffer_pool_size=pool_bytes,
+                # The default reserves 8 TB of address space: slow, and too much for a process with several stores.
+                max_db_size=1 << max(30, (4 * data_bytes).bit_length()),
+                max_num_threads=1,
+                auto_checkpoint=False,
+            )
+            self._connection = self._module.Connection(self._database)
+        except (RuntimeError, ValueError, IndexError, MemoryError) as error:
+            raise EngineError(f"The graph cannot be opened: {error}") from error
+        self.do("no_checkpoint_on_close")
+
+    def do(self, query: str, /, *words: str, **parameters: Any) -> list[Record]:
+        return self.run(queries.get(query, *words), parameters)
+
+    def run(self, query: queries.Query, parameters: Mapping[str, Any]) -> list[Record]:
+        # Kùzu would quietly store NULL for a missing parameter.
+        if parameters.keys() != query.parameters:
+            raise TypeError(f"{query.name} takes {sorted(query.parameters)}, not {sorted(parameters)}")
+        columns, rows, _ = self.execute(query.text, parameters, keep=bool(parameters))
+        return [dict(zip(columns, row, strict=True)) for row in rows]
+
+    def execute(
+        self, text: str, parameters: Mapping[str, Any], *, keep: bool = False, most: int | None = None
+    ) -> tuple[list[str], list[list[Any]], int]:
+        """The columns, the first `most` rows, and how many rows there are."""
+        try:
+            # Passing text and parameters together leaks memory on every call; a prepared statement does not.
+            # It needs the parameters for their types: without them, preparing some queries crashes the engine.
+            statement = self._prepared.get(text) or self._module.PreparedStatement(
+                self._connection, text, dict(parameters)
+            )
+            if keep:
+                self._prepared[text] = statement
+            result = self._connection.execute(statement, dict(parameters))
+            try:
+                total = result.get_num_tuples()
+                return result.get_column_names(), result.get_n(total if most is None else most), total
+            finally:
+                result.close()
+        except (RuntimeError, ValueError, IndexError, MemoryError) as error:
+            raise EngineError(str(error)) from error
+
+    def close(self) -> None:
+        self._prepared.clear()
+        self._connection.close()
+        self._database.close()

@@ -1,0 +1,142 @@
+"""The search index file: shared by all processes, and brought up to the journal by whichever needs it first."""
+
+import logging
+import sqlite3
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+from graphkb.errors import StorageError
+from graphkb.rules import words
+from graphkb.store import indexing
+from graphkb.store.cache import Cache
+from graphkb.store.journal import Journal, Mark
+from graphkb.store.sqlite import Database
+
+BATCH_CHANGES = 5_000
+
+T = TypeVar("T")
+Progress = Callable[[str, int, int], None]  # what is being done, how much of it is done, and how much there is
+
+log = logging.getLogger("graphkb")
+
+
+class IndexDamaged(StorageError):
+    """The file is corrupt, gone, or follows another journal."""
+
+
+class Index:
+    """A damaged file is never repaired in place, as others may have it open: a new one with a new name succeeds it."""
+
+    def __init__(self, cache: Cache, journal: Journal) -> None:
+        self._cache = cache
+        self._journal = journal
+        self._lock = threading.Lock()
+        self._database: Database | None = None
+
+    def catch_up(self, progress: Progress | None = None) -> Mark:
+        """Returns the mark that the index has reached, which is the journal's head or later."""
+        return self._healing(lambda database: self._catch_up(database, progress))
+
+    def read(self, reader: Callable[..., T], *arguments: object) -> T:
+        """Calls `reader(connection, *arguments)` on one consistent state of the index."""
+
+        def attempt(database: Database) -> T:
+            with database.read() as connection:
+                connection.execute("BEGIN")
+                return reader(connection, *arguments)
+
+        return self._healing(attempt)
+
+    def rebuild(self, progress: Progress | None = None) -> None:
+        self._catch_up(self._open(instead_of=self._newest()), progress)
+
+    def verify(self) -> None:
+        """Reads the whole file, and replaces it if it is damaged."""
+
+        def attempt(database: Database) -> None:
+            with database.write() as connection:
+                connection.execute("INSERT INTO tokens (tokens) VALUES ('integrity-check')")
+                if (verdict := connection.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
+                    raise self._damaged(verdict)
+
+        self._healing(attempt)
+
+    def close(self) -> None:
+        if self._database:
+            self._database.close()
+
+    def _healing(self, attempt: Callable[[Database], T]) -> T:
+        database = self._database
+        try:
+            if database is None:
+                database = self._open()
+            elif not database.path.exists():  # another process has replaced it
+                self._catch_up(database := self._open(), None)
+            return attempt(database)
+        except IndexDamaged as error:
+            log.warning("%s", error)
+        database = self._open(instead_of=database.path if database else self._newest())
+        self._catch_up(database, None)
+        return attempt(database)
+
+    def _catch_up(self, database: Database, progress: Progress | None) -> Mark:
+        head = self._journal.head()
+        with database.read() as connection:
+            first = mark = _cursor(connection)
+        while mark != head:
+            if not self._journal.has(mark):
+                raise self._damaged("it follows another journal")
+            if mark.position > head.position:
+                break
+            with database.write() as connection:
+                mark = _cursor(connection)
+                if mark.position < head.position:
+                    far = head.position - mark.position > BATCH_CHANGES
+                    end = (self._journal.mark_from(mark.position + BATCH_CHANGES) if far else None) or head
+                    indexing.apply(connection, self._journal, mark.position, end.position)
+                    connection.execute("UPDATE progress SET position = ?, stamp = ?", mark := end)
+            if progress and head.position - first.position > BATCH_CHANGES:
+                progress("Indexing", mark.position, head.position)
+        return mark
+
+    def _open(self, instead_of: Path | None = None) -> Database:
+        with self._lock, self._cache.lock("search"):
+            path = self._newest()
+            if path is None or path == instead_of:
+                path = self._create()
+            self.close()
+            self._database = Database(path, durable=False, on_damage=self._damaged)
+            return self._database
+
+    def _create(self) -> Path:
+        folder = self._cache.folder("search")
+        for old in [*folder.glob(f"{words.VERSION}-*"), *folder.glob("new*")]:
+            with suppress(OSError):  # on Windows, while another process has it open
+                old.unlink()
+        (folder / "new").touch(mode=0o600)
+        database = Database(folder / "new", durable=False, on_damage=self._damaged)
+        try:
+            with database.write() as connection:
+                for statement in indexing.SCHEMA:
+                    connection.execute(statement)
+            database.use_write_ahead_log()
+        finally:
+            database.close()
+        return database.path.replace(folder / f"{words.VERSION}-{time.time_ns()}.sqlite")
+
+    def _newest(self) -> Path | None:
+        return max(self._cache.folder("search").glob(f"{words.VERSION}-*.sqlite"), default=None)
+
+    def _damaged(self, cause: str) -> IndexDamaged:
+        return IndexDamaged(
+            f"The search index cannot be used ({cause}), so it is being rebuilt. No write is lost. "
+            f"If this repeats, delete {self._cache.root} and run: graphkb doctor"
+        )
+
+
+def _cursor(connection: sqlite3.Connection) -> Mark:
+    return Mark(*connection.execute("SELECT position, stamp FROM progress").fetchone() or (-1, ""))

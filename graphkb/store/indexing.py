@@ -1,0 +1,106 @@
+"""What the search index holds, and how the journal's changes are written into it."""
+
+import sqlite3
+from collections.abc import Iterable
+from pathlib import PurePath
+
+from graphkb.formats.documents import is_markdown
+from graphkb.model import keys
+from graphkb.model.rows import Node
+from graphkb.rules import passages, spelling, words
+from graphkb.store.journal import Journal
+
+SCHEMA = (
+    "CREATE TABLE progress (position INTEGER, stamp TEXT, passages INTEGER)",
+    "INSERT INTO progress VALUES (0, '', 0)",
+    "CREATE TABLE spaces (key INTEGER PRIMARY KEY, project TEXT, agent TEXT, user TEXT)",
+    "CREATE TABLE keys (key TEXT, id TEXT, PRIMARY KEY (key, id)) WITHOUT ROWID",
+    # What a lookup tells about a node, and what a hit shows of it.
+    """CREATE TABLE entries (id TEXT PRIMARY KEY, space INTEGER, live_until INTEGER, title TEXT, path TEXT)
+       WITHOUT ROWID""",
+    "CREATE INDEX entries_by_space ON entries (space, live_until)",
+    # What searches filter on. Its ids are the row ids of `tokens`.
+    """CREATE TABLE passages (id INTEGER PRIMARY KEY, node TEXT, space INTEGER, live_until INTEGER, time INTEGER,
+       tags TEXT)""",
+    "CREATE INDEX passages_by_node ON passages (node)",
+    "CREATE INDEX passages_by_time ON passages (time)",
+    # rules/words.py has already cut and stemmed the tokens, so the tokenizer only splits at spaces.
+    """CREATE VIRTUAL TABLE tokens USING fts5(body, heading, context, first_line UNINDEXED, text UNINDEXED,
+       tokenize = 'ascii')""",
+    # Every word ever indexed, for correcting typos.
+    "CREATE TABLE words (word TEXT PRIMARY KEY, reversed TEXT) WITHOUT ROWID",
+    "CREATE INDEX words_reversed ON words (reversed)",
+)
+
+
+def tag_filter(tags: Iterable[str]) -> str:
+    return "".join(f"\t{tag.casefold()}\t" for tag in tags)
+
+
+def apply(connection: sqlite3.Connection, journal: Journal, after: int, until: int) -> None:
+    spellings: set[str] = set()
+    spaces, retitled, indexed, added = set(), set(), set(), 0
+    for before, row in journal.changes(after, until):
+        spaces.add(row.space)
+        old_keys, new_keys = keys.of(before), keys.of(row)
+        connection.executemany(
+            "DELETE FROM keys WHERE key = ? AND id = ?", [(key, row.id) for key in old_keys - new_keys]
+        )
+        connection.executemany(
+            "INSERT OR IGNORE INTO keys VALUES (?, ?)", [(key, row.id) for key in new_keys - old_keys]
+        )
+        if isinstance(row, Node) and row.state != "missing":
+            connection.execute("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?)", keys.Entry.of(row))
+            added += _index(connection, row, spellings, is_new=before is None)
+            indexed.add(row.id)
+            if row.kind == "entity" and before and before.state != row.state:
+                retitled.add(keys.by_subject(row.id))
+    # A memory is found by the names of the live entities that it is about.
+    for key in retitled:
+        for (memory_id,) in connection.execute("SELECT id FROM keys WHERE key = ?", (key,)).fetchall():
+            if memory_id not in indexed and isinstance(memory := journal.latest(memory_id, until), Node):
+                added += _index(connection, memory, spellings, is_new=False)
+    connection.executemany("INSERT OR IGNORE INTO spaces VALUES (?, ?, ?, ?)", [(each.key, *each) for each in spaces])
+    known = [(word, word[::-1]) for word in sorted(spellings) if spelling.is_correctable(word)]
+    connection.executemany("INSERT OR IGNORE INTO words VALUES (?, ?)", known)
+    connection.execute("UPDATE progress SET passages = passages + ?", (added,))
+
+
+def _index(connection: sqlite3.Connection, node: Node, spellings: set[str], *, is_new: bool) -> int:
+    """Replaces a node's passages. Returns how many more there are than before."""
+    old = (
+        [] if is_new else connection.execute("DELETE FROM passages WHERE node = ? RETURNING id", (node.id,)).fetchall()
+    )
+    connection.executemany("DELETE FROM tokens WHERE rowid = ?", old)
+    if node.state != "live":
+        return -len(old)
+
+    def tokens(*texts: str) -> str:
+        return " ".join(words.tokens("\n".join(texts), spellings))
+
+    subjects = [
+        title
+        for entity_id in node.about
+        for (title,) in connection.execute("SELECT title FROM entries WHERE id = ? AND live_until > 0", (entity_id,))
+    ]
+    context = tokens(node.title, PurePath(node.path).stem, node.type, *node.names, *node.tags, *subjects)
+    filters = (node.id, node.space.key, node.live_until, node.time, tag_filter(node.tags))
+    found = _passages(node)
+    for passage in found:
+        heading = node.title if node.kind == "entity" else "".join(passage.headings[-1:])
+        above = f"{context} {tokens(*passage.headings[:-1])}" if len(passage.headings) > 1 else context
+        passage_id = connection.execute("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?)", filters).lastrowid
+        connection.execute(
+            "INSERT INTO tokens (rowid, body, heading, context, first_line, text) VALUES (?, ?, ?, ?, ?, ?)",
+            (passage_id, tokens(passage.text), tokens(heading), above, passage.first_line, passage.text),
+        )
+    return len(found) - len(old)
+
+
+def _passages(node: Node) -> list[passages.Passage]:
+    if not node.path and len(node.text) <= passages.PASSAGE_CHARACTERS:
+        return [passages.Passage(1, node.text)]
+    found = passages.split(
+        node.front_matter + node.text, front_lines=node.front_matter.count("\n"), markdown=is_markdown(node)
+    )
+    return found or [passages.Passage(1, "")]

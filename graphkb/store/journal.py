@@ -1,0 +1,234 @@
+"""The journal: an append-only record of every version of every row. All else in a store is derived from it."""
+
+import os
+import secrets
+import sqlite3
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from graphkb.errors import NewerStore, StorageError
+from graphkb.model import rows
+from graphkb.model.rows import Link, Node, Row
+from graphkb.store.sqlite import Database
+
+FORMAT = 1
+
+_APPLICATION_ID = 0x676B6221
+_SCHEMA = (
+    # A commit's position is that of its last change.
+    """CREATE TABLE commits (position INTEGER PRIMARY KEY, stamp TEXT NOT NULL, time INTEGER NOT NULL,
+       agent TEXT NOT NULL, user TEXT NOT NULL, author TEXT NOT NULL, action TEXT NOT NULL, reason TEXT NOT NULL)""",
+    """CREATE TABLE changes (position INTEGER PRIMARY KEY, id TEXT NOT NULL, checksum INTEGER NOT NULL,
+       row BLOB NOT NULL)""",
+    "CREATE INDEX changes_by_id ON changes (id, position)",
+    f"PRAGMA application_id = {_APPLICATION_ID}",
+    f"PRAGMA user_version = {FORMAT}",
+)
+_END = 1 << 62
+
+
+class Mark(NamedTuple):
+    """A point between commits. The random stamp tells it from the same position in another journal."""
+
+    position: int = 0
+    stamp: str = ""
+
+
+class Commit(NamedTuple):
+    """Who made a change, when and why."""
+
+    time: int
+    agent: str
+    user: str
+    author: str
+    action: str
+    reason: str
+
+
+class Change(NamedTuple):
+    before: Node | Link | None
+    after: Node | Link
+
+
+Append = Callable[[Commit, Sequence[Row]], Mark]
+
+
+class Journal:
+    def __init__(self, path: Path, *, create: bool = False) -> None:
+        self.path = path
+        self._database = Database(path, durable=True, on_damage=self._damaged)
+        if create and not path.exists():
+            _create_privately(path)
+        self._identity = _identity(path)
+        self._refuse_if_newer(_peek_format(path))
+        try:
+            self._prepare(create)
+        except BaseException:
+            self.close()
+            raise
+
+    def head(self) -> Mark:
+        with self._database.read() as connection:
+            return _head(connection)
+
+    def has(self, mark: Mark) -> bool:
+        """Whether something derived up to this mark was derived from this journal."""
+        with self._database.read() as connection:
+            found = connection.execute("SELECT 1 FROM commits WHERE position = ? AND stamp = ?", mark).fetchone()
+        return found is not None or mark == Mark()
+
+    def mark_from(self, position: int) -> Mark | None:
+        """The first mark at or after a position."""
+        query = "SELECT position, stamp FROM commits WHERE position >= ? ORDER BY position LIMIT 1"
+        with self._database.read() as connection:
+            found = connection.execute(query, (position,)).fetchone()
+        return Mark(*found) if found else None
+
+    @contextmanager
+    def writing(self) -> Iterator[Append]:
+        """Holds the lock that orders all writers. What is appended is on disk when the block ends."""
+        with self._database.write() as connection:
+            self._refuse_if_newer(connection.execute("PRAGMA user_version").fetchone()[0])
+            if _identity(self.path) != self._identity:
+                raise StorageError(f"{self.path} was deleted or replaced while in use. Restart, then write again.")
+            yield lambda commit, changed: _append(connection, commit, changed)
+
+    def latest(self, row_id: str, until: int = _END) -> Node | Link | None:
+        with self._database.read() as connection:
+            return self._latest(connection, row_id, until)
+
+    def changes(self, after: int, until: int) -> Iterator[Change]:
+        """The net change to each row between two positions. Entities come first and links last."""
+        query = """SELECT id, max(position) AS last FROM changes NOT INDEXED WHERE position > ? AND position <= ?
+                   GROUP BY id ORDER BY (id GLOB 'l*') - (id GLOB 'e*'), last"""
+        with self._database.read() as connection:
+            for row_id, position in connection.execute(query, (after, until)).fetchall():
+                stored = connection.execute(
+                    "SELECT position, checksum, row FROM changes WHERE position = ?", (position,)
+                )
+                before = self._latest(connection, row_id, after) if after else None
+                yield Change(before, self._decode(*stored.fetchone()))
+
+    def versions(self, row_id: str, until: int, most: int) -> list[tuple[Commit, Node | Link]]:
+        """The `most` versions of a row up to version `until`, oldest first. A placeholder is not a version."""
+        query = """SELECT changes.position, checksum, row, time, agent, user, author, action, reason
+                   FROM changes JOIN commits
+                     ON commits.position = (SELECT min(position) FROM commits WHERE position >= changes.position)
+                   WHERE id = ? ORDER BY changes.position DESC LIMIT ? OFFSET ?"""
+        with self._database.read() as connection:
+            connection.execute("BEGIN")
+            newest = self._latest(connection, row_id, _END)
+            skipped = max(newest.version - until, 0) if newest else 0
+            found = connection.execute(query, (row_id, most, skipped)).fetchall()
+        versions = [(Commit(*each[3:]), self._decode(*each[:3])) for each in reversed(found)]
+        return [(commit, row) for commit, row in versions if row.version]
+
+    def verify(self) -> int:
+        """Reads every change and checks that none is missing or altered. Returns how many there are."""
+        with self._database.read() as connection:
+            connection.execute("BEGIN")
+            verdict = connection.execute("PRAGMA integrity_check(1)").fetchone()[0]
+            if verdict != "ok":
+                raise self._damaged(" ".join(verdict.split()))
+            count = len(
+                [self._decode(*each).id for each in connection.execute("SELECT position, checksum, row FROM changes")]
+            )
+            if count != _head(connection).position:
+                raise self._damaged(f"it should hold {_head(connection).position} changes and holds {count}")
+        return count
+
+    def probe(self) -> None:
+        """Commits a write that changes nothing, to show that writes work."""
+        with self._database.write() as connection:
+            connection.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+
+    def close(self) -> None:
+        self._database.close()
+
+    def _prepare(self, create: bool) -> None:
+        with self._database.read() as connection:
+            empty = _is_empty(connection)
+        if empty and not create:
+            raise self._damaged("it is empty")
+        if empty:
+            self._database.use_write_ahead_log()
+            with self._database.write() as connection:
+                for statement in _SCHEMA if _is_empty(connection) else ():
+                    connection.execute(statement)
+        with self._database.read() as connection:
+            if connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
+                raise StorageError(f"{self.path} is not a graphkb journal. Choose another folder for the store.")
+            self._refuse_if_newer(connection.execute("PRAGMA user_version").fetchone()[0])
+
+    def _latest(self, connection: sqlite3.Connection, row_id: str, until: int) -> Node | Link | None:
+        query = (
+            "SELECT position, checksum, row FROM changes WHERE id = ? AND position <= ? ORDER BY position DESC LIMIT 1"
+        )
+        found = connection.execute(query, (row_id, until)).fetchone()
+        return self._decode(*found) if found else None
+
+    def _decode(self, position: int, checksum: int, data: bytes) -> Node | Link:
+        if not isinstance(data, bytes) or zlib.crc32(data) != checksum:
+            raise self._damaged(f"change {position} fails its checksum")
+        return rows.decode(data)
+
+    def _refuse_if_newer(self, found: int) -> None:
+        if found > FORMAT:
+            raise NewerStore(
+                f"The store at {self.path.parent} has format {found}, and this graphkb reads up to format {FORMAT}. "
+                "Upgrade graphkb; the store was not touched."
+            )
+
+    def _damaged(self, cause: str) -> StorageError:
+        return StorageError(
+            f"The journal {self.path} is damaged or unreadable ({cause}). graphkb will not overwrite it: "
+            "check its permissions, or restore it from a backup."
+        )
+
+
+def _append(connection: sqlite3.Connection, commit: Commit, changed: Sequence[Row]) -> Mark:
+    start = _head(connection).position
+    encoded = ((at, row.id, rows.encode(row)) for at, row in enumerate(changed, start + 1))
+    connection.executemany(
+        "INSERT INTO changes VALUES (?, ?, ?, ?)",
+        ((at, row_id, zlib.crc32(data), data) for at, row_id, data in encoded),
+    )
+    mark = Mark(start + len(changed), secrets.token_hex(8))
+    connection.execute("INSERT INTO commits VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*mark, *commit))
+    return mark
+
+
+def _head(connection: sqlite3.Connection) -> Mark:
+    return Mark(
+        *connection.execute("SELECT position, stamp FROM commits ORDER BY position DESC LIMIT 1").fetchone() or ()
+    )
+
+
+def _is_empty(connection: sqlite3.Connection) -> bool:
+    return connection.execute("SELECT 1 FROM sqlite_schema LIMIT 1").fetchone() is None
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    try:
+        found = path.stat()
+    except FileNotFoundError:
+        return None
+    return found.st_dev, found.st_ino
+
+
+def _create_privately(path: Path) -> None:
+    # Exclusive, because closing a file that another thread has open in SQLite would drop that thread's locks.
+    with suppress(FileExistsError):
+        os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+
+
+def _peek_format(path: Path) -> int:
+    """The format, read without creating or changing any file. Other faults show when the journal is really opened."""
+    try:
+        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro&immutable=1", uri=True)) as connection:
+            return int(connection.execute("PRAGMA user_version").fetchone()[0])
+    except sqlite3.Error:
+        return 0

@@ -1,0 +1,55 @@
+"""Finds ids in the search index by key. Each function takes a connection from `Index.read`."""
+
+import json
+import sqlite3
+from collections.abc import Collection
+
+from graphkb.model import keys
+from graphkb.model.access import Space
+from graphkb.model.keys import Entry
+
+_NEIGHBOURS = 20
+_LAST = "\U0010ffff"
+
+
+def spaces(connection: sqlite3.Connection) -> list[Space]:
+    return [Space(*found) for found in connection.execute("SELECT project, agent, user FROM spaces")]
+
+
+def occupied(connection: sqlite3.Connection, among: Collection[Space], now: int) -> list[Space]:
+    """The spaces that hold a live node."""
+    query = "SELECT 1 FROM entries WHERE space = ? AND live_until > ? LIMIT 1"
+    return [space for space in among if connection.execute(query, (space.key, now)).fetchone()]
+
+
+def ids(connection: sqlite3.Connection, key: str) -> list[str]:
+    return [found for (found,) in connection.execute("SELECT id FROM keys WHERE key = ?", (key,))]
+
+
+def entries(connection: sqlite3.Connection, key: str) -> list[Entry]:
+    query = "SELECT entries.* FROM keys JOIN entries USING (id) WHERE key = ?"
+    return [Entry(*found) for found in connection.execute(query, (key,))]
+
+
+def entry(connection: sqlite3.Connection, node_id: str) -> Entry | None:
+    found = connection.execute("SELECT * FROM entries WHERE id = ?", (node_id,)).fetchone()
+    return Entry(*found) if found else None
+
+
+def neighbours(
+    connection: sqlite3.Connection, folded: str, among: Collection[int], now: int
+) -> list[tuple[str, Entry]]:
+    """The live names that sort next to this one, read forwards or backwards. One typo leaves one end intact."""
+    query = """SELECT key, entries.* FROM keys CROSS JOIN entries USING (id)
+               WHERE key >= ? AND key < ? AND live_until > ? AND space IN (SELECT value FROM json_each(?))
+               ORDER BY key {} LIMIT ?"""
+    found = []
+    for prefix, step in ((keys.NAME, 1), (keys.REVERSED_NAME, -1)):
+        key = prefix + folded[::step]
+        first = key[: len(prefix) + 1]
+        for low, high, order in ((key, first + _LAST, "ASC"), (first, key, "DESC")):
+            for name, *values in connection.execute(
+                query.format(order), (low, high, now, json.dumps(list(among)), _NEIGHBOURS)
+            ):
+                found.append((name[len(prefix) :][::step], Entry(*values)))
+    return found

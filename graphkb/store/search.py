@@ -1,0 +1,189 @@
+"""Finds passages in the search index. Each public function takes a connection from `Index.read`."""
+
+import json
+import sqlite3
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, replace
+from itertools import combinations
+
+from graphkb.model.times import NEVER
+from graphkb.rules import ranking, spelling, terms
+from graphkb.rules.passages import Passage
+from graphkb.rules.ranking import Candidate
+from graphkb.rules.terms import Term
+from graphkb.store.indexing import tag_filter
+
+# Scoring a passage is the slow step, so a search scores a bounded number however large the store is.
+SCORED_PASSAGES = 1_200
+_COUNTED_PASSAGES = 20_000
+_RARE = 300
+_CORRECTIONS_TRIED = 5
+_KNOWN_WORDS = 1_500
+
+_MATCHING = "FROM tokens CROSS JOIN passages ON passages.id = tokens.rowid WHERE tokens MATCH ?"
+_SCORE = f"bm25(tokens, 1, {ranking.HEADING_WEIGHT}, {ranking.CONTEXT_WEIGHT})"
+
+
+@dataclass(frozen=True)
+class Filter:
+    spaces: Collection[int]
+    now: int
+    kinds: Collection[str] = ()
+    tags: Collection[str] = ()
+    start: int = -NEVER
+    end: int = NEVER
+
+    def within(self, start: int, end: int) -> "Filter":
+        return replace(self, start=max(self.start, start), end=min(self.end, end))
+
+    def sql(self) -> tuple[str, list[object]]:
+        condition = "live_until > ? AND space IN (SELECT value FROM json_each(?)) AND time >= ? AND time < ?"
+        values: list[object] = [self.now, json.dumps(list(self.spaces)), self.start, self.end]
+        if self.kinds:
+            condition += " AND instr(?, substr(node, 1, 1))"
+            values.append("".join(kind[0] for kind in self.kinds))
+        if self.tags:
+            condition += " AND NOT EXISTS (SELECT 1 FROM json_each(?) WHERE NOT instr(tags, value))"
+            values.append(json.dumps([tag_filter([tag]) for tag in self.tags]))
+        return condition, values
+
+
+@dataclass
+class Plan:
+    """A query's terms as the index knows them."""
+
+    counts: dict[Term, int] = field(default_factory=dict)
+    weights: dict[Term, float] = field(default_factory=dict)
+    corrected: dict[str, str] = field(default_factory=dict)
+
+
+def plan(connection: sqlite3.Connection, wanted: Iterable[Term], spaces: Collection[int], now: int) -> Plan:
+    """Keeps each term that occurs in something the caller sees. One that does not gives way to its parts or a fix."""
+    visible, result = Filter(spaces, now), Plan()
+    total = connection.execute("SELECT passages FROM progress").fetchone()[0]
+
+    def occurs(*together: Term) -> bool:
+        condition, values = visible.sql()
+        query = f"SELECT 1 {_MATCHING} AND {condition} LIMIT 1"
+        return connection.execute(query, (_expression(together, "AND"), *values)).fetchone() is not None
+
+    def stand_ins(term: Term) -> list[Term]:
+        if occurs(term):
+            return [term]
+        if term.parts and not term.needs_every_part:
+            return [each for part in term.parts for each in stand_ins(part)]
+        if term.parts:
+            parts = [stand_ins(part) for part in term.parts]
+            whole = [each for part in parts for each in part]
+            return whole if all(parts) and occurs(*whole) else []
+        if spelling.is_correctable(term.text):
+            for word in spelling.corrections(term.text, _words_like(connection, term.text))[:_CORRECTIONS_TRIED]:
+                if occurs(correction := terms.word_term(word)):
+                    result.corrected[term.text] = word
+                    return [correction]
+        return []
+
+    for term in [each for asked in wanted for each in stand_ins(asked)][: 2 * terms.MOST_TERMS]:
+        result.counts[term] = _count(connection, term, _COUNTED_PASSAGES)
+        result.weights[term] = ranking.rarity(result.counts[term], total)
+    return result
+
+
+def matches(connection: sqlite3.Connection, planned: Plan, where: Filter, nodes: int) -> tuple[list[Candidate], int]:
+    """The likeliest passages of at least `nodes` nodes, if there are so many, and how many nodes were seen to match.
+
+    Every passage that holds one of the rarer terms is scored. If that is not enough, so are the most recently written
+    that hold all the terms, and then those that hold any.
+    """
+    if not planned.counts:
+        return [], 0
+    rare, budget = [], SCORED_PASSAGES
+    for term in sorted(planned.counts, key=planned.counts.__getitem__):
+        if (budget := budget - planned.counts[term]) >= 0:
+            rare.append(term)
+    any_term = _expression(planned.counts, "OR")
+    condition, values = where.sql()
+    select = f"SELECT tokens.rowid, node, {_SCORE} {_MATCHING} AND {condition}"
+    if len(rare) == len(planned.counts):
+        stages = [(select, [any_term, *values])]
+    else:
+        # The plus sign keeps SQLite from handing the list to FTS5, which would run the whole search once per row.
+        among = f"{select} AND +tokens.rowid IN (SELECT rowid FROM tokens WHERE tokens MATCH ?)"
+        recent = f"{select} ORDER BY tokens.rowid DESC LIMIT {max(SCORED_PASSAGES // 2, 2 * nodes)}"
+        stages = [(among, [any_term, *values, _expression(rare, "OR")])] if rare else []
+        stages += [(recent, [each, *values]) for each in dict.fromkeys([_expression(planned.counts, "AND"), any_term])]
+    scored: dict[int, tuple[float, str]] = {}
+    for query, arguments in stages:
+        scored.update((passage, (score, node)) for passage, node, score in connection.execute(query, arguments))
+        if len({node for _, node in scored.values()}) >= nodes:
+            break
+    chosen, per_node = [], dict[str, int]()
+    for passage in sorted(scored, key=lambda each: (scored[each][0], -each)):
+        node = scored[passage][1]
+        per_node[node] = per_node.get(node, 0) + 1
+        if per_node[node] <= 4 and len(per_node) <= 2 * nodes + 30:
+            chosen.append(passage)
+    return _candidates(connection, chosen), len(per_node)
+
+
+def newest(connection: sqlite3.Connection, where: Filter, most: int) -> tuple[list[Candidate], int]:
+    """The first passage of the newest nodes that pass the filter, and how many were seen."""
+    condition, values = where.sql()
+    query = f"""SELECT id FROM passages AS this WHERE {condition}
+                AND id = (SELECT min(id) FROM passages WHERE node = this.node) ORDER BY time DESC, id DESC LIMIT ?"""
+    found = [passage for (passage,) in connection.execute(query, (*values, max(most, SCORED_PASSAGES)))]
+    return _candidates(connection, found[:most]), len(found)
+
+
+def alike(connection: sqlite3.Connection, stems: Collection[str], where: Filter, most: int) -> list[tuple[str, str]]:
+    """The ids and texts of recent nodes that share all but one of the four rarest of these stems."""
+    counts = {
+        stem: _count(connection, Term(stem, (stem,)), _RARE) for stem in sorted(stems, key=lambda s: (-len(s), s))[:12]
+    }
+    rarest = [Term(stem, (stem,)) for stem in sorted(counts, key=counts.__getitem__) if counts[stem]][:4]
+    if not rarest:
+        return []
+    condition, values = where.sql()
+    query = f"SELECT node, text {_MATCHING} AND {condition} ORDER BY tokens.rowid DESC LIMIT {most}"
+    # Those that share all four come first: among many lookalikes, they are the closest.
+    all_but_one = " OR ".join(f"({_expression(some, 'AND')})" for some in combinations(rarest, max(len(rarest) - 1, 1)))
+    found: dict[str, str] = {}
+    for expression in dict.fromkeys([_expression(rarest, "AND"), all_but_one]):
+        if len(found) < most:
+            found |= dict(connection.execute(query, (expression, *values)).fetchall())
+    return list(found.items())
+
+
+def _candidates(connection: sqlite3.Connection, passage_ids: list[int]) -> list[Candidate]:
+    query = """SELECT passages.id, node, time, body, heading, context, first_line, text
+               FROM json_each(?) CROSS JOIN passages ON passages.id = value CROSS JOIN tokens ON tokens.rowid = value"""
+    found = connection.execute(query, (json.dumps(passage_ids),))
+    return [Candidate._make((*values[:-2], Passage(*values[-2:]))) for values in found]
+
+
+def _expression(some: Iterable[Term], operator: str) -> str:
+    """Tokens never hold a quote, so nothing in a query can become FTS5 syntax."""
+    return f" {operator} ".join("(" + " OR ".join(f'"{phrase}"' for phrase in term.phrases) + ")" for term in some)
+
+
+def _count(connection: sqlite3.Connection, term: Term, most: int) -> int:
+    query = "SELECT count(*) FROM (SELECT 1 FROM tokens WHERE tokens MATCH ? LIMIT ?)"
+    return int(connection.execute(query, (_expression([term], "OR"), most)).fetchone()[0])
+
+
+def _words_like(connection: sqlite3.Connection, word: str) -> set[str]:
+    """Known words that begin or end as this one does. One typo, even a swap, cannot spoil both ends."""
+    kept, edits = min(3, (len(word) - 1) // 2), spelling.allowed_edits(word)
+    query = (
+        "SELECT word FROM words WHERE {0} >= ?1 AND {0} < ?1 || char(1114111) AND length(word) BETWEEN ? AND ? LIMIT ?"
+    )
+    searches = (
+        ("word", word[:kept], len(word) + edits),
+        ("reversed", word[::-1][:kept], len(word) + edits),
+        ("word", word, spelling.LONGEST_WORD),
+    )
+    return {
+        found
+        for column, start, longest in searches
+        for (found,) in connection.execute(query.format(column), (start, len(word) - edits, longest, _KNOWN_WORDS))
+    }

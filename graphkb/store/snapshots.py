@@ -1,0 +1,141 @@
+"""Snapshots: the whole graph at one mark, as a compact file that is never changed once it is published."""
+
+import os
+import sys
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from filelock import Timeout
+
+from graphkb.errors import StorageError
+from graphkb.model.rows import Node
+from graphkb.store import children, engine, tables
+from graphkb.store.bulk import Load
+from graphkb.store.cache import Cache, Scratch
+from graphkb.store.engine import Engine
+from graphkb.store.journal import Journal, Mark
+
+
+class Snapshot(NamedTuple):
+    mark: Mark
+    checksum: int
+    path: Path
+
+    def copy_to(self, target: Path) -> bool:
+        """False if the snapshot has gone or is damaged. The engine itself would serve a flipped bit as data."""
+        try:
+            with target.open("wb") as copy:
+                if _checksum(self.path, copy) == self.checksum:
+                    return True
+            self.path.unlink()
+        except FileNotFoundError:
+            pass
+        target.unlink(missing_ok=True)
+        return False
+
+
+class Snapshots:
+    def __init__(self, cache: Cache, journal: Journal) -> None:
+        self._cache = cache
+        self._journal = journal
+
+    def newest(self) -> Snapshot | None:
+        return next((each for each in sorted(self._all(), reverse=True) if self._journal.has(each.mark)), None)
+
+    def position(self) -> int:
+        newest = self.newest()
+        return newest.mark.position if newest else 0
+
+    def ensure(self, position: int, *, give_up: Callable[[], bool] = lambda: False) -> None:
+        """Returns once there is a snapshot at or after `position`, whichever process builds it."""
+        lock = self._cache.lock("snapshot")
+        while True:
+            with suppress(Timeout), lock.acquire(timeout=0.1, poll_interval=0.02):
+                break
+            if give_up():
+                return
+        if self.position() < position:
+            child = children.start(__name__, self._journal.path, str(position))
+            _, errors = child.communicate()
+            if child.returncode:
+                raise StorageError(
+                    f"The graph could not be built ({children.last_words(child, errors)}). "
+                    "No write is lost. Check free disk space, then run: graphkb doctor"
+                )
+
+    def discard_all(self) -> None:
+        with self._cache.lock("snapshot"):
+            self._discard(keep=None)
+
+    def build(self, position: int) -> None:
+        """The child's side of `ensure`. It holds the lock itself, because it may outlive the process that began it."""
+        with self._cache.lock("snapshot"):
+            if self.position() >= position:
+                return
+            mark, scratch = self._journal.head(), Scratch(self._cache)
+            try:
+                file = _write_graph(self._journal, mark, scratch.path)
+                name = f"{mark.position}-{mark.stamp}-{_checksum(file)}.{engine.name()}"
+                self._discard(keep=file.replace(self._cache.folder("snapshots") / name))
+            finally:
+                scratch.discard()
+
+    def _all(self) -> list[Snapshot]:
+        found = []
+        for path in self._cache.folder("snapshots").glob(f"*.{engine.name()}"):
+            with suppress(ValueError):  # a file that someone else put here
+                position, stamp, checksum = path.stem.split("-")
+                found.append(Snapshot(Mark(int(position), stamp), int(checksum), path))
+        return found
+
+    def _discard(self, keep: Path | None) -> None:
+        for each in self._all():
+            if each.path != keep:
+                with suppress(OSError):  # on Windows, while another process copies it; the next build tries again
+                    each.path.unlink()
+
+
+def _write_graph(journal: Journal, mark: Mark, folder: Path) -> Path:
+    load = Load(folder)
+    for _, row in journal.changes(0, mark.position):
+        if isinstance(row, Node):
+            load.add_node(tables.node_record(row))
+            for entity_id in row.about:
+                load.add_edge("ABOUT", tables.about_record(row, entity_id) | {"live": True})
+        else:
+            load.add_edge("LINK", tables.link_record(row))
+    size, file = load.finish_files(), folder / "graph"
+    # Each bulk load uses up some of the engine's address space, so this leaves far more than the file needs.
+    graph = Engine(file, data_bytes=size + (1 << 28), pool_bytes=engine.POOL_BYTES + 3 * size)
+    tables.create(graph)
+    load.into(graph, "load_nodes")
+    graph.do("checkpoint")
+    graph.close()
+    graph = Engine(file, data_bytes=size)
+    load.check(graph)
+    graph.close()
+    return file
+
+
+def _checksum(path: Path, copy: BinaryIO | None = None) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            checksum = zlib.crc32(block, checksum)
+            if copy:
+                copy.write(block)
+    return checksum
+
+
+if __name__ == "__main__":
+    if hasattr(os, "nice"):
+        os.nice(5)
+    journal_path = Path(sys.argv[1])
+    try:
+        Snapshots(Cache(journal_path.parent), Journal(journal_path)).build(int(sys.argv[2]))
+    except (StorageError, OSError) as error:
+        print(" ".join(str(error).split()), file=sys.stderr, flush=True)
+        os._exit(1)  # after an I/O error, closing the engine can abort or hang

@@ -1,0 +1,86 @@
+"""A store: one folder that holds a journal, and a cache of what is derived from it."""
+
+import os
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from graphkb.errors import StorageError
+from graphkb.model.access import Caller
+from graphkb.store.cache import Cache
+from graphkb.store.graph import Graph
+from graphkb.store.index import Index, Progress
+from graphkb.store.journal import Commit, Journal
+from graphkb.store.transaction import Transaction
+from graphkb.store.view import View
+
+JOURNAL_FILE = "journal.sqlite"
+
+
+class Store:
+    """Safe to share between threads, and to open any number of times at once."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        try:
+            self.cache = Cache(path)
+            self.journal = _open_journal(path, self.cache)
+            self.cache.sweep()
+            self.index = Index(self.cache, self.journal)
+            self.graph = Graph(self.cache, self.journal)
+        except OSError as error:
+            raise StorageError(
+                f"The store at {path} cannot be opened: {error.strerror or error}. Give a folder that you can write to."
+            ) from error
+        self._close = weakref.finalize(self, _close, os.getpid(), self.graph, self.index, self.journal)
+
+    def read(self, caller: Caller, progress: Progress | None = None) -> View:
+        """What the caller sees now, including every write that any process has had acknowledged."""
+        self._require_open()
+        return View(self.journal, self.index, self.graph, caller, self.index.catch_up(progress).position)
+
+    @contextmanager
+    def write(self, caller: Caller, action: str, reason: str = "") -> Iterator[Transaction]:
+        """One transaction. When the block ends, its rows are on disk and can be found; if it raises, nothing is."""
+        self._require_open()
+        self.index.catch_up()  # any long catching up happens before the lock is taken
+        with self.journal.writing() as append:
+            transaction = Transaction(self.journal, self.index, self.graph, caller, self.index.catch_up().position)
+            yield transaction
+            if not (changed := transaction.changed_rows()):
+                return
+            mark = append(Commit(transaction.now, caller.agent, caller.user, caller.author, action, reason), changed)
+        try:
+            self.index.catch_up()
+        except (StorageError, OSError) as error:
+            raise StorageError(f"The write is saved, but cannot be searched yet. {error}") from error
+        self.graph.follow(mark.position)
+
+    def close(self) -> None:
+        self._close()
+
+    def _require_open(self) -> None:
+        if not self._close.alive:
+            raise StorageError(f"The store at {self.path} was closed. Open it again with graphkb.open().")
+
+
+def _open_journal(path: Path, cache: Cache) -> Journal:
+    if path.is_file():
+        raise StorageError(f"The store must be a folder, and {path} is a file. Give a folder, new or existing.")
+    path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not any(path.iterdir()):  # a folder that holds other things keeps its permissions
+        path.chmod(0o700)
+    used, file = cache.has_been_used(), path / JOURNAL_FILE
+    if used and not file.exists():
+        raise StorageError(
+            f"The journal {file} is missing, though the store has been used. "
+            f"Put it back, or delete {cache.root} to begin an empty store."
+        )
+    return Journal(file, create=not used)
+
+
+def _close(owner: int, *parts: Graph | Index | Journal) -> None:
+    if os.getpid() == owner:  # a forked child must leave its parent's working copy alone
+        for part in parts:
+            part.close()

@@ -1,0 +1,63 @@
+"""How rows become the stored graph's tables. Columns are in the order of `cypher/schema.cypher`."""
+
+import json
+
+from graphkb.model.ids import KINDS
+from graphkb.model.rows import Link, Node
+from graphkb.store.engine import Engine, Record
+
+# The engine's memory is fixed, and a file may be 50 MiB. `View.whole_text` reads the rest from the journal.
+TEXT_CHARACTERS = 1 << 16
+
+
+def create(engine: Engine) -> None:
+    for kind in KINDS:
+        engine.do("create_node_table", kind.capitalize())
+    engine.do("create_about_table")
+    engine.do("create_link_table")
+
+
+def node_record(node: Node) -> Record:
+    return {
+        "id": node.id,
+        "title": node.label,
+        "text": node.text[:TEXT_CHARACTERS],
+        "size": len(node.text),
+        "type": node.type,
+        "status": node.status,
+        "tags": json.dumps(node.tags, ensure_ascii=False) if node.tags else "[]",
+        "session": node.session,
+        "importance": node.importance,
+        "path": node.path,
+        "digest": node.digest,
+        "front_matter": node.front_matter,
+        "lookalikes": json.dumps(node.lookalikes) if node.lookalikes else "[]",
+        "retired_by": node.retired_by,
+        "extra": json.dumps(node.extra, ensure_ascii=False) if node.extra else "{}",
+        "project": node.space.project,
+        "author": node.author,
+        "space": node.space.key,
+        "state": node.state,
+        "live_until": node.live_until,
+        "created_at": node.created_at,
+        "updated_at": node.updated_at,
+        "version": node.version,
+        "position": node.position,
+    }
+
+
+def about_record(memory: Node, entity_id: str) -> Record:
+    return {"source": memory.id, "target": entity_id, "space": memory.space.key}
+
+
+def link_record(link: Link) -> Record:
+    return {
+        "source": link.source,
+        "target": link.target,
+        "id": link.id,
+        "type": link.type,
+        "wanted": link.wanted[0] if link.wanted else "",
+        "space": link.space.key,
+        "live": link.state == "live",
+        "position": link.position,
+    }

@@ -1,0 +1,77 @@
+"""One caller's view of a store, for the length of one call. Nothing outside the caller's spaces comes out of it."""
+
+from typing import Any
+
+from graphkb.model import keys, times
+from graphkb.model.access import Caller, Space
+from graphkb.model.keys import Entry
+from graphkb.model.rows import Link, Node
+from graphkb.rules import spelling
+from graphkb.store import lookups, queries
+from graphkb.store.engine import Record
+from graphkb.store.graph import Graph
+from graphkb.store.index import Index
+from graphkb.store.journal import Journal
+
+
+class View:
+    def __init__(self, journal: Journal, index: Index, graph: Graph, caller: Caller, position: int) -> None:
+        self.journal, self.index, self._graph = journal, index, graph
+        self.caller = caller
+        self.position = position
+        self.now = times.now()
+        self._known = {caller.space, *index.read(lookups.spaces)}
+        self.spaces = self.spaces_of(caller)
+
+    def spaces_of(self, caller: Caller) -> list[int]:
+        return sorted(space.key for space in self._known if caller.sees(space))
+
+    def readable_spaces(self) -> list[Space]:
+        """In every project."""
+        return sorted(filter(self.caller.may_read, self._known))
+
+    def projects(self) -> list[str]:
+        """Those that hold something the caller may read."""
+        return sorted({space.project for space in self.index.read(lookups.occupied, self.readable_spaces(), self.now)})
+
+    def ask(self, name: str, /, *words: str, **parameters: Any) -> list[Record]:
+        """Runs a query from `cypher/`, filling in `$now` and `$spaces`."""
+        query = queries.get(name, *words)
+        given = {key: value for key, value in (("now", self.now), ("spaces", self.spaces)) if key in query.parameters}
+        return self._graph.ask(query, given | parameters, self.position)
+
+    def row(self, row_id: str) -> Node | Link | None:
+        """A row's whole latest state, live or not. Writers start from this, since the journal is the truth."""
+        row = self.stored(row_id)
+        return row if row and row.state != "missing" and self.caller.sees(row.space) else None
+
+    def node(self, node_id: str) -> Node | None:
+        row = self.row(node_id)
+        return row if isinstance(row, Node) else None
+
+    def stored(self, row_id: str) -> Node | Link | None:
+        """Any row, whoever may see it: for bookkeeping, never for a reply."""
+        return self.journal.latest(row_id)
+
+    def whole_text(self, record: Record) -> str:
+        """The text of a node from a query, of which the graph may hold only the start."""
+        node = self.node(record["id"]) if record["size"] > len(record["text"]) else None
+        return node.text if node else str(record["text"])
+
+    def entry(self, node_id: str) -> Entry | None:
+        found = self.index.read(lookups.entry, node_id)
+        return found if found and found.space in self.spaces else None
+
+    def find(self, key: str, *, spaces: list[int] | None = None, dead_too: bool = False) -> list[Entry]:
+        among = self.spaces if spaces is None else spaces
+        return [each for each in self._entries(key) if each.space in among and (dead_too or each.live_until > self.now)]
+
+    def near(self, name: str, *, spaces: list[int] | None = None) -> list[Entry]:
+        """Live nodes whose names are a near miss for this one, the nearest first."""
+        folded = keys.fold(name)
+        found = self.index.read(lookups.neighbours, folded, self.spaces if spaces is None else spaces, self.now)
+        scored = sorted((-spelling.nearness(folded, other), entry.title, entry) for other, entry in found)
+        return list(dict.fromkeys(entry for score, _, entry in scored if score))
+
+    def _entries(self, key: str) -> list[Entry]:
+        return self.index.read(lookups.entries, key)
