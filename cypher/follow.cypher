@@ -26,7 +26,9 @@ SET a.live = false;
 // name: insert_link
 // vary: Memory, Entity
 MATCH (a:Memory {id: $source}), (b:Entity {id: $target})
-CREATE (a)-[:LINK {id: $id, type: $type, wanted: $wanted, space: $space, live: $live, position: $position}]->(b);
+CREATE (a)-[:LINK {
+    id: $id, source_id: $source_id, type: $type, wanted: $wanted, space: $space, live: $live, position: $position
+}]->(b);
 
 // name: set_link_column
 // vary: Memory, Entity, live

@@ -1,4 +1,5 @@
 // One node and what is next to it. Each query starts from a labelled key, the only fast lookup that Kùzu has.
+// A `WITH` keeps the filter on the far node out of the pattern, where it can make the planner scan that whole table.
 
 // name: node
 // vary: Entity
@@ -12,37 +13,41 @@ RETURN n.id AS id, n.title AS title, n.text AS text, n.size AS size, n.type AS t
 // name: memories_about
 // Newest first.
 MATCH (e:Entity {id: $id})<-[a:ABOUT]-(m:Memory)
+WITH a, m
 WHERE a.live AND m.live_until > $now AND m.space IN $spaces
-RETURN m.id AS id, m.title AS title, m.text AS text, m.type AS type, m.status AS status, m.created_at AS created_at,
-       m.position AS position
+RETURN m.id AS id, left(m.text, $width) AS text, m.size AS size, m.type AS type,
+       m.status AS status, m.created_at AS created_at, m.position AS position
 ORDER BY created_at DESC, position DESC
 LIMIT $most;
 
+// name: memory_titles_about
+MATCH (e:Entity {id: $id})<-[a:ABOUT]-(m:Memory)
+WITH a, m
+WHERE a.live AND m.live_until > $now AND m.space IN $spaces
+RETURN m.id AS id, m.title AS title;
+
 // name: subjects_of
 MATCH (m:Memory {id: $id})-[a:ABOUT]->(e:Entity)
+WITH a, e
 WHERE a.live AND e.live_until > $now AND e.space IN $spaces
 RETURN e.id AS id, e.title AS title, e.position AS position
 ORDER BY position;
 
-// name: links_from
+// name: links_of
+// Outgoing first.
 // vary: Entity
-MATCH (n:Entity {id: $id})-[l:LINK]->(far)
+MATCH (n:Entity {id: $id})-[l:LINK]-(far)
+WITH l, far
 WHERE l.live AND l.space IN $spaces AND far.live_until > $now AND far.space IN $spaces
-RETURN far.id AS id, far.title AS title, l.type AS type, l.position AS position
-ORDER BY position
-LIMIT $most;
-
-// name: links_to
-// vary: Entity
-MATCH (n:Entity {id: $id})<-[l:LINK]-(far)
-WHERE l.live AND l.space IN $spaces AND far.live_until > $now AND far.space IN $spaces
-RETURN far.id AS id, far.title AS title, l.type AS type, l.position AS position
-ORDER BY position
+RETURN far.id AS id, far.title AS title, l.type AS type, l.position AS position,
+       CASE WHEN l.source_id = $id THEN 'out' ELSE 'in' END AS direction
+ORDER BY direction DESC, position
 LIMIT $most;
 
 // name: count_edges_of
 // vary: Entity, LINK
 MATCH (n:Entity {id: $id})-[e:LINK]-(far)
+WITH e, far
 WHERE e.live AND e.space IN $spaces AND far.live_until > $now AND far.space IN $spaces
 RETURN count(*) AS count;
 
@@ -50,11 +55,13 @@ RETURN count(*) AS count;
 // Broken ones too.
 // vary: Memory, Entity
 MATCH (a:Memory {id: $source})-[l:LINK]->(b:Entity)
+WITH l, b
 WHERE b.id = $target AND l.live AND l.space IN $spaces
 RETURN l.id AS id, l.type AS type, l.wanted <> '' AS in_text, l.position AS position
 ORDER BY position;
 
 // name: memories_retired_with
 MATCH (e:Entity {id: $id})<-[a:ABOUT]-(m:Memory)
+WITH a, m
 WHERE a.live AND m.retired_by = $id AND m.space IN $spaces
 RETURN m.id AS id;

@@ -23,7 +23,7 @@ ORDER BY count DESC, project;
 MATCH (n:Document:Entity)
 WHERE n.live_until > $now AND n.space IN $spaces
   AND (lower(n.type) CONTAINS 'index' OR n.title ENDS WITH '_INDEX' OR lower(n.title) = 'index'
-       OR regexp_matches(n.path, '(?i)[/\\\\](_?index|readme|summary|home)\\.\\w+$'))
+       OR regexp_matches(lower(n.path), '[^a-z0-9 _.-](_?index|readme|summary|home)[.][a-z]+$'))
 RETURN n.id AS id, n.title AS title, n.type AS type, size(n.path) AS depth, n.position AS position
 ORDER BY depth, position
 LIMIT $most;

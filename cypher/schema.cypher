@@ -43,6 +43,7 @@ CREATE REL TABLE LINK (
     FROM Source TO Memory, FROM Source TO Document, FROM Source TO Source, FROM Source TO Entity,
     FROM Entity TO Memory, FROM Entity TO Document, FROM Entity TO Source, FROM Entity TO Entity,
     id STRING,
+    source_id STRING,    // tells the direction of a link that was matched both ways
     type STRING,
     wanted STRING,       // how the source's text names the target; empty for a link made by hand
     space INT64,

@@ -69,7 +69,7 @@ def project_name(given: str | None) -> str:
 
 
 def _is_folder(name: str) -> bool:
-    return (name == "." or name.startswith("~/") or Path(name).is_absolute()) and user_path(name).is_dir()
+    return (name == "." or name.startswith("~/") or Path(name).is_absolute()) and os.path.isdir(user_path(name))
 
 
 def _label(what: str, value: str) -> str:

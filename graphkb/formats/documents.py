@@ -83,16 +83,12 @@ def _linked_file(folder: Path, destination: str) -> str | None:
     bases = (folder, *folder.parents) if path.startswith("/") else (folder,)
     targets = [Path(os.path.normpath(base / path.lstrip("/"))) for base in bases]
     if path.lower().endswith(DOCUMENT_SUFFIXES):
-        return str(next(filter(_is_file, targets), targets[0]))
+        return str(next(filter(os.path.isfile, targets), targets[0]))
     # Site generators drop the suffix or turn it into .html. Such a link counts only if its page is there.
     for target in targets:
         stem = str(target).removesuffix(".html")
         pages = [stem, *(str(Path(stem, name)) for name in _FOLDER_PAGES)]
         for page in (Path(page + suffix) for page in pages for suffix in MARKDOWN_SUFFIXES[:3]):
-            if _is_file(page):
+            if os.path.isfile(page):
                 return str(page)
     return None
-
-
-def _is_file(path: Path) -> bool:
-    return os.path.isfile(path)  # noqa: PTH113 (unlike Path.is_file, it does not raise on a name that is too long)

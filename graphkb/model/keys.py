@@ -66,6 +66,10 @@ def by_alias(alias: str) -> str:
     return "alias:" + alias
 
 
+def by_tag(tag: str) -> str:
+    return "tag:" + tag.casefold()
+
+
 def by_subject(entity_id: str) -> str:
     return "about:" + entity_id
 
@@ -104,7 +108,7 @@ def of(row: Row | None) -> set[str]:
     keys = {by_alias(alias) for alias in row.aliases}
     if isinstance(row, Node):
         names = naming(row)
-        keys |= names
+        keys.update(names, map(by_tag, row.tags))
         keys.update(REVERSED_NAME + key[len(NAME) :][::-1] for key in names if key.startswith(NAME) and "/" not in key)
         if row.kind == "memory" and row.state == "live":
             keys.update([by_text(row.text), *map(by_subject, row.about)])

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import PrivateAttr
 
+from graphkb.errors import QueryError
 from graphkb.model.rows import clip
 from graphkb.operations.arguments import JsonObject, Positive, QueryText
 from graphkb.operations.declare import operation
@@ -51,7 +52,13 @@ def cypher(
         parameters: Values for the query's $names
     """
     checked = cypher_guard.check(query)
-    table = sandbox.run(workspace.read(), workspace.store.cache, checked, parameters or {})
+    try:  # the engine would take a missing parameter for NULL, and refuse a spare one
+        used = {name: (parameters or {})[name] for name in cypher_guard.parameter_names(checked)}
+    except KeyError as missing:
+        raise QueryError(
+            f"The query uses the parameter {missing}, which has no value. Give it in parameters."
+        ) from None
+    table = sandbox.run(workspace.read(), workspace.store.cache, checked, used)
     rows = table.rows[: max_tokens + 1]  # no row takes less than a token
 
     def reply(some: list[list[Any]], note: str = "") -> Rows:

@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from graphkb.errors import InvalidArgument
+from graphkb.model import keys
 from graphkb.model.rows import Link, Node, clip
 from graphkb.operations import resolve
 from graphkb.operations.arguments import Reason, SomeReferences
 from graphkb.operations.declare import operation
 from graphkb.operations.results import Result, fitted
 from graphkb.operations.workspace import Workspace
-from graphkb.store.queries import NO_LIMIT
 from graphkb.store.transaction import Transaction
 
 
@@ -58,13 +58,13 @@ def retire(transaction: Transaction, rows: list[Node | Link]) -> int:
         if isinstance(row, Link) and row.wanted:
             raise InvalidArgument(f"The link {row.id} stands in the text of {row.source}. Edit that text with update.")
         transaction.put(row.forgotten())
+    entities = [row.id for row in rows if isinstance(row, Node) and row.kind == "entity"]
+    affected = {each.id: entity for entity in entities for each in transaction.find(keys.by_subject(entity))}
     retired = 0
-    for entity in (row for row in rows if isinstance(row, Node) and row.kind == "entity"):
-        for record in transaction.ask("memories_about", id=entity.id, most=NO_LIMIT):
-            memory = transaction.node(record["id"])
-            if memory and memory.state == "live" and not any(_is_live(transaction, each) for each in memory.about):
-                transaction.put(replace(memory, state="forgotten", retired_by=entity.id))
-                retired += 1
+    for memory in filter(None, map(transaction.node, affected)):
+        if not any(_is_live(transaction, each) for each in memory.about):
+            transaction.put(replace(memory, state="forgotten", retired_by=affected[memory.id]))
+            retired += 1
     return retired
 
 

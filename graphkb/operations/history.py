@@ -27,8 +27,8 @@ class Version(Result):
     author: str
     time: str
     action: str
+    state: str
     reason: str = ""
-    state: str = "live"
     type: str = ""
     status: str = ""
     tags: list[str] = []

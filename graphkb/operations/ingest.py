@@ -64,7 +64,7 @@ def ingest(workspace: Workspace, path: FilePath) -> Ingested:
         path: Absolute path of a file or folder
     """
     root = config.user_path(path)
-    if not (root.is_dir() or root.is_file()):
+    if not (os.path.isdir(root) or os.path.isfile(root)):
         raise NotFound(f"There is no file or folder at {quote(str(root), 300)}. Give the absolute path of one.")
     if root.is_file() and root.stat().st_size > FILE_BYTES:
         raise InvalidArgument(f"{root} is over the limit of 50 MiB for a file. Split it.")

@@ -128,7 +128,7 @@ def _explain(view: View, record: Record) -> BrokenLink:
     if wanted and record["source_path"] and PurePath(wanted).is_absolute():
         folder = PurePath(record["source_path"]).parent
         target = os.path.relpath(wanted, folder)
-        if state == "missing" and os.path.isfile(wanted):  # noqa: PTH113 (it does not raise on an odd name)
+        if state == "missing" and os.path.isfile(wanted):
             problem = "the file exists but has not been ingested"
         else:
             near = [each for each in _near(view, Path(wanted).stem, record) if each.path]

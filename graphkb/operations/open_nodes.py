@@ -210,23 +210,16 @@ def _read(view: View, node_id: str, page: _Page) -> _Whole | None:
     def total(table: str, seen: list[Record]) -> int:
         return len(seen) if len(seen) < most else int(view.ask("count_edges_of", label, table, id=node_id)[0]["count"])
 
-    memories = view.ask("memories_about", id=node_id, most=most) if kind == "entity" else []
-    links = neighbours(view, node_id, most)
+    memories = (
+        view.ask("memories_about", id=node_id, most=most, width=_MEMORY_CHARACTERS + 1) if kind == "entity" else []
+    )
+    links = view.ask("links_of", label, id=node_id, most=most)
     node.memories = [_memory(each) for each in memories[page.offset :]]
     node.links = [
         Neighbour(type=each["type"], direction=each["direction"], id=each["id"], title=clip(each["title"], 120))
-        for each in links[page.offset : most]
+        for each in links[page.offset :]
     ]
     return _Whole(node, start, total("ABOUT", memories), total("LINK", links))
-
-
-def neighbours(view: View, node_id: str, most: int) -> list[Record]:
-    """The far ends of a node's links, outgoing first: up to `most` each way."""
-    return [
-        record | {"direction": direction}
-        for direction, query in (("out", "links_from"), ("in", "links_to"))
-        for record in view.ask(query, ids.label_of(node_id), id=node_id, most=most)
-    ]
 
 
 def _memory(record: Record) -> Memory:
@@ -236,7 +229,7 @@ def _memory(record: Record) -> Memory:
         type=record["type"],
         status=record["status"],
         date=times.local_iso(record["created_at"])[:10],
-        partial=len(record["text"]) > _MEMORY_CHARACTERS,
+        partial=record["size"] > _MEMORY_CHARACTERS,
     )
 
 

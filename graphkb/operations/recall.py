@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from graphkb.errors import InvalidArgument
-from graphkb.model import times
+from graphkb.model import keys, times
 from graphkb.model.access import GLOBAL
 from graphkb.model.ids import Kind
 from graphkb.model.rows import clip
@@ -147,7 +147,9 @@ def find(view: View, query: str, where: search.Filter, limit: int) -> Found:
         if not candidates and span.relative:  # perhaps it was a word after all, as in the title of a song
             plan = view.index.read(search.plan, terms.parse(query), view.spaces, view.now)
             candidates, total = view.index.read(search.matches, plan, where, limit)
-    ranked = ranking.rank(candidates, plan.weights, span)
+    if named := [each.id for each in view.find(keys.by_name(query))][:limit]:
+        candidates += view.index.read(search.openings, named, where)
+    ranked = ranking.rank(candidates, plan.weights, span, named)
     return Found(ranked, max(total, len(ranked)), plan, span)
 
 

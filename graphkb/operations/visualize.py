@@ -9,7 +9,7 @@ from graphkb.errors import InvalidArgument, quote
 from graphkb.formats import picture
 from graphkb.formats.picture import Arrow, Shape
 from graphkb.model import ids
-from graphkb.operations import open_nodes, resolve
+from graphkb.operations import resolve
 from graphkb.operations.arguments import Count, Depth, FilePath, Reference
 from graphkb.operations.declare import operation
 from graphkb.operations.results import Result
@@ -120,14 +120,11 @@ def _neighbourhood(view: View, centre: str, depth: int, limit: int) -> tuple[lis
 
 
 def _adjacent(view: View, node_id: str) -> list[Record]:
-    found, kind = open_nodes.neighbours(view, node_id, NO_LIMIT), ids.kind_of(node_id)
+    found, kind = view.ask("links_of", ids.label_of(node_id), id=node_id, most=NO_LIMIT), ids.kind_of(node_id)
     if kind == "memory":
         found += [each | {"type": "about", "direction": "out"} for each in view.ask("subjects_of", id=node_id)]
     elif kind == "entity":
-        found += [
-            each | {"type": "about", "direction": "in"}
-            for each in view.ask("memories_about", id=node_id, most=NO_LIMIT)
-        ]
+        found += [each | {"type": "about", "direction": "in"} for each in view.ask("memory_titles_about", id=node_id)]
     return found
 
 

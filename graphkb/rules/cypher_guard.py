@@ -4,6 +4,7 @@ A read-only transaction is not enough: the engine still reads and writes files a
 """
 
 import re
+from itertools import pairwise
 
 from graphkb.errors import QueryError, quote
 from graphkb.model.limits import JSON_DEPTH
@@ -45,6 +46,11 @@ def check(query: str) -> str:
     if not tokens or tokens[0][0].upper() not in _OPENERS:
         raise QueryError(f"cypher is read-only, and a query starts with {', '.join(_OPENERS)}; got {quote(query, 30)}.")
     return "".join(text for text, _ in pieces).strip()
+
+
+def parameter_names(query: str) -> list[str]:
+    tokens = [match[0] for match in _TOKEN.finditer(query)]
+    return [name.strip("`") for mark, name in pairwise(tokens) if mark == "$"]
 
 
 def _is_name(tokens: list[tuple[str, str | None]], at: int) -> bool:

@@ -1,7 +1,7 @@
 """Orders the passages that the index offers for a query."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from graphkb.rules.dates import Span
@@ -10,10 +10,12 @@ from graphkb.rules.terms import Term
 
 SATURATION = 1.2  # BM25's k1
 LENGTH_PENALTY = 0.5  # BM25's b, lower than usual because one-line memories compete with paragraphs
-HEADING_WEIGHT = 1.5  # a word in the passage's own heading, or in an entity's name
+HEADING_WEIGHT = 1.5  # a word in the passage's own heading; the first passage also has the node's title
 CONTEXT_WEIGHT = 0.7  # a word in its document's title, its tags or the names it is about
 COVERAGE_POWER = 0.5  # how much it costs to leave part of the query unexplained
-IN_SPAN_BONUS = 0.75  # for being written when the query says, where the best match of words scores 1
+# The best match of words scores 1, and these come on top.
+IN_SPAN_BONUS = 0.75  # for being written when the query says
+NAMED_BONUS = 0.5  # for having the whole query as a name or title
 
 
 class Candidate(NamedTuple):
@@ -34,7 +36,10 @@ def rarity(matches: int, total: int) -> float:
 
 
 def rank(
-    candidates: Sequence[Candidate], weights: Mapping[Term, float], span: Span | None = None
+    candidates: Sequence[Candidate],
+    weights: Mapping[Term, float],
+    span: Span | None = None,
+    named: Collection[str] = (),
 ) -> list[tuple[float, Candidate]]:
     """Each node's best passage with its score, best first. The newer wins a tie."""
     if not candidates:
@@ -42,10 +47,12 @@ def rank(
     usual_length = sum(candidate.body.count(" ") + 1 for candidate in candidates) / len(candidates)
     scores = [_match(candidate, weights, usual_length) for candidate in candidates]
     top = max(scores) or 1.0
-    scored = [
-        (score / top + (IN_SPAN_BONUS if span and span.start <= candidate.time < span.end else 0.0), candidate)
-        for score, candidate in zip(scores, candidates, strict=True)
-    ]
+
+    def bonus(candidate: Candidate) -> float:
+        in_span = span is not None and span.start <= candidate.time < span.end
+        return IN_SPAN_BONUS * in_span + NAMED_BONUS * (candidate.node in named)
+
+    scored = [(score / top + bonus(each), each) for score, each in zip(scores, candidates, strict=True)]
     scored.sort(key=lambda each: (-each[0], -each[1].time, each[1].id))
     best: dict[str, tuple[float, Candidate]] = {}
     for score, candidate in scored:

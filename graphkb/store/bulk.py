@@ -40,8 +40,8 @@ class Load:
                 engine.do(node_query if len(table) == 1 else "load_edges", *table, self._no_value)
 
     def check(self, engine: Engine) -> None:
-        for what in ("nodes", "edges"):
-            found = engine.do(f"count_stored_{what}")[0]["count"]
+        for what, query in (("nodes", "count_stored_nodes"), ("edges", "count_stored_edges")):
+            found = engine.do(query)[0]["count"]
             if found != self._counts[what]:
                 raise EngineError(f"{self._counts[what]} {what} were loaded, but the graph holds {found}")
 

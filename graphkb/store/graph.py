@@ -13,8 +13,9 @@ from graphkb.store.queries import Query
 from graphkb.store.snapshots import Snapshots
 from graphkb.store.working_copy import MEMORY_BUDGET, WorkingCopy
 
-TAIL_CHANGES = 500  # past this, a new snapshot is built in the background, so that new processes start quickly
-FOLLOW_CHANGES = 100  # a write up to this size is applied at once; a larger one waits for the next read
+TAIL_CHANGES = 400  # past this, a new snapshot is built in the background, so that new processes start quickly
+# A writer applies its changes once a few have gathered, as they share their cost. Very many wait for the next read.
+FOLLOW_CHANGES = range(6, 100)
 CLOSE_SECONDS = 3  # how long closing waits for a build before leaving it to finish alone
 
 log = logging.getLogger("graphkb")
@@ -53,8 +54,8 @@ class Graph:
         """After a write: keeps the next read short. The write is safe whatever happens here."""
         if self._lock.acquire(blocking=False):
             try:
-                if self._copy:
-                    self._copy.advance(self._journal, position, FOLLOW_CHANGES)
+                if self._copy and position - self._copy.position in FOLLOW_CHANGES:
+                    self._copy.advance(self._journal, position, FOLLOW_CHANGES.stop)
             except BaseException as error:
                 self._replace(None)
                 if not isinstance(error, StorageError):

@@ -1,7 +1,6 @@
 """What the search index holds, and how the journal's changes are written into it."""
 
 import sqlite3
-from collections.abc import Iterable
 from pathlib import PurePath
 
 from graphkb.formats.documents import is_markdown
@@ -9,6 +8,8 @@ from graphkb.model import keys
 from graphkb.model.rows import Node
 from graphkb.rules import passages, spelling, words
 from graphkb.store.journal import Journal
+
+_REPEATED_CONTEXT = 500
 
 SCHEMA = (
     "CREATE TABLE progress (position INTEGER, stamp TEXT, passages INTEGER)",
@@ -20,8 +21,7 @@ SCHEMA = (
        WITHOUT ROWID""",
     "CREATE INDEX entries_by_space ON entries (space, live_until)",
     # What searches filter on. Its ids are the row ids of `tokens`.
-    """CREATE TABLE passages (id INTEGER PRIMARY KEY, node TEXT, space INTEGER, live_until INTEGER, time INTEGER,
-       tags TEXT)""",
+    "CREATE TABLE passages (id INTEGER PRIMARY KEY, node TEXT, space INTEGER, live_until INTEGER, time INTEGER)",
     "CREATE INDEX passages_by_node ON passages (node)",
     "CREATE INDEX passages_by_time ON passages (time)",
     # rules/words.py has already cut and stemmed the tokens, so the tokenizer only splits at spaces.
@@ -31,10 +31,6 @@ SCHEMA = (
     "CREATE TABLE words (word TEXT PRIMARY KEY, reversed TEXT) WITHOUT ROWID",
     "CREATE INDEX words_reversed ON words (reversed)",
 )
-
-
-def tag_filter(tags: Iterable[str]) -> str:
-    return "".join(f"\t{tag.casefold()}\t" for tag in tags)
 
 
 def apply(connection: sqlite3.Connection, journal: Journal, after: int, until: int) -> None:
@@ -84,16 +80,17 @@ def _index(connection: sqlite3.Connection, node: Node, spellings: set[str], *, i
         for (title,) in connection.execute("SELECT title FROM entries WHERE id = ? AND live_until > 0", (entity_id,))
     ]
     context = tokens(node.title, PurePath(node.path).stem, node.type, *node.names, *node.tags, *subjects)
-    filters = (node.id, node.space.key, node.live_until, node.time, tag_filter(node.tags))
+    filters = (node.id, node.space.key, node.live_until, node.time)
     found = _passages(node)
     for passage in found:
-        heading = node.title if node.kind == "entity" else "".join(passage.headings[-1:])
+        heading = {*passage.headings[-1:], node.title if passage is found[0] else ""}
         above = f"{context} {tokens(*passage.headings[:-1])}" if len(passage.headings) > 1 else context
-        passage_id = connection.execute("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?)", filters).lastrowid
+        passage_id = connection.execute("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?)", filters).lastrowid
         connection.execute(
             "INSERT INTO tokens (rowid, body, heading, context, first_line, text) VALUES (?, ?, ?, ?, ?, ?)",
-            (passage_id, tokens(passage.text), tokens(heading), above, passage.first_line, passage.text),
+            (passage_id, tokens(passage.text), tokens(*sorted(heading)), above, passage.first_line, passage.text),
         )
+        context = context[:_REPEATED_CONTEXT]  # only the first passage carries thousands of tags
     return len(found) - len(old)
 
 

@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 
+from graphkb.model import keys
 from graphkb.model.times import NEVER
 from graphkb.rules import ranking, spelling, terms
 from graphkb.rules.passages import Passage
 from graphkb.rules.ranking import Candidate
 from graphkb.rules.terms import Term
-from graphkb.store.indexing import tag_filter
 
 # Scoring a passage is the slow step, so a search scores a bounded number however large the store is.
 SCORED_PASSAGES = 1_200
@@ -43,8 +43,9 @@ class Filter:
             condition += " AND instr(?, substr(node, 1, 1))"
             values.append("".join(kind[0] for kind in self.kinds))
         if self.tags:
-            condition += " AND NOT EXISTS (SELECT 1 FROM json_each(?) WHERE NOT instr(tags, value))"
-            values.append(json.dumps([tag_filter([tag]) for tag in self.tags]))
+            condition += """ AND NOT EXISTS (SELECT 1 FROM json_each(?) AS tag
+                                     WHERE NOT EXISTS (SELECT 1 FROM keys WHERE key = tag.value AND keys.id = node))"""
+            values.append(json.dumps([keys.by_tag(tag) for tag in self.tags]))
         return condition, values
 
 
@@ -133,6 +134,15 @@ def newest(connection: sqlite3.Connection, where: Filter, most: int) -> tuple[li
                 AND id = (SELECT min(id) FROM passages WHERE node = this.node) ORDER BY time DESC, id DESC LIMIT ?"""
     found = [passage for (passage,) in connection.execute(query, (*values, max(most, SCORED_PASSAGES)))]
     return _candidates(connection, found[:most]), len(found)
+
+
+def openings(connection: sqlite3.Connection, node_ids: Collection[str], where: Filter) -> list[Candidate]:
+    """The first passage of each of these nodes that passes the filter."""
+    condition, values = where.sql()
+    query = f"SELECT min(id) FROM passages WHERE node IN (SELECT value FROM json_each(?)) AND {condition} GROUP BY node"
+    return _candidates(
+        connection, [each for (each,) in connection.execute(query, (json.dumps(list(node_ids)), *values))]
+    )
 
 
 def alike(connection: sqlite3.Connection, stems: Collection[str], where: Filter, most: int) -> list[tuple[str, str]]:

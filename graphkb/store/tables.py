@@ -55,6 +55,7 @@ def link_record(link: Link) -> Record:
         "source": link.source,
         "target": link.target,
         "id": link.id,
+        "source_id": link.source,
         "type": link.type,
         "wanted": link.wanted[0] if link.wanted else "",
         "space": link.space.key,

@@ -69,7 +69,10 @@ class View:
     def near(self, name: str, *, spaces: list[int] | None = None) -> list[Entry]:
         """Live nodes whose names are a near miss for this one, the nearest first."""
         folded = keys.fold(name)
-        found = self.index.read(lookups.neighbours, folded, self.spaces if spaces is None else spaces, self.now)
+        among = self.spaces if spaces is None else spaces
+        found = self.index.read(lookups.neighbours, folded, among, self.now)
+        swapped = " ".join(reversed(folded.split()))  # family name first
+        found += [(swapped, entry) for entry in self.find(keys.by_name(swapped), spaces=among) if swapped != folded]
         scored = sorted((-spelling.nearness(folded, other), entry.title, entry) for other, entry in found)
         return list(dict.fromkeys(entry for score, _, entry in scored if score))
 
