@@ -1,0 +1,87 @@
+import os
+import time
+from datetime import datetime
+
+import pytest
+from hypothesis import settings
+
+import graphkb
+from graphkb.model import times
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """No test sees the developer's own store, project or agent."""
+    for name in list(os.environ):
+        if name.startswith("GRAPHKB_") and name != "GRAPHKB_ENGINE":
+            monkeypatch.delenv(name)
+    monkeypatch.delenv("CLAUDE_PROJECT_DIR", raising=False)
+    monkeypatch.setenv("GRAPHKB_STORE", str(tmp_path / "store"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def store(tmp_path):
+    return tmp_path / "store"
+
+
+@pytest.fixture
+def kb(store):
+    with graphkb.open(store, "shop") as opened:
+        yield opened
+
+
+@pytest.fixture
+def docs(tmp_path):
+    """Writes files under one folder, and returns the folder."""
+    root = tmp_path / "docs"
+    root.mkdir()
+
+    def write(files):
+        for name, content in files.items():
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return root
+
+    return write
+
+
+class Clock:
+    def __init__(self):
+        self.set("2026-03-04T12:00:00Z")
+
+    def set(self, iso):
+        self.now = times.from_datetime(datetime.fromisoformat(iso))
+
+    def advance(self, days):
+        self.now += int(days * times.DAY)
+
+
+@pytest.fixture
+def time_zone(monkeypatch):
+    if not hasattr(time, "tzset"):
+        pytest.skip("the time zone cannot be changed on this platform")
+
+    def use(zone):
+        monkeypatch.setenv("TZ", zone)
+        time.tzset()
+
+    yield use
+    monkeypatch.undo()
+    time.tzset()
+
+
+@pytest.fixture
+def clock(monkeypatch, time_zone):
+    time_zone("UTC0")
+    fake = Clock()
+    monkeypatch.setattr(times, "now", lambda: fake.now)
+    return fake
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"

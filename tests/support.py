@@ -1,0 +1,119 @@
+"""Real doors for tests: the command line and MCP servers, each in a process of its own."""
+
+import json
+import os
+import subprocess
+import sys
+from contextlib import asynccontextmanager
+
+from mcp import Client, StdioServerParameters
+
+COMMAND = [sys.executable, "-m", "graphkb"]
+
+
+def run(*arguments, env=None, stdin=b""):
+    return subprocess.run(
+        [*COMMAND, *map(str, arguments)], input=stdin, capture_output=True, env=os.environ | (env or {}), timeout=120
+    )
+
+
+def command(*arguments, **options):
+    done = run(*arguments, "--json", **options)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+class Assistant:
+    """The SDK's client, with replies decoded."""
+
+    def __init__(self, client):
+        self.client = client
+
+    async def call(self, tool, **arguments):
+        result = await self.client.call_tool(tool, arguments)
+        (item,) = result.content
+        assert not result.is_error, item.text
+        return json.loads(item.text)
+
+    async def error(self, tool, **arguments):
+        result = await self.client.call_tool(tool, arguments)
+        assert result.is_error, result.content
+        return result.content[0].text
+
+
+@asynccontextmanager
+async def assistant(*arguments, env=None, **options):
+    server = StdioServerParameters(
+        command=COMMAND[0], args=[*COMMAND[1:], "serve", *arguments], env=os.environ | (env or {})
+    )
+    async with Client(server, **options) as client:
+        yield Assistant(client)
+
+
+class RawServer:
+    """A server spoken to in bare JSON-RPC, so that a test can kill it in the middle of a call."""
+
+    def __init__(self, *arguments, env=None):
+        self.process = subprocess.Popen(
+            [*COMMAND, "serve", *arguments], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=os.environ | (env or {})
+        )
+        self.number = 0
+        client = {"name": "test", "version": "0"}
+        self.send("initialize", {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client})
+        self.receive()
+        self.write({"jsonrpc": "2.0", "method": "notifications/initialized"})
+
+    def write(self, message):
+        self.process.stdin.write(json.dumps(message).encode() + b"\n")
+        self.process.stdin.flush()
+
+    def send(self, method, parameters):
+        self.number += 1
+        self.write({"jsonrpc": "2.0", "id": self.number, "method": method, "params": parameters})
+
+    def receive(self):
+        line = self.process.stdout.readline()
+        if not line.endswith(b"\n"):
+            raise BrokenPipeError
+        return json.loads(line)
+
+    def call(self, tool, **arguments):
+        self.send("tools/call", {"name": tool, "arguments": arguments})
+        result = self.receive()["result"]
+        assert not result.get("isError"), result
+        return json.loads(result["content"][0]["text"])
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        try:
+            self.process.stdin.close()
+        except BrokenPipeError:
+            self.process.kill()
+        self.process.wait(60)
+        self.process.stdout.close()
+
+
+def found(kb, query, **options):
+    return [hit.id for hit in kb.recall(query, **options).hits]
+
+
+def texts(kb, query, **options):
+    return [hit.text for hit in kb.recall(query, **options).hits]
+
+
+def memory_texts(kb):
+    return sorted(node["text"] for _, node in kb.to_networkx().nodes(data=True) if node["kind"] == "memory")
+
+
+def edges(kb):
+    """Every edge as (source title, type, target title)."""
+    graph = kb.to_networkx()
+    titles = dict(graph.nodes(data="title"))
+    return sorted((titles[source], kind, titles[target]) for source, target, kind in graph.edges(data="type"))
+
+
+def node(kb, name, **options):
+    (opened,) = kb.open_nodes([name], **options).nodes
+    return opened

@@ -1,0 +1,264 @@
+"""No acknowledged write is lost, and no failure looks like an empty answer."""
+
+import itertools
+import random
+import shutil
+import sqlite3
+import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+
+import pytest
+from support import COMMAND, RawServer, command, found, memory_texts, node, run
+
+import graphkb
+from graphkb.store import engine, graph, indexing, journal
+
+
+def sql(store, statement):
+    with closing(sqlite3.connect(store / "journal.sqlite", isolation_level=None)) as connection:
+        connection.execute(statement)
+
+
+def files(store):
+    return {
+        path: (path.stat().st_mtime_ns, path.is_file() and path.read_bytes()) for path in [store, *store.rglob("*")]
+    }
+
+
+@pytest.fixture
+def closed(store):
+    """A store with one note and a snapshot, which nobody has open."""
+    with graphkb.open(store) as kb:
+        kb.remember("The spare key is under the flowerpot", about="House")
+        kb.reindex()
+    return store
+
+
+def test_four_servers_a_command_and_two_handles_see_each_others_writes_at_once(store):
+    with ExitStack() as stack:
+        servers = [stack.enter_context(RawServer()) for _ in range(4)]
+        handles = [stack.enter_context(graphkb.open(store)) for _ in range(2)]
+
+        def through_server(server, lock):
+            def call(tool, **arguments):
+                with lock:
+                    return server.call(tool, **arguments)
+
+            return call
+
+        doors = [through_server(server, threading.Lock()) for server in servers]
+        doors += [lambda tool, kb=kb, **arguments: getattr(kb, tool)(**arguments).model_dump() for kb in handles]
+
+        def work(number):
+            for step in range(80):  # together, enough to pass through a change of snapshot
+                text = f"door{number}step{step}"
+                stored = doors[number]("remember", text=text, about=["Shared"])
+                other = doors[(number + 1 + step % 5) % 6]
+                assert other("open_nodes", names=[stored["id"]])["nodes"][0]["text"] == text
+                assert [hit["id"] for hit in other("recall", query=text)["hits"]] == [stored["id"]]
+
+        def commands():
+            for step in range(4):
+                stored = command("remember", f"command{step}", "--about", "Shared")
+                assert all(door("open_nodes", names=[stored["id"]])["nodes"] for door in doors)
+                latest = doors[step]("remember", text=f"reply{step}", about=["Shared"])
+                assert command("open-nodes", latest["id"])["nodes"][0]["text"] == f"reply{step}"
+
+        with ThreadPoolExecutor(7) as pool:
+            for job in [*(pool.submit(work, number) for number in range(6)), pool.submit(commands)]:
+                job.result()
+        for door in doors:
+            overview = door("overview")
+            assert (overview["counts"]["memories"], overview["counts"]["entities"]) == (488, 1)
+            assert overview["hubs"][0]["connections"] == 488
+
+
+def test_threads_racing_on_one_text_and_one_memory_lose_nothing(kb):
+    counter = kb.remember("Counter")
+    with ThreadPoolExecutor(8) as pool:
+        repeats = list(pool.map(lambda _: kb.remember("Same text"), range(16)))
+        versions = list(pool.map(lambda number: kb.update(counter.id, f"Value {number}").version, range(40)))
+    assert (len({each.id for each in repeats}), [each.status for each in repeats].count("stored")) == (1, 1)
+    assert sorted(versions) == list(range(2, 42))
+
+
+def test_every_acknowledged_write_survives_kills_in_mid_write_and_the_loss_of_the_cache(store):
+    chance, acknowledged = random.Random(7), {}
+
+    def write_until_killed(name, delay):
+        with RawServer() as server:
+            server.call("overview")
+            killer = threading.Timer(delay, server.process.kill)
+            killer.start()
+            try:
+                for number in itertools.count():
+                    text = f"{name}n{number} [[Hub]]"
+                    acknowledged[server.call("remember", text=text, about=[f"{name}e{number}"])["id"]] = text
+            except BrokenPipeError:
+                killer.join()
+
+    with ThreadPoolExecutor(2) as pool:
+        for job in [pool.submit(write_until_killed, f"run{number}", chance.uniform(0.05, 0.7)) for number in range(12)]:
+            job.result()
+    assert len(acknowledged) > 50
+
+    for _ in ("as the kills left it", "without its cache"):
+        with graphkb.open(store) as kb:
+            texts = dict(kb.to_networkx().nodes(data="text"))
+            assert {each: texts.get(each) for each in acknowledged} == acknowledged
+            assert all(each in found(kb, text.split()[0]) for each, text in acknowledged.items())
+            counts = kb.overview().counts
+            # A call is all or nothing: each memory has its entity and its link.
+            assert counts["memories"] == counts["entities"] == kb.lint().totals["broken_links"]
+            kb.reindex()  # which also waits for any builder that a killed server left running
+        assert command("doctor")["ok"]
+        assert list(store.glob("cache/*/scratch/*/")) == []
+        shutil.rmtree(store / "cache")
+
+
+def test_deleting_the_cache_under_an_open_store_loses_nothing(kb, store):
+    first = kb.remember("Before", about="Hub")
+    kb.overview()
+    shutil.rmtree(store / "cache")
+    second = kb.remember("After", about="Hub")
+    assert [each.id for each in node(kb, "Hub").memories] == [second.id, first.id]
+    assert found(kb, "before") == [first.id]
+
+
+def test_a_newer_store_is_refused_untouched(closed):
+    sql(closed, f"PRAGMA user_version = {journal.FORMAT + 1}")
+    before = files(closed)
+    with pytest.raises(graphkb.NewerStore, match="Upgrade graphkb"):
+        graphkb.open(closed)
+    assert [run(name).returncode for name in ("status", "doctor", "reindex")] == [1, 1, 1]
+    assert files(closed) == before
+
+
+def test_a_store_that_a_newer_version_upgrades_takes_no_more_writes(kb, store):
+    sql(store, f"PRAGMA user_version = {journal.FORMAT + 1}")
+    with pytest.raises(graphkb.NewerStore):
+        kb.remember("Note")
+
+
+@pytest.mark.parametrize("damage", ["garbage", "truncated", "emptied", "deleted"])
+def test_a_damaged_journal_is_reported_and_never_overwritten(closed, damage):
+    file = closed / "journal.sqlite"
+    content = {"garbage": b"not a database" * 500, "truncated": file.read_bytes()[:5000], "emptied": b""}.get(damage)
+    file.unlink() if content is None else file.write_bytes(content)
+    for operation in ("recall", "remember"):
+        with pytest.raises(graphkb.StorageError, match="journal"), graphkb.open(closed) as kb:
+            getattr(kb, operation)("key")
+    assert b"FAILED" in run("doctor").stdout
+    assert (file.read_bytes() if file.exists() else None) == content
+
+
+def test_a_flipped_bit_in_the_journal_is_not_returned_as_data(closed):
+    file = closed / "journal.sqlite"
+    file.write_bytes(file.read_bytes().replace(b"flowerpot", b"flowerpit"))
+    shutil.rmtree(closed / "cache")
+    with graphkb.open(closed) as kb, pytest.raises(graphkb.StorageError, match="checksum"):
+        kb.recall("key")
+    assert run("doctor").returncode == 1
+
+
+def test_a_write_to_a_deleted_journal_is_not_acknowledged(kb, store):
+    kb.remember("One")
+    shutil.rmtree(store)
+    with pytest.raises(graphkb.StorageError):
+        kb.remember("Two")
+
+
+@pytest.mark.parametrize("pattern", ["snapshots/*", "search/*.sqlite"])
+@pytest.mark.parametrize(
+    "damage",
+    [lambda data: data[: len(data) // 2], lambda data: b"junk" * 9999, lambda data: b""],
+    ids=["truncated", "overwritten", "emptied"],
+)
+def test_a_damaged_cache_heals_itself(closed, pattern, damage):
+    (file,) = closed.glob(f"cache/*/{pattern}")
+    file.write_bytes(damage(file.read_bytes()))
+    with graphkb.open(closed) as kb:
+        assert found(kb, "flowerpot") == [node(kb, "House").memories[0].id]
+
+
+def test_a_flipped_bit_in_a_snapshot_is_not_returned_as_data(closed):
+    (file,) = closed.glob("cache/*/snapshots/*")
+    assert b"flowerpot" in file.read_bytes()
+    file.write_bytes(file.read_bytes().replace(b"flowerpot", b"flowerpit"))
+    with graphkb.open(closed) as kb:
+        assert memory_texts(kb) == ["The spare key is under the flowerpot"]
+
+
+def test_a_cache_from_another_journal_is_not_believed(closed, tmp_path):
+    with graphkb.open(tmp_path / "backup") as backup:
+        backup.remember("From the backup", about="Shed")
+    shutil.copy(tmp_path / "backup" / "journal.sqlite", closed)
+    with graphkb.open(closed) as kb:
+        assert (memory_texts(kb), found(kb, "flowerpot")) == (["From the backup"], [])
+
+
+def test_an_engine_error_is_retried_once_on_a_new_copy_and_then_reported(kb, monkeypatch):
+    kb.remember("Note", about="Hub")
+    kb.overview()
+    failures, real = iter([True, False, False, False, True, True]), engine.Engine.run
+
+    def run_or_fail(self, query, parameters):
+        if query.name in ("node", "memories_about", "links_of") and next(failures, False):
+            raise engine.EngineError("Buffer manager exception")
+        return real(self, query, parameters)
+
+    monkeypatch.setattr(engine.Engine, "run", run_or_fail)
+    assert len(node(kb, "Hub").memories) == 1
+    with pytest.raises(graphkb.StorageError, match="failed twice"):
+        kb.open_nodes(["Hub"])
+    assert len(node(kb, "Hub").memories) == 1
+
+
+def test_a_write_whose_indexing_fails_says_that_it_is_saved_and_is_found_later(kb, monkeypatch):
+    def full(*_):
+        error = sqlite3.OperationalError("database or disk is full")
+        error.sqlite_errorcode = sqlite3.SQLITE_FULL
+        raise error
+
+    with monkeypatch.context() as patch:
+        patch.setattr(indexing, "apply", full)
+        with pytest.raises(graphkb.StorageError, match=r"write is saved.*disk is full"):
+            kb.remember("Note")
+        with pytest.raises(graphkb.StorageError, match="disk is full"):
+            kb.recall("note")
+    assert len(found(kb, "note")) == 1
+
+
+def test_a_full_disk_fails_the_write_and_the_doctor_and_loses_nothing(closed):
+    resource = pytest.importorskip("resource")
+
+    def with_no_room(*arguments):
+        limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000))  # noqa: E731
+        return subprocess.run([*COMMAND, *arguments], capture_output=True, preexec_fn=limit)
+
+    failed = with_no_room("remember", "x " * 50_000)
+    assert (failed.returncode, failed.stdout, failed.stderr.count(b"\n")) == (1, b"", 1)
+    assert b"disk space" in failed.stderr
+    assert with_no_room("doctor").returncode == 1
+    with graphkb.open(closed) as kb:
+        assert memory_texts(kb) == ["The spare key is under the flowerpot"]
+
+
+def test_a_working_copy_is_replaced_before_edits_fill_it(kb, monkeypatch):
+    monkeypatch.setattr(graph, "TAIL_CHANGES", 10**6)
+    stored = kb.remember("0")
+    copies = set()
+    for number in range(1, 700):
+        kb.update(stored.id, str(number))
+        assert node(kb, stored.id).text == str(number)
+        copies.add(kb._workspace.store.graph._copy._scratch.path)
+    assert len(copies) > 1
+
+
+def test_a_closed_store_says_so(kb):
+    kb.close()
+    kb.close()
+    with pytest.raises(graphkb.StorageError, match="closed"):
+        kb.recall("x")
