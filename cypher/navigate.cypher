@@ -65,3 +65,8 @@ MATCH (e:Entity {id: $id})<-[a:ABOUT]-(m:Memory)
 WITH a, m
 WHERE a.live AND m.retired_by = $id AND m.space IN $spaces
 RETURN m.id AS id;
+
+// name: dead_links_of
+MATCH (e:Entity {id: $id})-[l:LINK]-(:Entity)
+WHERE NOT l.live AND l.space IN $spaces
+RETURN DISTINCT l.id AS id;

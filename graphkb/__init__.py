@@ -8,7 +8,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from graphkb.errors import Ambiguous, Error, InvalidArgument, NewerStore, NotFound, QueryError, StorageError
+from graphkb.errors import Ambiguous, Error, Forbidden, InvalidArgument, NewerStore, NotFound, QueryError, StorageError
 from graphkb.version import __version__
 
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Ambiguous",
     "Error",
+    "Forbidden",
     "InvalidArgument",
     "KnowledgeBase",
     "NewerStore",

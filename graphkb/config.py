@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import unicodedata
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -32,7 +33,10 @@ def store_path(store: str | os.PathLike[str] | None = None) -> Path:
     chosen = store or setting("GRAPHKB_STORE")
     if not chosen:
         return user_data_path("graphkb", appauthor=False).resolve()
-    return user_path(os.path.expandvars(chosen))
+    expanded = os.path.expandvars(chosen)
+    if unset := re.match(r"\$\{?\w+\}?", expanded):
+        raise InvalidArgument(f"The store's path begins with {unset[0]}, which is not set. Give a full path.")
+    return user_path(expanded)
 
 
 def bundled(folder: str) -> Path:
@@ -44,20 +48,41 @@ def bundled(folder: str) -> Path:
 def caller(project: str | None = None, agent: str | None = None, *, serving: bool = False) -> Caller:
     """Who is calling. A server always acts as one agent; a person sees every owner's rows unless they name one."""
     agent = agent or setting("GRAPHKB_AGENT")
-    acting = _label("agent", agent or DEFAULT_AGENT)
+    acting = label("agent", agent or DEFAULT_AGENT)
     return Caller(
         project=project_name(project or setting("GRAPHKB_PROJECT")),
         agent=acting,
-        author=_label("author", setting("GRAPHKB_AUTHOR") or acting),
+        author=label("author", setting("GRAPHKB_AUTHOR") or acting),
         every_owner=not (agent or serving),
+        grants=frozenset(_pairs("AGENT_READ_GRANTS")),
     )
 
 
-def project_name(given: str | None) -> str:
+def named_project(project: str | None) -> str:
+    """The project for data that comes from a server without projects: `global`, unless one is set explicitly."""
+    return project_name(project or setting("GRAPHKB_PROJECT") or GLOBAL)
+
+
+def tokens() -> list[tuple[str, str]]:
+    """Each agent with a bearer token of its own."""
+    found = _pairs("AGENT_CREDENTIALS")
+    if setting("AGENT_CREDENTIALS") and not found:  # the server must not fall open over a typo
+        raise InvalidArgument("AGENT_CREDENTIALS holds no usable pair. Write it as agent:token,agent:token.")
+    if len({token for _, token in set(found)}) < len(set(found)):
+        raise InvalidArgument("AGENT_CREDENTIALS gives two agents the same token. Give each its own.")
+    return found
+
+
+def _pairs(name: str) -> list[tuple[str, str]]:
+    split = (item.partition(":") for item in (setting(name) or "").split(","))
+    return [(first.strip(), second.strip()) for first, _, second in split if first.strip() and second.strip()]
+
+
+def project_name(given: str | None, may_look: Callable[[Path], bool] = lambda _: True) -> str:
     """A given name is kept as it is. A given folder, the client's folder or the git root is named by detection."""
     if given:
-        name = _label("project", given)
-        return _detect(user_path(name)) if _is_folder(name) else name
+        name = label("project", given)
+        return _detect(user_path(name)) if _is_folder(name) and may_look(user_path(name)) else name
     if (folder := setting("CLAUDE_PROJECT_DIR")) and _is_folder(folder):
         return _detect(user_path(folder))
     with suppress(FileNotFoundError):  # the working directory may have been deleted
@@ -72,7 +97,7 @@ def _is_folder(name: str) -> bool:
     return (name == "." or name.startswith("~/") or Path(name).is_absolute()) and os.path.isdir(user_path(name))
 
 
-def _label(what: str, value: str) -> str:
+def label(what: str, value: str) -> str:
     if not isinstance(value, str) or not value.strip() or len(value) > LABEL_CHARACTERS or not value.isprintable():
         raise InvalidArgument(
             f"The {what} {quote(value)} is not usable. Give 1 to {LABEL_CHARACTERS} printable characters."

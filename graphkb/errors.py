@@ -17,6 +17,10 @@ class Ambiguous(Error):
     """A name fits several nodes; the message lists them. Nothing was changed."""
 
 
+class Forbidden(Error):
+    """The caller may read a row but not change it, or may not reach a file. Nothing was changed."""
+
+
 class QueryError(Error):
     """A user's Cypher query was refused, failed or ran out of time."""
 

@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Concatenate, Self
 
 from graphkb import config
+from graphkb.formats.obsidian import Style
 from graphkb.operations import maintenance, networks
 from graphkb.operations.cypher import cypher
 from graphkb.operations.declare import Operation, P, R
+from graphkb.operations.entity_graph import exporting, importing
 from graphkb.operations.forget import forget
 from graphkb.operations.history import history
 from graphkb.operations.ingest import ingest
@@ -79,6 +81,16 @@ class KnowledgeBase:
     def reindex(self) -> maintenance.Status:
         """Build the search index and the graph again from the journal. Returns when both are current."""
         return maintenance.reindex(self._workspace)
+
+    def import_store(self, path: str | os.PathLike[str]) -> importing.Imported:
+        """Import another memory server's file into this project. The servers' profiles look in `global`."""
+        return importing.import_store(self._workspace, path)
+
+    def export_obsidian(
+        self, folder: str | os.PathLike[str], style: Style = "markdown", *, index: bool = True
+    ) -> exporting.Exported:
+        """Write the entities and their relations into an Obsidian vault."""
+        return exporting.to_obsidian(self._workspace, folder, style, index=index)
 
     def to_networkx(self) -> "networkx.MultiDiGraph[str]":
         """The live nodes, by id, and their edges. An edge from a memory to its entity has the type `about`."""

@@ -7,13 +7,12 @@ from typing import NoReturn
 import click
 
 from graphkb import config
-from graphkb.cli import demo, render, terminal
+from graphkb.cli import demo, render, serve, terminal, transfer
 from graphkb.cli.commands import command_for
 from graphkb.cli.settings import Settings, json_option, pass_settings, setting_options
 from graphkb.errors import Error, InvalidArgument
 from graphkb.operations import maintenance
 from graphkb.operations.catalogue import OPERATIONS
-from graphkb.operations.workspace import Workspace
 from graphkb.version import __version__
 
 
@@ -34,18 +33,9 @@ for _operation in OPERATIONS:
     cli.add_command(command_for(_operation))
 
 
-@cli.command()
-@setting_options
-@click.option("--profile", default="native", type=click.Choice(["native"]), help="Which tools to offer.")
-@pass_settings
-def serve(settings: Settings, profile: str) -> None:
-    """Serve the operations to an assistant, as MCP tools over stdio."""
-    from graphkb.serve import server
-
-    caller = config.caller(settings.project, settings.agent, serving=True)
-    server.serve_stdio(server.LazyWorkspace(lambda: Workspace.open(settings.store, caller)))
-
-
+cli.add_command(serve.serve)
+cli.add_command(transfer.import_store)
+cli.add_command(transfer.export)
 cli.add_command(demo.demo)
 
 
@@ -86,6 +76,8 @@ def main() -> None:
         cli.main([terminal.argument(each) for each in sys.argv[1:]], "graphkb", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
+    except click.NoSuchOption as error:
+        _fail(f"{error.format_message()} If it is meant as text, put -- before it.", 2)
     except click.UsageError as error:
         _fail(f"{error.format_message()} See: {error.ctx.command_path if error.ctx else 'graphkb'} --help", 2)
     except (Error, OSError) as error:

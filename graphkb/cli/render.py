@@ -10,6 +10,8 @@ import click
 
 from graphkb.cli import terminal
 from graphkb.operations.cypher import Rows
+from graphkb.operations.entity_graph.exporting import Exported
+from graphkb.operations.entity_graph.importing import Imported
 from graphkb.operations.forget import Forgotten
 from graphkb.operations.history import History
 from graphkb.operations.ingest import Ingested
@@ -199,6 +201,22 @@ def _picture(result: Picture) -> Iterator[str]:
         f", leaving out {result.omitted}" if result.omitted else ""
     )
     yield result.path
+
+
+@lines.register
+def _imported(result: Imported) -> Iterator[str]:
+    added = {name: getattr(result, name) for name in ("entities", "observations", "relations", "comments")}
+    yield f"Imported into project {result.project}, from the {result.format} format: {_counts(added)}"
+    if result.known:
+        yield f"Already there: {result.known:,}"
+    if result.renumbered:
+        yield f"Given new ids, because theirs were taken: {result.renumbered:,}"
+    yield from _section("Not imported", result.problems)
+
+
+@lines.register
+def _exported(result: Exported) -> Iterator[str]:
+    yield f"Wrote {result.entities:,} entities and {result.relations:,} relations into {result.path}"
 
 
 @lines.register

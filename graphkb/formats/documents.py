@@ -58,16 +58,26 @@ def _wiki_links_only(text: str) -> markdown.Outline:
 
 
 def _references(node: Node, found: markdown.Outline) -> list[str]:
-    folder = Path(node.path).parent
-    names = [name for name in found.wiki_links if not _ATTACHMENT.search(name)]
-    if node.path:
-        names = [os.path.normpath(folder / name) if name.startswith(("./", "../")) else name for name in names]
-        names += filter(None, (_linked_file(folder, each) for each in dict.fromkeys(found.destinations)))
     # Wiki links in front matter count too, as they do in Obsidian.
-    names += [
-        name for name in _wiki_links_only(_unindented(node.front_matter)).wiki_links if not _ATTACHMENT.search(name)
+    names = [*found.wiki_links, *_wiki_links_only(_unindented(node.front_matter)).wiki_links]
+    names = [name for name in dict.fromkeys(names) if not _ATTACHMENT.search(name)]
+    if not node.path:
+        return names
+    folder = Path(node.path).parent
+    pages = [
+        *(_named_page(folder, name) for name in names),
+        *(_linked_file(folder, each) for each in dict.fromkeys(found.destinations)),
     ]
-    return list(dict.fromkeys(names))
+    return list(dict.fromkeys(filter(None, pages)))
+
+
+def _named_page(folder: Path, name: str) -> str | None:
+    """None if the name is that of another kind of file, here or above."""
+    name = name.lstrip("/")
+    other_kind = PurePath(name).suffix and not name.lower().endswith(DOCUMENT_SUFFIXES)
+    if other_kind and any(os.path.isfile(base / name) for base in (folder, *folder.parents)):
+        return None
+    return os.path.normpath(folder / name) if name.startswith(("./", "../")) else name
 
 
 def _unindented(text: str) -> str:
@@ -83,7 +93,11 @@ def _linked_file(folder: Path, destination: str) -> str | None:
     bases = (folder, *folder.parents) if path.startswith("/") else (folder,)
     targets = [Path(os.path.normpath(base / path.lstrip("/"))) for base in bases]
     if path.lower().endswith(DOCUMENT_SUFFIXES):
-        return str(next(filter(os.path.isfile, targets), targets[0]))
+        if existing := next(filter(os.path.isfile, targets), None):
+            return str(existing)
+        # Obsidian also writes the shortest path, or the path from its vault, and finds either as it does a wiki link.
+        in_vault = any(os.path.isdir(base / ".obsidian") for base in (folder, *folder.parents))
+        return _named_page(folder, path) if in_vault else str(targets[0])
     # Site generators drop the suffix or turn it into .html. Such a link counts only if its page is there.
     for target in targets:
         stem = str(target).removesuffix(".html")

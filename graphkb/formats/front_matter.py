@@ -3,6 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
+from graphkb.formats.text import mended
 from graphkb.model.limits import LABEL_CHARACTERS
 
 _LONGEST = 1 << 16
@@ -51,9 +52,7 @@ def read(front_matter: str) -> Fields:
 def _scalar(value: Any) -> str:
     if not isinstance(value, str) or value in ("null", "~"):
         return ""
-    # A YAML escape can spell half of a surrogate pair, which no database accepts.
-    whole = value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return " ".join(whole.split())[:LABEL_CHARACTERS]
+    return " ".join(mended(value).split())[:LABEL_CHARACTERS]
 
 
 def _list(value: Any) -> tuple[str, ...]:

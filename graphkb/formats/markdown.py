@@ -12,7 +12,8 @@ if TYPE_CHECKING:
 _WIKI_LINK = re.compile(r"\[\[([^\[\]\n]{1,1000})\]\](?!\()")
 _FRAGMENT = re.compile(r"#(?=\S)|\^(?=[\w-]+$)")  # not the sign in `C# basics`
 _SHELL_TEST = re.compile(r" (?:[-!].*|.*[$=].*) |:\w+:")
-_HEADING_ID = re.compile(r"\s*\{[ :]*#[^}]*\}$")
+_FOOTNOTE = re.compile(r"^\[\^[^\]\n]{1,100}\]:[ \t]*", re.MULTILINE)  # or the note would be read as a link's address
+_HEADING_ID = re.compile(r"\{[ :]*#[^}]*\}$")
 _HTML_HEADING = re.compile(r"<h[1-6][^>]*>(.{1,500}?)</h[1-6]>", re.DOTALL | re.IGNORECASE)
 
 
@@ -27,7 +28,7 @@ def outline(text: str) -> Outline:
     definitions: dict[str, object] = {}
     heading, wiki_links, destinations = "", [], []
     in_heading = False
-    for block in parser.parse(text, definitions):
+    for block in parser.parse(_FOOTNOTE.sub("", text), definitions):
         if block.type == "html_block" and not heading and (found := _HTML_HEADING.search(block.content[:5000])):
             heading = re.sub(r"<[^>]*>", "", found[1]).strip()
         wants_heading = in_heading and not heading
@@ -37,7 +38,7 @@ def outline(text: str) -> Outline:
         spans: list[Token] = []
         parser.inline.parse(block.content, parser, definitions, spans)
         if wants_heading:
-            heading = _HEADING_ID.sub("", "".join(map(_shown, spans)).strip())
+            heading = _HEADING_ID.sub("", "".join(map(_shown, spans)).strip()[:1000])
         for span in spans:
             if span.type == "link_open":
                 destinations.append(str(span.attrs["href"]))

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -9,7 +10,7 @@ from graphkb.formats import text
 from graphkb.model.keys import DOCUMENT_SUFFIXES
 
 if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
+    from pathspec import Pattern
 
 IGNORE_FILES = (".gitignore", ".graphkbignore")
 
@@ -22,9 +23,21 @@ class Found(NamedTuple):
     files: int = 1  # how many a skipped folder holds
 
 
-class _Rules(NamedTuple):
+class _Rule(NamedTuple):
     folder: Path
-    patterns: "GitIgnoreSpec"
+    line: str
+    pattern: "Pattern"
+
+    def names(self, path: Path, is_folder: bool) -> bool:
+        """Whether the pattern is about this very path. pathspec also matches all below a folder that it names."""
+        slash = "/" * is_folder
+        if "/" not in self.line.removeprefix("!").removeprefix("**/").rstrip("/ "):
+            return bool(self.pattern.match_file(path.name + slash))
+        relative = path.relative_to(self.folder)
+        if self.line.rstrip().endswith("/**"):
+            return bool(self.pattern.match_file(relative.as_posix()))
+        above = len(relative.parts) > 1 and self.pattern.match_file(f"{relative.parent.as_posix()}/")
+        return bool(self.pattern.match_file(relative.as_posix() + slash)) and not above
 
 
 def walk(root: Path, *, excluding: Path) -> Iterator[Found]:
@@ -63,41 +76,35 @@ def _reason(entry: os.DirEntry[str], is_folder: bool, ignored: bool) -> Reason |
     return None
 
 
-def _is_ignored(path: Path, is_folder: bool, rules: list[_Rules]) -> bool:
-    """The nearest file that has an opinion decides."""
-    for folder, patterns in reversed(rules):
-        verdict = patterns.check_file(path.relative_to(folder).as_posix() + "/" * is_folder).include
-        if verdict is not None:
-            return verdict
-    return False
+def _is_ignored(path: Path, is_folder: bool, rules: list[_Rule]) -> bool:
+    """The last rule that names it decides, and the nearest file's rules come last."""
+    return next((bool(rule.pattern.include) for rule in reversed(rules) if rule.names(path, is_folder)), False)
 
 
-def _rules_above(root: Path) -> list[_Rules]:
-    """The rules of the repository around `root`, except those that would ignore the very folder that was asked for."""
-    line = (root, *root.parents)
-    top = next((at for at, folder in enumerate(line) if (folder / ".git").exists()), None)
-    if top is None:
-        return []
-    rules = _read_rules(line[top], line[top] / ".git" / "info" / "exclude")
-    for folder in reversed(line[1 : top + 1]):
-        rules += _rules_in(folder)
-    return [each for each in rules if each.folder == root or not _is_ignored(root, True, [each])]
+def _rules_above(root: Path) -> list[_Rule]:
+    """git's rules count from the top of the repository, and graphkb's own from any folder above."""
+    rules: list[_Rule] = []
+    top = next((folder for folder in (root, *root.parents) if os.path.exists(folder / ".git")), None)
+    for folder in reversed((root, *root.parents)):
+        if folder == top:
+            rules += _read_rules(top, top / ".git" / "info" / "exclude")
+        if folder != root:
+            rules += _rules_in(folder, IGNORE_FILES if top and folder.is_relative_to(top) else IGNORE_FILES[1:])
+    return rules
 
 
-def _rules_in(folder: Path) -> list[_Rules]:
-    return [rules for name in IGNORE_FILES for rules in _read_rules(folder, folder / name)]
+def _rules_in(folder: Path, names: tuple[str, ...] = IGNORE_FILES) -> list[_Rule]:
+    return [rule for name in names for rule in _read_rules(folder, folder / name)]
 
 
-def _read_rules(folder: Path, file: Path) -> list[_Rules]:
-    if not file.is_file():
+def _read_rules(folder: Path, file: Path) -> list[_Rule]:
+    if not os.path.isfile(file):
         return []
     from pathspec import GitIgnoreSpec
 
-    valid = []
+    rules = []
     for line in (text.decode(file.read_bytes()) or "").split("\n"):
-        try:
-            GitIgnoreSpec.from_lines([line])
-        except ValueError:
-            continue  # git passes over a malformed pattern too
-        valid.append(line)
-    return [_Rules(folder, GitIgnoreSpec.from_lines(valid))]
+        with suppress(ValueError):  # git passes over a malformed pattern too
+            patterns = GitIgnoreSpec.from_lines([line]).patterns
+            rules += [_Rule(folder, line, pattern) for pattern in patterns if pattern.include is not None]
+    return rules

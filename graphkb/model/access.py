@@ -36,21 +36,36 @@ class Caller:
     user: str = ""
     author: str = DEFAULT_AGENT
     every_owner: bool = False
-
-    @classmethod
-    def of(cls, space: Space) -> "Caller":
-        """The owner of a space, working in it."""
-        return cls(space.project, space.agent, space.user, author=space.agent)
+    grants: frozenset[tuple[str, str]] = frozenset()  # (reader, source): one way, and not passed on
+    with_global: bool = True
 
     @property
     def space(self) -> Space:
         """Where this caller's new rows go."""
         return Space(self.project, self.agent, self.user)
 
+    def as_owner_of(self, space: Space) -> "Caller":
+        return Caller(*space, author=space.agent, grants=self.grants)
+
     def may_read(self, space: Space) -> bool:
         """Access, whatever the project."""
-        return self.every_owner or (space.agent == self.agent and (not self.user or space.user in ("", self.user)))
+        granted = (self.agent, space.agent) in self.grants and self._covers(space.user)
+        return granted or self.may_change(space.agent, space.user)
+
+    def may_change(self, agent: str, user: str) -> bool:
+        """Whether this owner's work is the caller's own. A grant is never enough."""
+        return self.every_owner or (agent == self.agent and self._covers(user))
 
     def sees(self, space: Space) -> bool:
-        """What a call covers: the readable rows of the current project and of `global`."""
-        return space.project in (self.project, GLOBAL) and self.may_read(space)
+        """What a call covers: the readable rows of the current project and, usually, of `global`."""
+        in_scope = space.project == self.project or (self.with_global and space.project == GLOBAL)
+        return in_scope and self.may_read(space)
+
+    def _covers(self, user: str) -> bool:
+        """A caller without a user stands for all of them."""
+        return not self.user or user in ("", self.user)
+
+
+def seen_wherever(space: Space) -> set[Space]:
+    """The spaces that every caller who sees this one may also read."""
+    return {Space(project, space.agent, user) for project in (space.project, GLOBAL) for user in (space.user, "")}

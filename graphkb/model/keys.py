@@ -16,7 +16,7 @@ REVERSED_NAME = "eman:"  # a misspelt name sorts beside the right one either for
 MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".mdown")
 DOCUMENT_SUFFIXES = (*MARKDOWN_SUFFIXES, ".txt", ".text", ".rst")
 
-_PATH_DEPTH = 5
+_PATH_DEPTH = 12
 _SEPARATORS = re.compile(r"[\s_-]+")
 
 
@@ -48,6 +48,13 @@ def without_suffix(path: str) -> str:
     return stem if suffix.lower() in DOCUMENT_SUFFIXES else path
 
 
+def ends_path(name: str, path: str) -> bool:
+    """Whether a name is a file's name, or the end of its path. Without a suffix, it fits any kind of document."""
+    name, path = name.replace(os.sep, "/"), path.replace(os.sep, "/")
+    compared = path if without_suffix(name) != name else without_suffix(path)
+    return bool(path) and f"/{fold(compared)}".endswith(f"/{fold(name).lstrip('/')}")
+
+
 def by_name(name: str) -> str:
     return NAME + fold(name)
 
@@ -64,6 +71,15 @@ def by_text(text: str) -> str:
 
 def by_alias(alias: str) -> str:
     return "alias:" + alias
+
+
+def numbered(scheme: str, number: int) -> str:
+    """An alias for clients that count their ids. It is padded, so that the highest sorts last."""
+    return f"{scheme}:{number:018}"
+
+
+def number_of(row: Row, scheme: str) -> int | None:
+    return next((int(alias[len(scheme) + 1 :]) for alias in row.aliases if alias.startswith(f"{scheme}:")), None)
 
 
 def by_tag(tag: str) -> str:
@@ -91,7 +107,7 @@ def for_reference(reference: str) -> list[str]:
 
 def naming(node: Node) -> set[str]:
     """The keys under which references find this node."""
-    if node.kind == "memory" or node.state == "missing":
+    if node.kind == "memory" or node.is_placeholder:
         return set()
     keys = {by_name(name) for name in (node.title, *node.names)}
     if node.path:
@@ -112,7 +128,7 @@ def of(row: Row | None) -> set[str]:
         keys.update(REVERSED_NAME + key[len(NAME) :][::-1] for key in names if key.startswith(NAME) and "/" not in key)
         if row.kind == "memory" and row.state == "live":
             keys.update([by_text(row.text), *map(by_subject, row.about)])
-    elif isinstance(row, Link) and row.wanted and row.state == "live":
+    elif isinstance(row, Link) and row.wanted and row.state != "forgotten":
         keys.add(by_link_source(row.source))
         keys.update(by_wanting(key) for reference in row.wanted for key in for_reference(reference))
     return keys

@@ -3,16 +3,23 @@
 import json
 from collections.abc import Mapping
 from dataclasses import MISSING, dataclass, field, fields, replace
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from graphkb.model import ids
 from graphkb.model.access import Space
 from graphkb.model.times import NEVER
 
-# A "missing" node is a placeholder: something links to it, but nobody has written it yet.
+# A "missing" node is one that something links to, but that is not there.
 State = Literal["live", "forgotten", "replaced", "missing"]
 
+CLOSED_STATUSES = ("done", "completed", "closed", "resolved", "cancelled", "canceled", "superseded", "archived")
 LABEL_WIDTH = 80
+
+
+class Retirement(NamedTuple):
+    time: int
+    agent: str
+    reason: str = ""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -22,7 +29,10 @@ class Row:
     state: State = "live"
     aliases: tuple[str, ...] = ()  # other ids for this row, each with a prefix that names its scheme
     extra: Mapping[str, Any] = field(default_factory=dict)  # fields that the core does not interpret
+    retired_by: str = ""  # the memory that replaced this row, or the entity that it was forgotten with
     # A transaction fills these in.
+    retirement: Retirement | None = None
+    contributor: tuple[str, ...] = ()  # the agent and user that made the row, if not its owner
     author: str = ""
     created_at: int | None = None
     updated_at: int = 0
@@ -37,8 +47,20 @@ class Row:
     def is_live(self, now: int) -> bool:
         return self.live_until > now
 
-    def forgotten(self) -> Self:
-        return replace(self, state="forgotten")
+    @property
+    def made_by(self) -> tuple[str, ...]:
+        return self.contributor or self.space[1:]
+
+    @property
+    def is_placeholder(self) -> bool:
+        """A node that has only ever been linked to. Its first real state is version 1."""
+        return self.state == "missing" and not self.version
+
+    def forgotten(self, along_with: str = "") -> Self:
+        return replace(self, state="forgotten", retired_by=along_with)
+
+    def revived(self) -> Self:
+        return replace(self, state="live", retired_by="")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -49,7 +71,6 @@ class Node(Row):
     status: str = ""
     tags: tuple[str, ...] = ()
     expires_at: int | None = None
-    retired_by: str = ""  # the memory that replaced this one, or the entity that it was forgotten with
     # Memories
     about: tuple[str, ...] = ()  # entity ids; the graph shows them as ABOUT edges
     session: str = ""
@@ -69,7 +90,9 @@ class Node(Row):
     @property
     def label(self) -> str:
         """One line that stands for the node in a list."""
-        return self.title or clip(" ".join(self.text[: LABEL_WIDTH * 4].split()), LABEL_WIDTH)
+        return (
+            self.title if self.kind != "memory" else clip(" ".join(self.text[: LABEL_WIDTH * 4].split()), LABEL_WIDTH)
+        )
 
     @property
     def live_until(self) -> int:
@@ -95,6 +118,7 @@ def clip(text: str, width: int) -> str:
     return text if len(text) <= width else text[: max(width - 1, 0)] + "…"
 
 
+_RECORDS = {"space": Space, "retirement": Retirement}
 _DEFAULTS: dict[type[Row], dict[str, object]] = {
     shape: {each.name: {} if each.default_factory is not MISSING else each.default for each in fields(shape)}
     for shape in (Node, Link)
@@ -112,5 +136,5 @@ def decode(data: bytes) -> Node | Link:
     values: dict[str, Any] = json.loads(data)
     for name, value in values.items():
         if isinstance(value, list):
-            values[name] = Space(*value) if name == "space" else tuple(value)
+            values[name] = _RECORDS[name](*value) if name in _RECORDS else tuple(value)
     return Link(**values) if ids.is_link(values["id"]) else Node(**values)

@@ -47,7 +47,7 @@ def _one_line(value: str) -> str:
     return value
 
 
-def _decode(value: str) -> Any:
+def decode_json(value: str) -> Any:
     try:
         return json.loads(value)
     except RecursionError:
@@ -59,7 +59,7 @@ def _decode(value: str) -> Any:
 def as_list(value: Any) -> Any:
     """Clients send a list as a JSON string, or one item without its list."""
     if isinstance(value, str):
-        value = _decode(value) if _JSON_LIST.match(value) else [value]
+        value = decode_json(value) if _JSON_LIST.match(value) else [value]
     if isinstance(value, list | tuple | set | frozenset):
         if len(value) > limits.ITEMS:
             raise ValueError(f"{len(value):,} items is over the limit of {limits.ITEMS:,}. Send them in several calls")
@@ -80,7 +80,7 @@ def _as_kinds(value: Any) -> Any:
 
 
 def _as_object(value: Any) -> Any:
-    value = _decode(value) if isinstance(value, str) else value
+    value = decode_json(value) if isinstance(value, str) else value
     _check_json(value, 1)
     return value
 
@@ -139,6 +139,7 @@ Tags = Annotated[Sequence[Tag], BeforeValidator(_as_words)]
 Kinds = Annotated[Sequence[Kind], BeforeValidator(_as_kinds)]
 JsonObject = Annotated[dict[str, Any], BeforeValidator(_as_object)]
 
+WholeNumber = Annotated[int, BeforeValidator(_not_boolean)]
 Count = Annotated[int, Field(ge=1, le=limits.ITEMS), BeforeValidator(_not_boolean)]
 Positive = Annotated[int, Field(ge=1, le=1_000_000_000), BeforeValidator(_not_boolean)]
 Offset = Annotated[int, Field(ge=0, le=1_000_000_000), BeforeValidator(_not_boolean)]

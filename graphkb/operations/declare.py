@@ -8,7 +8,7 @@ import difflib
 import inspect
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import Any, Concatenate, Generic, Literal, ParamSpec, TypeVar
+from typing import Any, ClassVar, Concatenate, Generic, Literal, ParamSpec, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
@@ -22,44 +22,30 @@ R = TypeVar("R", bound=Result, covariant=True)
 
 Effect = Literal["reads", "adds", "changes"]
 
-_BOOKKEEPING = ("title", "default", "minItems", "minimum", "maximum", "additionalProperties")
+_SCHEMA_WORDS = ("type", "description", "enum", "items", "properties", "required")
 
 
-class Operation(Generic[P, R]):
-    def __init__(self, function: Callable[Concatenate[Workspace, P], R], effect: Effect) -> None:
-        self.function = function
-        self.effect = effect
+class Declaration:
+    """A function's name, description and arguments, after its first, as a tool shows and checks them."""
+
+    extra: ClassVar[Literal["forbid", "ignore"]] = "ignore"
+    common: ClassVar[dict[str, Any]] = {}
+
+    def __init__(self, function: Callable[..., Any]) -> None:
         self.name = function.__name__
         self.parameters = list(inspect.signature(function).parameters.values())[1:]
         description, _, listed = (inspect.getdoc(function) or "").partition("\n\nArguments:\n")
         self.description = " ".join(description.split())
         self._help = dict(line.strip().split(": ", 1) for line in listed.splitlines())
 
-    def __call__(self, workspace: Workspace, /, *args: P.args, **kwargs: P.kwargs) -> R:
-        positional = [each.name for each in self.parameters if each.kind is not each.KEYWORD_ONLY]
-        named = dict(zip(positional, args, strict=False))
-        if len(args) > len(positional) or named.keys() & kwargs.keys():
-            raise InvalidArgument(
-                f"{self.name} takes {', '.join(positional) or 'nothing'} by position, once. Name the rest."
-            )
-        return self.run(workspace, named | kwargs)
-
-    def run(self, workspace: Workspace, arguments: Mapping[str, Any]) -> R:
-        """Checks the arguments, then does the work. `null` is the same as leaving an argument out."""
+    def check(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """The arguments, converted. `null` is the same as leaving one out."""
         known = self.arguments.model_fields
         given = {name: value for name, value in arguments.items() if value is not None or name not in known}
         try:
-            values = dict(self.arguments.model_validate(given))
+            return dict(self.arguments.model_validate(given))
         except ValidationError as error:
             raise InvalidArgument(" ".join(map(self._explain, error.errors()[:3]))) from None
-        project = values.pop("project")
-        function: Callable[..., R] = self.function
-        try:
-            return function(workspace.in_project(project) if project else workspace, **values)
-        except OSError as error:
-            raise StorageError(
-                f"{self.name} failed: {error}. Check free disk space and permissions, then retry."
-            ) from error
 
     @cached_property
     def arguments(self) -> type[BaseModel]:
@@ -70,19 +56,15 @@ class Operation(Generic[P, R]):
             )
             for each in self.parameters
         }
-        fields["project"] = (Reference | None, Field(None, description="Instead of the current one"))
-        return create_model(self.name, __config__=ConfigDict(extra="forbid"), **fields)
+        return create_model(self.name, __config__=ConfigDict(extra=self.extra), **fields, **self.common)
 
     @cached_property
     def schema(self) -> dict[str, Any]:
-        """The arguments as JSON Schema in the subset that every client accepts: one type each, and no references."""
-        full = self.arguments.model_json_schema()
-        properties = {name: _plain(each) for name, each in full["properties"].items()}
-        required = {"required": full["required"]} if "required" in full else {}
-        return {"type": "object", "properties": properties} | required
+        return plain_schema(self.arguments)
 
     def _explain(self, problem: Mapping[str, Any]) -> str:
-        name = str(problem["loc"][0]) if problem["loc"] else self.name
+        steps = problem["loc"] if any(isinstance(step, str) for step in problem["loc"][1:]) else problem["loc"][:1]
+        name = ".".join(map(str, steps)) or self.name
         known = list(self.arguments.model_fields)
         if problem["type"] == "missing":
             return f"{self.name} needs the argument {name}."
@@ -95,13 +77,55 @@ class Operation(Generic[P, R]):
         return f"{name} cannot be {quote(problem['input'], 50)}: {cause}."
 
 
+class Operation(Declaration, Generic[P, R]):
+    extra = "forbid"
+    common = {"project": (Reference | None, Field(None, description="Instead of the current one"))}
+
+    def __init__(self, function: Callable[Concatenate[Workspace, P], R], effect: Effect) -> None:
+        super().__init__(function)
+        self.function = function
+        self.effect = effect
+
+    def __call__(self, workspace: Workspace, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        positional = [each.name for each in self.parameters if each.kind is not each.KEYWORD_ONLY]
+        named = dict(zip(positional, args, strict=False))
+        if len(args) > len(positional) or named.keys() & kwargs.keys():
+            raise InvalidArgument(
+                f"{self.name} takes {', '.join(positional) or 'nothing'} by position, once. Name the rest."
+            )
+        return self.run(workspace, named | kwargs)
+
+    def run(self, workspace: Workspace, arguments: Mapping[str, Any]) -> R:
+        values = self.check(arguments)
+        project = values.pop("project")
+        function: Callable[..., R] = self.function
+        try:
+            return function(workspace.in_project(project) if project else workspace, **values)
+        except OSError as error:
+            raise StorageError(
+                f"{self.name} failed: {error}. Check free disk space and permissions, then retry."
+            ) from error
+
+
 def operation(effect: Effect) -> Callable[[Callable[Concatenate[Workspace, P], R]], Operation[P, R]]:
     return lambda function: Operation(function, effect)
 
 
-def _plain(schema: dict[str, Any]) -> dict[str, Any]:
-    chosen: dict[str, Any] = next((each for each in schema.get("anyOf", ()) if each["type"] != "null"), {})
-    plain = {key: value for key, value in (chosen | schema).items() if key not in (*_BOOKKEEPING, "anyOf")}
-    if schema.get("default"):
-        plain["default"] = schema["default"]
-    return plain | ({"items": _plain(plain["items"])} if "items" in plain else {})
+def plain_schema(model: type[BaseModel]) -> dict[str, Any]:
+    """JSON Schema in the subset that every client accepts: one type each, and no references."""
+    whole = model.model_json_schema()
+
+    def plain(schema: dict[str, Any]) -> dict[str, Any]:
+        if "$ref" in schema:
+            return plain(whole["$defs"][schema["$ref"].rpartition("/")[2]])
+        chosen: dict[str, Any] = next((each for each in schema.get("anyOf", ()) if each["type"] != "null"), {})
+        kept = {key: value for key, value in (chosen | schema).items() if key in _SCHEMA_WORDS}
+        if schema.get("default"):
+            kept["default"] = schema["default"]
+        if "items" in kept:
+            kept["items"] = plain(kept["items"])
+        if "properties" in kept:
+            kept["properties"] = {name: plain(each) for name, each in kept["properties"].items()}
+        return kept
+
+    return plain(whole)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from graphkb.errors import InvalidArgument, quote
 from graphkb.model import ids, keys
-from graphkb.model.access import Caller, Space
+from graphkb.model.access import Space
 from graphkb.model.rows import Node
 from graphkb.operations import resolve
 from graphkb.operations.results import listing
@@ -21,7 +21,7 @@ def subjects(
 
     A name that differs from an entity's only in case or separators is that entity, unless `exact`.
     """
-    spaces = transaction.spaces_of(Caller.of(space))
+    spaces = transaction.spaces_of(transaction.caller.as_owner_of(space))
     found, notes = [], []
     for number, name in enumerate(names):
         if ids.is_id(name):
@@ -41,15 +41,20 @@ def subjects(
         near = transaction.near(name, spaces=spaces) if number < _NAMES_CHECKED else []
         if others := [quote(each.title) for each in near if each.kind == "entity"]:
             notes.append(f"Created the entity {quote(name)}. If you meant {listing(others[:3])}, use update(about).")
-        found.append(create(transaction, space, name).id)
+        if page := next((each for each in near if each.kind != "entity" and each.title == name), None):
+            notes.append(f"{page.id} is a {page.kind} of the same name. Tell the two apart by id, or use [[{name}]].")
+        found.append(create(transaction, blank(space, name)).id)
     return tuple(dict.fromkeys(found)), notes
 
 
-def create(transaction: Transaction, space: Space, name: str) -> Node:
-    """A name that was forgotten starts afresh under its old id, so its history stays in one piece."""
-    entity = Node(id=ids.derived("entity", space, name), space=space, title=name)
+def blank(space: Space, name: str) -> Node:
+    return Node(id=ids.derived("entity", space, name), space=space, title=name)
+
+
+def create(transaction: Transaction, entity: Node) -> Node:
+    """A name that was forgotten starts afresh under its old ids, so its history stays in one piece."""
     before = transaction.stored(entity.id)
-    return transaction.put(replace(entity, aliases=before.aliases) if before else entity)
+    return transaction.put(replace(entity, aliases=before.aliases) if before and before.aliases else entity, anew=True)
 
 
 def _by_id(transaction: Transaction, node_id: str) -> str:

@@ -1,7 +1,5 @@
 """Taking nodes and links out of use. They stay in history."""
 
-from dataclasses import replace
-
 from graphkb.errors import InvalidArgument
 from graphkb.model import keys
 from graphkb.model.rows import Link, Node, clip
@@ -59,11 +57,16 @@ def retire(transaction: Transaction, rows: list[Node | Link]) -> int:
             raise InvalidArgument(f"The link {row.id} stands in the text of {row.source}. Edit that text with update.")
         transaction.put(row.forgotten())
     entities = [row.id for row in rows if isinstance(row, Node) and row.kind == "entity"]
-    affected = {each.id: entity for entity in entities for each in transaction.find(keys.by_subject(entity))}
+    # In every project: an entity in `global` may have memories in any.
+    everywhere = [space.key for space in transaction.readable_spaces()]  # a global entity has memories in any project
+    affected = {
+        each.id: entity for entity in entities for each in transaction.find(keys.by_subject(entity), spaces=everywhere)
+    }
     retired = 0
-    for memory in filter(None, map(transaction.node, affected)):
-        if not any(_is_live(transaction, each) for each in memory.about):
-            transaction.put(replace(memory, state="forgotten", retired_by=affected[memory.id]))
+    for memory in map(transaction.stored, affected):
+        assert isinstance(memory, Node)
+        if transaction.may_change(memory) and not any(_is_live(transaction, each) for each in memory.about):
+            transaction.put(memory.forgotten(along_with=affected[memory.id]))
             retired += 1
     return retired
 

@@ -104,14 +104,18 @@ def _version(commit: Commit, row: Node | Link, room: int) -> Version:
     version = Version(
         version=row.version,
         text=(row.text[: room + 1] or row.title) if isinstance(row, Node) else f"{row.source} {row.type} {row.target}",
-        author=commit.author,
+        author=commit.author if row.version > 1 else row.author,
         time=times.iso(row.updated_at if row.version > 1 or row.created_at is None else row.created_at, "milliseconds"),
         action=commit.action,
-        reason=clip(commit.reason, max(room // 8, _SHORTEST_TEXT)),
+        reason=clip(row.retirement.reason if row.retirement else commit.reason, max(room // 8, _SHORTEST_TEXT)),
         state=row.state,
     )
     if isinstance(row, Node):
-        version.type, version.status, version.tags = row.type, row.status, list(row.tags[: 4 * _LISTED])
+        version.type, version.status, version.tags = (
+            row.type,
+            row.status,
+            [clip(tag, 50) for tag in row.tags[: 4 * _LISTED]],
+        )
     return version
 
 

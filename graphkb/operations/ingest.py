@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from graphkb import config
 from graphkb.errors import InvalidArgument, NotFound, quote
-from graphkb.formats import documents, text, tree
+from graphkb.formats import documents, front_matter, text, tree
 from graphkb.model import ids
 from graphkb.model.keys import DOCUMENT_SUFFIXES
 from graphkb.model.limits import FILE_BYTES
@@ -63,14 +62,24 @@ def ingest(workspace: Workspace, path: FilePath) -> Ingested:
     Arguments:
         path: Absolute path of a file or folder
     """
-    root = config.user_path(path)
-    if not (os.path.isdir(root) or os.path.isfile(root)):
-        raise NotFound(f"There is no file or folder at {quote(str(root), 300)}. Give the absolute path of one.")
-    if root.is_file() and root.stat().st_size > FILE_BYTES:
-        raise InvalidArgument(f"{root} is over the limit of 50 MiB for a file. Split it.")
+    root = workspace.path(path)
+    try:
+        whole_characters(str(root))
+    except ValueError:
+        raise InvalidArgument(f"The name of {quote(str(root), 300)} is not valid Unicode. Rename it.") from None
     view, tally = workspace.read(), _Tally()
     known = _known_files(view, root)
-    files = _files_to_read(workspace, root, known, tally) if root.is_dir() else [root]
+    if os.path.isdir(root):
+        files = _files_to_read(workspace, root, known, tally)
+    elif os.path.isfile(root):
+        if root.stat().st_size > FILE_BYTES:
+            raise InvalidArgument(f"{root} is over the limit of 50 MiB for a file. Split it.")
+        files = [root]
+    elif known:  # it was moved or deleted as a whole
+        files, tally.obsolete = [], [record["id"] for record in known.values()]
+        tally.problems.append(f"{root}: it is gone, so its files were removed. Ingest it again if it comes back.")
+    else:
+        raise NotFound(f"There is no file or folder at {quote(str(root), 300)}. Give the absolute path of one.")
     for batch in _batches(workspace, view, files, known, tally):
         with workspace.write("ingest", references={node.id: links for node, links in batch}) as transaction:
             for node, _ in batch:
@@ -79,7 +88,7 @@ def ingest(workspace: Workspace, path: FilePath) -> Ingested:
                     tally.done["unchanged"] += 1  # another process was quicker
                 else:
                     tally.done["updated" if before and before.state == "live" else "added"] += 1
-                    transaction.put(node)
+                    transaction.put(_refreshed(before, node) if before else node)
     if tally.obsolete:
         with workspace.write("ingest", "the file is gone, ignored or no longer text") as transaction:
             for gone in filter(None, map(transaction.node, tally.obsolete)):
@@ -94,12 +103,13 @@ def ingest(workspace: Workspace, path: FilePath) -> Ingested:
 
 
 def _known_files(view: View, root: Path) -> dict[Path, Record]:
-    prefix = str(root).rstrip(os.sep) + os.sep if root.is_dir() else str(root)
-    return {
-        Path(record["path"]): record
+    space = view.caller.space.key
+    found = (
+        each
         for label in ("Document", "Source")
-        for record in view.ask("files_under", label, space=view.caller.space.key, prefix=prefix)
-    }
+        for each in view.ask("files_under", label, space=space, prefix=str(root))
+    )
+    return {path: record for record in found if (path := Path(record["path"])).is_relative_to(root)}
 
 
 def _files_to_read(workspace: Workspace, root: Path, known: dict[Path, Record], tally: _Tally) -> list[Path]:
@@ -171,7 +181,18 @@ def _read(view: View, path: Path, known_digest: str) -> tuple[Node, list[str]] |
     is_document = path.name.lower().endswith(DOCUMENT_SUFFIXES)
     space = view.caller.space
     node_id = ids.derived("document" if is_document else "source", space, str(path))
-    node = view.node(node_id) or Node(id=node_id, space=space, type="" if is_document else path.suffix[1:].lower())
-    if node.front_matter:  # what the old front matter said goes with it; tags and a type set by hand stay otherwise
-        node = replace(node, front_matter="", tags=(), type="", names=())
-    return documents.with_text(replace(node, state="live", path=str(path), digest=digest), content)
+    node = Node(
+        id=node_id, space=space, path=str(path), digest=digest, type="" if is_document else path.suffix[1:].lower()
+    )
+    return documents.with_text(node, content)
+
+
+def _refreshed(stored: Node, read: Node) -> Node:
+    """The file's new content. What was set by hand stays, and what the old front matter said goes with it."""
+    said = front_matter.read(stored.front_matter)
+    return replace(
+        stored.revived(),
+        **{name: getattr(read, name) for name in ("title", "text", "front_matter", "names", "digest")},
+        tags=tuple(dict.fromkeys([*read.tags, *(tag for tag in stored.tags if tag not in said.tags)])),
+        type=read.type or ("" if stored.type == said.type else stored.type),
+    )

@@ -4,7 +4,7 @@ from typing import Literal
 
 from graphkb.errors import InvalidArgument, NotFound, quote
 from graphkb.model import ids
-from graphkb.model.rows import Link
+from graphkb.model.rows import Link, Row
 from graphkb.operations import forget, resolve
 from graphkb.operations.arguments import Label, Reference
 from graphkb.operations.declare import operation
@@ -56,7 +56,8 @@ def link(
             raise InvalidArgument(f"{quote(source)} and {quote(target)} are the same node. Give two different ones.")
         if found:
             return _reply(found[0], "exists")
-        return _reply(transaction.put(_new_link(transaction, ends[0], ends[1], type or DEFAULT_TYPE)), "created")
+        made = between_nodes(transaction, resolve.row(transaction, ends[0]), ends[1], type or DEFAULT_TYPE)
+        return _reply(transaction.put(made, anew=True), "created")
 
 
 def _end(transaction: Transaction, reference: str, *, dead_too: bool) -> str:
@@ -66,12 +67,11 @@ def _end(transaction: Transaction, reference: str, *, dead_too: bool) -> str:
     raise error if ids.is_id(reference) else NotFound(f"{error} remember(about=[name]) creates an entity.")
 
 
-def _new_link(transaction: Transaction, source_id: str, target_id: str, type: str) -> Link:
+def between_nodes(transaction: Transaction, source: Row, target_id: str, type: str) -> Link:
     """It belongs to the owner of its source, so that whoever has that node sees the link too."""
-    source = resolve.row(transaction, source_id)
     space = source.space._replace(project=transaction.caller.project)
-    link_id = ids.derived("link", space, source_id, target_id, type)
-    return Link(id=link_id, space=space, source=source_id, target=target_id, type=type)
+    link_id = ids.derived("link", space, source.id, target_id, type)
+    return Link(id=link_id, space=space, source=source.id, target=target_id, type=type)
 
 
 def _reply(row: Link, status: Literal["created", "exists", "removed"]) -> Linked:

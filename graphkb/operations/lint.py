@@ -7,14 +7,16 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from graphkb.model import ids, keys, times
-from graphkb.model.rows import Link, clip
+from graphkb.model.rows import Link, Node, clip
 from graphkb.operations import remember, text_links
 from graphkb.operations.arguments import Offset, Positive
 from graphkb.operations.declare import operation
+from graphkb.operations.link import between_nodes
 from graphkb.operations.results import Item, Quote, Result, fitted
 from graphkb.operations.workspace import Workspace
 from graphkb.rules import budget, gates
 from graphkb.store.engine import Record
+from graphkb.store.transaction import Transaction
 from graphkb.store.view import View
 
 STALE_DAYS = 90
@@ -80,7 +82,7 @@ def lint(
     memories that repeat or contradict each other. Changes nothing unless fix is set.
 
     Arguments:
-        fix: Merge sure repeats and drop hand-made links to forgotten nodes; can be undone
+        fix: Merge sure repeats, and move or drop broken hand-made links; can be undone
         offset: The reply's next_offset, for more findings
     """
     fixed = _fix(workspace) if fix else {}
@@ -93,7 +95,7 @@ def lint(
     conflicts = [pair for pair in pairs if pair.relation == "conflict"]
     totals = dict(zip(REMEDIES, (len(orphans), len(broken), len(stale), len(groups), len(conflicts)), strict=True))
     most = min(max(totals.values()) - offset, max_tokens * budget.BYTES_PER_TOKEN // _SMALLEST_FINDING_BYTES + 1)
-    explained = [_explain(view, each) for each in broken[offset : offset + most]]
+    explained = [_explain(workspace, view, each) for each in broken[offset : offset + most]]
 
     def reply(count: int) -> Findings:
         page = slice(offset, offset + count)
@@ -117,7 +119,7 @@ def _quote(record: Record) -> Quote:
     return Quote.of(record["id"], record["text"])
 
 
-def _explain(view: View, record: Record) -> BrokenLink:
+def _explain(workspace: Workspace, view: View, record: Record) -> BrokenLink:
     end = "target" if record["source_live"] else "source"
     state, wanted = record[f"{end}_state"], record["wanted"]
     # A forgotten memory's text stays out of every reply, so it goes by its id.
@@ -128,7 +130,7 @@ def _explain(view: View, record: Record) -> BrokenLink:
     if wanted and record["source_path"] and PurePath(wanted).is_absolute():
         folder = PurePath(record["source_path"]).parent
         target = os.path.relpath(wanted, folder)
-        if state == "missing" and os.path.isfile(wanted):
+        if state == "missing" and workspace.may_reach(Path(wanted)) and os.path.isfile(wanted):
             problem = "the file exists but has not been ingested"
         else:
             near = [each for each in _near(view, Path(wanted).stem, record) if each.path]
@@ -184,23 +186,47 @@ def _groups(pairs: list[_Pair]) -> list[Duplicates]:
 
 
 def _fix(workspace: Workspace) -> dict[str, int]:
-    view = workspace.read()
-    repeats = [pair for pair in _lookalikes(view) if pair.relation == "same"]
-    fixed = {"duplicates": 0, "broken_links": 0}
+    repeats = [pair for pair in _lookalikes(workspace.read()) if pair.relation == "same"]
     with workspace.write("lint", "fixed by lint") as transaction:
-        for record in transaction.ask("broken_links"):
-            link = transaction.row(record["id"])
-            if isinstance(link, Link) and link.wanted:  # another node may answer to the name of one that has expired
-                text_links.look_again(transaction, link.source)
-            elif link and "missing" not in (record["source_state"], record["target_state"]):
-                transaction.put(link.forgotten())
-            fixed["broken_links"] += record["id"] in transaction.changes
-        for pair in repeats:
-            kept, repeat = transaction.node(pair.older["id"]), transaction.node(pair.newer["id"])
-            if not (kept and repeat and kept.space == repeat.space and kept.state == repeat.state == "live"):
-                continue
-            if gates.compare(kept.text, repeat.text) == "same" and remember.same_subject(kept, repeat):
-                transaction.put(replace(remember.merged(kept, repeat), replaces=(*kept.replaces, repeat.id)))
-                transaction.put(replace(repeat, state="replaced", retired_by=kept.id))
-                fixed["duplicates"] += 1
-    return fixed
+        merged = sum(_merge(transaction, pair) for pair in repeats)
+    with workspace.write("lint", "fixed by lint") as transaction:  # after the merges, so that their links move too
+        broken = [
+            link for each in transaction.ask("broken_links") if isinstance(link := transaction.row(each["id"]), Link)
+        ]
+        for link in broken:
+            _mend(transaction, link)
+        mended = sum(link.id in transaction.changes for link in broken)
+    return {"duplicates": merged, "broken_links": mended}
+
+
+def _merge(transaction: Transaction, pair: _Pair) -> bool:
+    kept, repeat = transaction.node(pair.older["id"]), transaction.node(pair.newer["id"])
+    if not (kept and repeat and kept.space == repeat.space and remember.same_subject(kept, repeat)):
+        return False
+    free = all(each.state == "live" and transaction.may_change(each) for each in (kept, repeat))
+    if not free or gates.compare(kept.text, repeat.text) != "same":
+        return False
+    transaction.put(replace(remember.merged(kept, repeat), replaces=(*kept.replaces, repeat.id)))
+    transaction.put(replace(repeat, state="replaced", retired_by=kept.id))
+    return True
+
+
+def _mend(transaction: Transaction, link: Link) -> None:
+    """A hand-made link moves on to a replaced end's successor, and goes with a forgotten one."""
+    if link.wanted:  # another node may answer to the name of one that has expired
+        text_links.look_again(transaction, link)
+        return
+    source, target = (_successor(transaction, end) for end in (link.source, link.target))
+    if not (source and target and transaction.may_change(link)) or "missing" in (source.state, target.state):
+        return
+    transaction.put(link.forgotten())
+    if source.is_live(transaction.now) and target.is_live(transaction.now) and source.id != target.id:
+        transaction.put(between_nodes(transaction, source, target.id, link.type))
+
+
+def _successor(view: View, node_id: str) -> Node | None:
+    node, seen = view.node(node_id), set()
+    while node and node.state == "replaced" and node.id not in seen:
+        seen.add(node.id)
+        node = view.node(node.retired_by)
+    return node

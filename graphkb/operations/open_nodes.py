@@ -7,6 +7,7 @@ from typing import Literal
 from graphkb.errors import InvalidArgument
 from graphkb.model import ids, times
 from graphkb.model.ids import Kind
+from graphkb.model.limits import NAME_CHARACTERS
 from graphkb.model.rows import clip
 from graphkb.operations import resolve
 from graphkb.operations.arguments import Offset, Positive, SomeReferences
@@ -155,7 +156,8 @@ class _Whole:
     @property
     def steps(self) -> int:
         node = self.node
-        return max(len(node.memories), len(node.links), max(len(node.text), len(node.front_matter)) // _TEXT_STEP + 1)
+        longest = max(len(node.text), len(node.front_matter))
+        return max(len(node.memories), len(node.links), len(node.tags), len(node.about), longest // _TEXT_STEP + 1)
 
     def cut(self, steps: int, page: _Page) -> Opened:
         node, width = self.node, steps * _TEXT_STEP
@@ -164,8 +166,8 @@ class _Whole:
             "links": self.all_links - page.offset - steps,
             "characters": len(node.text) - width,
             "front_matter": len(node.front_matter) - width,
-            "tags": len(node.tags) - 2 * steps - _LISTED // 4,
-            "about": len(node.about) - 2 * steps - _LISTED // 4,
+            "tags": len(node.tags) - 2 * steps,
+            "about": len(node.about) - 2 * steps,
         }
         omitted = {name: count for name, count in left.items() if count > 0}
         changes = {
@@ -193,12 +195,12 @@ def _read(view: View, node_id: str, page: _Page) -> _Whole | None:
     node = Opened(
         **{name: record[name] for name in ("id", "type", "status", "path", "session", "project", "author", "version")},
         kind=kind,
-        name=record["title"] if kind == "entity" else "",
+        name=clip(record["title"], NAME_CHARACTERS) if kind == "entity" else "",
         title=record["title"] if kind in ("document", "source") else "",
         text=text[start:],
         front_matter=record["front_matter"] if page.has_text and not start else "",
         tags=json.loads(record["tags"]),
-        about=[each["title"] for each in view.ask("subjects_of", id=node_id)] if kind == "memory" else [],
+        about=[clip(each["title"], 200) for each in view.ask("subjects_of", id=node_id)] if kind == "memory" else [],
         created_at=times.iso(record["created_at"]),
         updated_at=times.iso(record["updated_at"]) if record["version"] > 1 else "",
         expires_at=times.iso(record["live_until"]) if record["live_until"] < times.NEVER else "",

@@ -3,6 +3,7 @@
 from graphkb.model import ids, times
 from graphkb.model.access import GLOBAL
 from graphkb.model.limits import ITEMS
+from graphkb.model.rows import CLOSED_STATUSES
 from graphkb.operations import recall
 from graphkb.operations.arguments import Positive, QueryText
 from graphkb.operations.declare import operation
@@ -11,8 +12,6 @@ from graphkb.operations.workspace import Workspace
 from graphkb.rules import budget
 from graphkb.store import search
 from graphkb.store.view import View
-
-CLOSED_STATUSES = ["done", "completed", "closed", "resolved", "cancelled", "canceled", "superseded", "archived"]
 
 _TOKENS_PER_ROW = 170  # of the budget, for one item in each list
 _FOCUS_HITS = 200
@@ -45,7 +44,7 @@ def overview(
         name: view.ask(query, most=most if related is None else max(ITEMS, most))
         for name, query in (("indexes", "indexes"), ("hubs", "hubs"), ("recent", "recent_changes"))
     }
-    lists["open_tasks"] = view.ask("open_tasks", closed=CLOSED_STATUSES)
+    lists["open_tasks"] = view.ask("open_tasks", closed=list(CLOSED_STATUSES))
     if related is not None:
         lists = {name: [each for each in records if each["id"] in related] for name, records in lists.items()}
     totals = counts(view) | {"open_tasks": len(lists["open_tasks"])}

@@ -7,7 +7,7 @@ from typing import Literal
 from graphkb.errors import InvalidArgument, quote
 from graphkb.model import keys, times
 from graphkb.model.access import GLOBAL
-from graphkb.model.rows import Node
+from graphkb.model.rows import CLOSED_STATUSES, Node
 from graphkb.operations import entities, resolve
 from graphkb.operations.arguments import Label, MemoryText, Moment, Names, References, Tags
 from graphkb.operations.declare import operation
@@ -60,11 +60,13 @@ def remember(
         force: Store it even if it is a repeat, and take names exactly as spelt
     """
     with workspace.write("remember") as transaction:
-        now, space = transaction.now, workspace.caller.space
-        retry = (f"key:{key}",) if key else ()
+        now, retry = transaction.now, (f"key:{key}",) if key else ()
+        obsolete = [_memory_to_replace(transaction, each) for each in replaces or ()]
+        # A correction stays where the fact was, or whoever relied on it there would be left with neither.
+        homes = sorted((old.space for old in obsolete), key=lambda home: home.project != GLOBAL)
+        space = homes[0] if homes else workspace.caller.space
         if retry and (earlier := transaction.find(keys.by_alias(retry[0]), spaces=[space.key], dead_too=True)):
             return _retried(transaction, earlier[0].id, text)
-        obsolete = [_memory_to_replace(transaction, each) for each in replaces or ()]
         subjects, notes = entities.subjects(transaction, space, about or (), exact=force)
         memory = Node(
             id=transaction.new_id("memory"),
@@ -82,6 +84,8 @@ def remember(
         existing = None if force else _exact_repeat(transaction, memory)
         memory = _retire(transaction, obsolete, merged(existing, memory) if existing else memory)
         if existing:
+            if expires and existing.live_until > dates.moment("expires", expires, now, ahead=True):
+                notes.append("It keeps its longer life. To shorten that, use update(expires).")
             return Remembered(id=transaction.put(memory).id, status="duplicate", notes=notes[:_NOTES])
         conflicts, similar = _lookalikes(transaction, memory)
         transaction.put(replace(memory, lookalikes=tuple(each.id for each in conflicts + similar)))
@@ -106,6 +110,12 @@ def merged(kept: Node, repeat: Node) -> Node:
 def same_subject(first: Node, second: Node) -> bool:
     """The same words about different entities are different facts."""
     return not (first.about and second.about and set(first.about).isdisjoint(second.about))
+
+
+def _recurs(old: Node, new: Node) -> bool:
+    """A task that was closed can come up again, and so can an event on another day."""
+    another_day = new.created_at is not None and abs(new.created_at - old.time) > times.DAY // 2
+    return another_day or old.status.lower() in CLOSED_STATUSES
 
 
 def _union(groups: Iterable[Sequence[str]]) -> tuple[str, ...]:
@@ -145,7 +155,7 @@ def _exact_repeat(transaction: Transaction, memory: Node) -> Node | None:
     # Only among the owner's rows: another owner's copy would leave this one's assistants without the fact.
     spaces = [memory.space.key, memory.space._replace(project=GLOBAL).key]
     found = (transaction.node(each.id) for each in transaction.find(keys.by_text(memory.text), spaces=spaces))
-    return next((old for old in found if old and same_subject(old, memory)), None)
+    return next((old for old in found if old and same_subject(old, memory) and not _recurs(old, memory)), None)
 
 
 def _lookalikes(transaction: Transaction, memory: Node) -> tuple[list[Quote], list[Quote]]:
@@ -158,6 +168,8 @@ def _lookalikes(transaction: Transaction, memory: Node) -> tuple[list[Quote], li
             relation = gates.compare(passage, memory.text)
             found = conflicts if relation == "conflict" else similar
             old = transaction.node(old_id) if relation and len(found) < _SHOWN else None
-            if old and old.text == passage and old.is_live(transaction.now) and same_subject(old, memory):
+            if not (old and old.text == passage and old.is_live(transaction.now) and same_subject(old, memory)):
+                continue
+            if relation != "same" or not _recurs(old, memory):
                 found.append(Quote.of(old.id, old.text))
     return conflicts, similar

@@ -1,5 +1,7 @@
 """From what a caller calls a node, which may be an id, a name, a title or a path, to the node."""
 
+from pathlib import PurePath
+
 from graphkb.errors import Ambiguous, NotFound, quote
 from graphkb.model import ids, keys, times
 from graphkb.model.keys import Entry
@@ -9,7 +11,7 @@ from graphkb.store.view import View
 
 
 def find(view: View, reference: str, *, dead_too: bool = False) -> Entry | None:
-    """A live node wins over a dead one, and an exact title over a looser match. Several equals are an error."""
+    """A live node wins over a dead one, and an exact name over a looser match. Several equals are an error."""
     name = reference.strip()
     if ids.is_id(name) and (entry := view.entry(name)):
         return entry if dead_too or entry.live_until > view.now else None
@@ -17,9 +19,11 @@ def find(view: View, reference: str, *, dead_too: bool = False) -> Entry | None:
         {each.id: each for key in keys.for_reference(name) for each in view.find(key, dead_too=dead_too)}.values()
     )
     found = [each for each in found if each.live_until > view.now] or found
+    if keys.without_suffix(name) != name:  # a file name means the file
+        found = [each for each in found if keys.ends_path(name, each.path)] or found
     best = (
-        [each for each in found if reference in (each.title, each.path)]
-        or [each for each in found if keys.fold(each.title) == keys.fold(name)]
+        [each for each in found if reference in (each.title, PurePath(each.path).stem)]
+        or [each for each in found if keys.fold(each.title) == keys.fold(name) or keys.ends_path(name, each.path)]
         or found
     )
     if len(best) > 1:
@@ -72,7 +76,7 @@ def hint(view: View, reference: str) -> str | None:
         return f"{quote(reference)} {fate}. To bring it back: update(id={known.id!r}, restore={known.version})."
     if ids.is_id(name):
         other = view.stored(name)
-        if other and other.state != "missing" and view.caller.may_read(other.space):
+        if other and not other.is_placeholder and view.caller.may_read(other.space):
             return f"{name} is in project {other.space.project!r}, not {view.caller.project!r}. Pass that project."
     elif near := view.near(name):
         return (
@@ -82,6 +86,6 @@ def hint(view: View, reference: str) -> str | None:
 
 
 def _describe(view: View, found: Entry) -> str:
-    space = next(space for space in view.readable_spaces() if space.key == found.space)
+    space = view.space(found.space)
     owner = "" if space.agent == view.caller.agent else f" of {space.agent}"
     return f"{found.id} ({found.kind} {quote(found.title, 40)} in {found.path or space.project}{owner})"

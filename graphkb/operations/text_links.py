@@ -1,11 +1,10 @@
 """Keeps the links that texts spell out pointing at whatever answers to their names."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 from graphkb.formats import documents
 from graphkb.model import ids, keys
-from graphkb.model.access import Caller
 from graphkb.model.rows import Link, Node, Row
 from graphkb.rules import targets
 from graphkb.store.transaction import Transaction
@@ -18,7 +17,7 @@ def settle(transaction: Transaction, parsed: Mapping[str, list[str]]) -> None:
     moved: set[str] = set()
     rewritten: set[str] = set()
     for before, node in list(transaction.changes.values()):
-        if not isinstance(node, Node) or node.state == "missing":
+        if not isinstance(node, Node) or node.is_placeholder:
             continue
         moved |= _names(before, transaction.now) ^ _names(node, transaction.now)
         if node.id in parsed or not (isinstance(before, Node) and _content(before) == _content(node)):
@@ -26,68 +25,80 @@ def settle(transaction: Transaction, parsed: Mapping[str, list[str]]) -> None:
             if references or before:
                 _point(transaction, node, references)
                 rewritten.add(node.id)
-    waiting = {link.source for key in moved for link in transaction.links(keys.by_wanting(key))}
-    for source_id in sorted(waiting - rewritten):
-        look_again(transaction, source_id, moved)
+    for link in {link.id: link for key in sorted(moved) for link in transaction.links(keys.by_wanting(key))}.values():
+        if link.source not in rewritten:
+            look_again(transaction, link)
 
 
-def look_again(transaction: Transaction, source_id: str, only: Collection[str] | None = None) -> None:
-    """Resolves a node's links afresh: all of them, or those that want one of the keys in `only`."""
-    source = transaction.stored(source_id)
+def look_again(transaction: Transaction, link: Link) -> None:
+    """Moves each of a link's names to the node that answers to it now."""
+    source = transaction.stored(link.source)
     assert isinstance(source, Node)
-    current = {name: link.target for link in transaction.links(keys.by_link_source(source_id)) for name in link.wanted}
-    settled = {
-        name: target
-        for name, target in current.items()
-        if only is not None and not any(key in only for key in keys.for_reference(name))
-    }
-    _point(transaction, source, current, settled)
+    for name in link.wanted:
+        if (target := target_of(transaction, source, name)) != link.target:
+            _attach(transaction, source, link.target, _wanted(transaction, source, link.target) - {name})
+            _attach(transaction, source, target, _wanted(transaction, source, target) | {name})
 
 
-def target_of(transaction: Transaction, source: Node, reference: str) -> str | None:
+def target_of(transaction: Transaction, source: Node, reference: str) -> str:
     """A text reaches what its own owner sees, whoever edits it. A forgotten node keeps its links until succeeded."""
-    spaces = transaction.spaces_of(Caller.of(source.space))
+    spaces = transaction.spaces_of(transaction.caller.as_owner_of(source.space))
     if ids.is_id(reference) and isinstance(node := transaction.stored(reference), Node) and node.space.key in spaces:
         return node.id
+    # A file beside the source would win anyway, and a tree may have thousands called `index`.
+    beside = (
+        transaction.find(keys.by_path(str(Path(source.path).parent / reference)), spaces=spaces) if source.path else []
+    )
+    if (chosen := targets.choose(reference, source, beside)) and chosen.id != source.id:
+        return chosen.id
     found = [
         each for key in keys.for_reference(reference) for each in transaction.find(key, spaces=spaces, dead_too=True)
     ]
     live = [each for each in found if each.live_until > transaction.now]
     chosen = targets.choose(reference, source, live) or targets.choose(reference, source, found)
-    return chosen.id if chosen else None
+    return chosen.id if chosen else _placeholder(transaction, source, reference)
 
 
-def _point(
-    transaction: Transaction, source: Node, references: Iterable[str], settled: Mapping[str, str] | None = None
-) -> None:
+def _point(transaction: Transaction, source: Node, references: Iterable[str]) -> None:
     """Gives the source one link for each node that its references mean, and no other link from its text."""
-    wanted: defaultdict[str, list[str]] = defaultdict(list)
+    wanted: dict[str, set[str]] = {link.target: set() for link in transaction.links(keys.by_link_source(source.id))}
     for name in references:
-        target = (settled or {}).get(name) or target_of(transaction, source, name)
-        wanted[target or _placeholder(transaction, source, name)].append(name)
-    wanted.pop(source.id, None)
-    for link in transaction.links(keys.by_link_source(source.id)):
-        if link.target not in wanted:
-            transaction.put(link.forgotten())
+        wanted.setdefault(target_of(transaction, source, name), set()).add(name)
     for target, names in wanted.items():
-        link_id = ids.derived("link", source.space, source.id, target)
-        transaction.put(
-            Link(
-                id=link_id,
-                space=source.space,
-                source=source.id,
-                target=target,
-                type=LINK_TYPE,
-                wanted=tuple(sorted(names)),
-            )
-        )
+        _attach(transaction, source, target, names)
+
+
+def _link_id(source: Node, target: str) -> str:
+    return ids.derived("link", source.space, source.id, target)
+
+
+def _wanted(transaction: Transaction, source: Node, target: str) -> set[str]:
+    link = transaction.stored(_link_id(source, target))
+    return set(link.wanted) if isinstance(link, Link) and link.state != "forgotten" else set()
+
+
+def _attach(transaction: Transaction, source: Node, target: str, names: set[str]) -> None:
+    """A text that names itself gets no edge, but its link waits in case another node takes that name."""
+    link = Link(
+        id=_link_id(source, target),
+        space=source.space,
+        state="forgotten" if not names else "missing" if target == source.id else "live",
+        source=source.id,
+        target=target,
+        type=LINK_TYPE,
+        wanted=tuple(sorted(names or _wanted(transaction, source, target))),
+        # The link is the text's, even when it is another agent's write that makes it attach.
+        author=source.author,
+        contributor=source.made_by,
+    )
+    transaction.put(link, on_behalf=True)
 
 
 def _placeholder(transaction: Transaction, source: Node, name: str) -> str:
     """It has the id that an entity of that name would, so creating that entity completes the link."""
     node_id = ids.derived("entity", source.space, name)
     if transaction.stored(node_id) is None:
-        transaction.put(Node(id=node_id, space=source.space, state="missing", title=name))
+        transaction.put(Node(id=node_id, space=source.space, state="missing", title=name), on_behalf=True)
     return node_id
 
 

@@ -58,7 +58,7 @@ def update(
             if row.wanted or any(edit is not None for edit in edits):
                 raise InvalidArgument(f"{row.id} is a link. Change it with link, or by editing the text that holds it.")
             _version(transaction, row, restore or 0)
-            return Updated(id=row.id, version=transaction.put(replace(row, state="live")).version)
+            return Updated(id=row.id, version=transaction.put(row.revived()).version)
         node, notes = _restored(transaction, row, restore) if restore else (row, [])
         if node.kind != "memory" and (about is not None or expires is not None):
             raise InvalidArgument(f"about and expires are for memories, and {node.id} is not one. Use link or forget.")
@@ -103,14 +103,17 @@ def _restored(transaction: Transaction, node: Node, number: int) -> tuple[Node, 
     assert isinstance(old, Node)
     expired = old.expires_at is not None and old.expires_at <= transaction.now
     # The digest describes the file as last read. Keeping it stops the next ingest from undoing the undo.
-    old = replace(old, state="live", retired_by="", expires_at=None if expired else old.expires_at, digest=node.digest)
+    old = replace(old.revived(), expires_at=None if expired else old.expires_at, digest=node.digest)
+    old = replace(old, aliases=node.aliases, extra=node.extra)  # other ids and comments are not part of a version
     notes = []
     if node.state == "replaced":
         notes.append(f"Its replacement {node.retired_by} is unchanged. Forget that if it is wrong.")
     if node.kind == "entity":
-        for record in transaction.ask("memories_retired_with", id=node.id):
-            if memory := transaction.node(record["id"]):
-                transaction.put(replace(memory, state="live", retired_by=""))
+        everywhere = [space.key for space in transaction.readable_spaces()]
+        queries = ("memories_retired_with", "dead_links_of")
+        for record in (each for query in queries for each in transaction.ask(query, id=node.id, spaces=everywhere)):
+            if (row := transaction.stored(record["id"])) and row.retired_by == node.id:
+                transaction.put(row.revived(), on_behalf=True)
     elif node.state == "forgotten" and node.retired_by and (entity := transaction.node(node.retired_by)):
-        transaction.put(replace(entity, state="live"))
+        transaction.put(entity.revived())
     return old, notes

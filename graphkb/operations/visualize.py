@@ -4,7 +4,6 @@ import html
 from collections import Counter
 from pathlib import Path
 
-from graphkb import config
 from graphkb.errors import InvalidArgument, quote
 from graphkb.formats import picture
 from graphkb.formats.picture import Arrow, Shape
@@ -55,7 +54,7 @@ def visualize(
         raise InvalidArgument(f"limit cannot be {limit}: a page stays usable up to {MOST_NODES:,} nodes. Use around.")
     view = workspace.read()
     centre = resolve.entry(view, around) if around else None
-    path = _output_path(output) if output else _default_path(workspace, centre.id if centre else "graph")
+    path = _output_path(workspace, output) if output else _default_path(workspace, centre.id if centre else "graph")
     nodes, arrows = _neighbourhood(view, centre.id, depth, limit) if centre else _best_connected(view)
     shown = {each["id"]: each for each in nodes[:limit]}
     arrows = [each for each in dict.fromkeys(arrows) if each.source in shown and each.target in shown]
@@ -82,8 +81,8 @@ def visualize(
     )
 
 
-def _output_path(output: str) -> Path:
-    path = config.user_path(output)
+def _output_path(workspace: Workspace, output: str) -> Path:
+    path = workspace.path(output)
     if path.suffix.lower() not in (".html", ".htm"):  # so that a slip cannot overwrite somebody's notes
         raise InvalidArgument(f"output cannot be {quote(output)}: it must name a file that ends in .html.")
     return path

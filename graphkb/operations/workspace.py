@@ -4,8 +4,10 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from graphkb import config
+from graphkb.errors import Forbidden, quote
 from graphkb.model.access import Caller
 from graphkb.operations import text_links
 from graphkb.store.index import Progress
@@ -19,6 +21,7 @@ class Workspace:
     store: Store
     caller: Caller
     progress: Progress | None = None
+    allowed_paths: tuple[Path, ...] | None = None  # None: whatever the process can reach
 
     @classmethod
     def open(
@@ -27,7 +30,25 @@ class Workspace:
         return cls(Store(config.store_path(store)), caller, progress)
 
     def in_project(self, project: str) -> "Workspace":
-        return replace(self, caller=replace(self.caller, project=config.project_name(project)))
+        name = config.project_name(project, may_look=self.may_reach)
+        return replace(self, caller=replace(self.caller, project=name))
+
+    def may_reach(self, path: Path) -> bool:
+        """A restricted caller never reaches the store's own files, which hold every owner's rows."""
+        if self.allowed_paths is None:
+            return True
+        return any(map(path.is_relative_to, self.allowed_paths)) and not path.is_relative_to(self.store.path)
+
+    def path(self, given: str) -> Path:
+        """A file or folder that a caller named, with links and `..` resolved before it is checked."""
+        path = config.user_path(given)
+        if not self.may_reach(path):
+            allowed = ", ".join(map(str, self.allowed_paths or ())) or "none"
+            raise Forbidden(
+                f"This server may not use {quote(given, 200)}. Its allowed folders are: {allowed}. "
+                "Choose a path there, or start the server with --allow-path."
+            )
+        return path
 
     def read(self) -> View:
         return self.store.read(self.caller, self.progress)

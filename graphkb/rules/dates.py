@@ -63,6 +63,10 @@ def moment(name: str, value: str, now: int, *, ahead: bool = False) -> int:
         elif (span := find(text, now)) and not span.rest.strip():
             # Something that expires "tomorrow" lasts through that day.
             found = span.end if ahead and span.relative else span.start
+            if ahead and not span.relative and not re.search(_YEAR, text):  # "in June" is the next one
+                found = times.from_datetime(
+                    _shift(times.to_datetime(found).astimezone().replace(tzinfo=None), "year", 1)
+                )
         else:
             found = times.from_datetime(datetime.fromisoformat(text))
         times.local_iso(found)

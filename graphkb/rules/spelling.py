@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from graphkb.model.limits import NAME_CHARACTERS
+
 SHORTEST_WORD = 4
 LONGEST_WORD = 32
 
@@ -42,7 +44,7 @@ def nearness(name: str, other: str) -> float:
     """From 0, unrelated, to 1, the same. Both names are folded. `Sprint 14` is not a near miss for `Sprint 15`."""
     from rapidfuzz.distance import OSA
 
-    if _DIGITS.findall(name) != _DIGITS.findall(other):
+    if max(len(name), len(other)) > NAME_CHARACTERS or _DIGITS.findall(name) != _DIGITS.findall(other):
         return 0.0
     if sorted(name.split()) == sorted(other.split()) or name.replace(" ", "") == other.replace(" ", ""):
         return 1.0

@@ -4,21 +4,19 @@ import os
 from collections.abc import Iterable
 from pathlib import PurePath
 
-from graphkb.model.keys import Entry, fold, without_suffix
+from graphkb.model.keys import Entry, ends_path, fold
 from graphkb.model.rows import Node
 
 
 def choose(reference: str, source: Node, candidates: Iterable[Entry]) -> Entry | None:
     """A path or file name wins over a title, and a title over an alias. Then the nearest folder wins."""
-    name = fold(without_suffix(reference.replace(os.sep, "/")))
     folder = PurePath(source.path).parts[:-1]
 
     def preference(entry: Entry) -> tuple[object, ...]:
         path = PurePath(entry.path)
-        by_path = bool(entry.path) and f"/{fold(without_suffix(path.as_posix()))}".endswith(f"/{name}")
         return (
             entry.path != reference,
-            not by_path,
+            not ends_path(reference, entry.path),
             fold(entry.title) != fold(reference),
             entry.id == source.id,
             entry.space != source.space.key,
@@ -29,8 +27,6 @@ def choose(reference: str, source: Node, candidates: Iterable[Entry]) -> Entry |
             entry.id,
         )
 
-    if PurePath(reference).is_absolute() and without_suffix(reference) != reference:  # a.md does not mean a.txt
-        candidates = [
-            entry for entry in candidates if PurePath(entry.path).suffix.lower() == PurePath(reference).suffix.lower()
-        ]
+    if PurePath(reference).is_absolute():  # a.md does not mean a.txt
+        candidates = [entry for entry in candidates if ends_path(reference, entry.path)]
     return min(candidates, key=preference, default=None)

@@ -24,10 +24,14 @@ class Term:
 
 
 def word_term(word: str) -> Term:
-    whole, parts = words.stem(words.lower(word[:100])), words.humps(word)
-    if len(parts) == 1:
-        return Term(words.lower(word), (whole,))
-    return Term(words.lower(word), (whole, " ".join(words.stem(words.lower(part)) for part in parts)))
+    whole, pieces = words.stem(words.lower(word[:100])), words.pieces(word)
+    apart = " ".join(words.stem(words.lower(piece)) for piece in pieces)
+    return Term(words.lower(word), (whole, apart) if len(pieces) > 1 else (whole,))
+
+
+def in_two(word: str) -> Term:
+    """A word as any two that run together into it, so that `nodejs` finds `Node.js`."""
+    return Term(word, tuple(f"{words.stem(word[:at])} {words.stem(word[at:])}" for at in range(1, len(word) - 1)))
 
 
 def parse(query: str) -> list[Term]:

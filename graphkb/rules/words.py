@@ -24,10 +24,12 @@ _WORD = re.compile(f"{ONE_CHARACTER}|{SPACED_WORD}")
 _ASCII_WORD = re.compile(r"[A-Za-z0-9]+")
 _ACCENTS = re.compile("[\u00ad\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u0670\u200b-\u200d\ufe0f]")
 _LETTERS = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"})
-_PLUS_PLUS = re.compile(r"(?<=[A-Za-z])\+\+(?=(\d)?)")
+_PLUS_PLUS = re.compile(r"(?<=[A-Za-z])\+\+")
 _SHARP = re.compile(r"(?<![A-Za-z0-9./])([A-Za-z])#(?![A-Za-z])")
 _CONTRACTION = re.compile(r"(?<=[A-Za-z])['’](?:s|re|ve|ll|d|m)\b")
 _NEGATION = re.compile(r"(?<=[A-Za-z])n['’]t\b")
+_NUMBERED = re.compile(r"([A-Za-z]+)([0-9]+)|([0-9]+)([A-Za-z]+)")
+_NUMBER_PADDING = re.compile(r"(?<=\d),(?=\d{3}(?!\d))|(?<![\d:])0(?=\d:\d\d)")  # 1,200 and 09:30
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
 STOP_WORDS = frozenset(
@@ -42,14 +44,14 @@ _stemmer_lock = threading.Lock()
 
 
 def prepare(text: str) -> str:
-    """Drop accents and spell out the symbols that carry meaning. Case stays, for `humps` to see."""
+    """Drop accents and spell out the symbols that carry meaning. Case stays, for `pieces` to see."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
     if "++" in text:
         text = _PLUS_PLUS.sub("plusplus ", text)
     if "#" in text:
         text = _SHARP.sub(r"\1sharp ", text)
-    return _NEGATION.sub(" not", _CONTRACTION.sub("", text))
+    return _NEGATION.sub(" not", _CONTRACTION.sub("", _NUMBER_PADDING.sub("", text)))
 
 
 def split(prepared: str) -> list[str]:
@@ -60,9 +62,10 @@ def lower(word: str) -> str:
     return word.casefold().translate(_LETTERS)
 
 
-def humps(word: str) -> list[str]:
-    """The parts of a camelCase word; any other word is its only part."""
-    return _HUMP.split(word)
+def pieces(word: str) -> list[str]:
+    """The parts of `camelCase`, `python3` or `512MB`. Any other word is its only part."""
+    numbered = _NUMBERED.fullmatch(word)
+    return list(filter(None, numbered.groups())) if numbered else _HUMP.split(word)
 
 
 def stem(lowered: str) -> str:
@@ -72,8 +75,10 @@ def stem(lowered: str) -> str:
 
 @lru_cache(maxsize=50_000)
 def _forms(word: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    parts = humps(word)
-    spellings = tuple(lower(form) for form in ([word, *parts] if len(parts) > 1 else parts))
+    parts = pieces(word)
+    # The humps of `OAuth2` come before its two parts, which must stay next to each other and to what follows.
+    humps = [hump for part in parts if len(inner := pieces(part)) > 1 for hump in inner]
+    spellings = tuple(lower(form) for form in ([word, *humps, *parts] if len(parts) > 1 else parts))
     return spellings, tuple(map(stem, spellings))
 
 

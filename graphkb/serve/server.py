@@ -1,137 +1,176 @@
-"""Serves the operations as MCP tools."""
+"""Offers a service's tools and resources over MCP."""
 
-import logging
-import threading
 import time
-from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import anyio
 import anyio.from_thread
 import anyio.to_thread
 from mcp import types
 from mcp.server import Server, ServerRequestContext
+from mcp.server.session import ServerSession
 from mcp.server.stdio import stdio_server
+from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ResourceUpdated
+from mcp.shared.exceptions import MCPError
 
-from graphkb.errors import Error, InvalidArgument, quote
-from graphkb.operations.catalogue import OPERATIONS
-from graphkb.operations.declare import Operation
-from graphkb.operations.results import Result
-from graphkb.operations.workspace import Workspace
+from graphkb.errors import Error, quote
+from graphkb.model.access import Caller
+from graphkb.profiles.profile import Tool
+from graphkb.profiles.service import Service
 from graphkb.store.index import Progress
 from graphkb.version import __version__
 
-INSTRUCTIONS = (
-    "graphkb is the user's long-term memory, shared by all their assistants. Call overview when work starts, and "
-    "recall before answering anything that may have come up before. Call remember for facts, decisions and preferences "
-    "worth keeping: one self-contained statement each, naming its subjects in about. When a fact changes, pass the old "
-    "id in replaces. Nothing is ever lost: forget and update can be undone."
-)
+CLIENT = "graphkb.client"  # where the HTTP gate leaves a request's Client in its scope
+SLOW_CALLS = 4
 
 _PROGRESS_SECONDS = 0.25
+_GONE = (anyio.ClosedResourceError, anyio.BrokenResourceError, MCPError)
 
-log = logging.getLogger("graphkb")
+Context = ServerRequestContext[Any]
 
 
-class LazyWorkspace:
-    """Opens the store on first use. If it cannot be opened, each call says why, where the assistant will see it."""
+class Client(NamedTuple):
+    caller: Caller
+    subscriptions: dict[str, ServerSession]  # by URI, for protocol versions with sessions
 
-    def __init__(self, opener: Callable[[], Workspace]) -> None:
-        self._opener = opener
-        self._lock = threading.Lock()
-        self._workspace: Workspace | None = None
 
-    def get(self) -> Workspace:
-        with self._lock:
-            self._workspace = self._workspace or self._opener()
-            return self._workspace
+class Handlers:
+    """Every call runs on a worker thread, to its end even if it is cancelled, so a write is never cut short."""
 
-    def warm_up(self) -> None:
+    def __init__(self, service: Service) -> None:
+        self.service = service
+        self.local = Client(service.caller, {})
+        self.remote: dict[str, Client] = {}  # by session id; the HTTP gate keeps it
+        self._bus = InMemorySubscriptionBus()
+        self._slow = anyio.CapacityLimiter(SLOW_CALLS)
+
+    def server(self) -> Server[Any]:
+        subscribing: dict[str, Any] = {
+            "on_subscribe_resource": self._subscribe,
+            "on_unsubscribe_resource": self._unsubscribe,
+            "on_subscriptions_listen": ListenHandler(self._bus),
+        }
+        return Server(
+            "graphkb",
+            version=__version__,
+            instructions=" ".join(profile.instructions for profile in self.service.profiles).strip() or None,
+            on_list_tools=self._list_tools,
+            on_call_tool=self._call_tool,
+            on_list_resources=self._list_resources,
+            on_read_resource=self._read_resource,
+            on_list_resource_templates=self._list_templates,
+            on_list_prompts=self._list_prompts,
+            **(subscribing if self.service.resources else {}),
+        )
+
+    def _client(self, context: Context) -> Client:
+        client: Client = context.request.scope[CLIENT] if context.request else self.local
+        return client
+
+    async def _list_tools(self, *_: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[_listed(tool) for _, tool in self.service.tools.values()])
+
+    async def _call_tool(self, context: Context, call: types.CallToolRequestParams) -> types.CallToolResult:
+        tool = self.service.tools[call.name][1] if call.name in self.service.tools else None
+        arguments = (call.name, call.arguments or {}, self._client(context).caller, _progress(context))
+        reply = await anyio.to_thread.run_sync(
+            self.service.call, *arguments, limiter=self._slow if tool and tool.slow else None
+        )
+        if reply.error_code is not None:
+            raise MCPError(reply.error_code, reply.text)
+        if tool and tool.effect != "reads" and not reply.is_error:
+            await self._announce()
+        content: list[types.ContentBlock] = [types.TextContent(type="text", text=reply.text)]
+        structured: dict[str, Any] = {"structured_content": reply.structured} if reply.structured else {}
+        return types.CallToolResult(content=content, is_error=reply.is_error, **structured)
+
+    async def _list_resources(self, *_: object) -> types.ListResourcesResult:
+        return types.ListResourcesResult(
+            resources=[
+                types.Resource(uri=each.uri, name=each.name, description=each.description, mime_type="application/json")
+                for _, each in self.service.resources.values()
+            ]
+        )
+
+    async def _read_resource(
+        self, context: Context, wanted: types.ReadResourceRequestParams
+    ) -> types.ReadResourceResult:
+        uri = self._known(wanted.uri)
         try:
-            self.get().read().ask("node", "Entity", id="")
-        except (Error, OSError) as error:
-            log.warning("%s", error)
-
-    def close(self) -> None:
-        with self._lock:
-            if self._workspace:
-                self._workspace.store.close()
-
-
-def build(workspace: LazyWorkspace) -> Server[Any]:
-    operations = {operation.name: operation for operation in OPERATIONS}
-
-    async def list_tools(
-        _: ServerRequestContext[Any], __: types.PaginatedRequestParams | None
-    ) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_tool(operation) for operation in OPERATIONS])
-
-    async def call_tool(context: ServerRequestContext[Any], call: types.CallToolRequestParams) -> types.CallToolResult:
-        def work() -> str:
-            if call.name not in operations:
-                raise InvalidArgument(f"There is no tool {quote(call.name)}. The tools are {', '.join(operations)}.")
-            reporting = replace(workspace.get(), progress=_progress(context))
-            return operations[call.name].run(reporting, call.arguments or {}).to_json()
-
-        try:
-            # A cancelled call runs to its end on the thread, so a write is never cut short.
-            return _text(await anyio.to_thread.run_sync(work))
-        except Error as error:
-            return _text(str(error), is_error=True)
-        except Exception as error:
-            log.exception("%s failed", call.name)
-            return _text(
-                f"{call.name} failed unexpectedly: {error!r}. Run graphkb doctor, and report this.", is_error=True
+            text = await anyio.to_thread.run_sync(
+                self.service.read, uri, self._client(context).caller, limiter=self._slow
             )
+        except Error as error:
+            raise MCPError(types.INTERNAL_ERROR, str(error)) from error
+        return types.ReadResourceResult(
+            contents=[types.TextResourceContents(uri=uri, mime_type="application/json", text=text)]
+        )
 
-    return Server(
-        "graphkb",
-        version=__version__,
-        instructions=INSTRUCTIONS,
-        on_list_tools=list_tools,
-        on_call_tool=call_tool,
-    )
+    async def _list_templates(self, *_: object) -> types.ListResourceTemplatesResult:
+        return types.ListResourceTemplatesResult(resource_templates=[])
+
+    async def _list_prompts(self, *_: object) -> types.ListPromptsResult:
+        return types.ListPromptsResult(prompts=[])
+
+    async def _subscribe(self, context: Context, wanted: types.SubscribeRequestParams) -> types.EmptyResult:
+        self._client(context).subscriptions[self._known(wanted.uri)] = context.session
+        return types.EmptyResult()
+
+    async def _unsubscribe(self, context: Context, wanted: types.UnsubscribeRequestParams) -> types.EmptyResult:
+        self._client(context).subscriptions.pop(wanted.uri, None)
+        return types.EmptyResult()
+
+    async def _announce(self) -> None:
+        for uri in self.service.resources:
+            await self._bus.publish(ResourceUpdated(uri=uri))
+            for client in [self.local, *self.remote.values()]:
+                if session := client.subscriptions.get(uri):
+                    # A subscriber that has gone, or has stopped reading, must not hold up the writer.
+                    with suppress(*_GONE), anyio.move_on_after(0.1):
+                        await session.send_resource_updated(uri)
+
+    def _known(self, uri: str) -> str:
+        if uri not in self.service.resources:
+            raise MCPError(types.INVALID_PARAMS, f"There is no resource {quote(uri)}. See resources/list.")
+        return uri
 
 
-def serve_stdio(workspace: LazyWorkspace) -> None:
-    server = build(workspace)
-
+def serve_stdio(service: Service) -> None:
     async def run() -> None:
+        server = Handlers(service).server()
         async with stdio_server() as (reader, writer), anyio.create_task_group() as tasks:
-            tasks.start_soon(anyio.to_thread.run_sync, workspace.warm_up)
+            tasks.start_soon(anyio.to_thread.run_sync, service.warm_up)
             await server.run(reader, writer, server.create_initialization_options())
 
-    try:
-        anyio.run(run)
-    finally:
-        workspace.close()
+    anyio.run(run)
 
 
-def _tool(operation: Operation[..., Result]) -> types.Tool:
-    reads = operation.effect == "reads"
+def _listed(tool: Tool) -> types.Tool:
+    reads, declared = tool.effect == "reads", tool.declaration
     hints = types.ToolAnnotations(
-        read_only_hint=reads, destructive_hint=None if reads else operation.effect == "changes", open_world_hint=False
+        read_only_hint=reads,
+        destructive_hint=tool.effect == "changes",
+        idempotent_hint=tool.idempotent,
+        open_world_hint=False,
     )
     return types.Tool(
-        name=operation.name, description=operation.description, input_schema=operation.schema, annotations=hints
+        name=declared.name,
+        description=declared.description,
+        input_schema=declared.schema,
+        output_schema=tool.output_schema,
+        annotations=hints,
     )
 
 
-def _text(text: str, *, is_error: bool = False) -> types.CallToolResult:
-    """Text alone: given structured content as well, some clients show the model both, and some only that."""
-    return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=is_error)
-
-
-def _progress(context: ServerRequestContext[Any]) -> Progress:
+def _progress(context: Context) -> Progress:
     last = time.monotonic()
 
     def report(doing: str, done: int, total: int) -> None:
         nonlocal last
         if time.monotonic() - last >= _PROGRESS_SECONDS:
             last = time.monotonic()
-            with suppress(anyio.ClosedResourceError, anyio.BrokenResourceError):  # the client has gone
+            with suppress(*_GONE):
                 anyio.from_thread.run(context.session.report_progress, done, total, doing)
 
     return report

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from graphkb.errors import StorageError
 from graphkb.rules import words
-from graphkb.store import indexing
+from graphkb.store import fragments, indexing
 from graphkb.store.cache import Cache
 from graphkb.store.journal import Journal, Mark
 from graphkb.store.sqlite import Database
@@ -48,6 +48,22 @@ class Index:
             with database.read() as connection:
                 connection.execute("BEGIN")
                 return reader(connection, *arguments)
+
+        return self._healing(attempt)
+
+    def holding(self, part: str, where: fragments.Scope, most: int) -> list[fragments.Fragment]:
+        """The names, types and observations that hold this text. That index follows the journal only when asked."""
+
+        def attempt(database: Database) -> list[fragments.Fragment]:
+            while True:
+                with database.read() as connection:
+                    if fragments.cursor(connection) >= where.position:
+                        return fragments.holding(connection, part, where, most)
+                with database.write() as connection:
+                    start = fragments.cursor(connection)
+                    fragments.apply(connection, self._journal, start, min(start + BATCH_CHANGES, where.position))
+                if where.position - start > BATCH_CHANGES:
+                    time.sleep(0.005)  # lets a waiting writer in
 
         return self._healing(attempt)
 
@@ -121,7 +137,7 @@ class Index:
         database = Database(folder / "new", durable=False, on_damage=self._damaged)
         try:
             with database.write() as connection:
-                for statement in indexing.SCHEMA:
+                for statement in (*indexing.SCHEMA, *fragments.SCHEMA):
                     connection.execute(statement)
             database.use_write_ahead_log()
         finally:

@@ -4,9 +4,10 @@ import sqlite3
 from pathlib import PurePath
 
 from graphkb.formats.documents import is_markdown
-from graphkb.model import keys
+from graphkb.model import access, keys
 from graphkb.model.rows import Node
 from graphkb.rules import passages, spelling, words
+from graphkb.store import lookups
 from graphkb.store.journal import Journal
 
 _REPEATED_CONTEXT = 500
@@ -45,7 +46,7 @@ def apply(connection: sqlite3.Connection, journal: Journal, after: int, until: i
         connection.executemany(
             "INSERT OR IGNORE INTO keys VALUES (?, ?)", [(key, row.id) for key in new_keys - old_keys]
         )
-        if isinstance(row, Node) and row.state != "missing":
+        if isinstance(row, Node) and not row.is_placeholder:
             connection.execute("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?)", keys.Entry.of(row))
             added += _index(connection, row, spellings, is_new=before is None)
             indexed.add(row.id)
@@ -74,11 +75,10 @@ def _index(connection: sqlite3.Connection, node: Node, spellings: set[str], *, i
     def tokens(*texts: str) -> str:
         return " ".join(words.tokens("\n".join(texts), spellings))
 
-    subjects = [
-        title
-        for entity_id in node.about
-        for (title,) in connection.execute("SELECT title FROM entries WHERE id = ? AND live_until > 0", (entity_id,))
-    ]
+    # A name that some reader of the memory may not read must not find it, nor turn up as a typo's correction.
+    shared = {space.key for space in access.seen_wherever(node.space)} if node.about else set()
+    entries = (lookups.entry(connection, entity_id) for entity_id in node.about)
+    subjects = [each.title for each in entries if each and each.live_until and each.space in shared]
     context = tokens(node.title, PurePath(node.path).stem, node.type, *node.names, *node.tags, *subjects)
     filters = (node.id, node.space.key, node.live_until, node.time)
     found = _passages(node)

@@ -26,6 +26,12 @@ def ids(connection: sqlite3.Connection, key: str) -> list[str]:
     return [found for (found,) in connection.execute("SELECT id FROM keys WHERE key = ?", (key,))]
 
 
+def last_key(connection: sqlite3.Connection, prefix: str) -> str | None:
+    query = "SELECT key FROM keys WHERE key >= ? AND key < ? ORDER BY key DESC LIMIT 1"
+    found = connection.execute(query, (prefix, prefix + _LAST)).fetchone()
+    return str(found[0]) if found else None
+
+
 def entries(connection: sqlite3.Connection, key: str) -> list[Entry]:
     query = "SELECT entries.* FROM keys JOIN entries USING (id) WHERE key = ?"
     return [Entry(*found) for found in connection.execute(query, (key,))]

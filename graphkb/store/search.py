@@ -78,6 +78,8 @@ def plan(connection: sqlite3.Connection, wanted: Iterable[Term], spaces: Collect
             whole = [each for part in parts for each in part]
             return whole if all(parts) and occurs(*whole) else []
         if spelling.is_correctable(term.text):
+            if occurs(apart := terms.in_two(term.text)):
+                return [apart]
             for word in spelling.corrections(term.text, _words_like(connection, term.text))[:_CORRECTIONS_TRIED]:
                 if occurs(correction := terms.word_term(word)):
                     result.corrected[term.text] = word
@@ -105,19 +107,28 @@ def matches(connection: sqlite3.Connection, planned: Plan, where: Filter, nodes:
     any_term = _expression(planned.counts, "OR")
     condition, values = where.sql()
     select = f"SELECT tokens.rowid, node, {_SCORE} {_MATCHING} AND {condition}"
-    if len(rare) == len(planned.counts):
-        stages = [(select, [any_term, *values])]
-    else:
-        # The plus sign keeps SQLite from handing the list to FTS5, which would run the whole search once per row.
-        among = f"{select} AND +tokens.rowid IN (SELECT rowid FROM tokens WHERE tokens MATCH ?)"
-        recent = f"{select} ORDER BY tokens.rowid DESC LIMIT {max(SCORED_PASSAGES // 2, 2 * nodes)}"
-        stages = [(among, [any_term, *values, _expression(rare, "OR")])] if rare else []
-        stages += [(recent, [each, *values]) for each in dict.fromkeys([_expression(planned.counts, "AND"), any_term])]
     scored: dict[int, tuple[float, str]] = {}
-    for query, arguments in stages:
-        scored.update((passage, (score, node)) for passage, node, score in connection.execute(query, arguments))
-        if len({node for _, node in scored.values()}) >= nodes:
-            break
+
+    def score(query: str, *arguments: object) -> list[tuple[int, str, float]]:
+        found = connection.execute(query, arguments).fetchall()
+        scored.update((passage, (score, node)) for passage, node, score in found)
+        return found
+
+    if len(rare) == len(planned.counts):
+        score(select, any_term, *values)
+    else:
+        if rare:  # the plus sign keeps SQLite from handing the list to FTS5, which would search once for each row
+            among = f"{select} AND +tokens.rowid IN (SELECT rowid FROM tokens WHERE tokens MATCH ?)"
+            score(among, any_term, *values, _expression(rare, "OR"))
+        window = max(SCORED_PASSAGES // 2, 2 * nodes)
+        recent = f"{select} AND tokens.rowid < ? ORDER BY tokens.rowid DESC LIMIT {window}"
+        for expression in dict.fromkeys([_expression(planned.counts, "AND"), any_term]):
+            below = NEVER
+            while len({node for _, node in scored.values()}) < nodes:
+                if len(found := score(recent, expression, *values, below)) < window:
+                    break
+                # A few long files can fill the window. The next one begins below the last of them.
+                below = connection.execute("SELECT min(id) FROM passages WHERE node = ?", (found[-1][1],)).fetchone()[0]
     chosen, per_node = [], dict[str, int]()
     for passage in sorted(scored, key=lambda each: (scored[each][0], -each)):
         node = scored[passage][1]

@@ -23,6 +23,7 @@ class Store:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._writes_fail = False
         try:
             self.cache = Cache(path)
             self.journal = _open_journal(path, self.cache)
@@ -45,17 +46,32 @@ class Store:
         """One transaction. When the block ends, its rows are on disk and can be found; if it raises, nothing is."""
         self._require_open()
         self.index.catch_up()  # any long catching up happens before the lock is taken
-        with self.journal.writing() as append:
-            transaction = Transaction(self.journal, self.index, self.graph, caller, self.index.catch_up().position)
-            yield transaction
-            if not (changed := transaction.changed_rows()):
-                return
-            mark = append(Commit(transaction.now, caller.agent, caller.user, caller.author, action, reason), changed)
+        try:
+            with self.journal.writing() as append:
+                position = self.index.catch_up().position
+                transaction = Transaction(self.journal, self.index, self.graph, caller, position, reason)
+                yield transaction
+                if not (changed := transaction.changed_rows()):
+                    return
+                mark = append(
+                    Commit(transaction.now, caller.agent, caller.user, caller.author, action, reason), changed
+                )
+        except StorageError:
+            self._writes_fail = True
+            raise
+        self._writes_fail = False
         try:
             self.index.catch_up()
         except (StorageError, OSError) as error:
             raise StorageError(f"The write is saved, but cannot be searched yet. {error}") from error
         self.graph.follow(mark.position)
+
+    def check(self) -> None:
+        """A quick test of health. It costs a write only while writes are failing."""
+        self.index.catch_up()
+        if self._writes_fail:
+            self.journal.probe()
+            self._writes_fail = False
 
     def close(self) -> None:
         self._close()

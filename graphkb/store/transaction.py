@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
+from graphkb.errors import Forbidden
 from graphkb.model import ids, keys
 from graphkb.model.access import Caller
 from graphkb.model.keys import Entry
-from graphkb.model.rows import Link, Node
+from graphkb.model.rows import Link, Node, Retirement, Row
 from graphkb.store import lookups
 from graphkb.store.graph import Graph
 from graphkb.store.index import Index
@@ -18,39 +19,74 @@ R = TypeVar("R", bound=Node | Link)
 
 
 class Transaction(View):
-    def __init__(self, journal: Journal, index: Index, graph: Graph, caller: Caller, position: int) -> None:
+    def __init__(
+        self, journal: Journal, index: Index, graph: Graph, caller: Caller, position: int, reason: str
+    ) -> None:
         super().__init__(journal, index, graph, caller, position)
+        self.reason = reason
         self.changes: dict[str, Change] = {}
         self._keyed: defaultdict[str, set[str]] = defaultdict(set)
+        self._numbers: dict[str, int] = {}
 
     def new_id(self, kind: ids.Kind) -> str:
         while self.stored(row_id := ids.fresh(kind)):
             pass
         return row_id
 
-    def put(self, row: R) -> R:
-        """Stages a row's new state, and returns it as it will be stored. An unchanged row gets no new version."""
+    def next_number(self, scheme: str, above: int = 0) -> int:
+        """A number that no row has had in this scheme of aliases."""
+        if scheme not in self._numbers:
+            last = self.index.read(lookups.last_key, keys.by_alias(f"{scheme}:"))
+            self._numbers[scheme] = int(last.rpartition(":")[2]) if last else 0
+        self._numbers[scheme] = max(self._numbers[scheme], above) + 1
+        return self._numbers[scheme]
+
+    def put(self, row: R, *, anew: bool = False, on_behalf: bool = False) -> R:
+        """Stages a row's new state, and returns it as it will be stored. An unchanged row gets no new version.
+
+        Every write passes here, so this is where a caller is kept from changing what it may only read. `on_behalf`
+        is for the few changes that an owner's rows are open to. `anew` makes a dead row as if for the first time.
+        """
         staged = self.changes.get(row.id)
         before = staged.before if staged else self.journal.latest(row.id)
-        if before and before.version:
-            row = replace(row, author=before.author, created_at=before.created_at, position=before.position)
-            if not staged and replace(row, version=before.version, updated_at=before.updated_at) == before:
-                return replace(row, version=before.version, updated_at=before.updated_at)
+        current = staged.after if staged else before
+        if current is None or current.is_placeholder or anew:
+            allowed, stamps = self.caller.may_read(row.space), self._stamps_of_new(row, staged)
         else:
-            row = replace(
-                row,
-                author=row.author or self.caller.author,
-                created_at=self.now if row.created_at is None else row.created_at,
-                position=staged.after.position if staged else self.position + len(self.changes) + 1,
+            allowed = self.may_change(current)
+            stamps = {name: getattr(current, name) for name in ("author", "contributor", "created_at", "position")}
+            if replace(row, **stamps, version=current.version, updated_at=current.updated_at) == current:
+                return cast(R, current)
+        if not (allowed or on_behalf):
+            raise Forbidden(
+                f"{row.id} belongs to the agent {row.space.agent!r}, and a read grant does not permit changing it. "
+                "Store a memory of your own instead."
             )
-        version = 0 if row.state == "missing" else (before.version if before else 0) + 1
-        row = replace(row, version=version, updated_at=self.now)
+        earlier = before.version if before else 0
+        retirement = row.retirement or Retirement(self.now, self.caller.agent, self.reason)
+        row = replace(
+            row,
+            **stamps,
+            version=earlier + 1 if earlier or row.state != "missing" else 0,
+            updated_at=self.now,
+            retirement=retirement if row.state in ("forgotten", "replaced") else None,
+        )
         for key in keys.of(staged.after if staged else None):
             self._keyed[key].discard(row.id)
         for key in keys.of(row):
             self._keyed[key].add(row.id)
         self.changes[row.id] = Change(before, row)
         return row
+
+    def _stamps_of_new(self, row: Row, staged: Change | None) -> dict[str, Any]:
+        """An import brings its own author, maker and time."""
+        maker = row.contributor or (self.caller.agent, self.caller.user)
+        return {
+            "author": row.author or self.caller.author,
+            "contributor": () if maker == row.space[1:] else maker,
+            "created_at": self.now if row.created_at is None else row.created_at,
+            "position": staged.after.position if staged else self.position + len(self.changes) + 1,
+        }
 
     def changed_rows(self) -> list[Node | Link]:
         return [change.after for change in self.changes.values()]
@@ -64,10 +100,13 @@ class Transaction(View):
         node = self.node(node_id)
         return Entry.of(node) if node else None
 
-    def links(self, key: str) -> list[Link]:
-        """The links under a key, whoever may see them: for bookkeeping, never for a reply."""
+    def rows(self, key: str) -> list[Node | Link]:
+        """The rows under a key, whoever may see them: for bookkeeping, never for a reply."""
         found = {each for each in self.index.read(lookups.ids, key) if each not in self.changes} | self._keyed[key]
-        return [link for link_id in sorted(found) if isinstance(link := self.stored(link_id), Link)]
+        return [row for row_id in sorted(found) if (row := self.stored(row_id))]
+
+    def links(self, key: str) -> list[Link]:
+        return [row for row in self.rows(key) if isinstance(row, Link)]
 
     def _entries(self, key: str) -> list[Entry]:
         staged = [self.changes[row_id].after for row_id in sorted(self._keyed[key])]

@@ -5,7 +5,7 @@ from typing import Any
 from graphkb.model import keys, times
 from graphkb.model.access import Caller, Space
 from graphkb.model.keys import Entry
-from graphkb.model.rows import Link, Node
+from graphkb.model.rows import Link, Node, Row
 from graphkb.rules import spelling
 from graphkb.store import lookups, queries
 from graphkb.store.engine import Record
@@ -20,15 +20,22 @@ class View:
         self.caller = caller
         self.position = position
         self.now = times.now()
-        self._known = {caller.space, *index.read(lookups.spaces)}
+        self._known = {space.key: space for space in (caller.space, *index.read(lookups.spaces))}
         self.spaces = self.spaces_of(caller)
 
     def spaces_of(self, caller: Caller) -> list[int]:
-        return sorted(space.key for space in self._known if caller.sees(space))
+        return sorted(key for key, space in self._known.items() if caller.sees(space))
+
+    def space(self, key: int) -> Space:
+        return self._known[key]
+
+    def may_change(self, row: Row) -> bool:
+        """A row is its owner's, and its maker's."""
+        return self.caller.may_change(*row.space[1:]) or self.caller.may_change(*row.made_by)
 
     def readable_spaces(self) -> list[Space]:
         """In every project."""
-        return sorted(filter(self.caller.may_read, self._known))
+        return sorted(filter(self.caller.may_read, self._known.values()))
 
     def projects(self) -> list[str]:
         """Those that hold something the caller may read."""
@@ -43,7 +50,7 @@ class View:
     def row(self, row_id: str) -> Node | Link | None:
         """A row's whole latest state, live or not. Writers start from this, since the journal is the truth."""
         row = self.stored(row_id)
-        return row if row and row.state != "missing" and self.caller.sees(row.space) else None
+        return row if row and not row.is_placeholder and self.caller.sees(row.space) else None
 
     def node(self, node_id: str) -> Node | None:
         row = self.row(node_id)

@@ -1,0 +1,82 @@
+// The graph as entities with observations, and relations between them.
+// A relation is a link between two entities. Its ends must be live, or with `$dangling` may be missing.
+
+// name: entity
+MATCH (e:Entity {id: $id})
+WHERE e.live_until > $now AND e.space IN $spaces
+RETURN e.id AS id, e.title AS name, e.type AS type, e.space AS space, e.created_at AS created_at,
+       e.position AS position;
+
+// name: all_entities
+MATCH (e:Entity)
+WHERE e.live_until > $now AND e.space IN $spaces
+RETURN e.id AS id, e.title AS name, e.type AS type, e.space AS space, e.created_at AS created_at,
+       e.position AS position;
+
+// name: index_entities
+MATCH (e:Entity)
+WHERE e.live_until > $now AND e.space IN $spaces AND (lower(e.type) CONTAINS 'index' OR e.title ENDS WITH '_INDEX')
+RETURN e.id AS id;
+
+// name: observations_of
+MATCH (e:Entity {id: $id})<-[a:ABOUT]-(m:Memory)
+WITH a, m
+WHERE a.live AND m.live_until > $now AND m.space IN $spaces
+RETURN m.id AS id, m.text AS text, m.size AS size, m.position AS position;
+
+// name: all_observations
+MATCH (e:Entity)<-[a:ABOUT]-(m:Memory)
+WHERE a.live AND m.live_until > $now AND m.space IN $spaces
+RETURN e.id AS entity, m.id AS id, m.text AS text, m.size AS size, m.position AS position;
+
+// name: observations_ever_of
+MATCH (e:Entity {id: $id})<-[a:ABOUT]-(m:Memory)
+WITH a, m
+WHERE a.live AND m.space IN $spaces
+RETURN m.id AS id;
+
+// name: replaced_memories
+MATCH (m:Memory)
+WHERE m.state = 'replaced' AND m.space IN $spaces
+RETURN m.id AS id;
+
+// name: memory_at_position
+MATCH (m:Memory)
+WHERE m.position = $position AND m.space IN $spaces
+RETURN m.id AS id;
+
+// name: relations_of
+// With `$outgoing` false, only those that point at the entity.
+MATCH (e:Entity {id: $id})-[l:LINK]-(far:Entity)
+WITH l, far
+WHERE l.live AND l.space IN $spaces AND far.space IN $spaces AND ($outgoing OR l.source_id = far.id)
+  AND (far.live_until > $now OR ($dangling AND far.state = 'missing' AND l.wanted = ''))
+RETURN l.id AS id, l.type AS type, l.position AS position, l.source_id AS source, far.id AS far, far.title AS name;
+
+// name: all_relations
+MATCH (a:Entity)-[l:LINK]->(b:Entity)
+WHERE l.live AND l.space IN $spaces AND a.space IN $spaces AND b.space IN $spaces
+  AND (a.live_until > $now OR ($dangling AND a.state = 'missing' AND l.wanted = ''))
+  AND (b.live_until > $now OR ($dangling AND b.state = 'missing' AND l.wanted = ''))
+RETURN l.id AS id, l.type AS type, l.position AS position,
+       a.id AS source, a.title AS source_name, b.id AS target, b.title AS target_name;
+
+// name: index_relations
+MATCH (a:Entity)-[l:LINK]->(b:Entity)
+WHERE l.live AND l.space IN $spaces
+  AND a.live_until > $now AND a.space IN $spaces AND (lower(a.type) CONTAINS 'index' OR a.title ENDS WITH '_INDEX')
+  AND b.live_until > $now AND b.space IN $spaces AND (lower(b.type) CONTAINS 'index' OR b.title ENDS WITH '_INDEX')
+RETURN l.id AS id, l.type AS type, l.position AS position,
+       a.id AS source, a.title AS source_name, b.id AS target, b.title AS target_name;
+
+// name: count_relations
+MATCH (a:Entity)-[l:LINK]->(b:Entity)
+WHERE l.live AND l.space IN $spaces
+  AND a.live_until > $now AND a.space IN $spaces AND b.live_until > $now AND b.space IN $spaces
+RETURN count(*) AS count;
+
+// name: links_to_entities_of
+// Whatever has become of the far end.
+MATCH (e:Entity {id: $id})-[l:LINK]-(:Entity)
+WHERE l.live AND l.space IN $spaces AND l.wanted = ''
+RETURN DISTINCT l.id AS id;

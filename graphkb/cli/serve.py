@@ -1,0 +1,63 @@
+"""`graphkb serve`."""
+
+from contextlib import closing
+
+import click
+
+from graphkb import config
+from graphkb.cli.settings import Settings, pass_settings, setting_options
+from graphkb.errors import InvalidArgument
+from graphkb.profiles.service import NAMES, Service
+
+
+@click.command()
+@click.option(
+    "--profile",
+    "profiles",
+    multiple=True,
+    metavar="P,…",
+    help=f"Which tools to offer: {', '.join(NAMES)}. Of two tools with one name, the later wins.  [default: native]",
+)
+@click.option("--http", is_flag=True, help="Serve Streamable HTTP at /mcp instead of stdio.")
+@click.option("--sse", is_flag=True, help="Serve the older SSE transport at /sse. --http wins.")
+@click.option("--host", default="127.0.0.1", show_default=True, help="Any other than loopback needs AGENT_CREDENTIALS.")
+@click.option(
+    "--port", default=3100, show_default=True, type=click.IntRange(0, 65535), metavar="N", help="0 takes a free one."
+)
+@click.option("--allow-host", multiple=True, metavar="NAME", help="Another name that clients reach this server by.")
+@click.option(
+    "--allow-path",
+    multiple=True,
+    metavar="DIR",
+    help="A folder that tools may read and write. Without it: none over HTTP, any over stdio.",
+)
+@setting_options
+@pass_settings
+def serve(
+    settings: Settings,
+    profiles: tuple[str, ...],
+    http: bool,
+    sse: bool,
+    host: str,
+    port: int,
+    allow_host: tuple[str, ...],
+    allow_path: tuple[str, ...],
+) -> None:
+    """Serve the memory to assistants, as MCP tools."""
+    names = [name.strip() for given in profiles for name in given.split(",")] or ["native"]
+    allowed = tuple(map(config.user_path, allow_path))
+    if missing := [path for path in allowed if not path.is_dir()]:
+        raise InvalidArgument(f"--allow-path {missing[0]} is not a folder. Create it, or correct the path.")
+    restricted = allowed if http or sse or allowed else None
+    with closing(Service(names, settings.store, settings.project, settings.agent, restricted)) as service:
+        if http or sse:
+            from graphkb.serve.gate import Gate
+            from graphkb.serve.http import serve_http
+
+            serve_http(
+                service, "streamable-http" if http else "sse", Gate(host, allow_host, config.tokens()), host, port
+            )
+        else:
+            from graphkb.serve.server import serve_stdio
+
+            serve_stdio(service)

@@ -1,0 +1,35 @@
+"""`graphkb import` and `graphkb export`."""
+
+import click
+
+from graphkb import config
+from graphkb.cli.settings import Settings, json_option, pass_settings, setting_options
+from graphkb.operations.entity_graph import exporting, importing
+
+
+@click.command("import", short_help="Import another memory server's data.")
+@click.argument("path")
+@setting_options
+@json_option
+@pass_settings
+def import_store(settings: Settings, path: str) -> None:
+    """Import the data of the reference memory server, Simple Memory Server or j5ed-knowledge-graph.
+
+    The format is found from the content. The file is not changed, and repeating the import adds nothing. The data goes
+    to the project global unless you name one.
+    """
+    settings.project = config.named_project(settings.project)
+    settings.run(lambda workspace: importing.import_store(workspace, path))
+
+
+@click.command()
+@click.argument("folder", metavar="DIR")
+@click.option("--format", required=True, type=click.Choice(["obsidian"]), expose_value=False)
+@click.option("--style", default="markdown", show_default=True, type=click.Choice(exporting.STYLES))
+@click.option("--index/--no-index", default=True, show_default=True, help="Also write the index notes.")
+@setting_options
+@json_option
+@pass_settings
+def export(settings: Settings, folder: str, style: str, index: bool) -> None:
+    """Write the entities and their relations into an Obsidian vault."""
+    settings.run(lambda workspace: exporting.to_obsidian(workspace, folder, style, index=index))

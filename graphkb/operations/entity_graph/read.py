@@ -1,0 +1,109 @@
+"""Reading entities and relations. Lists are in the order in which things were stored."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from operator import itemgetter
+from typing import NamedTuple
+
+from graphkb.model import keys
+from graphkb.model.entity_graph import Entity, EntityGraph, Relation
+from graphkb.model.keys import Entry
+from graphkb.store.engine import Record
+from graphkb.store.view import View
+
+_POSITION = itemgetter("position")
+
+
+class Summary(NamedTuple):
+    indexes: EntityGraph
+    entities: int
+    relations: int
+
+
+def named(view: View, name: str, *, dead_too: bool = False) -> list[Entry]:
+    """The entities of exactly this name. Several owners may each have one; the caller's own comes first."""
+    found = [
+        each
+        for each in view.find(keys.by_name(name), dead_too=dead_too)
+        if each.kind == "entity" and each.title == name
+    ]
+
+    def nearness(entry: Entry) -> tuple[object, ...]:
+        space = view.space(entry.space)
+        return entry.live_until <= view.now, space.agent != view.caller.agent, space.user != view.caller.user, space
+
+    return sorted(found, key=nearness)
+
+
+def by_name(view: View, names: Iterable[str]) -> list[Entity]:
+    return entities(view, {entry.id for name in set(names) for entry in named(view, name)})
+
+
+def entities(view: View, ids: Collection[str] | None = None, *, observations: bool = True) -> list[Entity]:
+    """The live ones among these, or all."""
+    scan = ids is None or _is_many(view, ids)
+    records = (
+        view.ask("all_entities") if ids is None or scan else [r for each in ids for r in view.ask("entity", id=each)]
+    )
+    records = sorted((each for each in records if ids is None or each["id"] in ids), key=_POSITION)
+    observed: defaultdict[str, list[Record]] = defaultdict(list)
+    if observations and scan:
+        for each in view.ask("all_observations"):
+            observed[each["entity"]].append(each)
+    elif observations:
+        observed.update((each["id"], view.ask("observations_of", id=each["id"])) for each in records)
+    return [
+        Entity(
+            each["name"],
+            each["type"],
+            [view.whole_text(memory) for memory in sorted(observed[each["id"]], key=_POSITION)],
+            each["id"],
+            *view.space(each["space"])[1:],
+            created_at=each["created_at"],
+        )
+        for each in records
+    ]
+
+
+def whole(view: View, *, dangling: bool) -> EntityGraph:
+    """With `dangling`, a relation counts even while an end of it does not exist."""
+    return EntityGraph(entities(view), _relations(view.ask("all_relations", dangling=dangling)))
+
+
+def around(view: View, some: Sequence[Entity], *, dangling: bool, outgoing: bool = True) -> EntityGraph:
+    """These entities with the relations that point at them and, if `outgoing`, those that leave them."""
+    names = {each.id: each.name for each in some}
+    if _is_many(view, names):
+        every = view.ask("all_relations", dangling=dangling)
+        return EntityGraph(
+            some, _relations(r for r in every if r["target"] in names or (outgoing and r["source"] in names))
+        )
+    records = []
+    for entity_id, name in names.items():
+        for each in view.ask("relations_of", id=entity_id, dangling=dangling, outgoing=outgoing):
+            near, far = ("source", "target") if each["source"] == entity_id else ("target", "source")
+            records.append(
+                each | {near: entity_id, f"{near}_name": name, far: each["far"], f"{far}_name": each["name"]}
+            )
+    return EntityGraph(some, _relations(records))
+
+
+def summary(view: View) -> Summary:
+    """The indexes, the relations among them, and how much else there is."""
+    indexes = entities(view, {each["id"] for each in view.ask("index_entities")})
+    counted = sum(each["count"] for each in view.ask("count_nodes") if each["label"] == "Entity")
+    graph = EntityGraph(indexes, _relations(view.ask("index_relations")))
+    return Summary(graph, counted, view.ask("count_relations")[0]["count"])
+
+
+def _is_many(view: View, ids: Collection[str]) -> bool:
+    """A lookup costs about as much as scanning a thousand rows."""
+    return len(ids) > 5 + view.position // 1000
+
+
+def _relations(records: Iterable[Record]) -> list[Relation]:
+    found = (
+        Relation(each["source_name"], each["target_name"], each["type"], each["source"], each["target"])
+        for each in sorted(records, key=_POSITION)
+    )
+    return list(dict.fromkeys(found))

@@ -1,0 +1,130 @@
+"""Profiles over one store, as a server offers them, whatever its transport."""
+
+import importlib
+import logging
+import os
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from graphkb import config
+from graphkb.errors import Error, InvalidArgument, quote
+from graphkb.model.access import Caller
+from graphkb.operations.entity_graph import importing
+from graphkb.operations.workspace import Workspace
+from graphkb.profiles.profile import OldData, Profile, Reply
+from graphkb.store.index import Progress
+
+NAMES = ("native", "official", "simple", "j5ed")
+
+log = logging.getLogger("graphkb")
+
+
+def load(name: str) -> Profile:
+    if name not in NAMES:
+        raise InvalidArgument(f"There is no profile {quote(name)}. Give any of {', '.join(NAMES)}, joined by commas.")
+    profile: Profile = importlib.import_module(f"graphkb.profiles.{name}").PROFILE
+    return profile
+
+
+class Service:
+    """Opens the store on first use. If that fails, each call says why, where the assistant will see it."""
+
+    def __init__(
+        self,
+        names: Sequence[str],
+        store: str | None = None,
+        project: str | None = None,
+        agent: str | None = None,
+        allowed_paths: tuple[Path, ...] | None = None,
+    ) -> None:
+        self.profiles = [load(name) for name in names]
+        # Of two tools with one name, the later profile's wins.
+        self.tools = {tool.declaration.name: (profile, tool) for profile in self.profiles for tool in profile.tools}
+        self.resources = {each.uri: (profile, each) for profile in self.profiles for each in profile.resources}
+        variables = ("GRAPHKB_AGENT", *(profile.agent_variable for profile in self.profiles if profile.agent_variable))
+        self.caller = config.caller(
+            project, agent or next(filter(None, map(config.setting, variables)), None), serving=True
+        )
+        self._named_project = config.named_project(project)
+        self._store, self._allowed_paths = store or config.setting("GRAPHKB_STORE"), allowed_paths
+        self._lock = threading.Lock()
+        self._workspace: Workspace | None = None
+
+    def caller_for(self, agent: str | None, user: str = "") -> Caller:
+        """A remote client: its token's agent, if it has one."""
+        caller = replace(self.caller, agent=agent, author=agent) if agent else self.caller
+        return replace(caller, user=config.label("user", user) if user else "")
+
+    def call(self, name: str, arguments: Mapping[str, Any], caller: Caller, progress: Progress | None = None) -> Reply:
+        if name not in self.tools:
+            return self.profiles[-1].failure(f"There is no tool {quote(name)}. The tools are {', '.join(self.tools)}.")
+        profile, tool = self.tools[name]
+        try:
+            return tool.call(replace(self._scoped(self._open(), profile, caller), progress=progress), arguments)
+        except Error as error:
+            return profile.failure(str(error))
+        except Exception as error:
+            log.exception("%s failed", name)
+            return profile.failure(f"{name} failed unexpectedly: {error!r}. Run graphkb doctor, and report this.")
+
+    def read(self, uri: str, caller: Caller) -> str:
+        profile, resource = self.resources[uri]
+        return resource.read(self._scoped(self._open(), profile, caller))
+
+    def warm_up(self) -> None:
+        try:
+            self._open().read().ask("entity", id="")
+            for profile in self.profiles:
+                profile.warm_up(self._open())
+        except (Error, OSError) as error:
+            log.warning("%s", error)
+
+    def is_healthy(self) -> bool:
+        try:
+            self._open().store.check()
+        except (Error, OSError) as error:
+            log.warning("%s", error)
+            return False
+        return True
+
+    def close(self) -> None:
+        with self._lock:
+            if self._workspace:
+                self._workspace.store.close()
+
+    def _scoped(self, workspace: Workspace, profile: Profile, caller: Caller) -> Workspace:
+        if not profile.has_projects:
+            caller = replace(caller, project=self._named_project, with_global=False)
+        return replace(workspace, caller=caller, allowed_paths=self._allowed_paths)
+
+    def _open(self) -> Workspace:
+        with self._lock:
+            if self._workspace is None:
+                old = [(profile, data) for profile in self.profiles if (data := profile.old_data())]
+                beside = next((data for _, data in reversed(old) if data.variable), None)
+                workspace = Workspace.open(self._store or (beside and _store_beside(beside)), self.caller)
+                try:
+                    for profile, data in old:
+                        importing.import_once(
+                            self._scoped(workspace, profile, self.caller), data.path, tags=data.tagged
+                        )
+                except BaseException:
+                    workspace.store.close()
+                    raise
+                self._workspace = workspace
+            return self._workspace
+
+
+def _store_beside(old: OldData) -> Path:
+    """So that two old stores stay two."""
+    home = old.home or old.path
+    store, written = home.with_name(f"{home.name}.graphkb"), config.setting(old.variable or "") or ""
+    if not (Path(written).expanduser().is_absolute() or os.path.exists(old.path) or os.path.exists(store)):
+        raise InvalidArgument(
+            f"{old.variable} is the relative path {quote(written)}, which the old server took from its own install "
+            f"folder. There is nothing at {old.path}. Set {old.variable} to the absolute path."
+        )
+    return store

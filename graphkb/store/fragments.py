@@ -1,0 +1,100 @@
+"""Substring search over entities' names and types and the memories about them, which words alone cannot give.
+
+Trigrams narrow the search when the text has three characters or more, and the stored text decides.
+"""
+
+import json
+import sqlite3
+from collections.abc import Collection
+from typing import Literal, NamedTuple
+
+from graphkb.model.rows import Node
+from graphkb.store.journal import Journal
+
+SCHEMA = (
+    "CREATE TABLE fragment_progress (position INTEGER)",
+    "INSERT INTO fragment_progress VALUES (0)",
+    """CREATE TABLE fragments (id INTEGER PRIMARY KEY, node TEXT, field TEXT, position INTEGER, space INTEGER,
+       live_until INTEGER, entities TEXT, text TEXT)""",
+    "CREATE INDEX fragments_by_node ON fragments (node)",
+    """CREATE VIRTUAL TABLE trigrams USING fts5(text, content = fragments, content_rowid = id, detail = none,
+       columnsize = 0, tokenize = 'trigram case_sensitive 1')""",
+)
+
+_MOST_TRIGRAMS = 10
+
+Field = Literal["name", "type", "observation"]
+
+
+class Scope(NamedTuple):
+    spaces: Collection[int]
+    now: int
+    position: int
+
+
+class Fragment(NamedTuple):
+    node: str
+    field: Field
+    position: int
+    entities: list[str]
+
+
+def cursor(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("SELECT position FROM fragment_progress").fetchone()[0])
+
+
+def apply(connection: sqlite3.Connection, journal: Journal, after: int, until: int) -> None:
+    if until <= after:
+        return
+    for before, row in journal.changes(after, until):
+        if not isinstance(row, Node):
+            continue
+        if before:
+            old = connection.execute("DELETE FROM fragments WHERE node = ? RETURNING id, text", (row.id,)).fetchall()
+            connection.executemany("INSERT INTO trigrams (trigrams, rowid, text) VALUES ('delete', ?, ?)", old)
+        for field, text in _fields(row).items():
+            values = (
+                row.id,
+                field,
+                row.position,
+                row.space.key,
+                row.live_until,
+                " ".join(row.about) or row.id,
+                _lower(text),
+            )
+            added = connection.execute("INSERT INTO fragments VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", values)
+            connection.execute("INSERT INTO trigrams (rowid, text) VALUES (?, ?)", (added.lastrowid, values[-1]))
+    connection.execute("UPDATE fragment_progress SET position = ?", (until,))
+
+
+def holding(connection: sqlite3.Connection, part: str, where: Scope, most: int) -> list[Fragment]:
+    part = _lower(part)
+    trigrams = list(dict.fromkeys(part[start : start + 3] for start in range(len(part) - 2)))
+    chosen = trigrams[:: -(len(trigrams) // _MOST_TRIGRAMS + 1)]
+    source = "trigrams(:trigrams) CROSS JOIN fragments ON fragments.id = trigrams.rowid" if chosen else "fragments"
+    query = f"""SELECT node, field, position, entities FROM {source}
+                WHERE (:part = '' OR instr(fragments.text, :part))
+                  AND live_until > :now AND space IN (SELECT value FROM json_each(:spaces)) LIMIT :most"""
+    values = {
+        "trigrams": " ".join('"' + trigram.replace('"', '""') + '"' for trigram in chosen),
+        "part": part,
+        "now": where.now,
+        "spaces": json.dumps(list(where.spaces)),
+        "most": most,
+    }
+    return [
+        Fragment(node, field, at, entities.split()) for node, field, at, entities in connection.execute(query, values)
+    ]
+
+
+def _fields(node: Node) -> dict[Field, str]:
+    if node.state != "live":
+        return {}
+    if node.kind == "entity":
+        return {"name": node.title, "type": node.type}
+    return {"observation": node.text} if node.about else {}
+
+
+def _lower(text: str) -> str:
+    """The tokenizer would stop at a NUL, so it becomes a character that Unicode reserves for such uses."""
+    return text.lower().replace("\0", "\ufdd0")
