@@ -1,12 +1,17 @@
 import os
 import time
+from contextlib import ExitStack, closing
 from datetime import datetime
 
 import pytest
 from hypothesis import settings
+from support import Door
 
 import graphkb
 from graphkb.model import times
+from graphkb.profiles.service import Service
+
+OUR_VARIABLES = ("GRAPHKB_", "CLAUDE_PROJECT_DIR", "AGENT_", "DEFAULT_AGENT_ID", "MEMORY_", "DB_PATH", "OBSIDIAN_")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
@@ -16,9 +21,9 @@ settings.load_profile("seeded")
 def isolated(tmp_path, monkeypatch):
     """No test sees the developer's own store, project or agent."""
     for name in list(os.environ):
-        if name.startswith("GRAPHKB_") and name != "GRAPHKB_ENGINE":
+        if name.startswith(OUR_VARIABLES) and name != "GRAPHKB_ENGINE":
             monkeypatch.delenv(name)
-    monkeypatch.delenv("CLAUDE_PROJECT_DIR", raising=False)
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.setenv("GRAPHKB_STORE", str(tmp_path / "store"))
     monkeypatch.chdir(tmp_path)
 
@@ -32,6 +37,13 @@ def store(tmp_path):
 def kb(store):
     with graphkb.open(store, "shop") as opened:
         yield opened
+
+
+@pytest.fixture
+def door():
+    """Opens the named profiles on the test's store."""
+    with ExitStack() as stack:
+        yield lambda *names, **options: Door(stack.enter_context(closing(Service(names, **options))))
 
 
 @pytest.fixture

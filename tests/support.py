@@ -2,13 +2,59 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from contextlib import asynccontextmanager
+from pathlib import Path
 
+import pytest
 from mcp import Client, StdioServerParameters
 
 COMMAND = [sys.executable, "-m", "graphkb"]
+
+
+def unavailable(reason):
+    """CI sets REQUIRE_ALL, so that nothing is skipped there unnoticed."""
+    (pytest.fail if os.environ.get("REQUIRE_ALL") else pytest.skip)(reason)
+
+
+def node_program(name):
+    path = Path(__file__).parent / "node" / "node_modules" / ".bin" / name
+    if not (path.exists() and shutil.which("node")):
+        unavailable(f"{name} is not installed; run: npm install --prefix tests/node")
+    return str(path)
+
+
+class ToolError(Exception):
+    pass
+
+
+class Door:
+    """A profile's tools without a transport, as one caller."""
+
+    def __init__(self, service, agent=None, user=""):
+        self.service, self.caller = service, service.caller_for(agent, user)
+
+    def as_(self, agent, user=""):
+        return Door(self.service, agent, user)
+
+    def reply(self, tool, **arguments):
+        return self.service.call(tool, arguments, self.caller)
+
+    def __call__(self, tool, **arguments):
+        reply = self.reply(tool, **arguments)
+        if reply.is_error or reply.error_code:
+            raise ToolError(reply.text)
+        return json.loads(reply.text) if reply.text[0] in "[{" else reply.text
+
+
+def entity(name, kind="thing", *observations):
+    return {"name": name, "entityType": kind, "observations": list(observations)}
+
+
+def relation(source, target, kind="knows"):
+    return {"from": source, "to": target, "relationType": kind}
 
 
 def run(*arguments, env=None, stdin=b""):
@@ -53,9 +99,12 @@ async def assistant(*arguments, env=None, **options):
 class RawServer:
     """A server spoken to in bare JSON-RPC, so that a test can kill it in the middle of a call."""
 
-    def __init__(self, *arguments, env=None):
+    def __init__(self, *arguments, env=None, program=None):
         self.process = subprocess.Popen(
-            [*COMMAND, "serve", *arguments], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=os.environ | (env or {})
+            program or [*COMMAND, "serve", *arguments],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | (env or {}),
         )
         self.number = 0
         client = {"name": "test", "version": "0"}
@@ -77,9 +126,12 @@ class RawServer:
             raise BrokenPipeError
         return json.loads(line)
 
+    def request(self, method, parameters):
+        self.send(method, parameters)
+        return self.receive()
+
     def call(self, tool, **arguments):
-        self.send("tools/call", {"name": tool, "arguments": arguments})
-        result = self.receive()["result"]
+        result = self.request("tools/call", {"name": tool, "arguments": arguments})["result"]
         assert not result.get("isError"), result
         return json.loads(result["content"][0]["text"])
 

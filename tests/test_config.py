@@ -64,6 +64,11 @@ def test_a_file_is_no_store(tmp_path):
             graphkb.open(path)
 
 
+def test_an_unset_variable_does_not_become_a_folder():
+    with pytest.raises(graphkb.InvalidArgument, match="not set"):
+        graphkb.open("${workspaceFolder}/kb")
+
+
 def test_an_unknown_engine_is_named(monkeypatch):
     monkeypatch.setenv("GRAPHKB_ENGINE", "neo")
     with pytest.raises(graphkb.Error, match="GRAPHKB_ENGINE is 'neo'"):

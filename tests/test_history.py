@@ -76,6 +76,15 @@ def test_an_entity_takes_its_own_memories_and_a_restore_brings_all_back(kb):
     assert [each.id for each in node(kb, "Orla").memories] == [shared.id, alone.id]
 
 
+def test_a_global_entity_takes_and_brings_back_its_memories_in_every_project(kb):
+    kb.in_project("global").remember("In Cork", about="Orla")
+    other = kb.in_project("other")
+    there = other.remember("Owns billing", about="Orla")
+    assert (kb.forget("Orla").memories_retired, found(other, "billing")) == (2, [])
+    kb.update("Orla", restore=1)
+    assert found(other, "billing") == [there.id]
+
+
 def test_a_forgotten_name_can_be_used_again_without_its_old_memories(kb):
     kb.remember("Old", about="Orla")
     kb.forget("Orla")

@@ -1,10 +1,13 @@
 import os
+import random
+import subprocess
 from pathlib import Path
 
 import pytest
 from support import edges, found, node
 
 import graphkb
+from graphkb.formats import tree
 from graphkb.operations import ingest
 
 PAGE = "---\ntitle: Café guide\ntags: [drinks, '#eu']\naliases: Coffee\n---\n# Brewing\n\nGrind “fine” – 20 € a bag.\n"
@@ -109,13 +112,102 @@ def test_a_file_that_cannot_be_read_keeps_its_document(kb, docs, monkeypatch):
     assert titles(kb) == ["a", "b"]
 
 
-def test_a_missing_folder_is_an_error_and_removes_nothing(kb, docs):
+def test_ingesting_a_folder_that_has_moved_removes_its_documents(kb, docs):
     folder = docs({"a.md": "alpha"})
     kb.ingest(folder)
-    folder.rename(folder.with_name("unmounted"))
+    kb.ingest(folder.rename(folder.with_name("docs-moved")))
+    assert (kb.ingest(folder).removed, titles(kb)) == (1, ["a"])
     with pytest.raises(graphkb.NotFound, match="no file or folder"):
         kb.ingest(folder)
-    assert titles(kb) == ["a"]
+
+
+def test_what_is_set_by_hand_outlasts_a_change_of_the_file_even_during_the_run(kb, store, docs):
+    folder = docs({"a.md": "---\ntags: [old]\n---\none", "b.md": ""})
+    kb.ingest(folder)
+    docs({"a.md": "---\ntags: [new]\n---\ntwo"})
+
+    def meanwhile(_, done, __):
+        if done == 1:
+            kb.update("a", tags=["old", "mine"], status="reviewed")
+
+    with graphkb.open(store, "shop", progress=meanwhile) as other:
+        other.ingest(folder)
+    assert (node(kb, "a").text, node(kb, "a").tags, node(kb, "a").status) == ("two", ["new", "mine"], "reviewed")
+
+
+def test_the_walk_agrees_with_git_on_random_rules(docs, tmp_path):
+    names = [
+        f"{first}{second}{name}"
+        for first in ("", "a/", "b/")
+        for second in ("", "a/", "c/")
+        for name in ("x.md", "y.txt")
+    ]
+    folder, chance = docs(dict.fromkeys(names, "")), random.Random(3)
+    subprocess.run(["git", "init", "-q", folder], check=True)
+    patterns = [
+        "*",
+        "*/",
+        "*.md",
+        "a",
+        "a/",
+        "/a",
+        "a/*",
+        "a/**",
+        "**/c",
+        "**/c/",
+        "b/c/",
+        "a/**/x.md",
+        "/*.txt",
+        "b/*.md",
+    ]
+    listing = ["git", "-C", folder, "-c", "core.excludesFile=", "ls-files", "-o", "--exclude-standard", "*.md", "*.txt"]
+    for _ in range(150):
+        rules = {
+            name: "\n".join(chance.choice(["", "!"]) + each for each in chance.sample(patterns, count))
+            for name, count in ((".gitignore", 4), ("b/.gitignore", 1))
+        }
+        docs(rules)
+        expected = subprocess.run(listing, capture_output=True, text=True, check=True).stdout.split()
+        walked = [
+            each.path.relative_to(folder).as_posix()
+            for each in tree.walk(folder, excluding=tmp_path)
+            if not each.skipped
+        ]
+        assert sorted(walked) == sorted(expected), rules
+
+
+def test_rules_from_above_still_hold_in_a_folder_that_is_asked_for_by_name(kb, docs):
+    folder = docs({".graphkbignore": "notes/\n*.secret.md", "notes/plan.md": "", "notes/keys.secret.md": ""})
+    kb.ingest(folder / "notes")
+    assert titles(kb) == ["plan"]
+
+
+def test_links_as_obsidian_writes_them_resolve_in_a_vault(kb, docs):
+    start = "[a](Other%20Note.md) [b](sub/Setup.md) [[/sub/Third]] [[a/b/c/d/e/f/Deep]] [[script.py]]"
+    pages = (
+        "far/Other Note.md",
+        "sub/Setup.md",
+        "sub/Third.md",
+        "a/b/c/d/e/f/Deep.md",
+        "script.py",
+        ".obsidian/app.json",
+    )
+    kb.ingest(docs({"sub/start.md": start, **dict.fromkeys(pages, "")}))
+    assert [target for _, _, target in edges(kb)] == ["Deep", "Other Note", "Setup", "Third"]
+    assert kb.lint().broken_links == []
+
+
+def test_a_link_to_a_pages_own_title_moves_to_a_file_of_that_name(kb, docs):
+    kb.ingest(docs({"a.md": "# Plan\n[[Plan]]"}))
+    kb.ingest(docs({"Plan.md": "# The real one"}))
+    assert edges(kb) == [("Plan", "links_to", "The real one")]
+
+
+def test_a_file_name_means_the_file_and_clashes_with_an_equal_title(kb, docs):
+    kb.ingest(docs({"Tasks.md": "# My list", "Daily.md": "## Tasks"}))
+    assert node(kb, "Tasks.md").title == "My list"
+    with pytest.raises(graphkb.Ambiguous):
+        kb.forget("Tasks")
 
 
 def test_other_text_named_directly_is_a_source_and_stays_current(kb, docs):
@@ -210,6 +302,7 @@ def test_an_edit_keeps_the_front_matter_and_lasts_until_the_file_changes(kb, doc
         *("[x](../guide/install%20guide.md)", "[x](<../guide/install guide.md#linux>)", "[[../guide/install guide]]"),
         *("[x](/guide/install%20guide.md)", "[x](../guide/install%20guide.html)", "[x](../guide/install%20guide/)"),
         "[x][ref]\n\n[ref]: ../guide/install%20guide.md 'Title'",
+        "Text[^1]\n\n[^1]: [[Onboarding]]",
         "[[Set up]] and [[Onboarding]] and [again](../guide/install%20guide.md)",
         '---\nsee:\n    - "[[Set up]]"\n---\n',
     ],

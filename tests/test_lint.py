@@ -84,6 +84,13 @@ def test_fix_makes_only_sure_repairs_and_they_can_be_undone(kb):
     assert ("Style", "related_to", "Gone soon") in edges(kb)
 
 
+def test_fix_moves_a_merged_repeats_links_to_the_memory_that_is_kept(kb):
+    kb.remember("Use Postgres")
+    kb.link(kb.remember("use postgres.").id, kb.remember("The ledger").id, "decides")
+    assert kb.lint(fix=True).totals["broken_links"] == 0
+    assert edges(kb) == [("Use Postgres", "decides", "The ledger")]
+
+
 def test_findings_come_in_pages_with_true_totals(kb, docs):
     kb.ingest(docs({f"page-{number:03}.md": f"[[Missing {number}]]" for number in range(150)}))
     orphans, offset = [], 0

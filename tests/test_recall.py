@@ -29,6 +29,8 @@ NOTES = {
     "emoji": "Launch day 🚀 went well",
     "long": "Kubernetes authentication uses PostgreSQL",
     "address": "Write to ops@example.org",
+    "glued": "OAuth2 on python3.11 with Node.js v20.9.1",
+    "numbers": "Pay $1,200 by 09:30",
     "wide": "Ｆｕｌｌｗｉｄｔｈ ﬁles",
 }
 
@@ -60,6 +62,8 @@ def notes(tmp_path_factory):
         *[("downtime", "hyphen"), ("e-mail", "hyphen"), ("orla's", "apostrophe"), ("NEAR(", "operators")],
         *[("🚀", "emoji"), ("ops@example.org", "address"), ("fullwidth files", "wide"), ('"tunnel closed', "code")],
         *[("kuberentes", "long"), ("authentcaiton", "long"), ("postgres", "long"), ("lpatop", "apostrophe")],
+        *[(query, "glued") for query in ("oauth", "oauth2", "python", "python 3.11", "python3.11", "nodejs", "20.9.1")],
+        *[("1200", "numbers"), ("1,200", "numbers"), ("9:30", "numbers"), ("email", "hyphen")],
         *[("Which certificates are lapsing?", "other code"), ("vertificate", "other code")],
     ],
 )
@@ -120,6 +124,12 @@ def test_a_page_is_found_by_its_title_however_many_newer_notes_use_the_word(kb, 
     for number in range(40):
         kb.remember(f"deploy deploy {number}")
     assert kb.recall("deploy").hits[0].title == "Deploy"
+
+
+def test_one_long_file_does_not_crowd_out_the_other_hits(kb, docs):
+    notes = {kb.remember(text).id for text in ("Deploy only on Tuesdays", "Never deploy without a backup")}
+    kb.ingest(docs({"changelog.md": "".join(f"## Build {number}\nfixed a deploy glitch\n" for number in range(1300))}))
+    assert notes < set(found(kb, "deploy"))
 
 
 def test_a_quoted_phrase_wins(kb):

@@ -49,6 +49,27 @@ def test_a_repeat_of_something_forgotten_or_in_another_project_is_stored(kb):
     assert kb.remember("Invoices go out monthly").status == "stored"
 
 
+def test_a_closed_task_and_an_event_on_another_day_can_recur(kb):
+    kb.update(kb.remember("Renew the certificate", type="task").id, status="done")
+    kb.remember("Deployed", created_at="2026-01-05")
+    again = [kb.remember("Renew the certificate", type="task"), kb.remember("Deployed", created_at="2026-01-09")]
+    assert [(each.status, each.similar) for each in again] == [("stored", [])] * 2
+    assert kb.remember("Deployed", created_at="2026-01-09").id == again[1].id
+    assert "update(expires)" in kb.remember("Deployed", expires="1d").notes[0]
+
+
+def test_a_global_fact_that_is_corrected_from_a_project_stays_global(kb):
+    old = kb.in_project("global").remember("I prefer tabs")
+    new = kb.remember("I prefer spaces", replaces=old.id, key="k")
+    assert found(kb.in_project("other"), "prefer") == [new.id]
+    assert kb.remember("I prefer spaces", replaces=old.id, key="k", force=True).id == new.id
+
+
+def test_an_entity_named_like_a_document_is_pointed_out(kb, docs):
+    kb.ingest(docs({"a.md": "# Runbook"}))
+    assert "document of the same name" in kb.remember("Is out of date", about="Runbook").notes[0]
+
+
 def test_force_stores_a_repeat_and_an_exact_name(kb):
     first = kb.remember("Ships in May", about="IT")
     forced = kb.remember("Ships in May", about=["IT", "it"], force=True)
@@ -166,6 +187,8 @@ def test_an_expired_memory_leaves_every_view_and_stays_in_history(kb, clock):
         ("7d", "2026-03-11T12:00:00Z"),
         ("in 2 hours", "2026-03-04T14:00:00Z"),
         ("tomorrow", "2026-03-06T00:00:00Z"),
+        ("in June", "2026-06-01T00:00:00Z"),
+        ("on 1 February", "2027-02-01T00:00:00Z"),
         ("2026-04-01", "2026-04-01T00:00:00Z"),
         ("2026-04-01T09:00+09:00", "2026-04-01T00:00:00Z"),
     ],

@@ -1,8 +1,8 @@
-import os
 import shutil
 from pathlib import Path
 
 import pytest
+from support import unavailable
 
 import graphkb
 
@@ -13,7 +13,7 @@ MARKUP = '</script><img src=x onerror="document.title=1"><a href="x">{{ 7 * 7 }}
 def browser():
     chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     if not chromium:
-        (pytest.fail if os.environ.get("REQUIRE_BROWSER") else pytest.skip)("Chromium is not on PATH")
+        unavailable("Chromium is not on PATH")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:

@@ -6,7 +6,6 @@ import signal
 import socket
 import time
 from collections import Counter
-from contextlib import suppress
 from typing import Literal
 
 import anyio
@@ -162,21 +161,21 @@ def serve_http(service: Service, transport: Transport, gate: Gate, host: str, po
         ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each reply waits 40 ms for its acknowledgement
     address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-    log.warning("Serving at %s%s", address, "/sse" if transport == "sse" else "/mcp")
 
     async def run() -> None:
         application = Application(service, transport, gate)
-        settings = uvicorn.Config(
-            application, log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=3
+        server = uvicorn.Server(
+            uvicorn.Config(application, log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=3)
         )
+        # Once it has shut down, uvicorn raises the signal again, which would end the process before the store closes.
+        for each in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(each, lambda *_: setattr(server, "should_exit", True))
+        log.warning("Serving at %s%s", address, "/sse" if transport == "sse" else "/mcp")
         async with application.manager.run(), anyio.create_task_group() as tasks:
             tasks.start_soon(anyio.to_thread.run_sync, service.warm_up)
-            await uvicorn.Server(settings).serve([listener])
+            await server.serve([listener])
 
-    # Once it has shut down, uvicorn raises the signal again. Taken as an interrupt, it lets the store close.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt):
-        anyio.run(run)
+    anyio.run(run)
 
 
 def _user(request: Request) -> str:
