@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import random
 import statistics
 import subprocess
@@ -29,8 +30,12 @@ class Prose:
 class Server:
     """An MCP server over stdio. The client is minimal, so that the times are the server's."""
 
-    def __init__(self, command: Sequence[str], errors: IO[str] | None = None) -> None:
-        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=errors)
+    def __init__(
+        self, command: Sequence[str], errors: IO[str] | None = None, environment: dict[str, str] | None = None
+    ) -> None:
+        self.process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=errors, env=os.environ | (environment or {})
+        )
         self._numbers = itertools.count()
         client = {"name": "benchmark", "version": "0"}
         self._request("initialize", {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client})

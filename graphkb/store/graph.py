@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from graphkb.errors import StorageError
@@ -32,7 +32,7 @@ class Graph:
         self._copy: WorkingCopy | None = None
         self._renewing = threading.Lock()  # held while the background thread has an engine open
         self._starting = threading.Lock()
-        self._renewer: threading.Thread | None = None
+        self._threads: dict[str, threading.Thread] = {}
         self._renew_at = self.snapshots.position() + TAIL_CHANGES
         self._closed = False
 
@@ -51,18 +51,9 @@ class Graph:
                 ) from error
 
     def follow(self, position: int) -> None:
-        """After a write: keeps the next read short. The write is safe whatever happens here."""
-        if self._lock.acquire(blocking=False):
-            try:
-                if self._copy and position - self._copy.position in FOLLOW_CHANGES:
-                    self._copy.advance(self._journal, position, FOLLOW_CHANGES.stop)
-            except BaseException as error:
-                self._replace(None)
-                if not isinstance(error, StorageError):
-                    raise
-                log.warning("The graph could not follow a write (%s); the next read takes a new copy", error)
-            finally:
-                self._lock.release()
+        """After a write: gets the copy ready for the next read, without making the writer wait for it."""
+        if (copy := self._copy) and position - copy.position in FOLLOW_CHANGES:
+            self._in_background(self._follow, position)
         self._renew_if_due(position)
 
     def rebuild(self) -> None:
@@ -73,8 +64,9 @@ class Graph:
 
     def close(self) -> None:
         self._closed = True
-        if self._renewer and self._renewer is not threading.current_thread():
-            self._renewer.join(CLOSE_SECONDS)
+        for thread in list(self._threads.values()):
+            if thread is not threading.current_thread():
+                thread.join(CLOSE_SECONDS)
         with self._renewing, self._lock:
             self._replace(None)
 
@@ -112,15 +104,28 @@ class Graph:
         if old:
             old.discard()
 
-    def _renew_if_due(self, position: int) -> None:
+    def _in_background(self, work: Callable[[int], None], position: int) -> None:
+        """Unless the same work is already under way."""
         with self._starting:
-            copy = self._copy
-            due = position >= self._renew_at or (copy is not None and copy.used > MEMORY_BUDGET * 2 // 3)
-            if due and not self._closed and not (self._renewer and self._renewer.is_alive()):
-                self._renewer = threading.Thread(
-                    target=self._renew, args=(position,), name="graphkb-renew", daemon=True
-                )
-                self._renewer.start()
+            running = self._threads.get(work.__name__)
+            if not self._closed and not (running and running.is_alive()):
+                thread = threading.Thread(target=work, args=(position,), name=f"graphkb{work.__name__}", daemon=True)
+                thread.start()
+                self._threads[work.__name__] = thread
+
+    def _follow(self, position: int) -> None:
+        with self._lock:
+            try:
+                if self._copy:
+                    self._copy.advance(self._journal, position, FOLLOW_CHANGES.stop)
+            except Exception as error:  # the write is safe in the journal, whatever went wrong here
+                self._replace(None)
+                log.warning("The graph could not follow a write (%s); the next read takes a new copy", error)
+
+    def _renew_if_due(self, position: int) -> None:
+        copy = self._copy
+        if position >= self._renew_at or (copy and copy.used > MEMORY_BUDGET * 2 // 3):
+            self._in_background(self._renew, position)
 
     def _renew(self, position: int) -> None:
         try:
