@@ -125,11 +125,17 @@ def test_a_bad_line_is_reported_by_number_and_the_rest_is_imported(tmp_path, doo
     lines = [
         *(ADA, "", '{"type":"entity","name":"Cut', "[1]", '{"type":"note"}', '{"type":"relation","from":"Ada"}'),
         '{"type":"entity","name":"Ada","entityType":"second","observations":["More","half \\ud83d"]}',
+        '{"type":"Entity","name":"Bob","entityType":"person"}',
     ]
     (tmp_path / "memory.jsonl").write_text("\n".join(lines), encoding="utf-8")
     shown = run("import", tmp_path / "memory.jsonl")
     assert (shown.returncode, b"line 3: it is not valid JSON" in shown.stdout) == (0, True)
-    assert [each.split(":")[0] for each in command("import", tmp_path)["problems"]] == ["line 3", "line 4", "line 6"]
+    assert [each.split(":")[0] for each in command("import", tmp_path)["problems"]] == [
+        "line 3",
+        "line 4",
+        "line 6",
+        "line 8",
+    ]
     assert door("official")("read_graph")["entities"] == [
         entity("Ada", "person", "Café\u2028au lait", "More", "half \ufffd")
     ]

@@ -212,5 +212,11 @@ def test_a_long_memory_is_found_by_its_last_word_and_marked_as_a_part(kb):
     assert "needle" in kb.recall("needle", max_tokens=80).hits[0].text
 
 
+def test_a_memory_of_a_few_paragraphs_comes_whole_when_there_is_room(kb):
+    text = "filler " * 250 + "needle"
+    kb.remember(text, about="Hub")
+    assert texts(kb, "needle") == [text] == [each.text for each in kb.open_nodes("Hub").nodes[0].memories]
+
+
 def test_hits_as_a_data_frame(notes):
     assert list(notes.recall("emoji 🚀").to_pandas()["text"]) == [NOTES["emoji"]]

@@ -54,7 +54,7 @@ def references(node: Node) -> list[str]:
 
 
 def _wiki_links_only(text: str) -> markdown.Outline:
-    return markdown.Outline("", markdown.outline(text).wiki_links if "[[" in text else [], [])
+    return markdown.Outline("", markdown.outline(text).wiki_links if markdown.WIKI_LINK.search(text) else [], [])
 
 
 def _references(node: Node, found: markdown.Outline) -> list[str]:

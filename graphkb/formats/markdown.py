@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from markdown_it.rules_inline import StateInline
     from markdown_it.token import Token
 
-_WIKI_LINK = re.compile(r"\[\[([^\[\]\n]{1,1000})\]\](?!\()")
+WIKI_LINK = re.compile(r"\[\[([^\[\]\n]{1,1000})\]\](?!\()")
 _FRAGMENT = re.compile(r"#(?=\S)|\^(?=[\w-]+$)")  # not the sign in `C# basics`
 _SHELL_TEST = re.compile(r" (?:[-!].*|.*[$=].*) |:\w+:")
 _FOOTNOTE = re.compile(r"^\[\^[^\]\n]{1,100}\]:[ \t]*", re.MULTILINE)  # or the note would be read as a link's address
@@ -59,7 +59,7 @@ def _target(inside: str) -> str:
 
 
 def _wiki_link(state: "StateInline", silent: bool) -> bool:
-    match = _WIKI_LINK.match(state.src, state.pos, state.posMax)
+    match = WIKI_LINK.match(state.src, state.pos, state.posMax)
     if not match or _SHELL_TEST.fullmatch(match[1]):
         return False
     if not silent:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
-from graphkb.errors import InvalidArgument
+from graphkb.errors import InvalidArgument, quote
 from graphkb.formats import text
 from graphkb.model import times
 from graphkb.model.entity_graph import Comment, OldEntity, OldObservation, OldRelation, OldStore
@@ -93,6 +93,8 @@ def _from_lines(content: str) -> OldStore:
             raise ValueError("it is not a JSON object")
         if record.get("type") in ("entity", "relation"):
             (_add_entity if record["type"] == "entity" else _add_relation)(store, record)
+        elif record.keys() & {"entityType", "relationType"}:
+            raise ValueError(f"its type is {quote(record.get('type'))}, not 'entity' or 'relation'")
 
     # Not splitlines: a text may hold a raw U+2028.
     _each(store, ((f"line {number}", line) for number, line in enumerate(content.split("\n"), 1) if line.strip()), read)

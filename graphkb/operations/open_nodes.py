@@ -18,10 +18,11 @@ from graphkb.rules import budget
 from graphkb.store.engine import Record
 from graphkb.store.view import View
 
-# A reply shares its budget in steps: each gives every node one more memory, one more link and this much more text.
+# A reply shares its budget in steps: each gives every node one more memory, one more link and longer texts.
 _TEXT_STEP = 250
 _LEAST_STEPS = 2
-_MEMORY_CHARACTERS = 500
+_MEMORY_STEP = 50
+_SHORTEST_MEMORY = 500
 _SMALLEST_ITEM_BYTES = 50
 _SMALLEST_NODE_BYTES = 150
 _LISTED = 20
@@ -34,6 +35,13 @@ class Memory(Result):
     status: str = ""
     date: str = ""
     partial: bool = False
+
+    def cut(self, width: int) -> "Memory":
+        return (
+            self.model_copy(update={"text": clip(self.text, width), "partial": True})
+            if len(self.text) > width
+            else self
+        )
 
 
 class Neighbour(Result):
@@ -157,7 +165,14 @@ class _Whole:
     def steps(self) -> int:
         node = self.node
         longest = max(len(node.text), len(node.front_matter))
-        return max(len(node.memories), len(node.links), len(node.tags), len(node.about), longest // _TEXT_STEP + 1)
+        return max(
+            len(node.memories),
+            len(node.links),
+            len(node.tags),
+            len(node.about),
+            longest // _TEXT_STEP + 1,
+            *(len(each.text) // _MEMORY_STEP + 1 for each in node.memories),
+        )
 
     def cut(self, steps: int, page: _Page) -> Opened:
         node, width = self.node, steps * _TEXT_STEP
@@ -173,7 +188,7 @@ class _Whole:
         changes = {
             "text": node.text[:width],
             "front_matter": node.front_matter[:width],
-            "memories": node.memories[:steps],
+            "memories": [each.cut(max(steps * _MEMORY_STEP, _SHORTEST_MEMORY)) for each in node.memories[:steps]],
             "links": node.links[:steps],
             "tags": node.tags[: len(node.tags) - omitted.get("tags", 0)],
             "about": node.about[: len(node.about) - omitted.get("about", 0)],
@@ -213,7 +228,9 @@ def _read(view: View, node_id: str, page: _Page) -> _Whole | None:
         return len(seen) if len(seen) < most else int(view.ask("count_edges_of", label, table, id=node_id)[0]["count"])
 
     memories = (
-        view.ask("memories_about", id=node_id, most=most, width=_MEMORY_CHARACTERS + 1) if kind == "entity" else []
+        view.ask("memories_about", id=node_id, most=most, width=page.items * _MEMORY_STEP + _SHORTEST_MEMORY)
+        if kind == "entity"
+        else []
     )
     links = view.ask("links_of", label, id=node_id, most=most)
     node.memories = [_memory(each) for each in memories[page.offset :]]
@@ -227,11 +244,11 @@ def _read(view: View, node_id: str, page: _Page) -> _Whole | None:
 def _memory(record: Record) -> Memory:
     return Memory(
         id=record["id"],
-        text=clip(record["text"], _MEMORY_CHARACTERS),
+        text=record["text"],
         type=record["type"],
         status=record["status"],
         date=times.local_iso(record["created_at"])[:10],
-        partial=record["size"] > _MEMORY_CHARACTERS,
+        partial=record["size"] > len(record["text"]),
     )
 
 

@@ -20,10 +20,11 @@ from graphkb.store.view import View
 if TYPE_CHECKING:
     import pandas
 
-_IN_FULL = 3  # after so many hits, a passage of a file is cut down to its best lines
+_IN_FULL = 3  # after so many hits, a passage of a file is cut down to its best lines, if room is short
 _EXCERPT_CHARACTERS = 280
 _SHORTEST_EXCERPT = 40
 _SHORTEST_HIT_BYTES = 60
+_HIT_OVERHEAD_BYTES = 400
 _LISTED = 8
 
 
@@ -100,8 +101,12 @@ def recall(
     found = find(view, query, where, limit)
     shown = found.ranked[: min(limit, max_tokens * budget.BYTES_PER_TOKEN // _SHORTEST_HIT_BYTES + 1)]
     weights = {phrase: weight for term, weight in found.plan.weights.items() for phrase in term.phrases}
+    share = max_tokens * budget.BYTES_PER_TOKEN // max(len(shown), _IN_FULL)
     widths = [passages.PASSAGE_CHARACTERS] * _IN_FULL + [_EXCERPT_CHARACTERS] * len(shown)
-    hits = [hit for each, width in zip(shown, widths, strict=False) if (hit := _hit(view, *each, weights, width))]
+    pairs = zip(shown, widths, strict=False)
+    hits = [
+        hit for each, width in pairs if (hit := _hit(view, *each, weights, max(width, share - _HIT_OVERHEAD_BYTES)))
+    ]
 
     def reply(some: list[Hit], note: str = "") -> Recalled:
         omitted = found.total - len(some)
@@ -170,7 +175,8 @@ def _hit(
         if node.kind == "memory":
             subjects = filter(None, map(view.entry, () if brief else node.about[:_LISTED]))
             hit.about = [clip(each.title, 80) for each in subjects if each.live_until > view.now]
-            hit.date, hit.partial = times.local_iso(node.time)[:10], passage.text != node.text
+            hit.text = node.text if len(node.text) <= width else passage.text
+            hit.date, hit.partial = times.local_iso(node.time)[:10], hit.text != node.text
         else:
             hit.text = ": ".join(filter(None, (clip(node.title, width), passage.text)))
     return hit
