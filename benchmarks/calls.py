@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from common import Prose, Server, milliseconds, spread
@@ -77,6 +78,9 @@ def measure(store: Path, size: int, bare_launch: float) -> dict[str, float]:
             medians[name], slow = spread(list(milliseconds(call, CALLS)))
             quality = f"   the note was among the hits {statistics.mean(found):.0%} of the time" if found else ""
             print(f"  {name:27} {medians[name]:5.1f} ms median, {slow:5.1f} ms at the 99th percentile{quality}")
+        whole = {"overview": {}, "lint": {}, "cypher": {"query": "MATCH (m:Memory) RETURN count(*)"}}
+        for tool, arguments in whole.items():  # these read the whole graph
+            print(f"  {tool:27} {statistics.median(milliseconds(partial(server.call, tool, **arguments), 3)):5.0f} ms")
     return medians
 
 

@@ -75,8 +75,14 @@ WHERE l.live AND l.space IN $spaces
   AND a.live_until > $now AND a.space IN $spaces AND b.live_until > $now AND b.space IN $spaces
 RETURN count(*) AS count;
 
-// name: links_to_entities_of
-// Whatever has become of the far end.
-MATCH (e:Entity {id: $id})-[l:LINK]-(:Entity)
-WHERE l.live AND l.space IN $spaces AND l.wanted = ''
-RETURN DISTINCT l.id AS id;
+// name: relation_ids_of
+// For bookkeeping, so in every space and whatever has become of the far end.
+MATCH (e:Entity {id: $id})-[l:LINK]-(far:Entity)
+WITH l, far
+WHERE l.live AND l.wanted = ''
+RETURN l.id AS id, $id AS source, far.id AS target;
+
+// name: all_relation_ids
+MATCH (a:Entity)-[l:LINK]->(b:Entity)
+WHERE l.live AND l.wanted = ''
+RETURN l.id AS id, a.id AS source, b.id AS target;

@@ -67,6 +67,7 @@ WHERE a.live AND m.retired_by = $id AND m.space IN $spaces
 RETURN m.id AS id;
 
 // name: dead_links_of
+// For bookkeeping, so in every space.
 MATCH (e:Entity {id: $id})-[l:LINK]-(:Entity)
-WHERE NOT l.live AND l.space IN $spaces
+WHERE NOT l.live
 RETURN DISTINCT l.id AS id;

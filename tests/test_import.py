@@ -141,6 +141,37 @@ def test_a_bad_line_is_reported_by_number_and_the_rest_is_imported(tmp_path, doo
     ]
 
 
+def test_a_line_cut_in_mid_character_or_one_bad_observation_costs_only_itself(tmp_path, door):
+    good = json.dumps({"type": "entity"} | entity("Émile", "person", "good", None), ensure_ascii=False).encode()
+    (tmp_path / "memory.jsonl").write_bytes(good + b'\n{"type":"entity","name":"Zo\xc3')
+    assert [each.split(":")[0] for each in command("import", tmp_path)["problems"]] == [
+        "observation 2 of 'Émile'",
+        "line 2",
+    ]
+    assert door("official")("read_graph")["entities"] == [entity("Émile", "person", "good")]
+
+
+def test_a_fact_that_looks_like_a_tag_stays_a_fact_of_the_default_agent(tmp_path, door, monkeypatch):
+    monkeypatch.setenv("DEFAULT_AGENT_ID", "me")
+    book = entity("Hobbit", "book", "authored_by: Tolkien", "authored_at: 1937-09-21", "user_id: 4711")
+    (tmp_path / "memory.jsonl").write_text(json.dumps({"type": "entity"} | book))
+    assert command("import", tmp_path)["agent"] == "me"
+    assert door("official").as_("me")("read_graph")["entities"] == [book]
+
+
+def test_a_second_import_follows_what_the_old_server_superseded_meanwhile(old, door):
+    command("import", old / "j5ed" / "memory.db")
+    with closing(sqlite3.connect(old / "j5ed" / "memory.db", isolation_level=None)) as live:
+        live.execute("UPDATE observations SET superseded_at = '2027-01-01T00:00:00.000Z' WHERE id = 9")
+        live.execute(
+            "INSERT INTO observations (entity_id, content, authored_by, previous_version_id) "
+            "VALUES (2, '44 m', 'planner', 9)"
+        )
+    command("import", old / "j5ed" / "memory.db")
+    history = door("j5ed").as_("planner")("entity_history", entityName="Pont Émile")
+    assert [(row["content"], row["version"]) for row in history if not row["superseded_at"]] == [("44 m", 3)]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_that_an_editor_saved_reads_the_same(tmp_path, door, encoding):
     (tmp_path / "memory.jsonl").write_bytes(f"\r\n{ADA}\r\n\r\n".encode(encoding))
@@ -161,8 +192,9 @@ def test_importing_again_undoes_nothing_and_doubles_nothing_written_by_hand(old,
     command("import", old / "official")
     call("delete_entities", entityNames=["山田工房"])
     call("delete_observations", deletions=[{"entityName": "Inès Lefèvre", "observations": ["Restores violins"]}])
+    assert len(call("read_graph")["entities"][0]["observations"]) == 2
+    call("delete_entities", entityNames=["Atelier Nord"])
     before = call("read_graph")
-    assert len(before["entities"][0]["observations"]) == 2
     command("import", old / "official")
     assert call("read_graph") == before
 

@@ -149,6 +149,44 @@ def test_a_hidden_subject_does_not_find_a_shared_memory(door):
         assert (reply["hits"], reply.get("corrected")) == ([], None)
 
 
+def test_editing_a_shared_row_does_not_borrow_its_owners_rights(door, grants):
+    native, j5ed = door("native"), door("j5ed")
+    j5ed.as_("cy")("create_entities", entities=[entity("Project Falcon")])
+    j5ed.as_("bo", "eli")("create_entities", entities=[entity("Project Osprey")])
+    j5ed.as_("bo")("create_entities", entities=[entity("Shared")])
+    for caller, hidden in ((("ann", ""), "Project Falcon"), (("bo", "noor"), "Project Osprey")):
+        added = [{"entityName": "Shared", "contents": [f"See [[{hidden}]]"]}]
+        j5ed.as_(*caller)("add_observations", observations=added)
+        editor = native.as_(*caller)
+        assert hidden in [each["target"] for each in editor("lint")["broken_links"]]  # just as if it did not exist
+        memory = editor("open_nodes", names=["Shared"])["nodes"][0]["memories"][0]["id"]
+        assert hidden not in editor.reply("update", id=memory, about=["Shared", hidden[:-1], hidden.lower()]).text
+
+
+def test_a_grant_neither_restores_nor_supersedes_what_is_no_observation(door, grants):
+    native, j5ed = door("native"), door("j5ed")
+    native.as_("bo")("remember", text="About nothing")
+    with pytest.raises(ToolError, match="not found"):
+        j5ed.as_("ann")("supersede", observationId=1_000_000_001, newContent="x", rationale="y")
+    j5ed.as_("bo")("create_entities", entities=[entity("X", "thing", "wrong")])
+    j5ed.as_("bo")("delete_entities", entityNames=["X"])
+    j5ed.as_("bo")("create_entities", entities=[entity("X", "thing", "right")])
+    with pytest.raises(ToolError, match="read grant"):
+        native.as_("ann")("update", id="X", restore=1)
+
+
+@pytest.mark.parametrize("others", [0, 10], ids=["by lookups", "by a scan"])
+def test_deleting_an_entity_takes_relations_that_the_deleter_cannot_see(door, grants, others):
+    ann, bo = door("official").as_("ann"), door("official").as_("bo")
+    names = ["X", *(f"Filler {number}" for number in range(others))]
+    bo("create_entities", entities=list(map(entity, names)))
+    ann("create_entities", entities=[entity("Y")])
+    ann("create_relations", relations=[relation("Y", "X"), relation("Y", "Y")])
+    bo("delete_entities", entityNames=names)
+    bo("create_entities", entities=[entity("X")])
+    assert ann("read_graph")["relations"] == [relation("Y", "Y")]
+
+
 def test_a_grant_lets_native_tools_read_and_refer_but_not_change(door, grants):
     native = door("native")
     ann, bo = native.as_("ann"), native.as_("bo")

@@ -205,6 +205,9 @@ def test_a_user_sees_their_own_and_the_shared_and_the_entity_is_the_unit(planner
         "Noor's",
         "Eli's",
     ]
+    planner("delete_observations", deletions=[{"entityName": "Notes", "observations": ["Noor's"]}])
+    history = planner("entity_history", entityName="Notes")
+    assert [(row["content"], row["superseded_by"]) for row in history] == [("Noor's", "planner"), ("Eli's", None)]
 
 
 def test_no_tool_reaches_an_entity_that_the_caller_may_not_read(planner):

@@ -206,7 +206,8 @@ def _picture(result: Picture) -> Iterator[str]:
 @lines.register
 def _imported(result: Imported) -> Iterator[str]:
     added = {name: getattr(result, name) for name in ("entities", "observations", "relations", "comments")}
-    yield f"Imported into project {result.project}, from the {result.format} format: {_counts(added)}"
+    yield f"Imported the {result.format} format into project {result.project}, as agent {result.agent}"
+    yield _counts(added)
     if result.known:
         yield f"Already there: {result.known:,}"
     if result.renumbered:

@@ -9,17 +9,23 @@ from graphkb.operations.entity_graph import exporting, importing
 
 @click.command("import", short_help="Import another memory server's data.")
 @click.argument("path")
+@click.option(
+    "--tags/--no-tags",
+    default=None,
+    help="Whether observations such as authored_by:x name owners.  [default: by the content]",
+)
 @setting_options
 @json_option
 @pass_settings
-def import_store(settings: Settings, path: str) -> None:
+def import_store(settings: Settings, path: str, tags: bool | None) -> None:
     """Import the data of the reference memory server, Simple Memory Server or j5ed-knowledge-graph.
 
     The format is found from the content. The file is not changed, and repeating the import adds nothing. The data goes
     to the project global unless you name one.
     """
     settings.project = config.named_project(settings.project)
-    settings.run(lambda workspace: importing.import_store(workspace, path))
+    settings.agent = settings.agent or config.setting("GRAPHKB_AGENT") or config.setting("DEFAULT_AGENT_ID")
+    settings.run(lambda workspace: importing.import_store(workspace, path, tags=tags))
 
 
 @click.command()

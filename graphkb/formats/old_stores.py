@@ -19,9 +19,9 @@ TAGS = ("authored_by:", "authored_at:", "user_id:")
 Record = Mapping[str, Any]
 
 
-def from_json(data: bytes, name: str, *, tags: bool = True) -> OldStore:
+def from_json(data: bytes, name: str, *, tags: bool | None = None) -> OldStore:
     """One JSON object, or one on each line. With `tags`, observations that say who wrote an entity are taken so."""
-    content = text.decode(data) or data.decode(errors="replace").replace("\0", "")
+    content = _decoded(data)
     try:
         whole = json.loads(content)
     except (ValueError, RecursionError) as error:
@@ -35,7 +35,7 @@ def from_json(data: bytes, name: str, *, tags: bool = True) -> OldStore:
             f"{name} is not a memory file that graphkb can read ({cause}). It was left as it is. "
             "Repair it, or give the memory.jsonl, memory.json or memory.db of a knowledge-graph server."
         )
-    return _untagged(store) if tags else store
+    return _untagged(store) if tags or (tags is None and any(map(_is_tagged, store.entities.values()))) else store
 
 
 def from_tables(tables: Mapping[str, list[dict[str, Any]]], name: str) -> OldStore:
@@ -71,6 +71,13 @@ def from_tables(tables: Mapping[str, list[dict[str, Any]]], name: str) -> OldSto
         endings = [observed.retirement for observed in each.observations if observed.retirement]
         each.retirement = max(endings) if endings and len(endings) == len(each.observations) else None
     return store
+
+
+def _decoded(data: bytes) -> str:
+    """Line by line, so that one line cut in mid-character cannot make the others look like another encoding."""
+    if b"\0" in data[:8] and (wide := text.decode(data)):
+        return wide
+    return "\n".join(text.decode(line) or line.decode(errors="replace") for line in data.split(b"\n"))
 
 
 def _from_object(graph: Record) -> OldStore:
@@ -114,9 +121,10 @@ def _each(store: OldStore, records: Iterable[tuple[str, Any]], read: Callable[[A
 def _add_entity(store: OldStore, record: Record) -> None:
     """A repeated name adds its observations to the first."""
     name, listed = _string(record, "name"), record.get("observations") or []
-    if not isinstance(listed, list):
-        raise ValueError("its observations are not a list")
-    texts = [_text(each, "an observation") for each in listed]
+    texts: list[str] = []
+    numbered = enumerate(listed if isinstance(listed, list) else [listed], 1)
+    places = ((f"observation {number} of {quote(name)}", each) for number, each in numbered)
+    _each(store, places, lambda each: texts.append(_text(each, "it")))
     entity = store.entities.setdefault(name, OldEntity(name, _text(record.get("entityType") or "", "entityType")))
     known = {each.text for each in entity.observations}
     entity.observations += [OldObservation(each) for each in dict.fromkeys(texts) if each not in known]
@@ -126,13 +134,21 @@ def _add_relation(store: OldStore, record: Record) -> None:
     store.relations.append(OldRelation(_string(record, "from"), _string(record, "to"), _string(record, "relationType")))
 
 
-def _untagged(store: OldStore) -> OldStore:
+def _tags(entity: OldEntity) -> list[str]:
     """The first of each tag gives an entity's creator, time and user."""
+    texts = [each.text for each in entity.observations]
+    return [next((each[len(tag) :].strip() for each in texts if each.startswith(tag)), "") for tag in TAGS]
+
+
+def _is_tagged(entity: OldEntity) -> bool:
+    """`authored_by: Tolkien` alone may well be a fact."""
+    agent, time, _ = _tags(entity)
+    return bool(agent) and "T" in time and _time(time) is not None
+
+
+def _untagged(store: OldStore) -> OldStore:
     for entity in store.entities.values():
-        texts = [each.text for each in entity.observations]
-        agent, time, user = (
-            next((each[len(tag) :].strip() for each in texts if each.startswith(tag)), "") for tag in TAGS
-        )
+        agent, time, user = _tags(entity)
         if agent or time or user:
             store.format = "j5ed before 2.0"
             entity.observations = [each for each in entity.observations if not each.text.startswith(TAGS)]

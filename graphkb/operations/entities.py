@@ -21,7 +21,10 @@ def subjects(
 
     A name that differs from an entity's only in case or separators is that entity, unless `exact`.
     """
-    spaces = transaction.spaces_of(transaction.caller.as_owner_of(space))
+    caller = transaction.caller
+    # Both the memory's owner and the caller must be able to read an entity, and new ones are the caller's to make.
+    spaces = sorted(set(transaction.spaces_of(caller.as_owner_of(space))) & set(transaction.readable_keys()))
+    home = space if caller.may_change(space.agent, space.user) else caller.space
     found, notes = [], []
     for number, name in enumerate(names):
         if ids.is_id(name):
@@ -43,7 +46,7 @@ def subjects(
             notes.append(f"Created the entity {quote(name)}. If you meant {listing(others[:3])}, use update(about).")
         if page := next((each for each in near if each.kind != "entity" and each.title == name), None):
             notes.append(f"{page.id} is a {page.kind} of the same name. Tell the two apart by id, or use [[{name}]].")
-        found.append(create(transaction, blank(space, name)).id)
+        found.append(create(transaction, blank(home, name)).id)
     return tuple(dict.fromkeys(found)), notes
 
 

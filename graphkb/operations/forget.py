@@ -58,7 +58,7 @@ def retire(transaction: Transaction, rows: list[Node | Link]) -> int:
         transaction.put(row.forgotten())
     entities = [row.id for row in rows if isinstance(row, Node) and row.kind == "entity"]
     # In every project: an entity in `global` may have memories in any.
-    everywhere = [space.key for space in transaction.readable_spaces()]  # a global entity has memories in any project
+    everywhere = transaction.readable_keys()  # a global entity has memories in any project
     affected = {
         each.id: entity for entity in entities for each in transaction.find(keys.by_subject(entity), spaces=everywhere)
     }

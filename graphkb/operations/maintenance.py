@@ -45,7 +45,7 @@ class Health(Result):
 
 def status(workspace: Workspace) -> Status:
     view, store = workspace.read(), workspace.store
-    projects = view.ask("count_nodes_by_space", readable=[space.key for space in view.readable_spaces()])
+    projects = view.ask("count_nodes_by_space", readable=view.readable_keys())
     return Status(
         store=str(store.path),
         project=view.caller.project,
@@ -116,7 +116,7 @@ def _check_graph(workspace: Workspace) -> str:
     view = workspace.read()
     rows = [row for _, row in view.journal.changes(0, view.position) if isinstance(row, Node) and row.is_live(view.now)]
     expected = sum(view.caller.may_read(row.space) for row in rows)
-    projects = view.ask("count_nodes_by_space", readable=[space.key for space in view.readable_spaces()])
+    projects = view.ask("count_nodes_by_space", readable=view.readable_keys())
     if (found := sum(each["count"] for each in projects)) != expected:
         raise StorageError(f"The graph holds {found:,} live nodes and the journal {expected:,}. Run: graphkb reindex")
     return f"{found:,} live nodes, as in the journal"

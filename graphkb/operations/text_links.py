@@ -5,6 +5,7 @@ from pathlib import Path
 
 from graphkb.formats import documents
 from graphkb.model import ids, keys
+from graphkb.model.access import Space
 from graphkb.model.rows import Link, Node, Row
 from graphkb.rules import targets
 from graphkb.store.transaction import Transaction
@@ -41,8 +42,8 @@ def look_again(transaction: Transaction, link: Link) -> None:
 
 
 def target_of(transaction: Transaction, source: Node, reference: str) -> str:
-    """A text reaches what its own owner sees, whoever edits it. A forgotten node keeps its links until succeeded."""
-    spaces = transaction.spaces_of(transaction.caller.as_owner_of(source.space))
+    """A forgotten node keeps its links until another takes its name."""
+    spaces = _reach(transaction, source)
     if ids.is_id(reference) and isinstance(node := transaction.stored(reference), Node) and node.space.key in spaces:
         return node.id
     # A file beside the source would win anyway, and a tree may have thousands called `index`.
@@ -57,6 +58,15 @@ def target_of(transaction: Transaction, source: Node, reference: str) -> str:
     live = [each for each in found if each.live_until > transaction.now]
     chosen = targets.choose(reference, source, live) or targets.choose(reference, source, found)
     return chosen.id if chosen else _placeholder(transaction, source, reference)
+
+
+def _reach(transaction: Transaction, source: Node) -> list[int]:
+    """What its owner and maker both see, and no other user's rows: a link that resolves tells that a name exists."""
+    owner = transaction.caller.as_owner_of(source.space)
+    maker = transaction.caller.as_owner_of(Space(source.space.project, *source.made_by))
+    spaces = (transaction.space(key) for key in transaction.spaces_of(owner))
+    limiting = maker if maker.may_read(source.space) else owner
+    return [space.key for space in spaces if space.user in ("", source.space.user) and limiting.may_read(space)]
 
 
 def _point(transaction: Transaction, source: Node, references: Iterable[str]) -> None:

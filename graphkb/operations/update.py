@@ -11,7 +11,7 @@ from graphkb.operations.declare import operation
 from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
 from graphkb.rules import dates
-from graphkb.store.transaction import Transaction
+from graphkb.store.transaction import Transaction, forbidden
 
 
 class Updated(Result):
@@ -54,6 +54,8 @@ def update(
         )
     with workspace.write("restore" if restore else "update", reason) as transaction:
         row = resolve.row(transaction, id, dead_too=restore is not None)
+        if not transaction.may_change(row):  # a restore reaches further rows on the owner's behalf
+            raise forbidden(row)
         if isinstance(row, Link):
             if row.wanted or any(edit is not None for edit in edits):
                 raise InvalidArgument(f"{row.id} is a link. Change it with link, or by editing the text that holds it.")
@@ -109,9 +111,8 @@ def _restored(transaction: Transaction, node: Node, number: int) -> tuple[Node, 
     if node.state == "replaced":
         notes.append(f"Its replacement {node.retired_by} is unchanged. Forget that if it is wrong.")
     if node.kind == "entity":
-        everywhere = [space.key for space in transaction.readable_spaces()]
-        queries = ("memories_retired_with", "dead_links_of")
-        for record in (each for query in queries for each in transaction.ask(query, id=node.id, spaces=everywhere)):
+        memories = transaction.ask("memories_retired_with", id=node.id, spaces=transaction.readable_keys())
+        for record in memories + transaction.ask("dead_links_of", id=node.id):
             if (row := transaction.stored(record["id"])) and row.retired_by == node.id:
                 transaction.put(row.revived(), on_behalf=True)
     elif node.state == "forgotten" and node.retired_by and (entity := transaction.node(node.retired_by)):

@@ -1,6 +1,7 @@
 """Offers a service's tools and resources over MCP."""
 
 import time
+from collections import defaultdict
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -42,14 +43,14 @@ class Handlers:
         self.service = service
         self.local = Client(service.caller, {})
         self.remote: dict[str, Client] = {}  # by session id; the HTTP gate keeps it
-        self._bus = InMemorySubscriptionBus()
+        self._buses: defaultdict[Caller, InMemorySubscriptionBus] = defaultdict(InMemorySubscriptionBus)
         self._slow = anyio.CapacityLimiter(SLOW_CALLS)
 
     def server(self) -> Server[Any]:
         subscribing: dict[str, Any] = {
             "on_subscribe_resource": self._subscribe,
             "on_unsubscribe_resource": self._unsubscribe,
-            "on_subscriptions_listen": ListenHandler(self._bus),
+            "on_subscriptions_listen": self._listen,
         }
         return Server(
             "graphkb",
@@ -80,7 +81,7 @@ class Handlers:
         if reply.error_code is not None:
             raise MCPError(reply.error_code, reply.text)
         if tool and tool.effect != "reads" and not reply.is_error:
-            await self._announce()
+            await self._announce(self._client(context).caller)
         content: list[types.ContentBlock] = [types.TextContent(type="text", text=reply.text)]
         structured: dict[str, Any] = {"structured_content": reply.structured} if reply.structured else {}
         return types.CallToolResult(content=content, is_error=reply.is_error, **structured)
@@ -121,11 +122,20 @@ class Handlers:
         self._client(context).subscriptions.pop(wanted.uri, None)
         return types.EmptyResult()
 
-    async def _announce(self) -> None:
+    async def _listen(
+        self, context: Context, wanted: types.SubscriptionsListenRequestParams
+    ) -> types.SubscriptionsListenResult:
+        return await ListenHandler(self._buses[self._client(context).caller])(context, wanted)
+
+    async def _announce(self, writer: Caller) -> None:
+        def concerns(reader: Caller) -> bool:  # a writer may also add to what it reads
+            return reader.may_read(writer.space) or writer.may_read(reader.space)
+
         for uri in self.service.resources:
-            await self._bus.publish(ResourceUpdated(uri=uri))
+            for bus in [bus for reader, bus in self._buses.items() if concerns(reader)]:
+                await bus.publish(ResourceUpdated(uri=uri))
             for client in [self.local, *self.remote.values()]:
-                if session := client.subscriptions.get(uri):
+                if concerns(client.caller) and (session := client.subscriptions.get(uri)):
                     # A subscriber that has gone, or has stopped reading, must not hold up the writer.
                     with suppress(*_GONE), anyio.move_on_after(0.1):
                         await session.send_resource_updated(uri)

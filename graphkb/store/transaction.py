@@ -18,6 +18,13 @@ from graphkb.store.view import View
 R = TypeVar("R", bound=Node | Link)
 
 
+def forbidden(row: Row) -> Forbidden:
+    return Forbidden(
+        f"{row.id} belongs to the agent {row.space.agent!r}, and a read grant does not permit changing it. "
+        "Store a memory of your own instead."
+    )
+
+
 class Transaction(View):
     def __init__(
         self, journal: Journal, index: Index, graph: Graph, caller: Caller, position: int, reason: str
@@ -58,10 +65,7 @@ class Transaction(View):
             if replace(row, **stamps, version=current.version, updated_at=current.updated_at) == current:
                 return cast(R, current)
         if not (allowed or on_behalf):
-            raise Forbidden(
-                f"{row.id} belongs to the agent {row.space.agent!r}, and a read grant does not permit changing it. "
-                "Store a memory of your own instead."
-            )
+            raise forbidden(row)
         earlier = before.version if before else 0
         retirement = row.retirement or Retirement(self.now, self.caller.agent, self.reason)
         row = replace(

@@ -37,6 +37,9 @@ class View:
         """In every project."""
         return sorted(filter(self.caller.may_read, self._known.values()))
 
+    def readable_keys(self) -> list[int]:
+        return [space.key for space in self.readable_spaces()]
+
     def projects(self) -> list[str]:
         """Those that hold something the caller may read."""
         return sorted({space.project for space in self.index.read(lookups.occupied, self.readable_spaces(), self.now)})

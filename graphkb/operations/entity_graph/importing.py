@@ -33,6 +33,7 @@ log = logging.getLogger("graphkb")
 class Imported(Result):
     format: str
     project: str
+    agent: str  # that owns the rows for which the file names none
     entities: int
     observations: int
     relations: int
@@ -42,8 +43,11 @@ class Imported(Result):
     problems: list[str] = []
 
 
-def import_store(workspace: Workspace, path: str | os.PathLike[str], *, tags: bool = True) -> Imported:
-    """Rows keep the agent and user that the file gives them. Those without any become the caller's."""
+def import_store(workspace: Workspace, path: str | os.PathLike[str], *, tags: bool | None = None) -> Imported:
+    """Rows keep the agent and user that the file gives them. Those without any become the caller's.
+
+    `tags` says whether observations such as `authored_by:x` name owners. If it is None, the content decides.
+    """
     old = _read(workspace, _file(workspace.path(os.fspath(path))), tags)
     workspace = replace(workspace, caller=replace(workspace.caller, every_owner=True, with_global=False))
     run = _Import(workspace.caller.space, old)
@@ -54,12 +58,18 @@ def import_store(workspace: Workspace, path: str | os.PathLike[str], *, tags: bo
     counts = {
         name: run.counts[name] for name in ("entities", "observations", "relations", "comments", "known", "renumbered")
     }
-    return Imported(format=old.format, project=workspace.caller.project, problems=old.problems, **counts)
+    return Imported(
+        format=old.format,
+        project=workspace.caller.project,
+        agent=workspace.caller.agent,
+        problems=old.problems,
+        **counts,
+    )
 
 
 def import_once(workspace: Workspace, path: Path, *, tags: bool) -> None:
     """For a server's first start. From then on the store is the truth, and the file is not read again."""
-    name = hashlib.blake2b(os.fsencode(f"{workspace.caller.project}\n{path}"), digest_size=8).hexdigest()
+    name = hashlib.blake2b(os.fsencode(f"{workspace.caller.space.key} {path}"), digest_size=8).hexdigest()
     with workspace.store.cache.lock("import"):
         mark = workspace.store.cache.folder("imported") / name
         if not mark.exists() and os.path.isfile(path):
@@ -79,7 +89,7 @@ def _file(path: Path) -> Path:
     return found[0]
 
 
-def _read(workspace: Workspace, path: Path, tags: bool) -> OldStore:
+def _read(workspace: Workspace, path: Path, tags: bool | None) -> OldStore:
     if path.is_relative_to(workspace.store.path) and path.name.startswith(workspace.store.journal.path.name):
         raise InvalidArgument(f"{path} is this store's own journal. Give another server's memory file.")
     with path.open("rb") as file:
@@ -114,8 +124,8 @@ class _Import:
         memory_ids = [self._memory_id(blank, each) for each in old.observations]
         fresh = {at: each for at, each in zip(memory_ids, old.observations, strict=True) if not transaction.stored(at)}
         entity = transaction.node(blank.id)
-        if entity and entity.state == "live" and fresh:  # some may have been written by hand since
-            present = set(write.texts_of(transaction, entity))
+        if entity and fresh:  # some may have been written by hand, and perhaps deleted since
+            present = {each.text for each in observations.ever_of(transaction, entity)}
             fresh = {at: each for at, each in fresh.items() if each.number is not None or each.text not in present}
         # An entity that was forgotten here stays so, unless the file has news about it.
         if entity is None or (entity.state != "live" and any(not each.retirement for each in fresh.values())):
@@ -129,12 +139,23 @@ class _Import:
         self.counts["known"] += len(old.observations) - len(fresh)
         by_number = {each.number: at for at, each in zip(memory_ids, old.observations, strict=True) if each.number}
         successors = {each.replaces: at for at, each in zip(memory_ids, old.observations, strict=True) if each.replaces}
-        for memory_id, each in fresh.items():
-            memory = Node(id=memory_id, space=blank.space, text=each.text, about=(blank.id,), **self._stamps(each))
+        for memory_id, each in zip(memory_ids, old.observations, strict=True):
+            ending: dict[str, Any] = {
+                "state": "forgotten" if each.retirement else "live",
+                "retirement": each.retirement,
+            }
             if each.retirement and each.number in successors:
-                memory = replace(memory, state="replaced", retired_by=successors[each.number])
+                ending |= {"state": "replaced", "retired_by": successors[each.number]}
             elif old.retirement and each.retirement and each.retirement.time == old.retirement.time:
-                memory = memory.forgotten(along_with=blank.id)
+                ending["retired_by"] = blank.id
+            if memory_id not in fresh:
+                # It has ended in the file since the last import. That holds here too, unless it was changed here.
+                if each.retirement and (known := transaction.node(memory_id)) and known.version == 1:
+                    transaction.put(replace(known, **ending))
+                continue
+            memory = Node(
+                id=memory_id, space=blank.space, text=each.text, about=(blank.id,), **self._stamps(each) | ending
+            )
             earlier = (by_number[each.replaces],) if each.replaces and each.replaces in by_number else ()
             memory = replace(memory, replaces=earlier, aliases=self._alias(transaction, "observation", each.number))
             comments = [

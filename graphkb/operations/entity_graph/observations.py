@@ -36,16 +36,18 @@ def number(node: Node) -> int:
 
 def history(view: View, name: str) -> list[Observed]:
     """Every observation that an entity has had, oldest first, also after it is forgotten."""
-    entity = next((view.node(entry.id) for entry in read.named(view, name, dead_too=True)), None)
-    if entity is None:
-        return []
-    memories = filter(None, (view.node(each["id"]) for each in view.ask("observations_ever_of", id=entity.id)))
+    entities = filter(None, (view.node(entry.id) for entry in read.named(view, name, dead_too=True)))
+    pairs = [(memory, entity) for entity in entities for memory in ever_of(view, entity)]
     found: dict[str, Observed] = {}
-    for memory in sorted(memories, key=lambda each: each.position):
+    for memory, entity in sorted(pairs, key=lambda pair: pair[0].position):
         before = next((found[each] for each in memory.replaces if each in found), None)
         generation, previous = (before.generation + 1, before.number) if before else (1, None)
         found[memory.id] = Observed(memory, number(memory), number(entity), generation, previous)
     return list(found.values())
+
+
+def ever_of(view: View, entity: Node) -> list[Node]:
+    return [memory for each in view.ask("observations_ever_of", id=entity.id) if (memory := view.node(each["id"]))]
 
 
 def supersede(workspace: Workspace, observation: int, text: str, reason: str) -> int:
@@ -114,7 +116,8 @@ def _find(view: View, observation: int) -> Node | None:
     ids = [each.id for each in view.find(keys.by_alias(keys.numbered("observation", observation)), dead_too=True)]
     if not ids and observation > UNNUMBERED:
         ids = [each["id"] for each in view.ask("memory_at_position", position=observation - UNNUMBERED)]
-    return view.node(ids[0]) if ids else None
+    memory = view.node(ids[0]) if ids else None
+    return memory if memory and any(map(view.entry, memory.about)) else None  # or it is no observation
 
 
 def _required(view: View, observation: int) -> Node:

@@ -41,7 +41,7 @@ def by_name(view: View, names: Iterable[str]) -> list[Entity]:
 
 def entities(view: View, ids: Collection[str] | None = None, *, observations: bool = True) -> list[Entity]:
     """The live ones among these, or all."""
-    scan = ids is None or _is_many(view, ids)
+    scan = ids is None or is_many(view, ids)
     records = (
         view.ask("all_entities") if ids is None or scan else [r for each in ids for r in view.ask("entity", id=each)]
     )
@@ -73,7 +73,7 @@ def whole(view: View, *, dangling: bool) -> EntityGraph:
 def around(view: View, some: Sequence[Entity], *, dangling: bool, outgoing: bool = True) -> EntityGraph:
     """These entities with the relations that point at them and, if `outgoing`, those that leave them."""
     names = {each.id: each.name for each in some}
-    if _is_many(view, names):
+    if is_many(view, names):
         every = view.ask("all_relations", dangling=dangling)
         return EntityGraph(
             some, _relations(r for r in every if r["target"] in names or (outgoing and r["source"] in names))
@@ -96,7 +96,7 @@ def summary(view: View) -> Summary:
     return Summary(graph, counted, view.ask("count_relations")[0]["count"])
 
 
-def _is_many(view: View, ids: Collection[str]) -> bool:
+def is_many(view: View, ids: Collection[str]) -> bool:
     """A lookup costs about as much as scanning a thousand rows."""
     return len(ids) > 5 + view.position // 1000
 

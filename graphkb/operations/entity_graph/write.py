@@ -83,11 +83,16 @@ def delete_entities(workspace: Workspace, names: Iterable[str]) -> list[Entity]:
     with workspace.write("forget") as transaction:
         mine = [end for name in dict.fromkeys(names) for end in _ends(transaction, name) if transaction.may_change(end)]
         mine = list({end.title: end for end in reversed(mine)}.values())  # of namesakes, only the nearest
-        removed = read.entities(transaction, {each.id for each in mine})
-        for entity in mine:
-            for record in transaction.ask("links_to_entities_of", id=entity.id):
-                if (relation := transaction.row(record["id"])) and relation.state == "live":
-                    transaction.put(relation.forgotten(along_with=entity.id), on_behalf=True)
+        doomed = {each.id for each in mine}
+        removed = read.entities(transaction, doomed)
+        if read.is_many(transaction, doomed):
+            records = transaction.ask("all_relation_ids")
+        else:
+            records = [record for each in doomed for record in transaction.ask("relation_ids_of", id=each)]
+        for record in records:
+            end = record["source"] if record["source"] in doomed else record["target"]
+            if end in doomed and (relation := transaction.stored(record["id"])) and relation.state == "live":
+                transaction.put(relation.forgotten(along_with=end), on_behalf=True)
         forget.retire(transaction, [each for each in mine if each.state == "live"])
     return removed
 
@@ -98,7 +103,7 @@ def delete_observations(workspace: Workspace, given: Sequence[Observations]) -> 
     for name, texts in given:
         wanted[name].update(texts)
     with workspace.write("forget") as transaction:
-        for entity in filter(None, (_entity(transaction, name) for name in wanted)):
+        for entity in (each for name in wanted for each in read.named(transaction, name)):
             for record in transaction.ask("observations_of", id=entity.id):
                 memory = (
                     transaction.node(record["id"]) if transaction.whole_text(record) in wanted[entity.title] else None
