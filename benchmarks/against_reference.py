@@ -18,7 +18,8 @@ import graphkb
 REFERENCE = Path(__file__).parents[1] / "tests" / "node" / "node_modules" / ".bin" / "mcp-server-memory"
 OBSERVATIONS = 5
 RELATIONS = 3
-CALLS = 100  # of each kind; the writes cross a change of snapshot
+TURN = 50
+CALLS = 200  # of each kind; the writes cross a change of snapshot
 
 
 def entity(prose: Prose, number: int) -> dict[str, Any]:
@@ -60,9 +61,14 @@ def measure(folder: Path, size: int) -> None:
         Server.graphkb(folder / "store", "--profile", "official") as ours,
     ):
         for tool, arguments in calls.items():
-            (theirs, their_replies), (mine, my_replies) = (timed(each, tool, arguments) for each in (reference, ours))
-            if my_replies != their_replies or not all(my_replies):
-                sys.exit(f"The two servers answered {tool} differently")
+            theirs: list[float] = []
+            mine: list[float] = []
+            # The servers take turns, so that a busy spell of the machine slows both.
+            for start in range(0, CALLS, TURN):
+                turn = arguments[start : start + TURN]
+                expected = timed(reference, tool, turn, theirs)
+                if timed(ours, tool, turn, mine) != expected or not all(expected):
+                    sys.exit(f"The two servers answered {tool} differently")
             (their_median, their_slow), (my_median, my_slow) = spread(theirs), spread(mine)
             print(
                 f"  {tool:16} reference {their_median:6.1f} ms ({their_slow:.0f} at the 99th percentile), "
@@ -70,14 +76,14 @@ def measure(folder: Path, size: int) -> None:
             )
 
 
-def timed(server: Server, tool: str, calls: list[dict[str, Any]]) -> tuple[list[float], list[Any]]:
+def timed(server: Server, tool: str, calls: list[dict[str, Any]], times: list[float]) -> list[Any]:
     server.call("search_nodes", query="warming up")
-    times, replies = [], []
+    replies = []
     for arguments in calls:
         began = time.perf_counter()
         replies.append(server.call(tool, **arguments))
         times.append((time.perf_counter() - began) * 1000)
-    return times, replies
+    return replies
 
 
 def main() -> None:

@@ -46,19 +46,19 @@ WHERE m.position = $position AND m.space IN $spaces
 RETURN m.id AS id;
 
 // name: relations_of
-// With `$outgoing` false, only those that point at the entity.
+// With `$outgoing` false, only those that point at the entity. Each text column of `far` costs a fifth of the query.
 MATCH (e:Entity {id: $id})-[l:LINK]-(far:Entity)
 WITH l, far
-WHERE l.live AND l.space IN $spaces AND far.space IN $spaces AND ($outgoing OR l.source_id = far.id)
-  AND (far.live_until > $now OR ($dangling AND far.state = 'missing' AND l.wanted = ''))
-RETURN l.id AS id, l.type AS type, l.position AS position, l.source_id AS source, far.id AS far, far.title AS name;
+WHERE l.live AND l.space IN $spaces AND far.space IN $spaces AND ($outgoing OR l.target_id = $id)
+  AND (far.live_until > $now OR ($dangling AND far.missing AND l.wanted = ''))
+RETURN l.type AS type, l.position AS position, l.source_id AS source, l.target_id AS target, far.title AS far_name;
 
 // name: all_relations
 MATCH (a:Entity)-[l:LINK]->(b:Entity)
 WHERE l.live AND l.space IN $spaces AND a.space IN $spaces AND b.space IN $spaces
-  AND (a.live_until > $now OR ($dangling AND a.state = 'missing' AND l.wanted = ''))
-  AND (b.live_until > $now OR ($dangling AND b.state = 'missing' AND l.wanted = ''))
-RETURN l.id AS id, l.type AS type, l.position AS position,
+  AND (a.live_until > $now OR ($dangling AND a.missing AND l.wanted = ''))
+  AND (b.live_until > $now OR ($dangling AND b.missing AND l.wanted = ''))
+RETURN l.type AS type, l.position AS position,
        a.id AS source, a.title AS source_name, b.id AS target, b.title AS target_name;
 
 // name: index_relations
@@ -66,7 +66,7 @@ MATCH (a:Entity)-[l:LINK]->(b:Entity)
 WHERE l.live AND l.space IN $spaces
   AND a.live_until > $now AND a.space IN $spaces AND (lower(a.type) CONTAINS 'index' OR a.title ENDS WITH '_INDEX')
   AND b.live_until > $now AND b.space IN $spaces AND (lower(b.type) CONTAINS 'index' OR b.title ENDS WITH '_INDEX')
-RETURN l.id AS id, l.type AS type, l.position AS position,
+RETURN l.type AS type, l.position AS position,
        a.id AS source, a.title AS source_name, b.id AS target, b.title AS target_name;
 
 // name: count_relations
@@ -77,10 +77,9 @@ RETURN count(*) AS count;
 
 // name: relation_ids_of
 // For bookkeeping, so in every space and whatever has become of the far end.
-MATCH (e:Entity {id: $id})-[l:LINK]-(far:Entity)
-WITH l, far
+MATCH (e:Entity {id: $id})-[l:LINK]-(:Entity)
 WHERE l.live AND l.wanted = ''
-RETURN l.id AS id, $id AS source, far.id AS target;
+RETURN l.id AS id, l.source_id AS source, l.target_id AS target;
 
 // name: all_relation_ids
 MATCH (a:Entity)-[l:LINK]->(b:Entity)

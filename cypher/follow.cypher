@@ -6,7 +6,8 @@ CREATE (:Memory {
     id: $id, title: $title, text: $text, size: $size, type: $type, status: $status, tags: $tags, session: $session,
     importance: $importance, path: $path, digest: $digest, front_matter: $front_matter, lookalikes: $lookalikes,
     retired_by: $retired_by, extra: $extra, project: $project, author: $author, space: $space, state: $state,
-    live_until: $live_until, created_at: $created_at, updated_at: $updated_at, version: $version, position: $position
+    missing: $missing, live_until: $live_until, created_at: $created_at, updated_at: $updated_at, version: $version,
+    position: $position
 });
 
 // name: set_node_column
@@ -27,7 +28,8 @@ SET a.live = false;
 // vary: Memory, Entity
 MATCH (a:Memory {id: $source}), (b:Entity {id: $target})
 CREATE (a)-[:LINK {
-    id: $id, source_id: $source_id, type: $type, wanted: $wanted, space: $space, live: $live, position: $position
+    id: $id, source_id: $source_id, target_id: $target_id, type: $type, wanted: $wanted, space: $space, live: $live,
+    position: $position
 }]->(b);
 
 // name: set_link_column

@@ -26,6 +26,7 @@ CREATE NODE TABLE Memory (
     author STRING,
     space INT64,
     state STRING,        // live, forgotten, replaced, or missing for a placeholder
+    missing BOOLEAN,     // the same as state = 'missing', and much cheaper to read on a hop
     live_until INT64,    // times are microseconds since 1970, UTC
     created_at INT64,
     updated_at INT64,
@@ -43,7 +44,8 @@ CREATE REL TABLE LINK (
     FROM Source TO Memory, FROM Source TO Document, FROM Source TO Source, FROM Source TO Entity,
     FROM Entity TO Memory, FROM Entity TO Document, FROM Entity TO Source, FROM Entity TO Entity,
     id STRING,
-    source_id STRING,    // tells the direction of a link that was matched both ways
+    source_id STRING,    // these tell the ends of a link that was matched both ways, without reading the nodes
+    target_id STRING,
     type STRING,
     wanted STRING,       // how the source's text names the target; empty for a link made by hand
     space INT64,

@@ -1,5 +1,6 @@
 """`graphkb serve`."""
 
+import sys
 from contextlib import closing
 
 import click
@@ -8,6 +9,7 @@ from graphkb import config
 from graphkb.cli.settings import Settings, pass_settings, setting_options
 from graphkb.errors import InvalidArgument
 from graphkb.profiles.service import NAMES, Service
+from graphkb.serve.gate import Gate
 
 
 @click.command()
@@ -49,14 +51,15 @@ def serve(
     if missing := [path for path in allowed if not path.is_dir()]:
         raise InvalidArgument(f"--allow-path {missing[0]} is not a folder. Create it, or correct the path.")
     restricted = allowed if http or sse or allowed else None
+    gate = Gate(host, allow_host, config.tokens()) if http or sse else None
+    # The engine gives up the interpreter for each statement. By default it then waits 5 ms behind any busy thread.
+    sys.setswitchinterval(0.0002)
     with closing(Service(names, settings.store, settings.project, settings.agent, restricted)) as service:
-        if http or sse:
-            from graphkb.serve.gate import Gate
+        service.start()  # before importing the SDK, which takes as long
+        if gate:
             from graphkb.serve.http import serve_http
 
-            serve_http(
-                service, "streamable-http" if http else "sse", Gate(host, allow_host, config.tokens()), host, port
-            )
+            serve_http(service, "streamable-http" if http else "sse", gate, host, port)
         else:
             from graphkb.serve.server import serve_stdio
 

@@ -12,7 +12,7 @@ from graphkb.operations.arguments import Count, Kinds, Moment, Positive, QueryTe
 from graphkb.operations.declare import operation
 from graphkb.operations.results import Result, fitted, listing, records_frame
 from graphkb.operations.workspace import Workspace
-from graphkb.rules import budget, dates, passages, ranking, terms
+from graphkb.rules import budget, dates, passages, ranking, terms, words
 from graphkb.rules.ranking import Candidate
 from graphkb.store import search
 from graphkb.store.view import View
@@ -154,7 +154,7 @@ def find(view: View, query: str, where: search.Filter, limit: int) -> Found:
             candidates, total = view.index.read(search.matches, plan, where, limit)
     if named := [each.id for each in view.find(keys.by_name(query))][:limit]:
         candidates += view.index.read(search.openings, named, where)
-    ranked = ranking.rank(candidates, plan.weights, span, named)
+    ranked = ranking.rank(candidates, plan.weights, span, named, words.tokens(query))
     return Found(ranked, max(total, len(ranked)), plan, span)
 
 

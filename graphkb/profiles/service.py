@@ -52,6 +52,7 @@ class Service:
         self._store, self._allowed_paths = store or config.setting("GRAPHKB_STORE"), allowed_paths
         self._lock = threading.Lock()
         self._workspace: Workspace | None = None
+        self._warming = threading.Thread(target=self._warm_up, name="graphkb_warm_up", daemon=True)
 
     def caller_for(self, agent: str | None, user: str = "") -> Caller:
         """A remote client: its token's agent, if it has one."""
@@ -74,7 +75,11 @@ class Service:
         profile, resource = self.resources[uri]
         return resource.read(self._scoped(self._open(), profile, caller))
 
-    def warm_up(self) -> None:
+    def start(self) -> None:
+        """Opens the store and the graph in the background, so that they are ready by the first call."""
+        self._warming.start()
+
+    def _warm_up(self) -> None:
         try:
             self._open().read().ask("entity", id="")
             for profile in self.profiles:
@@ -91,6 +96,8 @@ class Service:
         return True
 
     def close(self) -> None:
+        if self._warming.is_alive():
+            self._warming.join()
         with self._lock:
             if self._workspace:
                 self._workspace.store.close()

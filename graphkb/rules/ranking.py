@@ -2,17 +2,19 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from graphkb.rules.dates import Span
 from graphkb.rules.passages import Passage
-from graphkb.rules.terms import Term
+from graphkb.rules.terms import MOST_TERMS, Term
 
 SATURATION = 1.2  # BM25's k1
 LENGTH_PENALTY = 0.5  # BM25's b, lower than usual because one-line memories compete with paragraphs
 HEADING_WEIGHT = 1.5  # a word in the passage's own heading; the first passage also has the node's title
 CONTEXT_WEIGHT = 0.7  # a word in its document's title, its tags or the names it is about
 COVERAGE_POWER = 0.5  # how much it costs to leave part of the query unexplained
+ORDER_WEIGHT = 0.5  # the gain for holding all of the query's words in its order
 # The best match of words scores 1, and these come on top.
 IN_SPAN_BONUS = 0.75  # for being written when the query says
 NAMED_BONUS = 0.5  # for having the whole query as a name or title
@@ -40,12 +42,16 @@ def rank(
     weights: Mapping[Term, float],
     span: Span | None = None,
     named: Collection[str] = (),
+    wording: Sequence[str] = (),
 ) -> list[tuple[float, Candidate]]:
-    """Each node's best passage with its score, best first. The newer wins a tie."""
+    """Each node's best passage with its score, best first. `wording` is the query's tokens. The newer wins a tie."""
     if not candidates:
         return []
     usual_length = sum(candidate.body.count(" ") + 1 for candidate in candidates) / len(candidates)
-    scores = [_match(candidate, weights, usual_length) for candidate in candidates]
+    pairs = [f" {first} {second} " for first, second in pairwise(wording[:MOST_TERMS])]
+    scores = [
+        _match(each, weights, usual_length) * (1 + ORDER_WEIGHT * _share_held(pairs, each)) for each in candidates
+    ]
     top = max(scores) or 1.0
 
     def bonus(candidate: Candidate) -> float:
@@ -58,6 +64,11 @@ def rank(
     for score, candidate in scored:
         best.setdefault(candidate.node, (score, candidate))
     return list(best.values())
+
+
+def _share_held(pairs: list[str], candidate: Candidate) -> float:
+    body = f" {candidate.body} "
+    return sum(pair in body for pair in pairs) / len(pairs) if pairs else 0.0
 
 
 def _match(candidate: Candidate, weights: Mapping[Term, float], usual_length: float) -> float:

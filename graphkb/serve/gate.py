@@ -5,11 +5,13 @@ import hmac
 import ipaddress
 import socket
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from starlette.datastructures import Headers
-
 from graphkb.errors import InvalidArgument
+
+if TYPE_CHECKING:
+    from starlette.datastructures import Headers
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
@@ -32,7 +34,7 @@ class Gate:
         self._names = {_host_name(name) or name.lower() for name in (*_LOOPBACK, host, *own, *more_hosts)}
         self._tokens = [(agent, _digest(token.encode())) for agent, token in tokens]
 
-    def check_place(self, headers: Headers) -> None:
+    def check_place(self, headers: "Headers") -> None:
         """Keeps web pages out. A page can rebind a name of its own to this server, but not a bare address."""
         hosts = [_host_name(each) for each in headers.getlist("host")]
         if len(hosts) != 1 or not (hosts[0] in self._names or (self._public and _address(hosts[0]))):
@@ -42,7 +44,7 @@ class Gate:
             if scheme not in ("http", "https") or _host_name(rest) not in self._names:
                 raise Refusal(403, "Invalid Origin header. Start the server with --allow-host for this name.")
 
-    def agent(self, headers: Headers) -> str | None:
+    def agent(self, headers: "Headers") -> str | None:
         """The token's agent, or None if the server has no tokens."""
         if not self._tokens:
             return None

@@ -171,8 +171,7 @@ def serve_http(service: Service, transport: Transport, gate: Gate, host: str, po
         for each in (signal.SIGINT, signal.SIGTERM):
             signal.signal(each, lambda *_: setattr(server, "should_exit", True))
         log.warning("Serving at %s%s", address, "/sse" if transport == "sse" else "/mcp")
-        async with application.manager.run(), anyio.create_task_group() as tasks:
-            tasks.start_soon(anyio.to_thread.run_sync, service.warm_up)
+        async with application.manager.run():
             await server.serve([listener])
 
     anyio.run(run)

@@ -149,8 +149,7 @@ class Handlers:
 def serve_stdio(service: Service) -> None:
     async def run() -> None:
         server = Handlers(service).server()
-        async with stdio_server() as (reader, writer), anyio.create_task_group() as tasks:
-            tasks.start_soon(anyio.to_thread.run_sync, service.warm_up)
+        async with stdio_server() as (reader, writer):
             await server.run(reader, writer, server.create_initialization_options())
 
     anyio.run(run)

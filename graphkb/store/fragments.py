@@ -21,7 +21,7 @@ SCHEMA = (
        columnsize = 0, tokenize = 'trigram case_sensitive 1')""",
 )
 
-_MOST_TRIGRAMS = 10
+_MOST_TRIGRAMS = 8
 
 Field = Literal["name", "type", "observation"]
 

@@ -41,17 +41,15 @@ def by_name(view: View, names: Iterable[str]) -> list[Entity]:
 
 def entities(view: View, ids: Collection[str] | None = None, *, observations: bool = True) -> list[Entity]:
     """The live ones among these, or all."""
-    scan = ids is None or is_many(view, ids)
-    records = (
-        view.ask("all_entities") if ids is None or scan else [r for each in ids for r in view.ask("entity", id=each)]
-    )
-    records = sorted((each for each in records if ids is None or each["id"] in ids), key=_POSITION)
     observed: defaultdict[str, list[Record]] = defaultdict(list)
-    if observations and scan:
-        for each in view.ask("all_observations"):
+    if ids is None or is_many(view, ids):
+        records = [each for each in view.ask("all_entities") if ids is None or each["id"] in ids]
+        for each in view.ask("all_observations") if observations else ():
             observed[each["entity"]].append(each)
-    elif observations:
-        observed.update((each["id"], view.ask("observations_of", id=each["id"])) for each in records)
+    else:
+        records = [record for each in ids for record in view.ask("entity", id=each)]
+        observed.update((each, view.ask("observations_of", id=each)) for each in ids if observations)
+    records.sort(key=_POSITION)
     return [
         Entity(
             each["name"],
@@ -81,10 +79,8 @@ def around(view: View, some: Sequence[Entity], *, dangling: bool, outgoing: bool
     records = []
     for entity_id, name in names.items():
         for each in view.ask("relations_of", id=entity_id, dangling=dangling, outgoing=outgoing):
-            near, far = ("source", "target") if each["source"] == entity_id else ("target", "source")
-            records.append(
-                each | {near: entity_id, f"{near}_name": name, far: each["far"], f"{far}_name": each["name"]}
-            )
+            ends = {f"{end}_name": name if each[end] == entity_id else each["far_name"] for end in ("source", "target")}
+            records.append(each | ends)
     return EntityGraph(some, _relations(records))
 
 
