@@ -46,18 +46,17 @@ WHERE m.position = $position AND m.space IN $spaces
 RETURN m.id AS id;
 
 // name: relations_of
-// With `$outgoing` false, only those that point at the entity. Each text column of `far` costs a fifth of the query.
-MATCH (e:Entity {id: $id})-[l:LINK]-(far:Entity)
-WITH l, far
-WHERE l.live AND l.space IN $spaces AND far.space IN $spaces AND ($outgoing OR l.target_id = $id)
-  AND (far.live_until > $now OR ($dangling AND far.missing AND l.wanted = ''))
-RETURN l.type AS type, l.position AS position, l.source_id AS source, l.target_id AS target, far.title AS far_name;
+// With `$outgoing` false, only those that point at the entity. It reads nothing from the far ends: joining their table
+// takes four times as long as the rest, so the caller looks them up by key.
+MATCH (e:Entity {id: $id})-[l:LINK]-(:Entity)
+WHERE l.live AND l.space IN $spaces AND ($outgoing OR l.target_id = $id)
+RETURN l.type AS type, l.position AS position, l.source_id AS source, l.target_id AS target, l.wanted = '' AS by_hand;
 
 // name: all_relations
 MATCH (a:Entity)-[l:LINK]->(b:Entity)
 WHERE l.live AND l.space IN $spaces AND a.space IN $spaces AND b.space IN $spaces
-  AND (a.live_until > $now OR ($dangling AND a.missing AND l.wanted = ''))
-  AND (b.live_until > $now OR ($dangling AND b.missing AND l.wanted = ''))
+  AND (a.live_until > $now OR ($dangling AND a.state = 'missing' AND l.wanted = ''))
+  AND (b.live_until > $now OR ($dangling AND b.state = 'missing' AND l.wanted = ''))
 RETURN l.type AS type, l.position AS position,
        a.id AS source, a.title AS source_name, b.id AS target, b.title AS target_name;
 

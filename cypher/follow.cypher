@@ -6,8 +6,7 @@ CREATE (:Memory {
     id: $id, title: $title, text: $text, size: $size, type: $type, status: $status, tags: $tags, session: $session,
     importance: $importance, path: $path, digest: $digest, front_matter: $front_matter, lookalikes: $lookalikes,
     retired_by: $retired_by, extra: $extra, project: $project, author: $author, space: $space, state: $state,
-    missing: $missing, live_until: $live_until, created_at: $created_at, updated_at: $updated_at, version: $version,
-    position: $position
+    live_until: $live_until, created_at: $created_at, updated_at: $updated_at, version: $version, position: $position
 });
 
 // name: set_node_column

@@ -26,7 +26,6 @@ CREATE NODE TABLE Memory (
     author STRING,
     space INT64,
     state STRING,        // live, forgotten, replaced, or missing for a placeholder
-    missing BOOLEAN,     // the same as state = 'missing', and much cheaper to read on a hop
     live_until INT64,    // times are microseconds since 1970, UTC
     created_at INT64,
     updated_at INT64,

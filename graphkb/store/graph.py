@@ -13,7 +13,7 @@ from graphkb.store.queries import Query
 from graphkb.store.snapshots import Snapshots
 from graphkb.store.working_copy import MEMORY_BUDGET, WorkingCopy
 
-TAIL_CHANGES = 400  # past this, a new snapshot is built in the background, so that new processes start quickly
+TAIL_CHANGES = 300  # past this, a new snapshot is built in the background, so that new processes start quickly
 # A writer applies its changes once a few have gathered, as they share their cost. Very many wait for the next read.
 FOLLOW_CHANGES = range(6, 100)
 CLOSE_SECONDS = 3  # how long closing waits for a build before leaving it to finish alone
@@ -147,4 +147,4 @@ class Graph:
 
 def _most_changes(copy: WorkingCopy) -> int:
     """Applying a change takes some twenty times as long as bulk-loading one, so beyond this a snapshot is quicker."""
-    return max(4 * TAIL_CHANGES, copy.base // 20)
+    return max(6 * TAIL_CHANGES, copy.base // 20)

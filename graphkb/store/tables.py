@@ -38,7 +38,6 @@ def node_record(node: Node) -> Record:
         "author": node.author,
         "space": node.space.key,
         "state": node.state,
-        "missing": node.state == "missing",
         "live_until": node.live_until,
         "created_at": node.created_at,
         "updated_at": node.updated_at,

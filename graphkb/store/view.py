@@ -59,6 +59,13 @@ class View:
         row = self.row(node_id)
         return row if isinstance(row, Node) else None
 
+    def end(self, node_id: str, *, awaited: bool) -> Node | None:
+        """The end of a link, if it is live or, with `awaited`, still missing."""
+        node = self.stored(node_id)
+        if not (isinstance(node, Node) and self.caller.sees(node.space)):
+            return None
+        return node if node.is_live(self.now) or (awaited and node.state == "missing") else None
+
     def stored(self, row_id: str) -> Node | Link | None:
         """Any row, whoever may see it: for bookkeeping, never for a reply."""
         return self.journal.latest(row_id)

@@ -70,17 +70,18 @@ def whole(view: View, *, dangling: bool) -> EntityGraph:
 
 def around(view: View, some: Sequence[Entity], *, dangling: bool, outgoing: bool = True) -> EntityGraph:
     """These entities with the relations that point at them and, if `outgoing`, those that leave them."""
-    names = {each.id: each.name for each in some}
-    if is_many(view, names):
+    ids = {each.id for each in some}
+    if is_many(view, ids):
         every = view.ask("all_relations", dangling=dangling)
         return EntityGraph(
-            some, _relations(r for r in every if r["target"] in names or (outgoing and r["source"] in names))
+            some, _relations(r for r in every if r["target"] in ids or (outgoing and r["source"] in ids))
         )
     records = []
-    for entity_id, name in names.items():
-        for each in view.ask("relations_of", id=entity_id, dangling=dangling, outgoing=outgoing):
-            ends = {f"{end}_name": name if each[end] == entity_id else each["far_name"] for end in ("source", "target")}
-            records.append(each | ends)
+    for entity_id in ids:
+        for each in view.ask("relations_of", id=entity_id, outgoing=outgoing):
+            source, target = (view.end(each[end], awaited=dangling and each["by_hand"]) for end in ("source", "target"))
+            if source and target:
+                records.append(each | {"source_name": source.title, "target_name": target.title})
     return EntityGraph(some, _relations(records))
 
 
