@@ -1,16 +1,10 @@
 // The graph as entities with observations, and relations between them.
 // A relation is a link between two entities. Its ends must be live, or with `$dangling` may be missing.
 
-// name: entity
-MATCH (e:Entity {id: $id})
-WHERE e.live_until > $now AND e.space IN $spaces
-RETURN e.id AS id, e.title AS name, e.type AS type, e.space AS space, e.created_at AS created_at,
-       e.position AS position;
-
 // name: all_entities
 MATCH (e:Entity)
 WHERE e.live_until > $now AND e.space IN $spaces
-RETURN e.id AS id, e.title AS name, e.type AS type, e.space AS space, e.created_at AS created_at,
+RETURN e.id AS id, e.title AS title, e.type AS type, e.space AS space, e.created_at AS created_at,
        e.position AS position;
 
 // name: index_entities

@@ -1,10 +1,9 @@
 """The arguments and results that the three knowledge-graph servers share."""
 
-import json
 from collections.abc import Iterable
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, TypeAdapter
 
 from graphkb import config
 from graphkb.model.entity_graph import Entity, EntityGraph, Relation
@@ -15,6 +14,8 @@ from graphkb.profiles.profile import OldData
 
 T = TypeVar("T")
 Json = dict[str, Any]
+
+_JSON = TypeAdapter[Any](Any)  # the standard library indents in pure Python, many times more slowly
 
 
 def _array(value: Any) -> Any:
@@ -70,7 +71,7 @@ def graph_out(graph: EntityGraph) -> Json:
 
 
 def indented(value: Any) -> str:
-    return json.dumps(value, indent=2, ensure_ascii=False)
+    return _JSON.dump_json(value, indent=2).decode()
 
 
 def chosen_file(variable: str, *, tagged: bool = False) -> OldData | None:

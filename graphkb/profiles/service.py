@@ -81,7 +81,7 @@ class Service:
 
     def _warm_up(self) -> None:
         try:
-            self._open().read().ask("entity", id="")
+            self._open().read().ask("node", "Entity", id="")
             for profile in self.profiles:
                 profile.warm_up(self._open())
         except (Error, OSError) as error:

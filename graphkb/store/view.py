@@ -59,8 +59,8 @@ class View:
         row = self.row(node_id)
         return row if isinstance(row, Node) else None
 
-    def end(self, node_id: str, *, awaited: bool) -> Node | None:
-        """The end of a link, if it is live or, with `awaited`, still missing."""
+    def live(self, node_id: str, *, awaited: bool = False) -> Node | None:
+        """A node by key, such as the end of a link, if it is live or, with `awaited`, still missing."""
         node = self.stored(node_id)
         if not (isinstance(node, Node) and self.caller.sees(node.space)):
             return None

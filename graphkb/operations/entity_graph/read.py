@@ -8,6 +8,7 @@ from typing import NamedTuple
 from graphkb.model import keys
 from graphkb.model.entity_graph import Entity, EntityGraph, Relation
 from graphkb.model.keys import Entry
+from graphkb.store import tables
 from graphkb.store.engine import Record
 from graphkb.store.view import View
 
@@ -47,19 +48,18 @@ def entities(view: View, ids: Collection[str] | None = None, *, observations: bo
         for each in view.ask("all_observations") if observations else ():
             observed[each["entity"]].append(each)
     else:
-        records = [record for each in ids for record in view.ask("entity", id=each)]
+        records = [tables.node_record(node) for each in ids if (node := view.live(each))]
         observed.update((each, view.ask("observations_of", id=each)) for each in ids if observations)
-    records.sort(key=_POSITION)
     return [
         Entity(
-            each["name"],
+            each["title"],
             each["type"],
             [view.whole_text(memory) for memory in sorted(observed[each["id"]], key=_POSITION)],
             each["id"],
             *view.space(each["space"])[1:],
             created_at=each["created_at"],
         )
-        for each in records
+        for each in sorted(records, key=_POSITION)
     ]
 
 
@@ -77,11 +77,11 @@ def around(view: View, some: Sequence[Entity], *, dangling: bool, outgoing: bool
             some, _relations(r for r in every if r["target"] in ids or (outgoing and r["source"] in ids))
         )
     records = []
-    for entity_id in ids:
-        for each in view.ask("relations_of", id=entity_id, outgoing=outgoing):
-            source, target = (view.end(each[end], awaited=dangling and each["by_hand"]) for end in ("source", "target"))
-            if source and target:
-                records.append(each | {"source_name": source.title, "target_name": target.title})
+    for entity in some:
+        for each in view.ask("relations_of", id=entity.id, outgoing=outgoing):
+            near, far = ("source", "target") if each["source"] == entity.id else ("target", "source")
+            if other := view.live(each[far], awaited=dangling and each["by_hand"]):
+                records.append(each | {f"{near}_name": entity.name, f"{far}_name": other.title})
     return EntityGraph(some, _relations(records))
 
 
