@@ -1,6 +1,7 @@
 """Makes a command of an operation: required arguments are positional, and the others are options."""
 
 import sys
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -9,6 +10,7 @@ from graphkb.cli.settings import Settings, json_option, pass_settings, setting_o
 from graphkb.errors import InvalidArgument
 from graphkb.formats import text
 from graphkb.model.limits import FILE_BYTES
+from graphkb.operations import watching
 from graphkb.operations.declare import Operation
 from graphkb.operations.results import Result
 
@@ -30,15 +32,21 @@ class OperationCommand(click.Command):
             schema = self._operation.schema
             own = {name: each for name, each in schema["properties"].items() if name != "project"}
             self.params = [_parameter(name, each, name in schema.get("required", ())) for name, each in own.items()]
+            if self.name == "ingest":
+                self.params.append(click.Option(["--watch"], is_flag=True, help="Keep it current until interrupted."))
             json_option(setting_options(self))
         return super().get_params(ctx)
 
 
 def command_for(operation: Operation[..., Result]) -> click.Command:
     @pass_settings
-    def run(settings: Settings, /, **given: Any) -> None:
+    def run(settings: Settings, /, watch: bool = False, **given: Any) -> None:
         arguments = {name: _value(name, value) for name, value in given.items() if value not in (None, ())}
-        settings.run(lambda workspace: operation.run(workspace, arguments))
+        if watch:
+            with suppress(KeyboardInterrupt):
+                settings.run_many(lambda workspace: watching.watch(workspace, arguments["path"]))
+        else:
+            settings.run(lambda workspace: operation.run(workspace, arguments))
 
     return OperationCommand(operation, run)
 

@@ -36,11 +36,13 @@ def demo(folder: str | None, query: str | None, output: str) -> None:
         KnowledgeBase(Workspace.open(store, Caller("demo"), bars)) as kb,
     ):
         _step("ingest", str(source))
-        with bars:
+        try:
             ingested = kb.ingest(str(source))
+        finally:
+            bars.clear()
         render.show(ingested)
         if not ingested.added:
-            raise NotFound(f"{source} holds no Markdown or text files to show. Give a folder that does.")
+            raise NotFound(f"{source} holds no Markdown or other readable files to show. Give a folder that does.")
         pages = kb.overview()
         query = query or (OWN_QUESTION if folder is None else (pages.hubs or pages.recent)[0].title)
         _step("recall", query)

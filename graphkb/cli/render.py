@@ -68,7 +68,10 @@ def _recalled(result: Recalled) -> Iterator[str]:
     if result.dates:
         yield Aside(f"From {result.dates[0]} to {result.dates[1]}")
     for hit in result.hits:
-        place = f"{hit.path}:{hit.lines[0]}-{hit.lines[1]}" if hit.path else ""
+        within = (
+            f", page {hit.page}" if hit.page else f", row {hit.row}" if hit.row else ":" + "-".join(map(str, hit.lines))
+        )
+        place = hit.path and hit.path + within
         about = f"about {', '.join(hit.about)}" if hit.about else ""
         yield Heading(
             _joined(hit.id, hit.title or hit.type or hit.kind, hit.status, hit.date, about, _tags(hit.tags), place)

@@ -1,6 +1,6 @@
 """The options that every command takes, before or after its name."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -29,13 +29,17 @@ class Settings:
 
     def run(self, work: Callable[[Workspace], Result]) -> None:
         """Opens the store, does the work and prints its result."""
+        self.run_many(lambda workspace: [work(workspace)])
+
+    def run_many(self, work: Callable[[Workspace], Iterable[Result]]) -> None:
         bars = terminal.ProgressBars()
         workspace = Workspace.open(self.store, config.caller(self.project, self.agent), bars)
         try:
-            with bars:
-                result = work(workspace)
-            render.show(result, as_json=self.json)
+            for result in work(workspace):
+                bars.clear()
+                render.show(result, as_json=self.json)
         finally:
+            bars.clear()
             workspace.store.close()
 
 

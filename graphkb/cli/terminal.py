@@ -6,7 +6,7 @@ import os
 import re
 import sys
 import time
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
@@ -65,10 +65,7 @@ class ProgressBars:
             self._tasks[doing] = self._display.add_task(doing)
         self._display.update(self._tasks[doing], completed=done, total=total)
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def clear(self) -> None:
         if self._display:
             self._display.stop()
         self._display, self._tasks = None, {}

@@ -12,10 +12,11 @@ from graphkb.model.limits import LABEL_CHARACTERS
 from graphkb.model.rows import Node
 
 _FOLDER_PAGES = ("index", "_index", "README", "readme")  # a link to a folder means its front page
+_LINKED_SUFFIXES = (*DOCUMENT_SUFFIXES, ".pdf", ".csv", ".tsv")  # links to JSON and YAML mostly mean code
 _ADDRESS = re.compile(r"[a-zA-Z][\w+.-]*:|//|www\.")
 _TEMPLATE = re.compile(r"[{}$<>*]")
 _ATTACHMENT = re.compile(
-    r"\.(png|jpe?g|gif|svg|webp|avif|bmp|ico|pdf|mp[34]|m4a|wav|ogg|mov|webm|zip|canvas|base|csv|xlsx?|docx?|pptx?)$",
+    r"\.(png|jpe?g|gif|svg|webp|avif|bmp|ico|mp[34]|m4a|wav|ogg|mov|webm|zip|canvas|base|xlsx?|docx?|pptx?)$",
     re.IGNORECASE,
 )
 _UNDERLINED = re.compile(r"^(\S.{0,199})\n([=~#*^-])\2{2,}[ \t]*$", re.MULTILINE)
@@ -26,10 +27,7 @@ def is_markdown(node: Node) -> bool:
 
 
 def with_text(node: Node, text: str) -> tuple[Node, list[str]]:
-    """The node holding this text, and what the text links to. A text without front matter keeps the node's."""
-    if node.kind != "document":
-        node = replace(node, text=text, title=node.title or PurePath(node.path).name)
-        return node, references(node)
+    """The document holding this text, and what the text links to. A text without front matter keeps its own."""
     if is_markdown(node):
         front, body = front_matter.split(text)
         found = markdown.outline(body)
@@ -74,7 +72,7 @@ def _references(node: Node, found: markdown.Outline) -> list[str]:
 def _named_page(folder: Path, name: str) -> str | None:
     """None if the name is that of another kind of file, here or above."""
     name = name.lstrip("/")
-    other_kind = PurePath(name).suffix and not name.lower().endswith(DOCUMENT_SUFFIXES)
+    other_kind = PurePath(name).suffix and not name.lower().endswith(_LINKED_SUFFIXES)
     if other_kind and any(os.path.isfile(base / name) for base in (folder, *folder.parents)):
         return None
     return os.path.normpath(folder / name) if name.startswith(("./", "../")) else name
@@ -92,7 +90,7 @@ def _linked_file(folder: Path, destination: str) -> str | None:
     # A leading slash means the root of a site or repository, which is one of the folders above.
     bases = (folder, *folder.parents) if path.startswith("/") else (folder,)
     targets = [Path(os.path.normpath(base / path.lstrip("/"))) for base in bases]
-    if path.lower().endswith(DOCUMENT_SUFFIXES):
+    if path.lower().endswith(_LINKED_SUFFIXES):
         if existing := next(filter(os.path.isfile, targets), None):
             return str(existing)
         # Obsidian also writes the shortest path, or the path from its vault, and finds either as it does a wiki link.

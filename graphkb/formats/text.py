@@ -16,6 +16,20 @@ _HIGH_RUN = re.compile(rb"[\x80-\xff]+")
 _LEGACY = ("cp1251", "cp932", "gb18030", "big5", "cp949", "euc_jp", "koi8_r", "cp1253", "cp1255", "cp1256", "cp874")
 
 
+class Unreadable(Exception):
+    """A file gives no text. `reason` is one word to count such files by; `detail` has the cause and the remedy."""
+
+    def __init__(self, reason: str, detail: str) -> None:
+        super().__init__(detail)
+        self.reason, self.detail = reason, detail
+
+
+def read(data: bytes) -> str:
+    if (content := None if data.startswith(b"%PDF-") else decode(data)) is None:
+        raise Unreadable("binary", "it is not a text file")
+    return content
+
+
 def decode(data: bytes) -> str | None:
     """The text with `\\n` line ends, or None if the bytes are not text."""
     text = data.decode(_encoding(data), errors="replace").rstrip("\0\x1a")

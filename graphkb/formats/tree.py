@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from graphkb.formats import text
-from graphkb.model.keys import DOCUMENT_SUFFIXES
+from graphkb.model.keys import DOCUMENT_SUFFIXES, SOURCE_SUFFIXES
 
 if TYPE_CHECKING:
     from pathspec import Pattern
@@ -71,7 +71,7 @@ def _reason(entry: os.DirEntry[str], is_folder: bool, ignored: bool) -> Reason |
         return "hidden"
     if entry.is_symlink():
         return "symlink"
-    if not is_folder and not (entry.is_file() and entry.name.lower().endswith(DOCUMENT_SUFFIXES)):
+    if not is_folder and not (entry.is_file() and entry.name.lower().endswith(DOCUMENT_SUFFIXES + SOURCE_SUFFIXES)):
         return "unsupported"
     return None
 

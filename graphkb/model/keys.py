@@ -15,6 +15,7 @@ REVERSED_NAME = "eman:"  # a misspelt name sorts beside the right one either for
 
 MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".mdown")
 DOCUMENT_SUFFIXES = (*MARKDOWN_SUFFIXES, ".txt", ".text", ".rst")
+SOURCE_SUFFIXES = (".pdf", ".csv", ".tsv", ".json", ".yaml", ".yml")
 
 _PATH_DEPTH = 12
 _SEPARATORS = re.compile(r"[\s_-]+")

@@ -81,6 +81,7 @@ class Node(Row):
     path: str = ""
     digest: str = ""  # of the file's bytes when it was last read
     front_matter: str = ""  # verbatim, with its fences: front_matter + text is the file
+    places: tuple[int, ...] = ()  # pairs, flat: a line of the text, and the page or row that begins there
     names: tuple[str, ...] = ()  # other titles that it answers to
 
     @property

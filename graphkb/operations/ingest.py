@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from graphkb.errors import InvalidArgument, NotFound, quote
-from graphkb.formats import documents, front_matter, text, tree
+from graphkb.formats import documents, front_matter, sources, text, tree
+from graphkb.formats.text import Unreadable
 from graphkb.model import ids
 from graphkb.model.keys import DOCUMENT_SUFFIXES
 from graphkb.model.limits import FILE_BYTES
@@ -37,11 +38,6 @@ class Ingested(Result):
     problems: list[str] = []  # the first few files that should have been read and were not
 
 
-class _Skip(Exception):
-    def __init__(self, reason: str, detail: str) -> None:
-        self.reason, self.detail = reason, detail
-
-
 @dataclass
 class _Tally:
     done: Counter[str] = field(default_factory=Counter)
@@ -56,8 +52,9 @@ class _Tally:
 
 @operation("changes")
 def ingest(workspace: Workspace, path: FilePath) -> Ingested:
-    """Read a Markdown or text file, or a folder of them, into the graph with its links. Honours .gitignore and
-    .graphkbignore, and never changes the files. Run it again to pick up changes and deletions.
+    """Read a file or a folder into the graph with its links. Takes Markdown, text, PDF, CSV, JSON and YAML. Honours
+    .gitignore and .graphkbignore, and never changes the files.
+     Run it again to pick up changes and deletions.
 
     Arguments:
         path: Absolute path of a file or folder
@@ -142,7 +139,7 @@ def _batches(
         workspace.report("Ingesting", number, len(files))
         try:
             read = _read(view, path, known[path]["digest"] if path in known else "")
-        except _Skip as skip:
+        except Unreadable as skip:
             tally.skip(path, skip.reason, skip.detail)
             if path in known and skip.reason != "unreadable":
                 tally.obsolete.append(known[path]["id"])
@@ -167,24 +164,23 @@ def _read(view: View, path: Path, known_digest: str) -> tuple[Node, list[str]] |
         with path.open("rb") as file:
             data = file.read() if os.fstat(file.fileno()).st_size <= FILE_BYTES else None
     except OSError as error:
-        raise _Skip("unreadable", f"{error.strerror}; check that it can be read") from error
+        raise Unreadable("unreadable", f"{error.strerror}; check that it can be read") from error
     except ValueError as error:
-        raise _Skip("unreadable", "its name is not valid Unicode; rename it") from error
+        raise Unreadable("unreadable", "its name is not valid Unicode; rename it") from error
     if data is None:
-        raise _Skip("too_large", "over the limit of 50 MiB for a file; split it")
+        raise Unreadable("too_large", "over the limit of 50 MiB for a file; split it")
     digest = hashlib.blake2b(data, digest_size=12).hexdigest()
     if digest == known_digest:
         return None
-    content = None if data.startswith(b"%PDF-") else text.decode(data)
-    if content is None:
-        raise _Skip("binary", "it is not a text file")
-    is_document = path.name.lower().endswith(DOCUMENT_SUFFIXES)
     space = view.caller.space
-    node_id = ids.derived("document" if is_document else "source", space, str(path))
-    node = Node(
-        id=node_id, space=space, path=str(path), digest=digest, type="" if is_document else path.suffix[1:].lower()
+    if path.name.lower().endswith(DOCUMENT_SUFFIXES):
+        document = Node(id=ids.derived("document", space, str(path)), space=space, path=str(path), digest=digest)
+        return documents.with_text(document, text.read(data))
+    source = Node(
+        id=ids.derived("source", space, str(path)), space=space, path=str(path), digest=digest, title=path.name
     )
-    return documents.with_text(node, content)
+    file_type = path.suffix[1:].lower()
+    return replace(source, type=file_type, **sources.extract(data, file_type)._asdict()), []
 
 
 def _refreshed(stored: Node, read: Node) -> Node:
@@ -192,7 +188,7 @@ def _refreshed(stored: Node, read: Node) -> Node:
     said = front_matter.read(stored.front_matter)
     return replace(
         stored.revived(),
-        **{name: getattr(read, name) for name in ("title", "text", "front_matter", "names", "digest")},
+        **{name: getattr(read, name) for name in ("title", "text", "front_matter", "names", "places", "digest")},
         tags=tuple(dict.fromkeys([*read.tags, *(tag for tag in stored.tags if tag not in said.tags)])),
         type=read.type or ("" if stored.type == said.type else stored.type),
     )

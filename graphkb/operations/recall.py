@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from graphkb.errors import InvalidArgument
+from graphkb.formats.sources import is_pdf
 from graphkb.model import keys, times
 from graphkb.model.access import GLOBAL
 from graphkb.model.ids import Kind
@@ -36,6 +37,8 @@ class Hit(Result):
     title: str = ""
     path: str = ""
     lines: list[int] = []  # the first and the last, counted from 1
+    page: int | None = None
+    row: int | None = None
     about: list[str] = []
     type: str = ""
     status: str = ""
@@ -78,7 +81,7 @@ def recall(
 ) -> Recalled:
     """Search memories, documents and entities, best first. Use it before answering anything that may have come up
     before. Takes keywords or a question, in any script; forgives typos and understands dates such as "yesterday".
-    Hits in files cite path and lines.
+    Hits in files cite path and lines, page or row.
 
     Arguments:
         query: May be empty if a filter is given; that lists the newest
@@ -166,10 +169,18 @@ def _hit(
     if entry is None or entry.live_until <= view.now:
         return None
     whole = entry.kind == "memory" and not brief
+    in_table = candidate.passage.place and not is_pdf(entry.path)
+    if in_table:  # only the best row
+        width = min(width, max(map(len, candidate.passage.text.split("\n"))))
     passage = candidate.passage if whole else passages.excerpt(candidate.passage, weights, width)
     hit = Hit(id=entry.id, kind=entry.kind, text=passage.text, score=round(score, 3))
     if entry.path:
         hit.title, hit.path, hit.lines = entry.title, entry.path, [passage.first_line, passage.last_line]
+        if in_table:
+            hit.row = passage.place + passage.first_line - candidate.passage.first_line
+            hit.lines = [hit.row, hit.row + passage.last_line - passage.first_line]
+        elif passage.place:
+            hit.page = passage.place
     elif node := view.node(entry.id):
         hit.type, hit.status, hit.tags = node.type, node.status, [] if brief else list(node.tags[:_LISTED])
         if node.kind == "memory":

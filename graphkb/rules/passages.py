@@ -2,13 +2,15 @@
 
 import re
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from graphkb.model.rows import clip
 from graphkb.rules import words
 
 PASSAGE_CHARACTERS = 1000
+SEPARATE_ROWS = 20_000  # a longer table is indexed several rows at a time
 
 _HEADING = re.compile(r" {0,3}(#{1,6})\s+(.*)")
 _UNDERLINE = re.compile(r"(={3,}|-{3,}|~{4,}|\^{3,})\s*")
@@ -18,6 +20,7 @@ _FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
 class Passage(NamedTuple):
     first_line: int
     text: str
+    place: int = 0  # the page, or the first row
     headings: tuple[str, ...] = ()
 
     @property
@@ -39,7 +42,7 @@ def split(text: str, *, front_lines: int = 0, markdown: bool = True) -> list[Pas
         used = [number for number in range(start, end) if lines[number].strip()]
         if used:
             body = "\n".join(lines[used[0] : used[-1] + 1])
-            passages.extend(Passage(used[0] + 1, piece, tuple(trail.values())) for piece in _pieces(body))
+            passages.extend(Passage(used[0] + 1, piece, headings=tuple(trail.values())) for piece in _pieces(body))
         start = end
 
     for number, line in enumerate(lines):
@@ -61,6 +64,19 @@ def split(text: str, *, front_lines: int = 0, markdown: bool = True) -> list[Pas
         elif number >= front_lines and number not in headings and not _UNDERLINE.fullmatch(line):
             has_body = True
     close(len(lines))
+    return passages
+
+
+def split_placed(text: str, places: Sequence[int], *, rows: bool) -> list[Passage]:
+    """As `split`, and no passage crosses a page, or a gap between rows. `places` is as in `Node.places`."""
+    lines, starts = text.split("\n"), list(zip(places[::2], places[1::2], strict=True))
+    if rows and len(starts) > SEPARATE_ROWS:
+        starts = starts[:1] + [this for before, this in pairwise(starts) if this[1] != before[1] + 1]
+    passages = []
+    for (start, place), (end, _) in pairwise([*starts, (len(lines) + 1, 0)]):
+        for each in split("\n".join(lines[start - 1 : end - 1]), markdown=False):
+            offset = each.first_line - 1
+            passages.append(each._replace(first_line=start + offset, place=place + offset * rows))
     return passages
 
 

@@ -4,6 +4,7 @@ import sqlite3
 from pathlib import PurePath
 
 from graphkb.formats.documents import is_markdown
+from graphkb.formats.sources import is_pdf
 from graphkb.model import access, keys
 from graphkb.model.rows import Node
 from graphkb.rules import passages, spelling, words
@@ -27,7 +28,7 @@ SCHEMA = (
     "CREATE INDEX passages_by_time ON passages (time)",
     # rules/words.py has already cut and stemmed the tokens, so the tokenizer only splits at spaces.
     """CREATE VIRTUAL TABLE tokens USING fts5(body, heading, context, first_line UNINDEXED, text UNINDEXED,
-       tokenize = 'ascii')""",
+       place UNINDEXED, tokenize = 'ascii')""",
     # Every word ever indexed, for correcting typos.
     "CREATE TABLE words (word TEXT PRIMARY KEY, reversed TEXT) WITHOUT ROWID",
     "CREATE INDEX words_reversed ON words (reversed)",
@@ -87,14 +88,25 @@ def _index(connection: sqlite3.Connection, node: Node, spellings: set[str], *, i
         above = f"{context} {tokens(*passage.headings[:-1])}" if len(passage.headings) > 1 else context
         passage_id = connection.execute("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?)", filters).lastrowid
         connection.execute(
-            "INSERT INTO tokens (rowid, body, heading, context, first_line, text) VALUES (?, ?, ?, ?, ?, ?)",
-            (passage_id, tokens(passage.text), tokens(*sorted(heading)), above, passage.first_line, passage.text),
+            """INSERT INTO tokens (rowid, body, heading, context, first_line, text, place)
+               VALUES (?, ?, ?, ?, ?, ?, ?)""",
+            (
+                passage_id,
+                tokens(passage.text),
+                tokens(*sorted(heading)),
+                above,
+                passage.first_line,
+                passage.text,
+                passage.place,
+            ),
         )
         context = context[:_REPEATED_CONTEXT]  # only the first passage carries thousands of tags
     return len(found) - len(old)
 
 
 def _passages(node: Node) -> list[passages.Passage]:
+    if node.places:
+        return passages.split_placed(node.text, node.places, rows=not is_pdf(node.path))
     if not node.path and len(node.text) <= passages.PASSAGE_CHARACTERS:
         return [passages.Passage(1, node.text)]
     found = passages.split(

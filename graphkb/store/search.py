@@ -176,10 +176,10 @@ def alike(connection: sqlite3.Connection, stems: Collection[str], where: Filter,
 
 
 def _candidates(connection: sqlite3.Connection, passage_ids: list[int]) -> list[Candidate]:
-    query = """SELECT passages.id, node, time, body, heading, context, first_line, text
+    query = """SELECT passages.id, node, time, body, heading, context, first_line, text, place
                FROM json_each(?) CROSS JOIN passages ON passages.id = value CROSS JOIN tokens ON tokens.rowid = value"""
     found = connection.execute(query, (json.dumps(passage_ids),))
-    return [Candidate._make((*values[:-2], Passage(*values[-2:]))) for values in found]
+    return [Candidate._make((*values[:-3], Passage(*values[-3:]))) for values in found]
 
 
 def _expression(some: Iterable[Term], operator: str) -> str:
