@@ -17,6 +17,7 @@ from common import Prose, Server, milliseconds, spread
 import graphkb
 from graphkb.store.graph import TAIL_CHANGES
 
+BARE = [sys.executable, str(Path(__file__).with_name("bare_server.py"))]
 CALLS = 600  # enough writes to cross a change of snapshot
 LAUNCHES = 5
 MEMORIES_PER_ENTITY = 5
@@ -39,23 +40,25 @@ def fill(store: Path, size: int, prose: Prose) -> tuple[list[str], list[str]]:
 
 
 def launch(start: Callable[[], Server], tool: str, **arguments: object) -> float:
-    """The median time in seconds from starting the process to the first tool's answer."""
-    seconds = []
-    for _ in range(LAUNCHES):
-        began = time.perf_counter()
-        with start() as server:
-            server.call(tool, **arguments)
-            seconds.append(time.perf_counter() - began)
-    return statistics.median(seconds)
+    """The time in seconds from starting the process to the first tool's answer."""
+    began = time.perf_counter()
+    with start() as server:
+        server.call(tool, **arguments)
+        return time.perf_counter() - began
 
 
-def measure(store: Path, size: int, bare_launch: float) -> dict[str, float]:
+def measure(store: Path, size: int) -> dict[str, float]:
     prose = Prose(size)
     texts, names = fill(store, size, prose)
     choice = prose.random.choice
     print(f"\n{size:,} memories, {len(names):,} entities")
-    first = launch(lambda: Server.graphkb(store), "open_nodes", names=[names[0]])
-    print(f"  launch to first open_nodes  {first:.2f} s, {first - bare_launch:+.2f} s against the bare server")
+    # The two take turns, so that a busy spell of the machine slows both.
+    launches = [
+        (launch(lambda: Server(BARE), "nothing"), launch(lambda: Server.graphkb(store), "open_nodes", names=[names[0]]))
+        for _ in range(LAUNCHES)
+    ]
+    bare, first = map(statistics.median, zip(*launches, strict=True))
+    print(f"  launch to first open_nodes  {first:.2f} s, {first - bare:+.2f} s against a bare SDK server")
     found = []
 
     def recall(words: int) -> None:
@@ -88,15 +91,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sizes", nargs="*", type=int, default=[1_000, 10_000])
     sizes = parser.parse_args().sizes
-    bare = [sys.executable, str(Path(__file__).with_name("bare_server.py"))]
-    bare_launch = launch(lambda: Server(bare), "nothing")
-    with Server(bare) as server:
+    with Server(BARE) as server:
         floor = statistics.median(milliseconds(lambda: server.call("nothing"), CALLS))
-    print(f"A bare SDK server: launch {bare_launch:.2f} s, an empty call {floor:.1f} ms")
+    print(f"A bare SDK server: an empty call takes {floor:.1f} ms")
     results = []
     for size in sizes:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            results.append(measure(Path(folder), size, bare_launch))
+            results.append(measure(Path(folder), size))
     if len(sizes) > 1:
         print(f"\nFrom {sizes[0]:,} to {sizes[-1]:,} memories")
         for name, median in results[-1].items():

@@ -4,6 +4,7 @@ It is never checkpointed, because Kùzu 0.11 can corrupt data when it does. Ever
 engine's memory, and the copy counts what it has taken so that it can be replaced in time.
 """
 
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -73,6 +74,16 @@ class WorkingCopy:
         with suppress(RuntimeError):  # an engine that has failed may fail again here, and the file is going anyway
             self.engine.close()
         self._scratch.discard()
+        _return_freed_memory()
+
+
+def _return_freed_memory() -> None:
+    """glibc would keep what each discarded copy used, in the arena of a thread that is gone."""
+    if sys.platform == "linux":
+        import ctypes
+
+        with suppress(AttributeError):  # other C libraries lack it
+            ctypes.CDLL(None).malloc_trim(0)
 
 
 def _steps(change: Change) -> Iterator[Step]:
