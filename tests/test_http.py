@@ -66,7 +66,9 @@ def serving(*arguments, env=None):
     command = [*COMMAND, "serve", "--port", "0", *map(str, arguments)]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=os.environ | (env or {})) as process:
         try:
-            yield Web(re.fullmatch(r"graphkb: Serving at (http://127\.0\.0\.1:\S+)\n", process.stderr.readline())[1])
+            # A warning about the store may come first.
+            announced = next(line for line in process.stderr if line.startswith("graphkb: Serving at"))
+            yield Web(re.search(r"http://127\.0\.0\.1:\S+", announced)[0])
         finally:
             process.terminate()
             log = process.communicate(timeout=30)[1]
