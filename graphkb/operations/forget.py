@@ -57,7 +57,6 @@ def retire(transaction: Transaction, rows: list[Node | Link]) -> int:
             raise InvalidArgument(f"The link {row.id} stands in the text of {row.source}. Edit that text with update.")
         transaction.put(row.forgotten())
     entities = [row.id for row in rows if isinstance(row, Node) and row.kind == "entity"]
-    # In every project: an entity in `global` may have memories in any.
     everywhere = transaction.readable_keys()  # a global entity has memories in any project
     affected = {
         each.id: entity for entity in entities for each in transaction.find(keys.by_subject(entity), spaces=everywhere)

@@ -53,8 +53,7 @@ class _Tally:
 @operation("changes")
 def ingest(workspace: Workspace, path: FilePath) -> Ingested:
     """Read a file or a folder into the graph with its links. Takes Markdown, text, PDF, CSV, JSON and YAML. Honours
-    .gitignore and .graphkbignore, and never changes the files.
-     Run it again to pick up changes and deletions.
+    .gitignore and .graphkbignore, and never changes the files. Run it again to pick up changes and deletions.
 
     Arguments:
         path: Absolute path of a file or folder

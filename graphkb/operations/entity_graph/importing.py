@@ -107,6 +107,10 @@ def _in_batches(workspace: Workspace, doing: str, items: Sequence[T], add: Calla
         workspace.report(doing, min(start + BATCH, len(items)), len(items))
 
 
+def _ending(old: Provenance) -> dict[str, Any]:
+    return {"state": "forgotten" if old.retirement else "live", "retirement": old.retirement}
+
+
 class _Import:
     def __init__(self, home: Space, old: OldStore) -> None:
         self.counts: Counter[str] = Counter()
@@ -140,10 +144,7 @@ class _Import:
         by_number = {each.number: at for at, each in zip(memory_ids, old.observations, strict=True) if each.number}
         successors = {each.replaces: at for at, each in zip(memory_ids, old.observations, strict=True) if each.replaces}
         for memory_id, each in zip(memory_ids, old.observations, strict=True):
-            ending: dict[str, Any] = {
-                "state": "forgotten" if each.retirement else "live",
-                "retirement": each.retirement,
-            }
+            ending = _ending(each)
             if each.retirement and each.number in successors:
                 ending |= {"state": "replaced", "retired_by": successors[each.number]}
             elif old.retirement and each.retirement and each.retirement.time == old.retirement.time:
@@ -185,9 +186,7 @@ class _Import:
         return ids.derived("memory", entity.space, entity.id, old.text, str(old.number or ""))
 
     def _stamps(self, old: Provenance) -> dict[str, Any]:
-        return {
-            "state": "forgotten" if old.retirement else "live",
-            "retirement": old.retirement,
+        return _ending(old) | {
             "author": old.agent,
             "contributor": (old.agent or self._home.agent, old.user),
             "created_at": old.created_at,

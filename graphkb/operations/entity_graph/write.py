@@ -4,7 +4,7 @@ Deleting what is absent, or what the caller may only read, does nothing. What is
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from graphkb.errors import NotFound
@@ -34,14 +34,14 @@ def create_entities(
             if (known := _entity(transaction, each.name)) is None:
                 node = replace(entities.blank(space, each.name), type=each.type)
                 node = entities.create(transaction, replace(node, aliases=_number(transaction, "entity", numbered)))
-                observe(transaction, node, each.observations, numbered=numbered)
+                _observe(transaction, node, each.observations, numbered=numbered)
                 created.append(
                     replace(each, id=node.id, agent=space.agent, user=space.user, created_at=transaction.now)
                 )
             elif merge:
                 transaction.put(replace(known, type=each.type))
-                present = set(texts_of(transaction, known))
-                observe(transaction, known, [text for text in each.observations if text not in present])
+                present = set(_texts_of(transaction, known))
+                _observe(transaction, known, [text for text in each.observations if text not in present])
     return created
 
 
@@ -53,10 +53,10 @@ def add_observations(workspace: Workspace, given: Sequence[Observations], *, num
         for name, texts in given:
             if (entity := _entity(transaction, name)) is None:
                 raise NotFound(f"Entity with name {clip(name, 1000)} not found")
-            known = present[name] = present[name] if name in present else set(texts_of(transaction, entity))
+            known = present[name] = present[name] if name in present else set(_texts_of(transaction, entity))
             added.append([text for text in dict.fromkeys(texts) if text not in known])
             known.update(texts)
-            observe(transaction, entity, added[-1], numbered=numbered)
+            _observe(transaction, entity, added[-1], numbered=numbered)
     return added
 
 
@@ -126,23 +126,14 @@ def delete_relations(workspace: Workspace, given: Sequence[Relation]) -> list[Re
     return [relation for _, relation in sorted(removed)]
 
 
-def observe(transaction: Transaction, entity: Node, texts: Iterable[str], *, numbered: bool = False) -> list[Node]:
+def _observe(transaction: Transaction, entity: Node, texts: Iterable[str], *, numbered: bool = False) -> None:
     """An observation lives with its entity, so whoever reads the entity reads all of it."""
-    return [
-        transaction.put(
-            Node(
-                id=transaction.new_id("memory"),
-                space=entity.space,
-                text=text,
-                about=(entity.id,),
-                aliases=_number(transaction, "observation", numbered),
-            )
-        )
-        for text in texts
-    ]
+    for text in texts:
+        memory = Node(id=transaction.new_id("memory"), space=entity.space, text=text, about=(entity.id,))
+        transaction.put(replace(memory, aliases=_number(transaction, "observation", numbered)))
 
 
-def texts_of(transaction: Transaction, entity: Node) -> list[str]:
+def _texts_of(transaction: Transaction, entity: Node) -> list[str]:
     """The observations as they were before this transaction."""
     return [transaction.whole_text(each) for each in transaction.ask("observations_of", id=entity.id)]
 
@@ -153,15 +144,18 @@ def awaited(transaction: Transaction, blank: Node) -> Node:
     return transaction.put(replace(before if isinstance(before, Node) else blank, state="missing"))
 
 
+def _entities(transaction: Transaction, name: str) -> Iterator[Node]:
+    return filter(None, (transaction.node(entry.id) for entry in read.named(transaction, name)))
+
+
 def _entity(transaction: Transaction, name: str) -> Node | None:
-    return next(filter(None, (transaction.node(entry.id) for entry in read.named(transaction, name))), None)
+    return next(_entities(transaction, name), None)
 
 
 def _ends(transaction: Transaction, name: str) -> list[Node]:
     """What a relation may mean by this name: the entities that have it, and the caller's placeholder."""
-    found = [transaction.node(entry.id) for entry in read.named(transaction, name)]
     own = transaction.stored(entities.blank(transaction.caller.space, name).id)
-    return [*filter(None, found), *([own] if isinstance(own, Node) and own.state == "missing" else [])]
+    return [*_entities(transaction, name), *([own] if isinstance(own, Node) and own.state == "missing" else [])]
 
 
 def _number(transaction: Transaction, scheme: str, wanted: bool) -> tuple[str, ...]:
