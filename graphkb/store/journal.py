@@ -87,6 +87,13 @@ class Journal:
             found = connection.execute(query, (position,)).fetchone()
         return Mark(*found) if found else None
 
+    def position_at(self, time: int) -> int:
+        """The position of the last commit made at or before a time."""
+        query = "SELECT position FROM commits WHERE time <= ? ORDER BY position DESC LIMIT 1"
+        with self._database.read() as connection:
+            found = connection.execute(query, (time,)).fetchone()
+        return int(found[0]) if found else 0
+
     @contextmanager
     def writing(self) -> Iterator[Append]:
         """Holds the lock that orders all writers. What is appended is on disk when the block ends."""
