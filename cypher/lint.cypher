@@ -35,3 +35,22 @@ ORDER BY position;
 MATCH (m:Memory)
 WHERE m.live_until > $now AND m.space IN $spaces AND m.size <= $longest
 RETURN m.id AS id, m.text AS text, m.position AS position;
+
+// name: mentionable_names
+MATCH (n:Entity:Document:Source)
+WHERE n.live_until > $now AND n.space IN $spaces
+RETURN n.id AS id, n.title AS title;
+
+// name: recent_texts
+// Sources are not edited, so a mention in one has no remedy.
+MATCH (n:Memory:Document)
+WHERE n.live_until > $now AND n.space IN $spaces
+RETURN n.id AS id, n.title AS title, n.text AS text, n.path AS path, n.front_matter AS front_matter,
+       n.updated_at AS updated_at, n.position AS position
+ORDER BY updated_at DESC, position DESC
+LIMIT $most;
+
+// name: edges_from_recent
+MATCH (a:Memory:Document)-[e:LINK|ABOUT]->(b)
+WHERE a.updated_at >= $since AND a.space IN $spaces AND e.live AND e.space IN $spaces
+RETURN a.id AS source, b.id AS target;

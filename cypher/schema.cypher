@@ -17,6 +17,7 @@ CREATE NODE TABLE Memory (
     session STRING,
     importance DOUBLE,
     path STRING,
+    origin STRING,
     digest STRING,
     front_matter STRING,
     lookalikes STRING,

@@ -1,6 +1,7 @@
 """Settings: where the store is, which project is meant and who is calling. Arguments win over the environment."""
 
 import json
+import logging
 import os
 import re
 import subprocess
@@ -19,6 +20,19 @@ from graphkb.model.limits import LABEL_CHARACTERS
 def setting(name: str) -> str | None:
     """An environment variable, with blank counting as unset."""
     return os.environ.get(name, "").strip() or None
+
+
+def switch(name: str) -> bool:
+    return (setting(name) or "").lower() in ("true", "1", "yes", "on")
+
+
+def number(name: str) -> int | None:
+    """A variable that holds a positive integer. Anything else counts as unset, with a warning."""
+    value = setting(name)
+    if value and not (value.isascii() and value.isdigit() and len(value) < 19 and int(value)):
+        logging.getLogger("graphkb").warning("%s is %s, not a positive integer, so it is ignored.", name, quote(value))
+        return None
+    return int(value) if value else None
 
 
 def user_path(path: str | os.PathLike[str]) -> Path:
@@ -105,8 +119,13 @@ def label(what: str, value: str) -> str:
     return value.strip()
 
 
+def folder_name(folder: Path) -> str:
+    """What a project's folder calls itself."""
+    return _package_name(folder) or _origin_name(folder) or folder.name
+
+
 def _detect(folder: Path) -> str:
-    name = unicodedata.normalize("NFC", _package_name(folder) or _origin_name(folder) or folder.name).lower()
+    name = unicodedata.normalize("NFC", folder_name(folder)).lower()
     kept = "".join(letter if unicodedata.category(letter)[0] in "LMN" else " " for letter in name)
     return "-".join(kept.split())[:LABEL_CHARACTERS] or "unknown-project"
 

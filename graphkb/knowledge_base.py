@@ -11,9 +11,12 @@ from graphkb.formats.obsidian import Style
 from graphkb.operations import maintenance, networks
 from graphkb.operations.cypher import cypher
 from graphkb.operations.declare import Operation, P, R
-from graphkb.operations.entity_graph import exporting, importing
+from graphkb.operations.exports import obsidian
+from graphkb.operations.exports.export import Written, export
 from graphkb.operations.forget import forget
 from graphkb.operations.history import history
+from graphkb.operations.imports import detect
+from graphkb.operations.imports.report import Imported
 from graphkb.operations.ingest import ingest
 from graphkb.operations.link import link
 from graphkb.operations.lint import lint
@@ -82,15 +85,19 @@ class KnowledgeBase:
         """Build the search index and the graph again from the journal. Returns when both are current."""
         return maintenance.reindex(self._workspace)
 
-    def import_store(self, path: str | os.PathLike[str]) -> importing.Imported:
-        """Import another memory server's file into this project. The servers' profiles look in `global`."""
-        return importing.import_store(self._workspace, path)
+    def import_store(self, path: str | os.PathLike[str]) -> Imported:
+        """Import a jsonl export, or another memory server's data. What has no project goes into this one."""
+        return detect.import_store(self._workspace, path)
+
+    def export(self, folder: str | os.PathLike[str], format: str = "markdown") -> Written:
+        """Write this project and `global` as a `markdown` wiki or as `graphml`, or the whole store as `jsonl`."""
+        return export(self._workspace, folder, format)
 
     def export_obsidian(
         self, folder: str | os.PathLike[str], style: Style = "markdown", *, index: bool = True
-    ) -> exporting.Exported:
+    ) -> obsidian.Exported:
         """Write the entities and their relations into an Obsidian vault."""
-        return exporting.to_obsidian(self._workspace, folder, style, index=index)
+        return obsidian.to_obsidian(self._workspace, folder, style, index=index)
 
     def to_networkx(self) -> "networkx.MultiDiGraph[str]":
         """The live nodes, by id, and their edges. An edge from a memory to its entity has the type `about`."""

@@ -11,7 +11,10 @@ import graphkb
 from graphkb.model import times
 from graphkb.profiles.service import Service
 
-OUR_VARIABLES = ("GRAPHKB_", "CLAUDE_PROJECT_DIR", "AGENT_", "DEFAULT_AGENT_ID", "MEMORY_", "DB_PATH", "OBSIDIAN_")
+OUR_VARIABLES = (
+    *("GRAPHKB_", "CLAUDE_PROJECT_DIR", "AGENT_", "DEFAULT_AGENT_ID", "MEMORY", "DB_PATH", "OBSIDIAN_", "DATA_DIR"),
+    *("LOG_LEVEL", "MAX_CONTENT_SIZE", "MAX_KB_", "MAX_MEMORY_", "DASHBOARD_", "ENABLE_QDRANT", "QDRANT_"),
+)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")

@@ -27,7 +27,9 @@ def node_program(name):
 
 
 class ToolError(Exception):
-    pass
+    def __init__(self, text, code=None):
+        super().__init__(text)
+        self.code = code
 
 
 class Door:
@@ -39,13 +41,13 @@ class Door:
     def as_(self, agent, user=""):
         return Door(self.service, agent, user)
 
-    def reply(self, tool, **arguments):
+    def reply(self, tool, /, **arguments):
         return self.service.call(tool, arguments, self.caller)
 
     def __call__(self, tool, **arguments):
         reply = self.reply(tool, **arguments)
         if reply.is_error or reply.error_code:
-            raise ToolError(reply.text)
+            raise ToolError(reply.text, reply.error_code)
         return json.loads(reply.text) if reply.text[0] in "[{" else reply.text
 
 

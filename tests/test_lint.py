@@ -1,11 +1,19 @@
-from support import edges, memory_texts, node
+from support import edges, memory_texts, node, run
 
 
 def test_a_clean_graph_has_no_findings(kb):
     kb.remember("Runs billing", about="Orla")
-    assert kb.lint().model_dump(exclude_defaults=True) == {
-        **{name: [] for name in ("orphans", "broken_links", "stale_sources", "duplicates", "conflicts")},
-        "totals": {"orphans": 0, "broken_links": 0, "stale_sources": 0, "duplicates": 0, "conflicts": 0},
+    kinds = (
+        "orphans",
+        "broken_links",
+        "stale_sources",
+        "changed_files",
+        "unlinked_mentions",
+        "duplicates",
+        "conflicts",
+    )
+    assert kb.lint().model_dump(exclude_defaults=True) == {name: [] for name in kinds} | {
+        "totals": dict.fromkeys(kinds, 0)
     }
 
 
@@ -73,7 +81,7 @@ def test_fix_makes_only_sure_repairs_and_they_can_be_undone(kb):
     assert (kb.lint().totals["broken_links"], kb.status().changes) == (2, before)
 
     fixed = kb.lint(fix=True)
-    assert fixed.fixed == {"duplicates": 1, "broken_links": 1}
+    assert fixed.fixed == {"changed_files": 0, "duplicates": 1, "broken_links": 1}
     assert [each.target for each in fixed.broken_links] == ["Nowhere"]
     assert memory_texts(kb) == ["Use tabs in Makefiles", "Use tabs in Makefiles too, see [[Nowhere]]"]
     assert node(kb, first.id).tags == ["make"]
@@ -101,3 +109,71 @@ def test_findings_come_in_pages_with_true_totals(kb, docs):
         orphans += [each.title for each in page.orphans]
         offset = page.next_offset
     assert orphans == [f"page-{number:03}" for number in range(150)]
+
+
+def test_a_broken_link_is_cited_by_its_line_and_not_by_an_example_in_code(kb, docs):
+    text = "---\ntitle: T\n---\n```\n[[Gone]] [x](gone.md)\n```\n`[[Gone]]`\n\n[[Gone]]\nand [x](<gone.md>)\n"
+    kb.ingest(docs({"a.md": text}))
+    assert [(each.target, each.line) for each in kb.lint().broken_links] == [("Gone", 9), ("gone.md", 10)]
+
+
+def test_files_that_changed_or_went_are_found_and_only_unedited_ones_are_read_again(kb, docs):
+    folder = docs({"same.md": "a", "changed.md": "b", "edited.md": "c", "gone.csv": "x,y\n1,2"})
+    kb.ingest(folder)
+    kb.update("edited", "my own words")
+    docs({"changed.md": "b2", "edited.md": "c2", "same.md": "a"})
+    (folder / "gone.csv").unlink()
+    found = [(each.title, each.problem) for each in kb.lint().changed_files]
+    assert found == [("changed", "changed"), ("edited", "changed"), ("gone.csv", "gone")]
+
+    fixed = kb.lint(fix=True)
+    assert (fixed.fixed["changed_files"], [each.title for each in fixed.changed_files]) == (1, ["edited", "gone.csv"])
+    assert (node(kb, "changed").text, node(kb, "edited").text) == ("b2", "my own words")
+    kb.update("changed", restore=1)
+    kb.lint(fix=True)
+    assert node(kb, "changed").text == "b"
+
+
+def mentioned(kb):
+    return [(each.target_title, each.line) for each in kb.lint(max_tokens=10_000).unlinked_mentions]
+
+
+def test_a_name_in_prose_without_a_link_is_an_unlinked_mention_until_it_is_linked(kb, docs):
+    kb.remember("Runs billing", about=["Orla Quinn", "東京", "C++"])
+    kb.ingest(
+        docs({"deploy.md": "# Deployment Guide\nsee the deployment guide", "a.md": "x\n\nRead the deployment\nguide."})
+    )
+    note = kb.remember("orla quinn flew to 東京都 to teach C++.")
+    assert mentioned(kb) == [("Deployment Guide", 3), ("Orla Quinn", None), ("東京", None), ("C++", None)]
+    kb.link("a", "Deployment Guide")
+    kb.update(note.id, "[[Orla Quinn]] flew, and Orla Quinn taught C++ in 東京", about=["東京", "C++"])
+    assert mentioned(kb) == []
+
+
+def test_doubtful_mentions_are_passed_over(kb, docs):
+    kb.remember("Known", about=["Kafka", "Will", "Go"])
+    pages = {"install.md": "# Install", "config.md": "", "ab.md": "# Twin Page", "ba.md": "# Twin Page"}
+    text = (
+        "# Kafka\n`Kafka` Kafkaesque kafka Kafka-connect lib/Kafka Kafka.py <https://x.org/Kafka> [Kafka](https://x.org)\n"
+        "```\nKafka\n```\nInstall it: we install, you install. The config. Twin Page. Will it Go?\n"
+    )
+    kb.ingest(docs(pages | {"text.md": "---\ntitle: Some text\n---\n" + text}))
+    assert mentioned(kb) == []
+
+
+def test_every_finding_carries_a_remedy(kb, docs, clock):
+    folder = docs({"a.md": "[[Nowhere]] and Orla", "b.csv": "x,y\n1,2"})
+    kb.ingest(folder)
+    for text in ("The port is 80", "The port is 443", "Use tabs in Makefiles", "use tabs in makefiles."):
+        kb.remember(text, about="Orla")
+    docs({"a.md": "new"})
+    clock.advance(100)
+    findings = kb.lint()
+    assert all(findings.totals.values())
+    assert all(each.remedy for name in findings.totals for each in getattr(findings, name))
+
+
+def test_the_command_fails_on_findings_only_when_asked(docs):
+    run("ingest", docs({"alone.md": "text"}))
+    flags = [(), ("--check",), ("--fail-on", "broken_links"), ("--fail-on", "broken_links", "--fail-on", "orphans")]
+    assert [run("lint", *each).returncode for each in flags] == [0, 1, 0, 1]

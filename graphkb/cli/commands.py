@@ -10,12 +10,25 @@ from graphkb.cli.settings import Settings, json_option, pass_settings, setting_o
 from graphkb.errors import InvalidArgument
 from graphkb.formats import text
 from graphkb.model.limits import FILE_BYTES
-from graphkb.operations import watching
+from graphkb.operations import lint, watching
 from graphkb.operations.declare import Operation
 from graphkb.operations.results import Result
 
 _FROM_STANDARD_INPUT = ("text", "query")
 _METAVARS = {"integer": "N", "object": "JSON"}
+_OWN_OPTIONS = {
+    "ingest": [click.Option(["--watch"], is_flag=True, help="Keep it current until interrupted.")],
+    "lint": [
+        click.Option(["--check", "--strict"], is_flag=True, help="Exit with 1 if anything is found."),
+        click.Option(
+            ["--fail-on"],
+            multiple=True,
+            type=click.Choice(lint.KINDS),
+            metavar="KIND",
+            help=f"Exit with 1 only for these: {', '.join(lint.KINDS)}. Repeat it for several.",
+        ),
+    ],
+}
 
 
 class OperationCommand(click.Command):
@@ -32,21 +45,24 @@ class OperationCommand(click.Command):
             schema = self._operation.schema
             own = {name: each for name, each in schema["properties"].items() if name != "project"}
             self.params = [_parameter(name, each, name in schema.get("required", ())) for name, each in own.items()]
-            if self.name == "ingest":
-                self.params.append(click.Option(["--watch"], is_flag=True, help="Keep it current until interrupted."))
+            self.params += _OWN_OPTIONS.get(self._operation.name, ())
             json_option(setting_options(self))
         return super().get_params(ctx)
 
 
 def command_for(operation: Operation[..., Result]) -> click.Command:
     @pass_settings
-    def run(settings: Settings, /, watch: bool = False, **given: Any) -> None:
+    def run(
+        settings: Settings, /, watch: bool = False, check: bool = False, fail_on: tuple[str, ...] = (), **given: Any
+    ) -> None:
         arguments = {name: _value(name, value) for name, value in given.items() if value not in (None, ())}
         if watch:
             with suppress(KeyboardInterrupt):
                 settings.run_many(lambda workspace: watching.watch(workspace, arguments["path"]))
         else:
-            settings.run(lambda workspace: operation.run(workspace, arguments))
+            result = settings.run(lambda workspace: operation.run(workspace, arguments))
+            if isinstance(result, lint.Findings) and any(result.totals[each] for each in fail_on or lint.KINDS * check):
+                sys.exit(1)
 
     return OperationCommand(operation, run)
 

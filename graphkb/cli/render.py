@@ -4,16 +4,18 @@ import json
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 from functools import singledispatch
+from itertools import groupby
 from typing import Any
 
 import click
 
 from graphkb.cli import terminal
 from graphkb.operations.cypher import Rows
-from graphkb.operations.entity_graph.exporting import Exported
-from graphkb.operations.entity_graph.importing import Imported
+from graphkb.operations.exports.export import Written
+from graphkb.operations.exports.obsidian import Exported
 from graphkb.operations.forget import Forgotten
 from graphkb.operations.history import History
+from graphkb.operations.imports.report import Imported
 from graphkb.operations.ingest import Ingested
 from graphkb.operations.link import Linked
 from graphkb.operations.lint import Findings
@@ -22,7 +24,7 @@ from graphkb.operations.open_nodes import Opened, OpenedNodes
 from graphkb.operations.overview import Overview
 from graphkb.operations.recall import Recalled
 from graphkb.operations.remember import Remembered
-from graphkb.operations.results import Item, Result
+from graphkb.operations.results import Item, Result, listing
 from graphkb.operations.update import Updated
 from graphkb.operations.visualize import Picture
 
@@ -71,7 +73,7 @@ def _recalled(result: Recalled) -> Iterator[str]:
         within = (
             f", page {hit.page}" if hit.page else f", row {hit.row}" if hit.row else ":" + "-".join(map(str, hit.lines))
         )
-        place = hit.path and hit.path + within
+        place = (hit.path + within).lstrip(",: ")
         about = f"about {', '.join(hit.about)}" if hit.about else ""
         yield Heading(
             _joined(hit.id, hit.title or hit.type or hit.kind, hit.status, hit.date, about, _tags(hit.tags), place)
@@ -167,22 +169,33 @@ def _findings(result: Findings) -> Iterator[str]:
     if result.fixed:
         yield f"Fixed: {_counts(result.fixed)}"
     yield _counts(result.totals)
-    found = {
-        "orphans": map(_item, result.orphans),
-        "broken_links": (
-            f"{each.path or each.source} → {each.target}: {each.problem}"
-            + (f". Did you mean {' or '.join(each.did_you_mean)}?" if each.did_you_mean else "")
+    found: dict[str, list[tuple[str, str]]] = {
+        "Orphans": [(_item(each), each.remedy) for each in result.orphans],
+        "Broken links": [
+            (
+                f"{_place(each.path, each.line) or each.source} → {each.target}: {each.problem}"
+                + (f". Did you mean {' or '.join(each.did_you_mean)}?" if each.did_you_mean else ""),
+                each.remedy,
+            )
             for each in result.broken_links
-        ),
-        "stale_sources": map(_item, result.stale_sources),
-        "duplicates": (f"{', '.join(each.ids)}: {each.text}" for each in result.duplicates),
-        "conflicts": (
-            f"{each.older.id}: {each.older.text}\n{each.newer.id}: {each.newer.text}" for each in result.conflicts
-        ),
+        ],
+        "Stale sources": [(_item(each), each.remedy) for each in result.stale_sources],
+        "Changed files": [(f"{each.path}: {each.problem}", each.remedy) for each in result.changed_files],
+        "Unlinked mentions": [
+            (f"{_place(each.path, each.line) or each.source} → {each.target}  {each.target_title}", each.remedy)
+            for each in result.unlinked_mentions
+        ],
+        "Duplicates": [(f"{', '.join(each.ids)}: {each.text}", each.remedy) for each in result.duplicates],
+        "Conflicts": [
+            (f"{each.older.id}: {each.older.text}\n{each.newer.id}: {each.newer.text}", each.remedy)
+            for each in result.conflicts
+        ],
     }
-    for name, remedy in result.remedies.items():
-        yield from _section(name.replace("_", " ").capitalize(), found[name])
-        yield Aside(f"  {remedy}")
+    for title, findings in found.items():
+        yield from [Heading(title)] * bool(findings)
+        for remedy, alike in groupby(findings, key=lambda each: each[1]):
+            yield from (_indented(text) for text, _ in alike)
+            yield Aside(f"    {remedy}")
     if result.next_offset:
         yield Aside(f"There are more: pass --offset {result.next_offset}, or raise --max-tokens.")
 
@@ -208,9 +221,10 @@ def _picture(result: Picture) -> Iterator[str]:
 
 @lines.register
 def _imported(result: Imported) -> Iterator[str]:
-    added = {name: getattr(result, name) for name in ("entities", "observations", "relations", "comments")}
-    yield f"Imported the {result.format} format into project {result.project}, as agent {result.agent}"
-    yield _counts(added)
+    into = listing(result.projects) if result.projects else result.project
+    projects = "projects" if len(result.projects) > 1 else "project"
+    yield f"Imported the {result.format} format into {projects} {into}, as agent {result.agent}"
+    yield _counts(result.added()) or "Nothing was new"
     if result.known:
         yield f"Already there: {result.known:,}"
     if result.renumbered:
@@ -221,6 +235,13 @@ def _imported(result: Imported) -> Iterator[str]:
 @lines.register
 def _exported(result: Exported) -> Iterator[str]:
     yield f"Wrote {result.entities:,} entities and {result.relations:,} relations into {result.path}"
+
+
+@lines.register
+def _written(result: Written) -> Iterator[str]:
+    yield f"Wrote {result.nodes:,} nodes and {result.links:,} links into {result.path}"
+    if result.removed:
+        yield f"Files of the last export that are no longer needed, and were removed: {result.removed:,}"
 
 
 @lines.register
@@ -250,6 +271,10 @@ def _section(title: str, items: Iterable[str]) -> Iterator[str]:
 def _item(item: Item) -> str:
     connections = f"({item.connections} connections)" if item.connections else ""
     return _joined(item.id, item.time, item.status, item.title, connections, item.path)
+
+
+def _place(path: str, line: int | None) -> str:
+    return f"{path}:{line}" if line else path
 
 
 def _cell(value: Any) -> str:

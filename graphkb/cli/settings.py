@@ -1,6 +1,7 @@
 """The options that every command takes, before or after its name."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -8,7 +9,7 @@ import click
 
 from graphkb import config
 from graphkb.cli import render, terminal
-from graphkb.operations.results import Result
+from graphkb.operations.results import R, Result
 from graphkb.operations.workspace import Workspace
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -27,17 +28,26 @@ class Settings:
     agent: str | None = None
     json: bool = False
 
-    def run(self, work: Callable[[Workspace], Result]) -> None:
+    def run(self, work: Callable[[Workspace], R]) -> R:
         """Opens the store, does the work and prints its result."""
-        self.run_many(lambda workspace: [work(workspace)])
+        with self.opened() as (workspace, bars):
+            result = work(workspace)
+            bars.clear()
+            render.show(result, as_json=self.json)
+        return result
 
     def run_many(self, work: Callable[[Workspace], Iterable[Result]]) -> None:
-        bars = terminal.ProgressBars()
-        workspace = Workspace.open(self.store, config.caller(self.project, self.agent), bars)
-        try:
+        with self.opened() as (workspace, bars):
             for result in work(workspace):
                 bars.clear()
                 render.show(result, as_json=self.json)
+
+    @contextmanager
+    def opened(self) -> Iterator[tuple[Workspace, terminal.ProgressBars]]:
+        bars = terminal.ProgressBars()
+        workspace = Workspace.open(self.store, config.caller(self.project, self.agent), bars)
+        try:
+            yield workspace, bars
         finally:
             bars.clear()
             workspace.store.close()

@@ -4,10 +4,12 @@ import click
 
 from graphkb import config
 from graphkb.cli.settings import Settings, json_option, pass_settings, setting_options
-from graphkb.operations.entity_graph import exporting, importing
+from graphkb.operations.exports import export as exports
+from graphkb.operations.exports import obsidian
+from graphkb.operations.imports import detect
 
 
-@click.command("import", short_help="Import another memory server's data.")
+@click.command("import", short_help="Import a jsonl export, or another memory server's data.")
 @click.argument("path")
 @click.option(
     "--tags/--no-tags",
@@ -18,24 +20,33 @@ from graphkb.operations.entity_graph import exporting, importing
 @json_option
 @pass_settings
 def import_store(settings: Settings, path: str, tags: bool | None) -> None:
-    """Import the data of the reference memory server, Simple Memory Server or j5ed-knowledge-graph.
+    """Import graphkb's jsonl export, or the data of a memory server that graphkb replaces.
 
-    The format is found from the content. The file is not changed, and repeating the import adds nothing. The data goes
-    to the project global unless you name one.
+    The format is found from the content. The file is not changed, and repeating the import adds nothing. Data that has
+    no projects goes to the project global, unless you name one.
     """
     settings.project = config.named_project(settings.project)
     settings.agent = settings.agent or config.setting("GRAPHKB_AGENT") or config.setting("DEFAULT_AGENT_ID")
-    settings.run(lambda workspace: importing.import_store(workspace, path, tags=tags))
+    settings.run(lambda workspace: detect.import_store(workspace, path, tags=tags))
 
 
-@click.command()
+@click.command(short_help="Write the graph into a folder.")
 @click.argument("folder", metavar="DIR")
-@click.option("--format", required=True, type=click.Choice(["obsidian"]), expose_value=False)
-@click.option("--style", default="markdown", show_default=True, type=click.Choice(exporting.STYLES))
-@click.option("--index/--no-index", default=True, show_default=True, help="Also write the index notes.")
+@click.option("--format", default="markdown", show_default=True, type=click.Choice([*exports.FORMATS, "obsidian"]))
+@click.option(
+    "--style", default="markdown", show_default=True, type=click.Choice(obsidian.STYLES), help="For obsidian."
+)
+@click.option("--index/--no-index", default=True, show_default=True, help="For obsidian: also write the index notes.")
 @setting_options
 @json_option
 @pass_settings
-def export(settings: Settings, folder: str, style: str, index: bool) -> None:
-    """Write the entities and their relations into an Obsidian vault."""
-    settings.run(lambda workspace: exporting.to_obsidian(workspace, folder, style, index=index))
+def export(settings: Settings, folder: str, format: str, style: str, index: bool) -> None:
+    """Write the graph into a folder.
+
+    markdown is a wiki of this project and global, and graphml is the same graph for Gephi. jsonl is the whole store
+    with its history, which import restores. obsidian has only the entities, as notes, Dataview notes or a canvas.
+    """
+    if format == "obsidian":
+        settings.run(lambda workspace: obsidian.to_obsidian(workspace, folder, style, index=index))
+    else:
+        settings.run(lambda workspace: exports.export(workspace, folder, format))

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path, PurePath
 from urllib.parse import unquote
@@ -20,6 +21,18 @@ _ATTACHMENT = re.compile(
     re.IGNORECASE,
 )
 _UNDERLINED = re.compile(r"^(\S.{0,199})\n([=~#*^-])\2{2,}[ \t]*$", re.MULTILINE)
+
+
+Exists = Callable[[str | Path], bool]
+
+
+def is_attachment(name: str) -> bool:
+    return _ATTACHMENT.search(name) is not None
+
+
+def names_page(destination: str) -> bool:
+    """Whether an ordinary link counts as one even if its file is not there."""
+    return _local_path(destination).lower().endswith(_LINKED_SUFFIXES)
 
 
 def is_markdown(node: Node) -> bool:
@@ -58,22 +71,22 @@ def _wiki_links_only(text: str) -> markdown.Outline:
 def _references(node: Node, found: markdown.Outline) -> list[str]:
     # Wiki links in front matter count too, as they do in Obsidian.
     names = [*found.wiki_links, *_wiki_links_only(_unindented(node.front_matter)).wiki_links]
-    names = [name for name in dict.fromkeys(names) if not _ATTACHMENT.search(name)]
+    names = [name for name in dict.fromkeys(names) if not is_attachment(name)]
     if not node.path:
         return names
     folder = Path(node.path).parent
     pages = [
-        *(_named_page(folder, name) for name in names),
-        *(_linked_file(folder, each) for each in dict.fromkeys(found.destinations)),
+        *(named_page(folder, name) for name in names),
+        *(linked_file(folder, each) for each in dict.fromkeys(found.destinations)),
     ]
     return list(dict.fromkeys(filter(None, pages)))
 
 
-def _named_page(folder: Path, name: str) -> str | None:
+def named_page(folder: Path, name: str, exists: Exists = os.path.isfile) -> str | None:
     """None if the name is that of another kind of file, here or above."""
     name = name.lstrip("/")
     other_kind = PurePath(name).suffix and not name.lower().endswith(_LINKED_SUFFIXES)
-    if other_kind and any(os.path.isfile(base / name) for base in (folder, *folder.parents)):
+    if other_kind and any(exists(base / name) for base in (folder, *folder.parents)):
         return None
     return os.path.normpath(folder / name) if name.startswith(("./", "../")) else name
 
@@ -82,25 +95,29 @@ def _unindented(text: str) -> str:
     return "\n".join(line.strip() for line in text.split("\n"))
 
 
-def _linked_file(folder: Path, destination: str) -> str | None:
+def linked_file(folder: Path, destination: str, exists: Exists = os.path.isfile) -> str | None:
     """The document that a link means. Web addresses, anchors, images and other kinds of file mean none."""
-    path = unquote(re.split(r"[#?]", destination, maxsplit=1)[0])
-    if not path or _ADDRESS.match(path) or _TEMPLATE.search(path) or "\0" in path:
+    if not (path := _local_path(destination)):
         return None
     # A leading slash means the root of a site or repository, which is one of the folders above.
     bases = (folder, *folder.parents) if path.startswith("/") else (folder,)
     targets = [Path(os.path.normpath(base / path.lstrip("/"))) for base in bases]
     if path.lower().endswith(_LINKED_SUFFIXES):
-        if existing := next(filter(os.path.isfile, targets), None):
+        if existing := next(filter(exists, targets), None):
             return str(existing)
         # Obsidian also writes the shortest path, or the path from its vault, and finds either as it does a wiki link.
         in_vault = any(os.path.isdir(base / ".obsidian") for base in (folder, *folder.parents))
-        return _named_page(folder, path) if in_vault else str(targets[0])
+        return named_page(folder, path, exists) if in_vault else str(targets[0])
     # Site generators drop the suffix or turn it into .html. Such a link counts only if its page is there.
     for target in targets:
         stem = str(target).removesuffix(".html")
         pages = [stem, *(str(Path(stem, name)) for name in _FOLDER_PAGES)]
         for page in (Path(page + suffix) for page in pages for suffix in MARKDOWN_SUFFIXES[:3]):
-            if os.path.isfile(page):
+            if exists(page):
                 return str(page)
     return None
+
+
+def _local_path(destination: str) -> str:
+    path = unquote(re.split(r"[#?]", destination, maxsplit=1)[0])
+    return "" if _ADDRESS.match(path) or _TEMPLATE.search(path) or "\0" in path else path

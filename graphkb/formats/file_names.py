@@ -4,24 +4,37 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-_UNSAFE = re.compile(r'[<>:"/\\|?*#^\[\]\x00-\x1f\x7f]|^\.|\.$|\.(?=md$)', re.IGNORECASE)
+_UNSAFE = re.compile(r'[<>:"/\\|?*#^\[\]`\x00-\x1f\x7f]|^\.|\.$|\.(?=md$)', re.IGNORECASE)
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)", re.IGNORECASE)
 _MOST_BYTES = 150
 
 
-def stems(titles: Iterable[tuple[str, str]], reserved: Iterable[str] = ()) -> dict[str, str]:
-    """A stem for each (id, title). Of titles that a file system would confuse, the later ones carry their id."""
-    taken, found = set(map(_as_compared, reserved)), {}
-    for node_id, title in titles:
-        stem = _safe(title)
-        while _as_compared(stem) in taken:
+def slug(name: str, most: int, fallback: str = "untitled") -> str:
+    """Lower-case ASCII words between hyphens."""
+    return re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:most].rstrip("-") or fallback
+
+
+class Places:
+    """Gives out paths. Of those that a file system would confuse, the later ones carry their node's id."""
+
+    def __init__(self, reserved: Iterable[str] = ()) -> None:
+        self._taken = set(map(_as_compared, reserved))
+
+    def take(self, folders: Iterable[str], title: str, suffix: str, node_id: str) -> str:
+        stem = "/".join(map(safe, [*folders, title]))
+        while _as_compared(stem + suffix) in self._taken:
             stem = f"{stem} ({node_id})"
-        taken.add(_as_compared(stem))
-        found[node_id] = stem
-    return found
+        self._taken.add(_as_compared(stem + suffix))
+        return stem + suffix
 
 
-def _safe(title: str) -> str:
+def stems(titles: Iterable[tuple[str, str]], reserved: Iterable[str] = ()) -> dict[str, str]:
+    """A stem for each (id, title), all in one folder."""
+    places = Places(reserved)
+    return {node_id: places.take((), title, "", node_id) for node_id, title in titles}
+
+
+def safe(title: str) -> str:
     short = " ".join(title.split()).encode()[:_MOST_BYTES].decode(errors="ignore").strip()
     stem = _UNSAFE.sub("-", unicodedata.normalize("NFC", short)) or "Untitled"
     return f"_{stem}" if _DEVICE.match(stem) else stem

@@ -1,6 +1,8 @@
 """The YAML block at the top of a Markdown file."""
 
+import json
 import re
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from graphkb.formats.text import mended
@@ -46,6 +48,25 @@ def read(front_matter: str) -> Fields:
         type=_scalar(values.get("type")),
         tags=tuple(dict.fromkeys(filter(None, (tag.lstrip("#") for tag in _list(values.get("tags")))))),
         aliases=_list(values.get("aliases") or values.get("alias")),
+    )
+
+
+def write(fields: Mapping[str, str | Sequence[str]]) -> str:
+    """A block of the fields that have a value, or nothing."""
+    lines = [
+        f"{name}: " + (quoted(value) if isinstance(value, str) else f"[{', '.join(map(quoted, value))}]")
+        for name, value in fields.items()
+        if value
+    ]
+    return "---\n" + "\n".join(lines) + "\n---\n" if lines else ""
+
+
+def quoted(value: str) -> str:
+    """A YAML string on one line. Its brackets are spelt so that they make no wiki link."""
+    return re.sub(
+        "[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]|(?<=\\[)\\[",
+        lambda found: f"\\u{ord(found[0]):04x}",
+        json.dumps(value, ensure_ascii=False),
     )
 
 

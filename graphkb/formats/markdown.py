@@ -1,4 +1,4 @@
-"""Finds the first heading and the links of a Markdown text. What stands in code is neither."""
+"""Tells apart the headings, links, prose and code of a Markdown text."""
 
 import re
 from functools import cache
@@ -15,6 +15,15 @@ _SHELL_TEST = re.compile(r" (?:[-!].*|.*[$=].*) |:\w+:")
 _FOOTNOTE = re.compile(r"^\[\^[^\]\n]{1,100}\]:[ \t]*", re.MULTILINE)  # or the note would be read as a link's address
 _HEADING_ID = re.compile(r"\{[ :]*#[^}]*\}$")
 _HTML_HEADING = re.compile(r"<h[1-6][^>]*>(.{1,500}?)</h[1-6]>", re.DOTALL | re.IGNORECASE)
+_LINE_END = re.compile(r"(?<=\n)|(?<=\r)(?!\n)")
+_CODE_SPAN = re.compile(r"(?<![`\\])(`{1,20})(?!`)(?:(?!\n\s*\n).){1,2000}?(?<!`)\1(?!`)", re.DOTALL)
+_NOT_RUNNING = re.compile(
+    r"^ {0,3}#{1,6} .*|^.*\n[=-]{3,}[ \t]*$|^ {0,3}\[[^\]^\n]{1,999}\]:.*"  # headings and definitions
+    r"|\[\[[^\[\]\n]{1,1000}\]\]|\[[^\[\]]{0,1000}\](?:\([^()\n]{0,2000}\)|\[[^\[\]\n]{0,200}\])?"
+    r"|<[A-Za-z/!][^<>]{0,1000}>|\b(?:https?://|www\.)\S+",
+    re.MULTILINE,
+)
+_BLOCK_START = re.compile(r"```|~~~|^(?: {4}|\t|[ >]*<)|^[ >*+-]* {4}", re.MULTILINE)
 
 
 class Outline(NamedTuple):
@@ -42,9 +51,41 @@ def outline(text: str) -> Outline:
         for span in spans:
             if span.type == "link_open":
                 destinations.append(str(span.attrs["href"]))
-            elif span.type == "wiki_link" and (name := _target(span.content)):
+            elif span.type == "wiki_link" and (name := wiki_target(span.content)):
                 wiki_links.append(name)
     return Outline(" ".join(heading.split()), wiki_links, destinations)
+
+
+def prose(text: str, *, html: bool = False) -> str:
+    """The text with its code, and unless `html` its blocks of HTML, blanked out. Everything keeps its place."""
+    if _BLOCK_START.search(text):
+        lines = _LINE_END.split(text)
+        for block in _parser().parse(text):
+            if block.map and (block.type in ("fence", "code_block") or (block.type == "html_block" and not html)):
+                lines[block.map[0] : block.map[1]] = map(_blanked, lines[block.map[0] : block.map[1]])
+        text = "".join(lines)
+    return _CODE_SPAN.sub(lambda found: _blanked(found[0]), text) if "`" in text else text
+
+
+def running_text(text: str) -> str:
+    """As `prose`, and without headings, links and addresses."""
+    return _NOT_RUNNING.sub(lambda found: _blanked(found[0]), prose(text))
+
+
+def escaped(text: str) -> str:
+    """One line that shows as it is written."""
+    return re.sub(r"[\\`*\[\]<]|(?<![^\W_])_|_(?![^\W_])|%(?=%)|&(?=#?\w+;)", r"\\\g<0>", " ".join(text.split()))
+
+
+def closed(text: str) -> str:
+    """The text with a line end, and with a block of code that it leaves open closed, so that more can follow."""
+    text = text if text.endswith("\n") or not text else text + "\n"
+    last = _parser().parse(text + "\nmore")[-1] if "```" in text or "~~~" in text else None
+    return f"{text}{last.markup}\n" if last and last.type == "fence" else text
+
+
+def _blanked(text: str) -> str:
+    return re.sub(r"[^\r\n]+", lambda run: " " * len(run[0]), text)
 
 
 def _shown(span: "Token") -> str:
@@ -53,7 +94,9 @@ def _shown(span: "Token") -> str:
     return span.content if span.type in ("text", "text_special", "code_inline") else " " * (span.type == "softbreak")
 
 
-def _target(inside: str) -> str:
+def wiki_target(inside: str) -> str:
+    if _SHELL_TEST.fullmatch(inside):
+        return ""
     name = inside.partition("|")[0].removesuffix("\\")  # in a table the bar is escaped
     return _FRAGMENT.split(name.strip(), maxsplit=1)[0].strip()
 

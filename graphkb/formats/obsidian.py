@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from graphkb.formats import file_names
+from graphkb.formats.front_matter import quoted
 from graphkb.model.entity_graph import Entity, EntityGraph, Relation
 
 Style = Literal["markdown", "dataview", "canvas", "all"]
@@ -92,8 +93,8 @@ class _Vault:
 
     def insight(self, entity: Entity) -> str:
         front_matter = (
-            f"---\nentity_name: {_yaml(entity.name)}\nentity_type: {_yaml(entity.type)}\n"
-            f"observation_count: {len(entity.observations)}\ntags: [{', '.join(map(_yaml, _tags(entity)))}]\n---"
+            f"---\nentity_name: {quoted(entity.name)}\nentity_type: {quoted(entity.type)}\n"
+            f"observation_count: {len(entity.observations)}\ntags: [{', '.join(map(quoted, _tags(entity)))}]\n---"
         )
         return _page(
             front_matter,
@@ -189,12 +190,6 @@ def _dataview(columns: str, rest: str) -> str:
 
 def _tags(entity: Entity) -> list[str]:
     return [*filter(None, [re.sub(r"[\s\[\]<>`#%]+", "-", entity.type.strip())]), _TAG]
-
-
-def _yaml(value: str) -> str:
-    import yaml
-
-    return yaml.safe_dump(value, default_style='"', allow_unicode=True, width=1 << 30).strip()
 
 
 def _page(*blocks: str) -> str:

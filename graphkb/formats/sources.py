@@ -4,7 +4,6 @@ import re
 from typing import NamedTuple
 
 from graphkb.formats import pdf, tables, text
-from graphkb.formats.text import Unreadable
 
 _ESCAPES = re.compile(r"\\\\|(?:\\u(?!00[0-9]|202[89])[0-9a-fA-F]{4})+")
 
@@ -15,15 +14,13 @@ class Extracted(NamedTuple):
     names: tuple[str, ...] = ()
 
 
-def extract(data: bytes, file_type: str) -> Extracted:
+def extract(data: bytes, file_type: str, *, short_rows: bool = True) -> Extracted:
     """Raises Unreadable, with the cause and the remedy."""
-    if file_type == "pdf" or data.startswith(b"%PDF-"):
-        if file_type != "pdf":
-            raise Unreadable("binary", "it is a PDF; give it the suffix .pdf")
+    if file_type == "pdf":
         return _joined(pdf.pages(data))
     content = text.read(data)
     if file_type in ("csv", "tsv"):
-        table = tables.read(content)
+        table = tables.read(content, short_rows=short_rows)
         return _joined(table.records)._replace(names=table.titles)
     return Extracted(_unescaped(content) if file_type == "json" else content)
 

@@ -23,7 +23,7 @@ class Table(NamedTuple):
     records: list[tuple[int, str]]  # each row's number, and the row as `column: value | column: value`
 
 
-def read(content: str) -> Table:
+def read(content: str, *, short_rows: bool = True) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), FILE_BYTES))
     declared = _DECLARED.match(content)
     content = content[declared.end() :] if declared else content
@@ -35,7 +35,14 @@ def read(content: str) -> Table:
     header_number, header = rows[start]
     columns = [name or f"column {number}" for number, name in enumerate(header, 1)]
     titles = tuple(" ".join(filter(None, cells))[:LABEL_CHARACTERS] for _, cells in rows[:start])
-    records = [(number, _record(number, cells, header, columns)) for number, cells in rows[start + 1 :]]
+    for number, cells in rows[start + 1 :]:
+        if any(cells[len(header) :]) or (not short_rows and any(header[len(cells) :])):
+            raise Unreadable(
+                "ambiguous",
+                f"row {number} has {len(cells)} cells and the header has {len(header)}; "
+                "give each row every cell, and quote values that hold the separator",
+            )
+    records = [(number, _record(cells, header, columns)) for number, cells in rows[start + 1 :]]
     return Table(titles, records or [(header_number, " | ".join(columns))])
 
 
@@ -90,12 +97,6 @@ def _header_at(rows: list[Row]) -> int:
     return 0
 
 
-def _record(number: int, cells: list[str], header: list[str], columns: list[str]) -> str:
-    if any(cells[len(columns) :]):
-        raise Unreadable(
-            "ambiguous",
-            f"row {number} has {len(cells)} cells and the header has {len(columns)}; "
-            "quote values that hold the separator",
-        )
+def _record(cells: list[str], header: list[str], columns: list[str]) -> str:
     triples = zip_longest(header, columns, cells[: len(columns)], fillvalue="")
     return " | ".join(f"{column}: {value}".rstrip() for name, column, value in triples if name or value)

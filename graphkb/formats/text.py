@@ -1,7 +1,13 @@
 """Reads bytes as the text that a person saved, whatever the encoding and line ends."""
 
 import codecs
+import hashlib
 import re
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+
+from graphkb.model.limits import FILE_BYTES
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -24,8 +30,28 @@ class Unreadable(Exception):
         self.reason, self.detail = reason, detail
 
 
+def file_bytes(path: Path) -> bytes:
+    if not str(path).isascii() and mended(str(path)) != str(path):
+        raise Unreadable("unreadable", "its name is not valid Unicode; rename it")
+    try:
+        found = path.stat()
+        if not stat.S_ISREG(found.st_mode):  # reading a pipe would never end
+            raise Unreadable("unreadable", "it is not a file; give the path of one")
+        if found.st_size > FILE_BYTES:
+            raise Unreadable("too_large", "over the limit of 50 MiB for a file; split it")
+        return path.read_bytes()
+    except OSError as error:
+        raise Unreadable("unreadable", f"{error.strerror}; check that it can be read") from error
+
+
+def digest(data: bytes) -> str:
+    return hashlib.blake2b(data, digest_size=12).hexdigest()
+
+
 def read(data: bytes) -> str:
-    if (content := None if data.startswith(b"%PDF-") else decode(data)) is None:
+    if data.startswith(b"%PDF-"):
+        raise Unreadable("binary", "it is a PDF; give it the suffix .pdf")
+    if (content := decode(data)) is None:
         raise Unreadable("binary", "it is not a text file")
     return content
 
@@ -37,6 +63,15 @@ def decode(data: bytes) -> str | None:
     if "\0" in sample or len(_CONTROL.findall(sample)) > 2 + len(sample) // 100:
         return None
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def lines(path: Path) -> Iterator[str]:
+    """For a Unicode file that may be too large to hold."""
+    with path.open("rb") as file:
+        start = file.read(_SAMPLE)
+    encoding = _encoding(start)
+    with path.open(encoding=encoding if encoding.startswith("utf") else "utf-8", errors="surrogateescape") as opened:
+        yield from opened
 
 
 def mended(text: str) -> str:

@@ -38,6 +38,7 @@ class Caller:
     every_owner: bool = False
     grants: frozenset[tuple[str, str]] = frozenset()  # (reader, source): one way, and not passed on
     with_global: bool = True
+    every_project: bool = False
 
     @property
     def space(self) -> Space:
@@ -59,7 +60,7 @@ class Caller:
     def sees(self, space: Space) -> bool:
         """What a call covers: the readable rows of the current project and, usually, of `global`."""
         in_scope = space.project == self.project or (self.with_global and space.project == GLOBAL)
-        return in_scope and self.may_read(space)
+        return (in_scope or self.every_project) and self.may_read(space)
 
     def _covers(self, user: str) -> bool:
         """A caller without a user stands for all of them."""

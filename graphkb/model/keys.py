@@ -17,6 +17,8 @@ MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".mdown")
 DOCUMENT_SUFFIXES = (*MARKDOWN_SUFFIXES, ".txt", ".text", ".rst")
 SOURCE_SUFFIXES = (".pdf", ".csv", ".tsv", ".json", ".yaml", ".yml")
 
+UNNUMBERED = 1_000_000_000
+
 _PATH_DEPTH = 12
 _SEPARATORS = re.compile(r"[\s_-]+")
 
@@ -79,8 +81,24 @@ def numbered(scheme: str, number: int) -> str:
     return f"{scheme}:{number:018}"
 
 
+def uuid(value: str) -> str:
+    """An alias for clients whose ids are UUIDs."""
+    return f"uuid:{value}"
+
+
 def number_of(row: Row, scheme: str) -> int | None:
     return next((int(alias[len(scheme) + 1 :]) for alias in row.aliases if alias.startswith(f"{scheme}:")), None)
+
+
+def as_numbered(alias: str) -> tuple[str, int] | None:
+    found = re.fullmatch(r"([a-z]+):([0-9]{18})", alias)
+    return (found[1], int(found[2])) if found and found[1] not in ("key", "uuid") else None
+
+
+def shown_number(row: Row, scheme: str) -> int:
+    """A row that another door made has no number, so it goes by its place in the journal."""
+    given = number_of(row, scheme)
+    return UNNUMBERED + row.position if given is None else given
 
 
 def by_tag(tag: str) -> str:

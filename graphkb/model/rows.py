@@ -22,6 +22,17 @@ class Retirement(NamedTuple):
     reason: str = ""
 
 
+class Commit(NamedTuple):
+    """Who made a change, when and why."""
+
+    time: int
+    agent: str
+    user: str
+    author: str
+    action: str
+    reason: str
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Row:
     id: str
@@ -83,6 +94,8 @@ class Node(Row):
     front_matter: str = ""  # verbatim, with its fences: front_matter + text is the file
     places: tuple[int, ...] = ()  # pairs, flat: a line of the text, and the page or row that begins there
     names: tuple[str, ...] = ()  # other titles that it answers to
+    origin: str = ""  # where the text came from, in the caller's words; never opened
+    vector: tuple[str, ...] = ()  # one that a caller supplied: its collection, and float32 values in base64
 
     @property
     def kind(self) -> ids.Kind:
@@ -94,6 +107,10 @@ class Node(Row):
         return (
             self.title if self.kind != "memory" else clip(" ".join(self.text[: LABEL_WIDTH * 4].split()), LABEL_WIDTH)
         )
+
+    @property
+    def content(self) -> str:
+        return self.front_matter + self.text
 
     @property
     def live_until(self) -> int:

@@ -6,7 +6,7 @@ describe the arguments.
 
 import difflib
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Concatenate, Generic, Literal, ParamSpec, TypeVar
 
@@ -30,13 +30,14 @@ class Declaration:
 
     extra: ClassVar[Literal["forbid", "ignore"]] = "ignore"
     common: ClassVar[dict[str, Any]] = {}
+    described: ClassVar[dict[str, str]] = {}  # the help for arguments that many tools share
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.name = function.__name__
         self.parameters = list(inspect.signature(function).parameters.values())[1:]
         description, _, listed = (inspect.getdoc(function) or "").partition("\n\nArguments:\n")
         self.description = " ".join(description.split())
-        self._help = dict(line.strip().split(": ", 1) for line in listed.splitlines())
+        self._help = self.described | dict(line.strip().split(": ", 1) for line in listed.splitlines())
 
     def check(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         """The arguments, converted. `null` is the same as leaving one out."""
@@ -45,7 +46,10 @@ class Declaration:
         try:
             return dict(self.arguments.model_validate(given))
         except ValidationError as error:
-            raise InvalidArgument(" ".join(map(self._explain, error.errors()[:3]))) from None
+            raise InvalidArgument(self.complaint(error.errors())) from None
+
+    def complaint(self, problems: Sequence[Mapping[str, Any]]) -> str:
+        return " ".join(map(self._explain, problems[:3]))
 
     @cached_property
     def arguments(self) -> type[BaseModel]:

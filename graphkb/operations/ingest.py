@@ -1,6 +1,5 @@
 """Reading a file or a tree into the graph. The files are only ever read."""
 
-import hashlib
 import os
 from collections import Counter
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from graphkb.errors import InvalidArgument, NotFound, quote
 from graphkb.formats import documents, front_matter, sources, text, tree
 from graphkb.formats.text import Unreadable
 from graphkb.model import ids
+from graphkb.model.access import Space
 from graphkb.model.keys import DOCUMENT_SUFFIXES
 from graphkb.model.limits import FILE_BYTES
 from graphkb.model.rows import Node, clip
@@ -76,7 +76,7 @@ def ingest(workspace: Workspace, path: FilePath) -> Ingested:
         tally.problems.append(f"{root}: it is gone, so its files were removed. Ingest it again if it comes back.")
     else:
         raise NotFound(f"There is no file or folder at {quote(str(root), 300)}. Give the absolute path of one.")
-    for batch in _batches(workspace, view, files, known, tally):
+    for batch in _batches(workspace, files, known, tally):
         with workspace.write("ingest", references={node.id: links for node, links in batch}) as transaction:
             for node, _ in batch:
                 before = transaction.node(node.id)
@@ -129,7 +129,7 @@ def _files_to_read(workspace: Workspace, root: Path, known: dict[Path, Record], 
 
 
 def _batches(
-    workspace: Workspace, view: View, files: list[Path], known: dict[Path, Record], tally: _Tally
+    workspace: Workspace, files: list[Path], known: dict[Path, Record], tally: _Tally
 ) -> Iterator[list[tuple[Node, list[str]]]]:
     """The new and changed files as nodes, each with what it links to."""
     batch: list[tuple[Node, list[str]]] = []
@@ -137,7 +137,7 @@ def _batches(
     for number, path in enumerate(files):
         workspace.report("Ingesting", number, len(files))
         try:
-            read = _read(view, path, known[path]["digest"] if path in known else "")
+            read = _read(workspace.caller.space, path, known.get(path))
         except Unreadable as skip:
             tally.skip(path, skip.reason, skip.detail)
             if path in known and skip.reason != "unreadable":
@@ -156,30 +156,20 @@ def _batches(
     workspace.report("Ingesting", len(files), len(files))
 
 
-def _read(view: View, path: Path, known_digest: str) -> tuple[Node, list[str]] | None:
+def _read(space: Space, path: Path, known: Record | None) -> tuple[Node, list[str]] | None:
     """None if the file is as it was when last read."""
-    try:
-        whole_characters(str(path))
-        with path.open("rb") as file:
-            data = file.read() if os.fstat(file.fileno()).st_size <= FILE_BYTES else None
-    except OSError as error:
-        raise Unreadable("unreadable", f"{error.strerror}; check that it can be read") from error
-    except ValueError as error:
-        raise Unreadable("unreadable", "its name is not valid Unicode; rename it") from error
-    if data is None:
-        raise Unreadable("too_large", "over the limit of 50 MiB for a file; split it")
-    digest = hashlib.blake2b(data, digest_size=12).hexdigest()
-    if digest == known_digest:
+    data = text.file_bytes(path)
+    digest = text.digest(data)
+    if known and digest == known["digest"]:
         return None
-    space = view.caller.space
-    if path.name.lower().endswith(DOCUMENT_SUFFIXES):
-        document = Node(id=ids.derived("document", space, str(path)), space=space, path=str(path), digest=digest)
-        return documents.with_text(document, text.read(data))
-    source = Node(
-        id=ids.derived("source", space, str(path)), space=space, path=str(path), digest=digest, title=path.name
+    kind: ids.Kind = "document" if path.name.lower().endswith(DOCUMENT_SUFFIXES) else "source"
+    node = Node(
+        id=known["id"] if known else ids.derived(kind, space, str(path)), space=space, path=str(path), digest=digest
     )
+    if node.kind == "document":
+        return documents.with_text(node, text.read(data))
     file_type = path.suffix[1:].lower()
-    return replace(source, type=file_type, **sources.extract(data, file_type)._asdict()), []
+    return replace(node, title=path.name, type=file_type, **sources.extract(data, file_type)._asdict()), []
 
 
 def _refreshed(stored: Node, read: Node) -> Node:

@@ -9,7 +9,7 @@ from pathlib import Path
 from graphkb.errors import Error, StorageError
 from graphkb.model.access import Caller
 from graphkb.model.rows import Node
-from graphkb.operations import overview
+from graphkb.operations import overview, projects
 from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
 from graphkb.store import engine, journal, queries, sandbox
@@ -45,13 +45,12 @@ class Health(Result):
 
 def status(workspace: Workspace) -> Status:
     view, store = workspace.read(), workspace.store
-    projects = view.ask("count_nodes_by_space", readable=view.readable_keys())
     return Status(
         store=str(store.path),
         project=view.caller.project,
         agent=view.caller.agent,
         counts=overview.counts(view),
-        projects={each["project"]: each["count"] for each in projects},
+        projects=projects.sizes(view),
         changes=view.position,
         journal_bytes=_size(list(store.path.glob(f"{store.journal.path.name}*"))),
         cache_bytes=_size([Path(folder, name) for folder, _, names in os.walk(store.cache.root) for name in names]),
@@ -116,8 +115,7 @@ def _check_graph(workspace: Workspace) -> str:
     view = workspace.read()
     rows = [row for _, row in view.journal.changes(0, view.position) if isinstance(row, Node) and row.is_live(view.now)]
     expected = sum(view.caller.may_read(row.space) for row in rows)
-    projects = view.ask("count_nodes_by_space", readable=view.readable_keys())
-    if (found := sum(each["count"] for each in projects)) != expected:
+    if (found := sum(projects.sizes(view).values())) != expected:
         raise StorageError(f"The graph holds {found:,} live nodes and the journal {expected:,}. Run: graphkb reindex")
     return f"{found:,} live nodes, as in the journal"
 

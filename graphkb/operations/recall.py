@@ -169,12 +169,12 @@ def _hit(
     if entry is None or entry.live_until <= view.now:
         return None
     whole = entry.kind == "memory" and not brief
-    in_table = candidate.passage.place and not is_pdf(entry.path)
+    in_table = candidate.passage.place and not is_pdf(entry.path or entry.title)
     if in_table:  # only the best row
         width = min(width, max(map(len, candidate.passage.text.split("\n"))))
     passage = candidate.passage if whole else passages.excerpt(candidate.passage, weights, width)
     hit = Hit(id=entry.id, kind=entry.kind, text=passage.text, score=round(score, 3))
-    if entry.path:
+    if entry.kind in ("document", "source"):
         hit.title, hit.path, hit.lines = entry.title, entry.path, [passage.first_line, passage.last_line]
         if in_table:
             hit.row = passage.place + passage.first_line - candidate.passage.first_line

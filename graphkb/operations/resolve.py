@@ -15,9 +15,8 @@ def find(view: View, reference: str, *, dead_too: bool = False) -> Entry | None:
     name = reference.strip()
     if ids.is_id(name) and (entry := view.entry(name)):
         return entry if dead_too or entry.live_until > view.now else None
-    found = list(
-        {each.id: each for key in keys.for_reference(name) for each in view.find(key, dead_too=dead_too)}.values()
-    )
+    sought = [*keys.for_reference(name), *([keys.by_alias(keys.uuid(name))] if name.count("-") == 4 else [])]
+    found = list({each.id: each for key in sought for each in view.find(key, dead_too=dead_too)}.values())
     found = [each for each in found if each.live_until > view.now] or found
     if keys.without_suffix(name) != name:  # a file name means the file
         found = [each for each in found if keys.ends_path(name, each.path)] or found

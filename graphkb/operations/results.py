@@ -1,7 +1,7 @@
 """What all results share."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
@@ -47,7 +47,7 @@ class Item(Result):
     time: str = ""
 
     @classmethod
-    def of(cls, record: dict[str, Any], **more: Any) -> "Item":
+    def of(cls, record: dict[str, Any], **more: Any) -> Self:
         shown = {name: record[name] for name in ("type", "status", "path", "connections") if name in record}
         return cls(id=record["id"], kind=kind_of(record["id"]), title=clip(record["title"], 120), **shown, **more)
 

@@ -8,7 +8,9 @@ from graphkb.model import ids, keys
 from graphkb.model.access import Space
 from graphkb.model.rows import Link, Node, Row
 from graphkb.rules import targets
+from graphkb.store import lookups
 from graphkb.store.transaction import Transaction
+from graphkb.store.view import View
 
 LINK_TYPE = "links_to"
 
@@ -21,7 +23,7 @@ def settle(transaction: Transaction, parsed: Mapping[str, list[str]]) -> None:
         if not isinstance(node, Node) or node.is_placeholder:
             continue
         moved |= _names(before, transaction.now) ^ _names(node, transaction.now)
-        if node.id in parsed or not (isinstance(before, Node) and _content(before) == _content(node)):
+        if node.id in parsed or not (isinstance(before, Node) and before.content == node.content):
             references = parsed[node.id] if node.id in parsed else documents.references(node)
             if references or before:
                 _point(transaction, node, references)
@@ -31,19 +33,25 @@ def settle(transaction: Transaction, parsed: Mapping[str, list[str]]) -> None:
             look_again(transaction, link)
 
 
+def spelt_in(view: View, node: Node) -> dict[str, str]:
+    """Each name that a node's text links to, with the id that it leads to."""
+    links = map(view.stored, view.index.read(lookups.ids, keys.by_link_source(node.id)))
+    return {name: link.target for link in links if isinstance(link, Link) for name in link.wanted}
+
+
 def look_again(transaction: Transaction, link: Link) -> None:
     """Moves each of a link's names to the node that answers to it now."""
     source = transaction.stored(link.source)
     assert isinstance(source, Node)
+    spaces = _reach(transaction, source)
     for name in link.wanted:
-        if (target := target_of(transaction, source, name)) != link.target:
+        if (target := _target_of(transaction, source, name, spaces)) != link.target:
             _attach(transaction, source, link.target, _wanted(transaction, source, link.target) - {name})
             _attach(transaction, source, target, _wanted(transaction, source, target) | {name})
 
 
-def target_of(transaction: Transaction, source: Node, reference: str) -> str:
+def _target_of(transaction: Transaction, source: Node, reference: str, spaces: list[int]) -> str:
     """A forgotten node keeps its links until another takes its name."""
-    spaces = _reach(transaction, source)
     if ids.is_id(reference) and isinstance(node := transaction.stored(reference), Node) and node.space.key in spaces:
         return node.id
     # A file beside the source would win anyway, and a tree may have thousands called `index`.
@@ -72,8 +80,9 @@ def _reach(transaction: Transaction, source: Node) -> list[int]:
 def _point(transaction: Transaction, source: Node, references: Iterable[str]) -> None:
     """Gives the source one link for each node that its references mean, and no other link from its text."""
     wanted: dict[str, set[str]] = {link.target: set() for link in transaction.links(keys.by_link_source(source.id))}
+    spaces = _reach(transaction, source)
     for name in references:
-        wanted.setdefault(target_of(transaction, source, name), set()).add(name)
+        wanted.setdefault(_target_of(transaction, source, name, spaces), set()).add(name)
     for target, names in wanted.items():
         _attach(transaction, source, target, names)
 
@@ -114,7 +123,3 @@ def _placeholder(transaction: Transaction, source: Node, name: str) -> str:
 
 def _names(row: Row | None, now: int) -> set[str]:
     return keys.naming(row) if isinstance(row, Node) and row.is_live(now) else set()
-
-
-def _content(node: Node) -> tuple[str, str]:
-    return node.front_matter, node.text

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from graphkb import config
 from graphkb.errors import Forbidden, quote
@@ -30,8 +31,11 @@ class Workspace:
         return cls(Store(config.store_path(store)), caller, progress)
 
     def in_project(self, project: str) -> "Workspace":
-        name = config.project_name(project, may_look=self.may_reach)
-        return replace(self, caller=replace(self.caller, project=name))
+        return self.as_(project=config.project_name(project, may_look=self.may_reach))
+
+    def as_(self, **changes: Any) -> "Workspace":
+        """The same store, with these fields of the caller changed."""
+        return replace(self, caller=replace(self.caller, **changes))
 
     def may_reach(self, path: Path) -> bool:
         """A restricted caller never reaches the store's own files, which hold every owner's rows."""

@@ -255,7 +255,7 @@ def _old_data() -> OldData | None:
 
 PROFILE = Profile(
     tools=tools,
-    failure=lambda message: Reply(message, error_code=INTERNAL_ERROR),
+    failure=lambda error: Reply(str(error), error_code=INTERNAL_ERROR),
     has_projects=False,
     old_data=_old_data,
     agent_variable="DEFAULT_AGENT_ID",

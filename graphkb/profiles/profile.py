@@ -1,12 +1,19 @@
 """What a profile is made of."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from graphkb.errors import Error, quote
 from graphkb.operations.declare import Declaration, Effect
 from graphkb.operations.workspace import Workspace
+
+
+class UnknownTool(Error):
+    def __init__(self, name: str, known: Iterable[str]) -> None:
+        super().__init__(f"There is no tool {quote(name)}. The tools are {', '.join(known)}.")
+        self.name = name
 
 
 class Reply(NamedTuple):
@@ -23,6 +30,7 @@ class Tool:
     call: Callable[[Workspace, Mapping[str, Any]], Reply]
     idempotent: bool | None = None
     output_schema: dict[str, Any] | None = None
+    alias: str | None = None  # an unlisted name that it answers to as well
     slow: bool = False  # such calls take turns, so that they cannot use up the threads of the quick ones
 
 
@@ -45,26 +53,28 @@ class OldData(NamedTuple):
 @dataclass(frozen=True)
 class Profile:
     tools: Sequence[Tool]
-    failure: Callable[[str], Reply] = lambda message: Reply(message, is_error=True)
+    failure: Callable[[Error], Reply] = lambda error: Reply(str(error), is_error=True)
     instructions: str = ""
     resources: Sequence[Resource] = ()
     has_projects: bool = True  # if not, it works in `global` alone, or in a project that is set explicitly
     old_data: Callable[[], OldData | None] = lambda: None
     agent_variable: str | None = None
     unknown_session_status: int = 404
+    framed_input: bool = False  # over stdio, a message may also come under a Content-Length header
+    start: Callable[[], None] = lambda: None  # when a server is made
     warm_up: Callable[[Workspace], object] = lambda workspace: None
 
 
 class Tools(list[Tool]):
     """Collects a profile's tools from typed functions, whose values `reply` turns into that profile's replies."""
 
-    def __init__(self, reply: Callable[[Any], Reply]) -> None:
+    def __init__(self, reply: Callable[[Any], Reply], declare: type[Declaration] = Declaration) -> None:
         super().__init__()
-        self._reply = reply
+        self._reply, self._declare = reply, declare
 
     def add(self, effect: Effect, **details: Any) -> Callable[[Callable[..., Any]], None]:
         def collect(function: Callable[..., Any]) -> None:
-            declaration = Declaration(function)
+            declaration = self._declare(function)
 
             def call(workspace: Workspace, arguments: Mapping[str, Any]) -> Reply:
                 return self._reply(function(workspace, **declaration.check(arguments)))

@@ -12,12 +12,13 @@ from typing import Any
 from graphkb import config
 from graphkb.errors import Error, InvalidArgument, quote
 from graphkb.model.access import Caller
-from graphkb.operations.entity_graph import importing
+from graphkb.operations.exports import following
+from graphkb.operations.imports import detect
 from graphkb.operations.workspace import Workspace
-from graphkb.profiles.profile import OldData, Profile, Reply
+from graphkb.profiles.profile import OldData, Profile, Reply, Tool, UnknownTool
 from graphkb.store.index import Progress
 
-NAMES = ("native", "official", "simple", "j5ed")
+NAMES = ("native", "official", "simple", "j5ed", "kb-server")
 
 log = logging.getLogger("graphkb")
 
@@ -25,7 +26,7 @@ log = logging.getLogger("graphkb")
 def load(name: str) -> Profile:
     if name not in NAMES:
         raise InvalidArgument(f"There is no profile {quote(name)}. Give any of {', '.join(NAMES)}, joined by commas.")
-    profile: Profile = importlib.import_module(f"graphkb.profiles.{name}").PROFILE
+    profile: Profile = importlib.import_module(f"graphkb.profiles.{name.replace('-', '_')}").PROFILE
     return profile
 
 
@@ -41,8 +42,11 @@ class Service:
         allowed_paths: tuple[Path, ...] | None = None,
     ) -> None:
         self.profiles = [load(name) for name in names]
+        for profile in self.profiles:
+            profile.start()
         # Of two tools with one name, the later profile's wins.
         self.tools = {tool.declaration.name: (profile, tool) for profile in self.profiles for tool in profile.tools}
+        self._aliases = {tool.alias: (profile, tool) for profile, tool in self.tools.values() if tool.alias}
         self.resources = {each.uri: (profile, each) for profile in self.profiles for each in profile.resources}
         variables = ("GRAPHKB_AGENT", *(profile.agent_variable for profile in self.profiles if profile.agent_variable))
         self.caller = config.caller(
@@ -52,6 +56,8 @@ class Service:
         self._store, self._allowed_paths = store or config.setting("GRAPHKB_STORE"), allowed_paths
         self._lock = threading.Lock()
         self._workspace: Workspace | None = None
+        self._vault = following.chosen_vault() if "native" in names else None
+        self._follower: following.Follower | None = None
         self._warming = threading.Thread(target=self._warm_up, name="graphkb_warm_up", daemon=True)
 
     def caller_for(self, agent: str | None, user: str = "") -> Caller:
@@ -59,17 +65,25 @@ class Service:
         caller = replace(self.caller, agent=agent, author=agent) if agent else self.caller
         return replace(caller, user=config.label("user", user) if user else "")
 
+    def find(self, name: str) -> tuple[Profile, Tool] | None:
+        return self.tools.get(name) or self._aliases.get(name)
+
     def call(self, name: str, arguments: Mapping[str, Any], caller: Caller, progress: Progress | None = None) -> Reply:
-        if name not in self.tools:
-            return self.profiles[-1].failure(f"There is no tool {quote(name)}. The tools are {', '.join(self.tools)}.")
-        profile, tool = self.tools[name]
+        if not (found := self.find(name)):
+            return self.profiles[-1].failure(UnknownTool(name, self.tools))
+        profile, tool = found
         try:
-            return tool.call(replace(self._scoped(self._open(), profile, caller), progress=progress), arguments)
+            reply = tool.call(replace(self._scoped(self._open(), profile, caller), progress=progress), arguments)
+            if self._follower and tool.effect != "reads":
+                self._follower.written()
+            return reply
         except Error as error:
-            return profile.failure(str(error))
+            return profile.failure(error)
         except Exception as error:
             log.exception("%s failed", name)
-            return profile.failure(f"{name} failed unexpectedly: {error!r}. Run graphkb doctor, and report this.")
+            return profile.failure(
+                Error(f"{name} failed unexpectedly: {error!r}. Run graphkb doctor, and report this.")
+            )
 
     def read(self, uri: str, caller: Caller) -> str:
         profile, resource = self.resources[uri]
@@ -99,6 +113,8 @@ class Service:
         if self._warming.is_alive():
             self._warming.join()
         with self._lock:
+            if self._follower:
+                self._follower.close()
             if self._workspace:
                 self._workspace.store.close()
 
@@ -115,13 +131,12 @@ class Service:
                 workspace = Workspace.open(self._store or (beside and _store_beside(beside)), self.caller)
                 try:
                     for profile, data in old:
-                        importing.import_once(
-                            self._scoped(workspace, profile, self.caller), data.path, tags=data.tagged
-                        )
+                        detect.import_once(self._scoped(workspace, profile, self.caller), data.path, tags=data.tagged)
                 except BaseException:
                     workspace.store.close()
                     raise
                 self._workspace = workspace
+                self._follower = following.Follower(workspace, self._vault) if self._vault else None
             return self._workspace
 
 

@@ -9,7 +9,8 @@ from graphkb import config
 from graphkb.errors import Error
 from graphkb.formats.obsidian import Style
 from graphkb.operations.arguments import QueryText
-from graphkb.operations.entity_graph import exporting, read, search, write
+from graphkb.operations.entity_graph import read, search, write
+from graphkb.operations.exports import following, obsidian
 from graphkb.operations.workspace import Workspace
 from graphkb.profiles import graph_shapes as shapes
 from graphkb.profiles.graph_shapes import Addition, Array, Deletion, GivenEntity, GivenRelation, Json, Text
@@ -98,7 +99,7 @@ def export_to_obsidian(
         autoIndex: Also write the index notes
     """
     try:
-        done = exporting.to_obsidian(workspace, vaultPath, format, index=autoIndex)
+        done = obsidian.to_obsidian(workspace, vaultPath, format, index=autoIndex)
     except Error as error:
         raise type(error)(f"Obsidian export failed: {error}") from error
     counts = {"entityCount": done.entities, "relationCount": done.relations}
@@ -106,9 +107,9 @@ def export_to_obsidian(
 
 
 def _auto_export(workspace: Workspace) -> None:
-    if config.setting("OBSIDIAN_AUTO_EXPORT") == "true" and (vault := config.setting("OBSIDIAN_VAULT_PATH")):
+    if vault := following.chosen_vault():
         try:
-            exporting.to_obsidian(workspace, vault, config.setting("OBSIDIAN_EXPORT_FORMAT") or "markdown")
+            obsidian.to_obsidian(workspace, vault, config.setting("OBSIDIAN_EXPORT_FORMAT") or "markdown")
         except (Error, OSError) as error:  # the entities are stored, so the call has succeeded
             log.warning("Obsidian export failed: %s", error)
 
@@ -121,7 +122,7 @@ def _old_data() -> OldData:
 
 PROFILE = Profile(
     tools=tools,
-    failure=lambda message: Reply(_compact({"error": message}), is_error=True),
+    failure=lambda error: Reply(_compact({"error": str(error)}), is_error=True),
     has_projects=False,
     old_data=_old_data,
     warm_up=shapes.warm_up,

@@ -1,9 +1,10 @@
 """Offers a service's tools and resources over MCP."""
 
+import sys
 import time
 from collections import defaultdict
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import anyio
 import anyio.from_thread
@@ -19,6 +20,7 @@ from graphkb.errors import Error, quote
 from graphkb.model.access import Caller
 from graphkb.profiles.profile import Tool
 from graphkb.profiles.service import Service
+from graphkb.serve import framing
 from graphkb.store.index import Progress
 from graphkb.version import __version__
 
@@ -73,7 +75,7 @@ class Handlers:
         return types.ListToolsResult(tools=[_listed(tool) for _, tool in self.service.tools.values()])
 
     async def _call_tool(self, context: Context, call: types.CallToolRequestParams) -> types.CallToolResult:
-        tool = self.service.tools[call.name][1] if call.name in self.service.tools else None
+        tool = found[1] if (found := self.service.find(call.name)) else None
         arguments = (call.name, call.arguments or {}, self._client(context).caller, _progress(context))
         reply = await anyio.to_thread.run_sync(
             self.service.call, *arguments, limiter=self._slow if tool and tool.slow else None
@@ -149,7 +151,9 @@ class Handlers:
 def serve_stdio(service: Service) -> None:
     async def run() -> None:
         server = Handlers(service).server()
-        async with stdio_server() as (reader, writer):
+        framed = any(profile.framed_input for profile in service.profiles)
+        stdin: Any = anyio.wrap_file(cast(Any, framing.Messages(sys.stdin.buffer))) if framed else None
+        async with stdio_server(stdin) as (reader, writer):
             await server.run(reader, writer, server.create_initialization_options())
 
     anyio.run(run)

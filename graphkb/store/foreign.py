@@ -25,7 +25,7 @@ def read_tables(path: Path, names: Iterable[str], cache: Cache) -> dict[str, lis
             connection.text_factory = lambda data: data.decode(errors="replace")
             present = {row["name"] for row in connection.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")}
             return {
-                name: [dict(row) for row in connection.execute(f"SELECT * FROM {name} ORDER BY rowid")]
+                name: [dict(row) for row in connection.execute(f"SELECT rowid AS rowid, * FROM {name} ORDER BY 1")]
                 for name in names
                 if name in present
             }

@@ -1,6 +1,7 @@
 """What the search index holds, and how the journal's changes are written into it."""
 
 import sqlite3
+from base64 import b64decode
 from pathlib import PurePath
 
 from graphkb.formats.documents import is_markdown
@@ -29,6 +30,8 @@ SCHEMA = (
     # rules/words.py has already cut and stemmed the tokens, so the tokenizer only splits at spaces.
     """CREATE VIRTUAL TABLE tokens USING fts5(body, heading, context, first_line UNINDEXED, text UNINDEXED,
        place UNINDEXED, tokenize = 'ascii')""",
+    # The vectors that callers supplied with their documents.
+    "CREATE TABLE given_vectors (node TEXT PRIMARY KEY, space INTEGER, collection TEXT, vector BLOB)",
     # Every word ever indexed, for correcting typos.
     "CREATE TABLE words (word TEXT PRIMARY KEY, reversed TEXT) WITHOUT ROWID",
     "CREATE INDEX words_reversed ON words (reversed)",
@@ -51,6 +54,8 @@ def apply(connection: sqlite3.Connection, journal: Journal, after: int, until: i
             connection.execute("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?)", keys.Entry.of(row))
             added += _index(connection, row, spellings, is_new=before is None)
             indexed.add(row.id)
+            if row.vector or (isinstance(before, Node) and before.vector):
+                _keep_vector(connection, row)
             if row.kind == "entity" and before and before.state != row.state:
                 retitled.add(keys.by_subject(row.id))
     # A memory is found by the names of the live entities that it is about.
@@ -62,6 +67,15 @@ def apply(connection: sqlite3.Connection, journal: Journal, after: int, until: i
     known = [(word, word[::-1]) for word in sorted(spellings) if spelling.is_correctable(word)]
     connection.executemany("INSERT OR IGNORE INTO words VALUES (?, ?)", known)
     connection.execute("UPDATE progress SET passages = passages + ?", (added,))
+
+
+def _keep_vector(connection: sqlite3.Connection, node: Node) -> None:
+    connection.execute("DELETE FROM given_vectors WHERE node = ?", (node.id,))
+    if node.vector and node.state == "live":
+        collection, values = node.vector
+        connection.execute(
+            "INSERT INTO given_vectors VALUES (?, ?, ?, ?)", (node.id, node.space.key, collection, b64decode(values))
+        )
 
 
 def _index(connection: sqlite3.Connection, node: Node, spellings: set[str], *, is_new: bool) -> int:
@@ -80,7 +94,7 @@ def _index(connection: sqlite3.Connection, node: Node, spellings: set[str], *, i
     shared = {space.key for space in access.seen_wherever(node.space)} if node.about else set()
     entries = (lookups.entry(connection, entity_id) for entity_id in node.about)
     subjects = [each.title for each in entries if each and each.live_until and each.space in shared]
-    context = tokens(node.title, PurePath(node.path).stem, node.type, *node.names, *node.tags, *subjects)
+    context = tokens(node.title, PurePath(node.path).stem, node.origin, node.type, *node.names, *node.tags, *subjects)
     filters = (node.id, node.space.key, node.live_until, node.time)
     found = _passages(node)
     for passage in found:
@@ -106,10 +120,8 @@ def _index(connection: sqlite3.Connection, node: Node, spellings: set[str], *, i
 
 def _passages(node: Node) -> list[passages.Passage]:
     if node.places:
-        return passages.split_placed(node.text, node.places, rows=not is_pdf(node.path))
+        return passages.split_placed(node.text, node.places, rows=not is_pdf(node.path or node.title))
     if not node.path and len(node.text) <= passages.PASSAGE_CHARACTERS:
         return [passages.Passage(1, node.text)]
-    found = passages.split(
-        node.front_matter + node.text, front_lines=node.front_matter.count("\n"), markdown=is_markdown(node)
-    )
+    found = passages.split(node.content, front_lines=node.front_matter.count("\n"), markdown=is_markdown(node))
     return found or [passages.Passage(1, "")]

@@ -11,8 +11,10 @@ from typing import NamedTuple
 
 from graphkb.errors import NewerStore, StorageError
 from graphkb.model import rows
-from graphkb.model.rows import Link, Node, Row
+from graphkb.model.rows import Commit, Link, Node, Row
 from graphkb.store.sqlite import Database
+
+__all__ = ["FORMAT", "Change", "Commit", "Journal", "Mark"]
 
 FORMAT = 1
 
@@ -35,17 +37,6 @@ class Mark(NamedTuple):
 
     position: int = 0
     stamp: str = ""
-
-
-class Commit(NamedTuple):
-    """Who made a change, when and why."""
-
-    time: int
-    agent: str
-    user: str
-    author: str
-    action: str
-    reason: str
 
 
 class Change(NamedTuple):
@@ -132,6 +123,17 @@ class Journal:
             found = connection.execute(query, (row_id, most, skipped)).fetchall()
         versions = [(Commit(*each[3:]), self._decode(*each[:3])) for each in reversed(found)]
         return [(commit, row) for commit, row in versions if row.version]
+
+    def commits(self, until: int) -> Iterator[tuple[Commit, list[Node | Link]]]:
+        """Every commit up to a position, with its rows, oldest first."""
+        query = """SELECT position, time, agent, user, author, action, reason FROM commits
+                   WHERE position <= ? ORDER BY position"""
+        changes = "SELECT position, checksum, row FROM changes WHERE position > ? AND position <= ? ORDER BY position"
+        with self._database.read() as connection:
+            start = 0
+            for end, *commit in connection.execute(query, (until,)):
+                yield Commit(*commit), [self._decode(*each) for each in connection.execute(changes, (start, end))]
+                start = end
 
     def verify(self) -> int:
         """Reads every change and checks that none is missing or altered. Returns how many there are."""

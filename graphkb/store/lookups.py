@@ -59,3 +59,8 @@ def neighbours(
             ):
                 found.append((name[len(prefix) :][::step], Entry(*values)))
     return found
+
+
+def given_vectors(connection: sqlite3.Connection, collection: str, among: Collection[int]) -> dict[str, bytes]:
+    query = "SELECT node, vector FROM given_vectors WHERE collection = ? AND space IN (SELECT value FROM json_each(?))"
+    return dict(connection.execute(query, (collection, json.dumps(list(among)))))

@@ -156,6 +156,14 @@ def openings(connection: sqlite3.Connection, node_ids: Collection[str], where: F
     )
 
 
+def holding(connection: sqlite3.Connection, stems: Collection[str], where: Filter) -> list[str]:
+    """The nodes that hold every one of these stems, in any of their passages."""
+    condition, values = where.sql()
+    each = f"SELECT node {_MATCHING} AND {condition}"
+    arguments = [value for stem in stems for value in (f'"{stem}"', *values)]
+    return sorted({node for (node,) in connection.execute(" INTERSECT ".join([each] * len(stems)), arguments)})
+
+
 def alike(connection: sqlite3.Connection, stems: Collection[str], where: Filter, most: int) -> list[tuple[str, str]]:
     """The ids and texts of recent nodes that share all but one of the four rarest of these stems."""
     counts = {

@@ -29,6 +29,7 @@ def node_record(node: Node) -> Record:
         "session": node.session,
         "importance": node.importance,
         "path": node.path,
+        "origin": node.origin,
         "digest": node.digest,
         "front_matter": node.front_matter,
         "lookalikes": json.dumps(node.lookalikes) if node.lookalikes else "[]",

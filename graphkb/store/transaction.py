@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
-from typing import Any, TypeVar, cast
+from typing import Any, Literal, TypeVar, cast
 
 from graphkb.errors import Forbidden
 from graphkb.model import ids, keys
@@ -35,7 +35,7 @@ class Transaction(View):
         self._keyed: defaultdict[str, set[str]] = defaultdict(set)
         self._numbers: dict[str, int] = {}
 
-    def new_id(self, kind: ids.Kind) -> str:
+    def new_id(self, kind: ids.Kind | Literal["link"]) -> str:
         while self.stored(row_id := ids.fresh(kind)):
             pass
         return row_id
@@ -64,6 +64,7 @@ class Transaction(View):
             stamps = {name: getattr(current, name) for name in ("author", "contributor", "created_at", "position")}
             if replace(row, **stamps, version=current.version, updated_at=current.updated_at) == current:
                 return cast(R, current)
+            stamps["updated_at"] = self.now
         if not (allowed or on_behalf):
             raise forbidden(row)
         earlier = before.version if before else 0
@@ -72,7 +73,6 @@ class Transaction(View):
             row,
             **stamps,
             version=earlier + 1 if earlier or row.state != "missing" else 0,
-            updated_at=self.now,
             retirement=retirement if row.state in ("forgotten", "replaced") else None,
         )
         for key in keys.of(staged.after if staged else None):
@@ -83,12 +83,13 @@ class Transaction(View):
         return row
 
     def _stamps_of_new(self, row: Row, staged: Change | None) -> dict[str, Any]:
-        """An import brings its own author, maker and time."""
+        """An import brings its own author, maker and times."""
         maker = row.contributor or (self.caller.agent, self.caller.user)
         return {
             "author": row.author or self.caller.author,
             "contributor": () if maker == row.space[1:] else maker,
             "created_at": self.now if row.created_at is None else row.created_at,
+            "updated_at": row.updated_at or self.now,
             "position": staged.after.position if staged else self.position + len(self.changes) + 1,
         }
 

@@ -11,9 +11,6 @@ from graphkb.operations.entity_graph import read
 from graphkb.operations.workspace import Workspace
 from graphkb.store.view import View
 
-# A row that was written without a number goes by its position, counted from here.
-UNNUMBERED = 1_000_000_000
-
 
 class Observed(NamedTuple):
     memory: Node
@@ -30,8 +27,7 @@ class Replacement(NamedTuple):
 
 
 def number(node: Node) -> int:
-    given = keys.number_of(node, "entity" if node.kind == "entity" else "observation")
-    return UNNUMBERED + node.position if given is None else given
+    return keys.shown_number(node, "entity" if node.kind == "entity" else "observation")
 
 
 def history(view: View, name: str) -> list[Observed]:
@@ -114,8 +110,8 @@ def with_comments(memory: Node, more: list[Comment]) -> Node:
 
 def _find(view: View, observation: int) -> Node | None:
     ids = [each.id for each in view.find(keys.by_alias(keys.numbered("observation", observation)), dead_too=True)]
-    if not ids and observation > UNNUMBERED:
-        ids = [each["id"] for each in view.ask("memory_at_position", position=observation - UNNUMBERED)]
+    if not ids and observation > keys.UNNUMBERED:
+        ids = [each["id"] for each in view.ask("memory_at_position", position=observation - keys.UNNUMBERED)]
     memory = view.node(ids[0]) if ids else None
     return memory if memory and any(map(view.entry, memory.about)) else None  # or it is no observation
 

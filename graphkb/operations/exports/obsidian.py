@@ -7,6 +7,7 @@ from graphkb.errors import InvalidArgument, quote
 from graphkb.formats import obsidian
 from graphkb.model import times
 from graphkb.operations.entity_graph import read
+from graphkb.operations.exports import folders
 from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
 
@@ -28,28 +29,10 @@ def to_obsidian(
     chosen = next((each for each in STYLES if each == style), None)
     if chosen is None:
         raise InvalidArgument(f"The style {quote(style)} is not known. Give one of {', '.join(STYLES)}.")
-    if not os.fspath(folder).strip():
-        raise InvalidArgument("The vault's path is blank. Give a folder.")
-    vault, view = workspace.path(os.fspath(folder)), workspace.read()
+    view = workspace.read()
     graph, time = read.whole(view, dangling=True), times.iso(view.now, "milliseconds")
-    files = [
-        (vault / name, content.encode()) for name, content in obsidian.files(graph, chosen, index=index, time=time)
-    ]
-    if escaping := next((path for path, _ in files if not path.resolve().is_relative_to(vault)), None):
-        raise InvalidArgument(
-            f"{escaping} is a link to a place outside the vault. Remove it, or choose another folder."
-        )
-    try:
-        vault.mkdir(parents=True, exist_ok=True)
-        for number, (path, content) in enumerate(files, 1):
-            if not (path.is_file() and path.read_bytes() == content):  # spares whatever syncs the vault
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(content)
-            workspace.report("Exporting", number, len(files))
-    except OSError as error:
-        raise InvalidArgument(
-            f"{error.filename} cannot be written: {error.strerror}. Give a folder you can write to."
-        ) from error
+    files = dict(obsidian.files(graph, chosen, index=index, time=time))
+    vault = folders.write(workspace, folder, files)
     return Exported(
         path=str(vault),
         style=chosen,

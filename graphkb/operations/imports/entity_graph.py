@@ -1,110 +1,28 @@
-"""Importing another server's store. Ids follow from the content, so a second run adds nothing and undoes nothing."""
+"""Importing a knowledge-graph server's entities, observations and relations."""
 
-import hashlib
-import logging
-import os
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Container
 from dataclasses import replace
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from graphkb.errors import InvalidArgument, NotFound, quote
-from graphkb.formats import old_stores
 from graphkb.model import ids, keys
 from graphkb.model.access import Space
 from graphkb.model.entity_graph import OldEntity, OldObservation, OldRelation, OldStore, Provenance
 from graphkb.model.rows import Node
 from graphkb.operations import entities, link
 from graphkb.operations.entity_graph import observations, write
-from graphkb.operations.results import Result
+from graphkb.operations.imports.report import Imported, in_batches
 from graphkb.operations.workspace import Workspace
-from graphkb.store import foreign
 from graphkb.store.transaction import Transaction
 
-FILE_NAMES = ("memory.db", "memory.jsonl", "memory.json")
-BATCH = 1_000
 
-T = TypeVar("T")
-
-log = logging.getLogger("graphkb")
-
-
-class Imported(Result):
-    format: str
-    project: str
-    agent: str  # that owns the rows for which the file names none
-    entities: int
-    observations: int
-    relations: int
-    comments: int
-    known: int  # records that the store had already
-    renumbered: int = 0  # ids that were taken, and gave way to new ones
-    problems: list[str] = []
-
-
-def import_store(workspace: Workspace, path: str | os.PathLike[str], *, tags: bool | None = None) -> Imported:
-    """Rows keep the agent and user that the file gives them. Those without any become the caller's.
-
-    `tags` says whether observations such as `authored_by:x` name owners. If it is None, the content decides.
-    """
-    old = _read(workspace, _file(workspace.path(os.fspath(path))), tags)
-    workspace = replace(workspace, caller=replace(workspace.caller, every_owner=True, with_global=False))
+def import_graph(workspace: Workspace, old: OldStore) -> Imported:
     run = _Import(workspace.caller.space, old)
-    _in_batches(workspace, "Importing entities", list(old.entities.values()), run.entity)
+    in_batches(workspace, "Importing entities", list(old.entities.values()), run.entity)
     # Of a relation's lives, the one that still lasts comes first, and decides.
     relations = sorted(old.relations, key=lambda each: each.retirement is not None)
-    _in_batches(workspace, "Importing relations", relations, run.relation)
-    counts = {
-        name: run.counts[name] for name in ("entities", "observations", "relations", "comments", "known", "renumbered")
-    }
-    return Imported(
-        format=old.format,
-        project=workspace.caller.project,
-        agent=workspace.caller.agent,
-        problems=old.problems,
-        **counts,
-    )
-
-
-def import_once(workspace: Workspace, path: Path, *, tags: bool) -> None:
-    """For a server's first start. From then on the store is the truth, and the file is not read again."""
-    name = hashlib.blake2b(os.fsencode(f"{workspace.caller.space.key} {path}"), digest_size=8).hexdigest()
-    with workspace.store.cache.lock("import"):
-        mark = workspace.store.cache.folder("imported") / name
-        if not mark.exists() and os.path.isfile(path):
-            result = import_store(replace(workspace, allowed_paths=None), path, tags=tags)
-            log.warning("Imported %d entities from %s into %s", result.entities, path, workspace.store.path)
-            for problem in result.problems:
-                log.warning("Not imported from %s: %s", path, problem)
-            mark.touch()
-
-
-def _file(path: Path) -> Path:
-    found = [path / name for name in FILE_NAMES if (path / name).is_file()] if os.path.isdir(path) else [path]
-    if len(found) > 1:
-        raise InvalidArgument(f"{path} holds {' and '.join(each.name for each in found)}. Name the file to import.")
-    if not (found and os.path.isfile(found[0])):
-        raise NotFound(f"There is no memory file at {quote(str(path), 300)}. Give a file such as {FILE_NAMES[1]}.")
-    return found[0]
-
-
-def _read(workspace: Workspace, path: Path, tags: bool | None) -> OldStore:
-    if path.is_relative_to(workspace.store.path) and path.name.startswith(workspace.store.journal.path.name):
-        raise InvalidArgument(f"{path} is this store's own journal. Give another server's memory file.")
-    with path.open("rb") as file:
-        start = file.read(len(foreign.SIGNATURE))
-        if start != foreign.SIGNATURE:
-            return old_stores.from_json(start + file.read(), str(path), tags=tags)
-    return old_stores.from_tables(foreign.read_tables(path, old_stores.TABLES, workspace.store.cache), str(path))
-
-
-def _in_batches(workspace: Workspace, doing: str, items: Sequence[T], add: Callable[[Transaction, T], None]) -> None:
-    for start in range(0, len(items), BATCH):
-        with workspace.write("import") as transaction:
-            for item in items[start : start + BATCH]:
-                add(transaction, item)
-        workspace.report(doing, min(start + BATCH, len(items)), len(items))
+    in_batches(workspace, "Importing relations", relations, run.relation)
+    return Imported.of(workspace, old.format, run.counts, old.problems)
 
 
 def _ending(old: Provenance) -> dict[str, Any]:
@@ -141,6 +59,11 @@ class _Import:
         else:
             self.counts["known"] += 1
         self.counts["known"] += len(old.observations) - len(fresh)
+        self._observations(transaction, old, blank, memory_ids, fresh.keys())
+
+    def _observations(
+        self, transaction: Transaction, old: OldEntity, blank: Node, memory_ids: list[str], fresh: Container[str]
+    ) -> None:
         by_number = {each.number: at for at, each in zip(memory_ids, old.observations, strict=True) if each.number}
         successors = {each.replaces: at for at, each in zip(memory_ids, old.observations, strict=True) if each.replaces}
         for memory_id, each in zip(memory_ids, old.observations, strict=True):

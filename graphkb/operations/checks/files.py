@@ -1,0 +1,45 @@
+"""Documents and sources whose files have changed or gone."""
+
+from typing import Literal
+
+from graphkb.model.rows import clip
+from graphkb.operations import changes
+from graphkb.operations.ingest import ingest
+from graphkb.operations.results import Result
+from graphkb.operations.workspace import Workspace
+from graphkb.store.view import View
+
+_REMEDIES = {
+    "changed": "Ingest the file again.",
+    "gone": "Put the file back, or ingest its path, which removes this.",
+}
+
+
+class ChangedFile(Result):
+    id: str
+    title: str
+    path: str
+    problem: Literal["changed", "gone"]
+    remedy: str
+
+
+def find(workspace: Workspace, view: View) -> list[ChangedFile]:
+    return [
+        ChangedFile(
+            id=each["id"], title=clip(each["title"], 120), path=each["path"], problem=state, remedy=_REMEDIES[state]
+        )
+        for state, each in changes.on_disk(workspace, view)
+    ]
+
+
+def fix(workspace: Workspace) -> int:
+    """Reads changed files again, unless that would bury an edit. One that is gone may be on an unplugged disk."""
+    view, count = workspace.read(), 0
+    for state, record in changes.on_disk(workspace, view):
+        node = view.live(record["id"])
+        if state == "changed" and node and view.may_change(node):
+            ((last, _),) = view.journal.versions(node.id, node.version, 1)
+            if last.action == "ingest":
+                project, agent, user = node.space
+                count += ingest(workspace.as_(project=project, agent=agent, user=user), node.path).updated
+    return count

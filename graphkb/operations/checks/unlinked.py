@@ -1,0 +1,68 @@
+"""Texts that name an entity or a page without linking to it."""
+
+from typing import NamedTuple
+
+from graphkb.formats import markdown
+from graphkb.model import ids
+from graphkb.model.rows import clip
+from graphkb.operations.results import Result
+from graphkb.rules import mentions
+from graphkb.store.view import View
+
+# Reading prose is slow, so in a large store only the most recently changed is read.
+MOST_TEXTS = 5_000
+MOST_CHARACTERS = 2_000_000
+
+
+class UnlinkedMention(Result):
+    source: str
+    source_title: str = ""
+    path: str = ""
+    line: int | None = None
+    target: str
+    target_title: str
+    remedy: str
+
+
+class Search(NamedTuple):
+    found: list[UnlinkedMention]
+    note: str
+
+
+def find(view: View) -> Search:
+    names = {each["id"]: each["title"] for each in view.ask("mentionable_names")}
+    recent = view.ask("recent_texts", most=MOST_TEXTS + 1) if names else []
+    texts, characters = [], 0
+    for record in recent[:MOST_TEXTS]:
+        if characters < MOST_CHARACTERS:
+            texts.append((record, markdown.running_text(record["text"])))
+            characters += len(record["text"])
+    note = (
+        f"Mentions were sought in the {len(texts):,} most recently changed texts." if len(texts) < len(recent) else ""
+    )
+    if not texts:
+        return Search([], note)
+    finder = mentions.Finder(
+        (mentions.Name(node, title, ids.kind_of(node) != "entity") for node, title in names.items()),
+        (prose for _, prose in texts),
+    )
+    since = min(record["updated_at"] for record, _ in texts)
+    linked = {(each["source"], each["target"]) for each in view.ask("edges_from_recent", since=since)}
+    found = []
+    for record, prose in sorted(texts, key=lambda each: each[0]["position"]):
+        for target, start, _ in finder.find(prose):
+            if target != record["id"] and (record["id"], target) not in linked:
+                linked.add((record["id"], target))
+                title = clip(names[target], 120)
+                found.append(
+                    UnlinkedMention(
+                        source=record["id"],
+                        source_title="" if record["path"] else clip(record["title"], 80),
+                        path=record["path"],
+                        line=(record["front_matter"] + prose[:start]).count("\n") + 1 if record["path"] else None,
+                        target=target,
+                        target_title=title,
+                        remedy=f"If it is meant, write [[{title}]] there, or link the two.",
+                    )
+                )
+    return Search(found, note)

@@ -1,0 +1,1 @@
+"""Taking the graph out, as files."""

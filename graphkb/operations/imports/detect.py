@@ -1,0 +1,71 @@
+"""Finds what a file or folder holds, and imports it. It is only ever read."""
+
+import hashlib
+import logging
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from graphkb.errors import InvalidArgument, NotFound, quote
+from graphkb.formats import archive, old_stores, wiki_tables
+from graphkb.operations.imports.archive import import_archive
+from graphkb.operations.imports.entity_graph import import_graph
+from graphkb.operations.imports.report import Imported
+from graphkb.operations.imports.wiki import import_wiki
+from graphkb.operations.workspace import Workspace
+from graphkb.store import foreign
+
+FILE_NAMES = ("memory.db", "memory.jsonl", "memory.json", archive.FILE_NAME)
+
+log = logging.getLogger("graphkb")
+
+
+def import_store(workspace: Workspace, path: str | os.PathLike[str], *, tags: bool | None = None) -> Imported:
+    """Rows keep the project, agent and user that the file gives them. Those without any become the caller's.
+
+    `tags` says whether observations such as `authored_by:x` name owners. If it is None, the content decides.
+    """
+    given = workspace.path(os.fspath(path))
+    if not (found := _files(given)):
+        raise NotFound(f"There is no memory file at {quote(str(given), 300)}. Give a file such as {FILE_NAMES[1]}.")
+    file, store = found[0], workspace.store
+    if len(found) > 1 and not {each.name for each in found} <= set(wiki_tables.FILE_NAMES):
+        raise InvalidArgument(f"{given} holds {' and '.join(each.name for each in found)}. Name the file to import.")
+    if file.is_relative_to(store.path) and file.name.startswith(store.journal.path.name):
+        raise InvalidArgument(f"{file} is this store's own journal. Give another server's memory file.")
+    workspace = workspace.as_(every_owner=True, with_global=False)
+    with file.open("rb") as opened:
+        start = opened.read(200)
+    if archive.is_archive(start):
+        return import_archive(workspace, file)
+    if not start.startswith(foreign.SIGNATURE) and len(found) == 1:
+        return import_graph(workspace, old_stores.from_json(file.read_bytes(), str(file), tags=tags))
+    names = (*old_stores.TABLES, *wiki_tables.TABLES)
+    tables = {name: rows for each in found for name, rows in foreign.read_tables(each, names, store.cache).items()}
+    if tables.keys() & {"memory", "kb_fts"}:
+        return import_wiki(workspace, wiki_tables.read(tables))
+    return import_graph(workspace, old_stores.from_tables(tables, str(file)))
+
+
+def import_once(workspace: Workspace, path: Path, *, tags: bool) -> None:
+    """For a server's first start. From then on the store is the truth, and the old data is not read again."""
+    name = hashlib.blake2b(os.fsencode(f"{workspace.caller.space.key} {path}"), digest_size=8).hexdigest()
+    with workspace.store.cache.lock("import"):
+        mark = workspace.store.cache.folder("imported") / name
+        if not mark.exists() and _files(path):
+            result = import_store(replace(workspace, allowed_paths=None), path, tags=tags)
+            added = ", ".join(f"{count} {name}" for name, count in result.added().items())
+            log.warning("Imported %s from %s into %s", added or "nothing new", path, workspace.store.path)
+            for problem in result.problems:
+                log.warning("Not imported from %s: %s", path, problem)
+            mark.touch()
+
+
+def _files(path: Path) -> list[Path]:
+    if os.path.isdir(path):
+        found = [path / name for name in (*FILE_NAMES, *wiki_tables.FILE_NAMES)]
+    elif path.name in wiki_tables.FILE_NAMES and os.path.isfile(path):  # each of the pair links into the other
+        found = [path.with_name(name) for name in wiki_tables.FILE_NAMES]
+    else:
+        found = [path]
+    return list(filter(os.path.isfile, found))

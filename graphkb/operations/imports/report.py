@@ -1,0 +1,61 @@
+"""What every import shares: its batches and its result."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TypeVar
+
+from graphkb.operations.results import Result
+from graphkb.operations.workspace import Workspace
+from graphkb.store.transaction import Transaction
+
+BATCH = 1_000
+ADDED = ("entities", "observations", "relations", "comments", "memories", "documents", "sources", "links")
+
+T = TypeVar("T")
+
+
+class Imported(Result):
+    format: str
+    project: str  # of the rows for which the file names none
+    agent: str  # likewise
+    entities: int
+    observations: int
+    relations: int
+    comments: int
+    known: int  # records that the store had already
+    memories: int = 0  # other than observations
+    documents: int = 0
+    sources: int = 0
+    links: int = 0  # other than relations
+    projects: list[str] = []  # that the file names
+    renumbered: int = 0  # ids that were taken, and gave way to new ones
+    problems: list[str] = []
+
+    @classmethod
+    def of(
+        cls,
+        workspace: Workspace,
+        format: str,
+        counts: Mapping[str, int],
+        problems: Sequence[str],
+        projects: Iterable[str] = (),
+    ) -> "Imported":
+        caller = workspace.caller
+        return cls(
+            format=format,
+            project=caller.project,
+            agent=caller.agent,
+            projects=sorted(set(projects)),
+            problems=list(problems),
+            **{name: counts.get(name, 0) for name in (*ADDED, "known", "renumbered")},
+        )
+
+    def added(self) -> dict[str, int]:
+        return {name: count for name in ADDED if (count := getattr(self, name))}
+
+
+def in_batches(workspace: Workspace, doing: str, items: Sequence[T], add: Callable[[Transaction, T], None]) -> None:
+    for start in range(0, len(items), BATCH):
+        with workspace.write("import") as transaction:
+            for item in items[start : start + BATCH]:
+                add(transaction, item)
+        workspace.report(doing, min(start + BATCH, len(items)), len(items))

@@ -1,0 +1,56 @@
+"""Reading a project's files by pattern."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from graphkb.formats import documents, globs, text
+from graphkb.formats.text import Unreadable
+from graphkb.model.limits import LABEL_CHARACTERS
+from graphkb.model.rows import Node
+from graphkb.operations.wiki import read, write
+from graphkb.operations.workspace import Workspace
+from graphkb.store.transaction import Transaction
+
+_HEADING = re.compile(r"^#[ \t]+(\S.*)", re.MULTILINE)
+
+
+class File(NamedTuple):
+    name: str  # the path from the root, with forward slashes
+    path: Path
+    content: str | None  # None if it is not text, or cannot be read
+    digest: str = ""
+
+
+def matching(workspace: Workspace, root: Path, patterns: Iterable[str], skipping: Sequence[str] = ()) -> Iterator[File]:
+    for name in globs.find(root, patterns, skipping):
+        path = root / name
+        if workspace.may_reach(path.resolve()) and not path.resolve().is_relative_to(workspace.store.path):
+            try:
+                data = text.file_bytes(path)
+                yield File(name, path, text.read(data), text.digest(data))
+            except Unreadable:
+                yield File(text.mended(name), path, None)
+
+
+def as_documents(transaction: Transaction, files: Iterable[File], *, overwrite: bool) -> dict[str, Node | None]:
+    """Each file's document, or None where the project had that file already."""
+    space = transaction.caller.space
+    by_origin = {each["origin"]: each["id"] for each in transaction.ask("documents_but_index", index=read.INDEX_ORIGIN)}
+    written: dict[str, Node | None] = {}
+    for file in files:
+        own_id = write.file_id(space, file.path)
+        before = transaction.node(by_origin.get(file.name, own_id))
+        if before and before.is_live(transaction.now) and not overwrite:
+            written[file.name] = None
+            continue
+        content = file.content or ""
+        blank = Node(id=own_id, space=space, path=str(file.path), origin=file.name, digest=file.digest)
+        heading = _HEADING.search(content)
+        title = heading[1].strip()[:LABEL_CHARACTERS] if heading else file.path.stem
+        written[file.name] = write.put_file(
+            transaction, before, replace(documents.with_text(blank, content)[0], title=title)
+        )
+    return written

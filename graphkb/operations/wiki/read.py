@@ -1,0 +1,109 @@
+"""Listing memories, documents and sources, and finding exact words in them."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+
+from graphkb.model.ids import Kind
+from graphkb.model.rows import Node
+from graphkb.rules import phrases, words
+from graphkb.store import search
+from graphkb.store.view import View
+
+DEFAULT_SCOPE = "default"
+INDEX_ORIGIN = "_index"  # marks a project's index page, which lists and searches pass over
+
+_STEMS_SOUGHT = 4
+
+
+def scope_of(memory: Node) -> str:
+    return str(memory.extra.get("scope", DEFAULT_SCOPE))
+
+
+def nodes(view: View, node_ids: Iterable[str], most: int | None = None) -> list[Node]:
+    return list(islice(filter(None, map(view.live, node_ids)), most))
+
+
+def memory_ids(view: View, scope: str | None = None, tag: str | None = None, part: str = "") -> list[str]:
+    """Newest first. `tag` and `part` only narrow the list here; `memories` tests them exactly."""
+    field = '"scope": ' + ("" if scope in (None, DEFAULT_SCOPE) else json.dumps(scope, ensure_ascii=False))
+    found = view.ask(
+        "memories_matching",
+        any_scope=scope is None,
+        field=field,
+        has_field=scope != DEFAULT_SCOPE,
+        tag=json.dumps(tag, ensure_ascii=False) if tag else "[",
+        part=part,
+    )
+    return [each["id"] for each in found]
+
+
+def memories(view: View, most: int, scope: str | None = None, tag: str | None = None, part: str = "") -> list[Node]:
+    """The newest that carry the tag, and hold `part` in their text or tags. Only ASCII letters match in any case."""
+    sought = part.encode().lower()
+    found = (
+        memory
+        for memory in filter(None, map(view.live, memory_ids(view, scope, tag, part)))
+        if _has_tag(memory, tag) and any(sought in text.encode().lower() for text in _memory_fields(memory))
+    )
+    return list(islice(found, most))
+
+
+def memories_with_phrase(view: View, phrase: str, most: int, scope: str | None, tag: str | None) -> list[Node]:
+    candidates = (
+        each for each in _holding(view, "memory", phrase) if _has_tag(each, tag) and scope in (None, scope_of(each))
+    )
+    return _best(candidates, phrase, _memory_fields, most)
+
+
+def document_ids(view: View) -> list[str]:
+    """Newest first."""
+    return [each["id"] for each in view.ask("documents_but_index", index=INDEX_ORIGIN)]
+
+
+def documents_with_phrase(view: View, phrase: str, most: int | None, *, prefix: bool = False) -> list[Node]:
+    """With `prefix`, the last word may be the start of a longer one."""
+    found = map(view.live, document_ids(view)) if prefix else _holding(view, "document", phrase)
+    candidates = (each for each in found if each and each.origin != INDEX_ORIGIN)
+    return _best(candidates, phrase, lambda each: (each.title, each.content, each.origin), most, prefix=prefix)
+
+
+def index_page(view: View) -> Node | None:
+    return next(iter(nodes(view, (each["id"] for each in view.ask("index_pages", index=INDEX_ORIGIN)), 1)), None)
+
+
+def source_ids(view: View) -> list[str]:
+    """Newest first."""
+    return [each["id"] for each in view.ask("sources_by_age")]
+
+
+def sources_with_phrase(view: View, phrase: str, most: int | None) -> list[Node]:
+    return _best(_holding(view, "source", phrase), phrase, lambda each: (each.title.rsplit(".", 1)[0], each.text), most)
+
+
+def _has_tag(memory: Node, tag: str | None) -> bool:
+    return tag is None or tag in memory.tags
+
+
+def _memory_fields(memory: Node) -> Sequence[str]:
+    return memory.text, json.dumps(memory.tags, ensure_ascii=False, separators=(",", ":")) if memory.tags else ""
+
+
+def _holding(view: View, kind: Kind, phrase: str) -> Iterator[Node]:
+    """The nodes that may hold a phrase. The index stems its words, so it finds more than those that do."""
+    whole = {words.stem(words.lower(word[:100])) for word in words.split(words.prepare(phrase))}
+    if stems := sorted(whole, key=lambda stem: (-len(stem), stem))[:_STEMS_SOUGHT]:
+        where = search.Filter(view.spaces, view.now, kinds=[kind])
+        yield from filter(None, map(view.live, view.index.read(search.holding, stems, where)))
+
+
+def _best(
+    candidates: Iterable[Node],
+    phrase: str,
+    fields: Callable[[Node], Sequence[str]],
+    most: int | None,
+    *,
+    prefix: bool = False,
+) -> list[Node]:
+    found = sorted(candidates, key=lambda each: -each.position)
+    return [found[at] for at in phrases.rank(phrase, map(fields, found), prefix=prefix)[:most]]

@@ -1,0 +1,31 @@
+"""The tools of mcp-kb-server."""
+
+import logging
+
+from graphkb import config
+from graphkb.profiles.kb_server import documents, memory, sources, summaries, wiki, wire
+from graphkb.profiles.profile import OldData, Profile
+
+_LEVELS = {"debug": logging.DEBUG, "info": logging.INFO, "warn": logging.WARNING, "error": logging.ERROR}
+
+
+def _old_data() -> OldData | None:
+    if not (chosen := config.setting("DATA_DIR")):
+        return None
+    folder = config.user_path(chosen)
+    # The store goes inside that folder, which may be the only one that a container keeps.
+    return OldData(folder, "DATA_DIR", home=folder / "kb")
+
+
+def _start() -> None:
+    logging.getLogger("graphkb").setLevel(_LEVELS.get((config.setting("LOG_LEVEL") or "").lower(), logging.INFO))
+    wire.Limits.read()  # warns of a bad value at once
+
+
+PROFILE = Profile(
+    tools=[wire.dotted(tool) for part in (memory, documents, sources, wiki, summaries) for tool in part.tools],
+    failure=wire.failure,
+    old_data=_old_data,
+    framed_input=True,
+    start=_start,
+)

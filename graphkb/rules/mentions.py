@@ -1,0 +1,84 @@
+"""Finds the names of known things in prose. A false find wastes a person's time, so doubtful ones are passed over."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from graphkb.rules import words
+
+MOST_WORDS = 8
+
+_WORD = re.compile(f"{words.ONE_CHARACTER}|{words.SPACED_WORD}")
+_GAP = re.compile(r"[\s_-]+")
+# A name that is joined to more by one of these is part of a longer name, a path or an address.
+_JOINED_BEFORE = re.compile(r"(?:[A-Za-z0-9][-_./:@]|[/\\#@$])\Z")
+_JOINED_AFTER = re.compile(r"[-_./:@\\][A-Za-z0-9]|[/+#]")
+
+
+class Name(NamedTuple):
+    node: str
+    text: str
+    is_title: bool  # of a page, which unlike an entity's name is often an everyday word
+
+
+class Mention(NamedTuple):
+    node: str
+    start: int
+    end: int
+
+
+class Finder:
+    def __init__(self, names: Iterable[Name], prose: Iterable[str]) -> None:
+        """`prose` shows which words are everyday ones: those that it mostly writes in lower case."""
+        self._by_words: defaultdict[tuple[str, ...], list[Name]] = defaultdict(list)
+        seen = Counter(word for text in prose for word in _WORD.findall(text))
+        for name in names:
+            parts = _WORD.findall(name.text[:200])
+            if 0 < len(parts) <= MOST_WORDS and _is_distinctive(name, parts, seen):
+                self._by_words[tuple(part.casefold() for part in parts)].append(name)
+        self._starts = {key[:length] for key in self._by_words for length in range(1, len(key) + 1)}
+
+    def find(self, text: str) -> Iterator[Mention]:
+        """Where names overlap the longest wins, and a name that several things share means none of them."""
+        spans = list(_WORD.finditer(text))
+        folded, done = [span[0].casefold() for span in spans], 0
+        for first in range(len(spans)):
+            end = first
+            while first >= done and end < len(spans) and tuple(folded[first : end + 1]) in self._starts:
+                end += 1
+            for last in reversed(range(first, end)):
+                named = self._by_words.get(tuple(folded[first : last + 1]), ())
+                if found := [
+                    each for name in named if (each := _at(text, name, spans[first].start(), spans[last].end()))
+                ]:
+                    done = last + 1
+                    if len({each.node for each in found}) == 1:
+                        yield found[0]
+                    break
+
+
+def _is_distinctive(name: Name, parts: list[str], seen: Counter[str]) -> bool:
+    if all(part.casefold() in words.STOP_WORDS or part.isdigit() for part in parts):
+        return False
+    word = name.text
+    if not word.isalpha() or len(parts) > 1:
+        return len(word) > 1
+    if name.is_title and (word.islower() or word.casefold() in ("index", "readme", "home", "untitled")):
+        return False
+    return len(word) > 2 - word.isupper() and (word.islower() or seen[word.lower()] <= seen[word])
+
+
+def _at(text: str, name: Name, start: int, end: int) -> Mention | None:
+    """One word must be written exactly. Several may differ in case, and in what stands between them."""
+    spans = list(_WORD.finditer(name.text))
+    start, end = max(start - spans[0].start(), 0), end + len(name.text) - spans[-1].end()
+    written = text[start:end]
+    same = written == name.text if len(spans) == 1 else _folded(written) == _folded(name.text)
+    joined = _JOINED_BEFORE.search(text[max(start - 2, 0) : start]) or _JOINED_AFTER.match(text, end)
+    apart = "\n\n" in written or "   " in written  # another paragraph, or code that was blanked out
+    return Mention(name.node, start, end) if same and not joined and not apart else None
+
+
+def _folded(text: str) -> str:
+    return _GAP.sub(" ", text.casefold())

@@ -1,0 +1,80 @@
+"""A collection in Qdrant. Where it is comes from the settings alone, never from a tool's caller."""
+
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from graphkb import config
+from graphkb.errors import StorageError
+
+if TYPE_CHECKING:
+    from qdrant_client import QdrantClient
+
+DEFAULT_URL = "http://localhost:6333"
+
+_PAGE = 200
+_SECONDS = 10
+
+_one_at_a_time = threading.Lock()  # a folder admits one client, and two first writes would both create the collection
+
+
+@dataclass(frozen=True)
+class Qdrant:
+    collection: str
+    url: str
+    folder: str | None = None  # for the client's local mode, which needs no server
+    api_key: str | None = field(default=None, repr=False)
+
+    @classmethod
+    def configured(cls, collection: str) -> "Qdrant | None":
+        if not config.switch("ENABLE_QDRANT"):
+            return None
+        url = config.setting("QDRANT_URL") or DEFAULT_URL
+        return cls(collection, url, config.setting("QDRANT_PATH"), config.setting("QDRANT_API_KEY"))
+
+    def upsert(self, number: int, vector: Sequence[float], payload: Mapping[str, str]) -> None:
+        with self._client() as client:
+            from qdrant_client import models
+
+            if not client.collection_exists(self.collection):
+                shape = models.VectorParams(size=len(vector), distance=models.Distance.COSINE)
+                client.create_collection(self.collection, shape)
+            client.upsert(self.collection, [models.PointStruct(id=number, vector=list(vector), payload=dict(payload))])
+
+    def nearest(self, vector: Sequence[float]) -> Iterator[tuple[int | str, float]]:
+        """Every point's id and score, best first, fetched as they are needed."""
+        offset = 0
+        while True:
+            with self._client() as client:
+                if not client.collection_exists(self.collection):
+                    return
+                found = client.query_points(self.collection, list(vector), limit=_PAGE, offset=offset).points
+            yield from ((str(each.id), each.score) for each in found)
+            if len(found) < _PAGE:
+                return
+            offset += _PAGE
+
+    @contextmanager
+    def _client(self) -> Iterator["QdrantClient"]:
+        try:
+            from qdrant_client import QdrantClient
+        except ImportError as error:
+            raise StorageError(
+                "ENABLE_QDRANT is set, and its client is missing. Run: pip install qdrant-client"
+            ) from error
+        try:
+            with _one_at_a_time:
+                client = (
+                    QdrantClient(path=str(config.user_path(self.folder)))
+                    if self.folder
+                    else QdrantClient(self.url, api_key=self.api_key, timeout=_SECONDS, check_compatibility=False)
+                )
+                with closing(client):
+                    yield client
+        except Exception as error:  # the client passes on whatever its transport or its local mode raises
+            raise StorageError(
+                f"Qdrant failed: {' '.join(str(error).split())[:300]}. Check that it runs at QDRANT_URL and that the "
+                "vector fits the collection, or unset ENABLE_QDRANT."
+            ) from error
