@@ -1,0 +1,71 @@
+"""Somebody else's text file, rewritten with its encoding, line ends, mode and links as they were."""
+
+import codecs
+import os
+import shutil
+import uuid
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from graphkb.errors import Forbidden, InvalidArgument
+
+_MARKS = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+    b"": "utf-8",
+}
+
+
+@dataclass(frozen=True)
+class EditedFile:
+    path: Path  # with links followed, so that a link stays a link
+    exists: bool
+    text: str  # with `\n` line ends, unless the file mixes kinds
+    mark: bytes = b""
+    line_end: str = "\n"
+
+    @classmethod
+    def read(cls, path: Path) -> "EditedFile":
+        real = Path(os.path.realpath(path))
+        try:
+            data = real.read_bytes()
+        except FileNotFoundError:
+            return cls(real, False, "")
+        mark = next(filter(data.startswith, _MARKS))
+        text = "\0"
+        with suppress(UnicodeError):
+            # Bytes of a legacy encoding pass through as escapes, and are written back as they came.
+            text = data[len(mark) :].decode(_MARKS[mark], "surrogateescape")
+        if "\0" in text:
+            raise InvalidArgument(f"{path} is not text in an encoding that graphkb can keep. Save it as UTF-8.")
+        is_windows = 0 < text.count("\r\n") == text.count("\n")
+        line_end = "\r\n" if is_windows else "\r" if "\r" in text and "\n" not in text else "\n"
+        return cls(real, True, text.replace(line_end, "\n"), mark, line_end)
+
+    def check_writable(self) -> None:
+        """A rename would replace even a file that its owner made read-only."""
+        folder = next(filter(os.path.exists, self.path.parents))
+        for each in (self.path, folder) if self.exists else (folder,):
+            if not os.access(each, os.W_OK):
+                raise Forbidden(f"{each} is read-only. Make it writable.")
+
+    def write(self, text: str) -> None:
+        """A reader sees the old file or the new one, never a part."""
+        data = self.mark + text.replace("\n", self.line_end).encode(_MARKS[self.mark], "surrogateescape")
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        draft = self.path.with_name(f".graphkb-{uuid.uuid4().hex}")
+        try:
+            draft.touch(0o600 if self.exists else 0o666, exist_ok=False)  # settings may hold other servers' keys
+            with draft.open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            if self.exists:
+                with suppress(AttributeError, OSError):  # Windows has no owners, and only root may give a file away
+                    os.chown(draft, self.path.stat().st_uid, self.path.stat().st_gid)
+                shutil.copymode(self.path, draft)
+            draft.replace(self.path)
+        finally:
+            draft.unlink(missing_ok=True)
