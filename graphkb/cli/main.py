@@ -7,7 +7,7 @@ from typing import NoReturn
 import click
 
 from graphkb import config
-from graphkb.cli import demo, render, serve, terminal, transfer
+from graphkb.cli import demo, hook, init, render, serve, terminal, transfer
 from graphkb.cli.commands import command_for
 from graphkb.cli.settings import Settings, json_option, pass_settings, setting_options
 from graphkb.errors import Error, InvalidArgument
@@ -33,7 +33,9 @@ for _operation in OPERATIONS:
     cli.add_command(command_for(_operation))
 
 
+cli.add_command(init.init)
 cli.add_command(serve.serve)
+cli.add_command(hook.hook)
 cli.add_command(transfer.import_store)
 cli.add_command(transfer.export)
 cli.add_command(demo.demo)

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
@@ -10,7 +11,7 @@ _COMMENT = r"//[^\r\n]*|/\*.*?\*/"
 _BLANK = re.compile(rf"(?:[ \t\r\n]+|{_COMMENT})*+", re.DOTALL)
 _REST_OF_LINE = re.compile(rf"(?:[ \t]*(?:{_COMMENT}))*+(?:[ \t]*(?=[\r\n]))?", re.DOTALL)
 _INDENT = re.compile(r"[ \t]*")
-_SCALARS = json.JSONDecoder(parse_constant=str)  # so that NaN equals itself, and never counts as a change
+_DECODER = json.JSONDecoder(parse_constant=str)  # so that NaN equals itself, and never counts as a change
 
 Edit = tuple[int, int, str]  # the text that goes between two offsets
 
@@ -27,6 +28,8 @@ class _Node:
 
 def load(text: str) -> Any:
     """A text without a value counts as an empty object. Raises json.JSONDecodeError, which names the line."""
+    with suppress(ValueError):
+        return _DECODER.decode(text)  # much faster, and a client's file can hold megabytes
     return root.value if (root := _parse(text)) else {}
 
 
@@ -53,7 +56,7 @@ def _parse(text: str) -> _Node | None:
 def _node(text: str, start: int) -> _Node:
     closer = {"{": "}", "[": "]"}.get(text[start : start + 1])
     if closer is None:
-        value, end = _SCALARS.raw_decode(text, start)
+        value, end = _DECODER.raw_decode(text, start)
         return _Node(value, start, end)
     node, at = _Node(None, start), _skip(text, start + 1)
     while not text.startswith(closer, at):
@@ -73,7 +76,7 @@ def _key(text: str, start: int) -> tuple[str, int]:
     """A member's name, and where its value starts."""
     if not text.startswith('"', start):
         _expected("a name in double quotes or '}'", text, start)
-    key, end = _SCALARS.raw_decode(text, start)
+    key, end = _DECODER.raw_decode(text, start)
     if not text.startswith(":", colon := _skip(text, end)):
         _expected("':'", text, colon)
     return key, _skip(text, colon + 1)

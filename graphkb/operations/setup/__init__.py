@@ -1,0 +1,1 @@
+"""Connecting assistants to the store: what `graphkb init` finds and writes."""
