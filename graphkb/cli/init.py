@@ -12,8 +12,8 @@ from graphkb import config
 from graphkb.cli import questions, render, terminal
 from graphkb.cli.settings import Settings, json_option, pass_settings, setting_options
 from graphkb.errors import Error, InvalidArgument, NotFound
-from graphkb.operations.entity_graph import importing
-from graphkb.operations.entity_graph.importing import Imported
+from graphkb.operations.imports import detect
+from graphkb.operations.imports.report import Imported
 from graphkb.operations.results import Result
 from graphkb.operations.setup import clients, discovery
 from graphkb.operations.setup.connect import Choices, FileChange, connect
@@ -149,7 +149,7 @@ def _import(path: Path, served: dict[str, str], project: str | None, dry_run: bo
         caller = config.caller(config.named_project(project), served.get("agent"))
         workspace = Workspace.open(served.get("store"), caller, bars)
         try:
-            return OldStoreImport(path=str(path), result=importing.import_store(workspace, path))
+            return OldStoreImport(path=str(path), result=detect.import_store(workspace, path))
         finally:
             bars.clear()
             workspace.store.close()
