@@ -1,28 +1,28 @@
-"""Draws nodes and edges as one HTML page that needs nothing from the network."""
+"""Draws nodes and edges as one HTML page that needs nothing from the network. Its parts are in `picture_page/`."""
 
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from graphkb.model.rows import clip
-
-STYLES = {
-    "entity": ("dot", "#2f6fde"),
-    "memory": ("diamond", "#e59a18"),
-    "document": ("square", "#1f9d74"),
-    "source": ("triangle", "#8a5cd0"),
-    "missing": ("triangleDown", "#d6453d"),
-}
-
-_LABELLED_EDGES = 60  # with more than this, edge types show only on hovering
+_PARTS = Path(__file__).with_name("picture_page")
+_LIBRARY = "lib/vis-9.1.2/vis-network.min.js"  # in pyvis's folder of templates
 
 
 class Shape(NamedTuple):
     id: str
-    kind: str
-    title: str
-    central: bool = False
+    kind: str  # a node's kind, or "missing" for the absent end of a broken link
+    name: str
+    text: str = ""
+    more_text: int = 0  # characters beyond `text`
+    type: str = ""
+    status: str = ""
+    tags: tuple[str, ...] = ()
+    path: str = ""
+    time: str = ""
+    more_edges: int = 0  # those that are not drawn
+    orphan: bool = False
+    highlighted: bool = False
 
 
 class Arrow(NamedTuple):
@@ -32,27 +32,51 @@ class Arrow(NamedTuple):
     broken: bool = False
 
 
-def render(title: str, caption: str, shapes: Sequence[Shape], arrows: Sequence[Arrow]) -> str:
+class Drawing(NamedTuple):
+    title: str
+    caption: str
+    shapes: Sequence[Shape]
+    arrows: Sequence[Arrow]
+    empty: str = ""  # what the page says if there are no shapes
+
+
+def render(drawing: Drawing, *, open_button: bool = False) -> str:
     from pyvis.network import Network
 
+    from graphkb.formats import picture_layout
+
+    degree = Counter(end for arrow in drawing.arrows for end in (arrow.source, arrow.target))
+    radii = [_radius(shape, degree[shape.id] + shape.more_edges) for shape in drawing.shapes]
+    index = {shape.id: number for number, shape in enumerate(drawing.shapes)}
+    # A missing node stands off, so that its broken link is long enough to be seen.
+    rooms = [radius + 8 * (shape.kind == "missing") for shape, radius in zip(drawing.shapes, radii, strict=True)]
+    places = picture_layout.arrange(rooms, [(index[each.source], index[each.target]) for each in drawing.arrows])
+
     network = Network(directed=True, cdn_resources="in_line")  # undirected, pyvis drops a second edge between two nodes
-    degree = Counter(end for arrow in arrows for end in (arrow.source, arrow.target))
-    for shape in shapes:
-        form, colour = STYLES[shape.kind]
-        size = min(7 + 3 * degree[shape.id] ** 0.5, 30) + 8 * shape.central
-        tooltip = f"{shape.title}\n{shape.kind}" + ("" if shape.kind == "missing" else f" {shape.id}")
-        network.add_node(
-            shape.id, label=clip(shape.title, 32) or " ", title=tooltip, shape=form, color=colour, size=size
-        )
-    for arrow in arrows:
-        style: dict[str, object] = {"dashes": True, "color": STYLES["missing"][1]} if arrow.broken else {}
-        if len(arrows) <= _LABELLED_EDGES and arrow.type not in ("about", "links_to"):
-            style["label"] = clip(arrow.type, 24)
-        network.add_edge(arrow.source, arrow.target, title=arrow.type, **style)
+    for shape, radius, (x, y) in zip(drawing.shapes, radii, places, strict=True):
+        facts = {name: value for name, value in shape._asdict().items() if value and name not in ("id", "name")}
+        network.add_node(shape.id, shape.name or "(untitled)", "custom", x=round(x), y=round(y), size=radius, **facts)
+    for arrow in drawing.arrows:
+        network.add_edge(arrow.source, arrow.target, type=arrow.type, broken=arrow.broken)
     # pyvis's own template loads Bootstrap from a CDN. Ours takes only the drawing library from pyvis's folder.
-    network.set_template_dir([Path(__file__).parent, network.template_dir], "picture.html")
-    kinds = {shape.kind for shape in shapes}
+    network.set_template_dir(_PARTS, "page.html")
     network.templateEnv.globals.update(
-        page_title=title, caption=caption, legend={kind: style for kind, style in STYLES.items() if kind in kinds}
+        drawing=drawing,
+        open_button=open_button,
+        library=_library(),
+        part=lambda name: (_PARTS / name).read_text(encoding="utf-8"),
     )
     return str(network.generate_html())
+
+
+def _radius(shape: Shape, degree: int) -> float:
+    least, growth = (4.5, 0.7) if shape.kind in ("memory", "missing") else (5, 1.7)
+    return round(min(least + growth * float(degree**0.5), 22) + 2 * shape.highlighted, 1)
+
+
+def _library() -> str:
+    """Without its last line, which would send a browser's developer tools looking for a source map."""
+    import pyvis
+
+    source = (Path(pyvis.__file__).with_name("templates") / _LIBRARY).read_text(encoding="utf-8")
+    return source.partition("//# sourceMappingURL")[0]

@@ -1,22 +1,23 @@
-"""A picture of the graph, or of one node's neighbourhood."""
+"""A picture of the graph, of one node's neighbourhood, or of given nodes."""
 
+import hashlib
 import html
-from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from graphkb.errors import InvalidArgument, quote
 from graphkb.formats import picture
-from graphkb.formats.picture import Arrow, Shape
-from graphkb.model import ids
-from graphkb.operations import resolve
+from graphkb.model.rows import clip
+from graphkb.operations import picture_choice, picture_content, resolve
 from graphkb.operations.arguments import Count, Depth, FilePath, Reference
 from graphkb.operations.declare import operation
+from graphkb.operations.picture_choice import Edges
+from graphkb.operations.picture_content import Content
 from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
-from graphkb.store.engine import Record
-from graphkb.store.queries import NO_LIMIT
-from graphkb.store.view import View
 
+USUAL_NODES = 300
 MOST_NODES = 2_000
 
 
@@ -28,9 +29,22 @@ class Picture(Result):
     broken_links: int = 0
     note: str = ""
 
+    _page: str = ""  # a later picture may be written to the same path
+
     def _repr_html_(self) -> str:
-        page = html.escape(Path(self.path).read_text(encoding="utf-8"))
-        return f'<iframe srcdoc="{page}" sandbox="allow-scripts" style="width:100%;height:640px;border:0"></iframe>'
+        page = html.escape(self._page or Path(self.path).read_text(encoding="utf-8"))
+        style = "box-sizing:border-box;width:100%;height:600px;border:1px solid #8884;border-radius:8px"
+        return f'<iframe srcdoc="{page}" title="graphkb picture" sandbox="allow-scripts" style="{style}"></iframe>'
+
+
+class _Scene(NamedTuple):
+    name: str  # for its file
+    title: str
+    content: Content
+    omitted: int
+    omission: str  # tells of the omitted nodes, with {} for their number
+    remedy: str
+    empty: str = "Nothing is stored here yet."
 
 
 @operation("adds")
@@ -40,7 +54,7 @@ def visualize(
     depth: Depth = 2,
     *,
     output: FilePath | None = None,
-    limit: Count = 300,
+    limit: Count = USUAL_NODES,
 ) -> Picture:
     """Draw the graph as an interactive page that works offline, and return its path for the user to open.
 
@@ -50,38 +64,132 @@ def visualize(
         output: Path of the .html file; inside the store if left out
         limit: The most nodes to draw
     """
+    path = _output_path(workspace, output)
+    return _save(workspace, _scene(workspace, around, depth, limit), path)
+
+
+def page(
+    workspace: Workspace,
+    around: str | None = None,
+    depth: int = 2,
+    *,
+    limit: int = USUAL_NODES,
+    open_button: bool = False,
+) -> str:
+    """The page that `visualize` would write.
+
+    With `open_button`, and in a frame, a node's panel has a button that posts `{type: "graphkb:open", id}` to the
+    parent window.
+    """
+    if not 0 <= depth <= 10:
+        raise InvalidArgument(f"depth cannot be {depth}: it must be from 0 to 10.")
+    return picture.render(_drawing(_scene(workspace, around, depth, limit)), open_button=open_button)
+
+
+def draw(
+    workspace: Workspace,
+    node_ids: Iterable[str],
+    *,
+    highlight: Iterable[str] = (),
+    title: str = "Chosen nodes",
+    output: str | None = None,
+    limit: int = MOST_NODES,
+) -> Picture:
+    """A picture of these nodes and the edges among them.
+
+    The nodes in `highlight` are drawn too, and stand out with the edges between them. An id that names no live node
+    that the caller may see is passed over.
+    """
+    _check(limit)
+    path, view, marked = _output_path(workspace, output), workspace.read(), dict.fromkeys(highlight)
+    entries = map(view.entry, marked | dict.fromkeys(node_ids))
+    live = [entry.id for entry in entries if entry and entry.live_until > view.now]
+    content = picture_content.read(view, Edges(view), live[:limit], marked, _most_broken(limit))
+    scene = _Scene(
+        "nodes-" + hashlib.blake2b(repr((live[:limit], marked, title)).encode(), digest_size=6).hexdigest(),
+        title,
+        content,
+        len(live[limit:]),
+        "{} more",
+        "Raise limit, or give fewer nodes.",
+        "There are no nodes to draw.",
+    )
+    return _save(workspace, scene, path)
+
+
+def _scene(workspace: Workspace, around: str | None, depth: int, limit: int) -> _Scene:
+    _check(limit)
+    view = workspace.read()
+    edges = Edges(view)
+    if around:
+        centre = resolve.entry(view, around)
+        found, marked = picture_choice.neighbourhood(edges, centre.id, depth, limit), [centre.id]
+        name, title, omission = centre.id, f"Around {clip(centre.title, 300)}", "at least {} more"
+    else:
+        found, marked = picture_choice.overview(view, edges, limit), []
+        name, title, omission = "graph", f"Project {view.caller.project}", "{} less connected"
+    content = picture_content.read(view, edges, found[:limit], marked, _most_broken(limit))
+    remedy = "Raise limit, or pass around to look at one part." if limit < MOST_NODES else "Look at a smaller part."
+    return _Scene(name, title, content, len(found[limit:]), omission, remedy)
+
+
+def _check(limit: int) -> None:
     if limit > MOST_NODES:
         raise InvalidArgument(f"limit cannot be {limit}: a page stays usable up to {MOST_NODES:,} nodes. Use around.")
-    view = workspace.read()
-    centre = resolve.entry(view, around) if around else None
-    path = _output_path(workspace, output) if output else _default_path(workspace, centre.id if centre else "graph")
-    nodes, arrows = _neighbourhood(view, centre.id, depth, limit) if centre else _best_connected(view)
-    shown = {each["id"]: each for each in nodes[:limit]}
-    arrows = [each for each in dict.fromkeys(arrows) if each.source in shown and each.target in shown]
-    shapes = [
-        Shape(node_id, ids.kind_of(node_id), each["title"], node_id == (centre and centre.id))
-        for node_id, each in shown.items()
-    ]
-    ghosts, broken = _broken(view, shown, max(limit // 3, 10))
-    omitted = len(nodes) - len(shown)
-    caption = f"{len(shown):,} nodes and {len(arrows):,} edges"
-    if omitted:
-        caption += f"; at least {omitted:,} more" if centre else f"; {omitted:,} less connected"
-        caption += " nodes are left out"
-    title = f"Around {centre.title}" if centre else f"Project {view.caller.project}"
-    page = picture.render(title, caption, shapes + ghosts, arrows + broken)
+    if limit < 1:
+        raise InvalidArgument(f"limit cannot be {limit}: it must be at least 1.")
+
+
+def _most_broken(limit: int) -> int:
+    return max(limit // 3, 10)
+
+
+def _drawing(scene: _Scene) -> picture.Drawing:
+    content = scene.content
+    caption = f"{_counted(len(content.nodes), 'node')} and {_counted(len(content.edges), 'edge')}."
+    if left_out := _left_out(scene):
+        caption += f" Left out: {left_out}."
+    shapes, arrows = content.nodes + content.ghosts, content.edges + content.broken
+    return picture.Drawing(scene.title, caption, shapes, arrows, scene.empty)
+
+
+def _left_out(scene: _Scene) -> str:
+    counts = (
+        (scene.omitted, "node", scene.omission),
+        (scene.content.more_edges, "edge", "{}"),
+        (scene.content.more_broken, "broken link", "{}"),
+    )
+    return ", ".join(_counted(*each) for each in counts if each[0])
+
+
+def _counted(count: int, noun: str, phrase: str = "{}") -> str:
+    return f"{phrase.format(f'{count:,}')} {noun}{'' if count == 1 else 's'}"
+
+
+def _save(workspace: Workspace, scene: _Scene, path: Path | None) -> Picture:
+    path = path or _default_path(workspace, scene.name)
+    text = picture.render(_drawing(scene))
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(page, encoding="utf-8")
+        path.write_text(text, encoding="utf-8")
     except OSError as error:
         raise InvalidArgument(f"{path} cannot be written: {error.strerror}. Give another output path.") from error
-    note = "Raise limit, or pass around to look at one part." if omitted else ""
-    return Picture(
-        path=str(path), nodes=len(shown), edges=len(arrows), omitted=omitted, broken_links=len(broken), note=note
+    left_out = _left_out(scene)
+    result = Picture(
+        path=str(path),
+        nodes=len(scene.content.nodes),
+        edges=len(scene.content.edges),
+        omitted=scene.omitted,
+        broken_links=len(scene.content.broken),
+        note=scene.remedy if scene.omitted else left_out and f"Left out: {left_out}.",
     )
+    result._page = text
+    return result
 
 
-def _output_path(workspace: Workspace, output: str) -> Path:
+def _output_path(workspace: Workspace, output: str | None) -> Path | None:
+    if not output:
+        return None
     path = workspace.path(output)
     if path.suffix.lower() not in (".html", ".htm"):  # so that a slip cannot overwrite somebody's notes
         raise InvalidArgument(f"output cannot be {quote(output)}: it must name a file that ends in .html.")
@@ -90,52 +198,3 @@ def _output_path(workspace: Workspace, output: str) -> Path:
 
 def _default_path(workspace: Workspace, name: str) -> Path:
     return workspace.store.cache.folder("pictures") / f"{name}-{workspace.caller.space.key % (1 << 32):08x}.html"
-
-
-def _best_connected(view: View) -> tuple[list[Record], list[Arrow]]:
-    """Every node: by its own connections, then by those of its best neighbour, so that a part still hangs together."""
-    arrows = [Arrow(each["source"], each["target"], each["type"]) for each in view.ask("all_edges")]
-    degree = Counter(end for arrow in arrows for end in (arrow.source, arrow.target))
-    beside: Counter[str] = Counter()
-    for source, target, *_ in arrows:
-        beside[source], beside[target] = max(beside[source], degree[target]), max(beside[target], degree[source])
-    return sorted(view.ask("all_nodes"), key=lambda each: (-degree[each["id"]], -beside[each["id"]])), arrows
-
-
-def _neighbourhood(view: View, centre: str, depth: int, limit: int) -> tuple[list[Record], list[Arrow]]:
-    """The nodes within `depth` steps, nearest first. Only the first `limit` are followed."""
-    nodes, arrows = view.ask("node", ids.label_of(centre), id=centre), []
-    steps = {centre: 0}
-    for number, node in enumerate(nodes):  # grows as it goes
-        if number == limit:
-            break
-        for far in _adjacent(view, node["id"]):
-            ends = (node["id"], far["id"]) if far["direction"] == "out" else (far["id"], node["id"])
-            arrows.append(Arrow(*ends, far["type"]))
-            if far["id"] not in steps and steps[node["id"]] < depth:
-                steps[far["id"]] = steps[node["id"]] + 1
-                nodes.append(far)
-    return nodes, arrows
-
-
-def _adjacent(view: View, node_id: str) -> list[Record]:
-    found, kind = view.ask("links_of", ids.label_of(node_id), id=node_id, most=NO_LIMIT), ids.kind_of(node_id)
-    if kind == "memory":
-        found += [each | {"type": "about", "direction": "out"} for each in view.ask("subjects_of", id=node_id)]
-    elif kind == "entity":
-        found += [each | {"type": "about", "direction": "in"} for each in view.ask("memory_titles_about", id=node_id)]
-    return found
-
-
-def _broken(view: View, shown: dict[str, Record], most: int) -> tuple[list[Shape], list[Arrow]]:
-    """The broken links of the drawn nodes. What was forgotten is drawn without its id or text."""
-    ghosts: dict[str, Shape] = {}
-    arrows = []
-    for link in [each for each in view.ask("broken_links") if shown.keys() & {each["source"], each["target"]}][:most]:
-        end = "target" if link["source_live"] else "source"
-        if not link[f"{end}_live"]:
-            name = Path(link["wanted"]).name if Path(link["wanted"]).is_absolute() else link["wanted"]
-            ghost = ghosts.setdefault(link[end], Shape(f"missing-{len(ghosts)}", "missing", name or "(gone)"))
-            ends = {"source": link["source"], "target": link["target"], end: ghost.id}
-            arrows.append(Arrow(ends["source"], ends["target"], link["type"], broken=True))
-    return list(ghosts.values()), arrows

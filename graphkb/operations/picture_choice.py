@@ -1,0 +1,102 @@
+"""Which nodes a picture shows when it cannot show them all."""
+
+import heapq
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from itertools import zip_longest
+
+from graphkb.formats.picture import Arrow
+from graphkb.model import ids
+from graphkb.store.queries import NO_LIMIT
+from graphkb.store.view import View
+
+_MOST_LOOKUPS = 20
+_NODES_PER_HUB = 8
+_NODES_PER_ORPHAN = 15
+
+
+class Edges:
+    """The live edges of each node. The first few nodes are looked up by key; then it is faster to read every edge."""
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self._known: dict[str, list[Arrow]] = {}
+        self._complete = False
+
+    def of(self, node_id: str) -> list[Arrow]:
+        if node_id not in self._known and not self._complete:
+            if len(self._known) < _MOST_LOOKUPS:
+                self._known[node_id] = sorted(set(self._look_up(node_id)))
+            else:
+                self.read_all()
+        return self._known.get(node_id, [])
+
+    def neighbours(self, node_id: str) -> list[str]:
+        ends = (end for arrow in self.of(node_id) for end in (arrow.source, arrow.target))
+        return list(dict.fromkeys(end for end in ends if end != node_id))
+
+    def read_all(self) -> None:
+        known = defaultdict(list)
+        for arrow in sorted({Arrow(row["source"], row["target"], row["type"]) for row in self._view.ask("all_edges")}):
+            for end in {arrow.source, arrow.target}:
+                known[end].append(arrow)
+        self._known, self._complete = known, True
+
+    def _look_up(self, node_id: str) -> Iterator[Arrow]:
+        ask, kind = self._view.ask, ids.kind_of(node_id)
+        for far in ask("links_of", ids.label_of(node_id), id=node_id, most=NO_LIMIT):
+            ends = (node_id, far["id"]) if far["direction"] == "out" else (far["id"], node_id)
+            yield Arrow(*ends, far["type"])
+        if kind == "memory":
+            yield from (Arrow(node_id, far["id"], "about") for far in ask("subjects_of", id=node_id))
+        elif kind == "entity":
+            yield from (Arrow(far["id"], node_id, "about") for far in ask("memory_titles_about", id=node_id))
+
+
+def neighbourhood(edges: Edges, centre: str, depth: int, limit: int) -> list[str]:
+    """The nodes within `depth` steps, nearest first. Only the first `limit` are followed.
+
+    The nodes of one step take turns to add a neighbour, so that a hub does not crowd out the rest, and each adds its
+    memories last.
+    """
+    found, frontier = {centre: None}, [centre]
+    for _ in range(depth):
+        beyond = [sorted(edges.neighbours(node), key=lambda far: ids.kind_of(far) == "memory") for node in frontier]
+        new = dict.fromkeys(far for turn in zip_longest(*beyond) for far in turn if far and far not in found)
+        frontier = list(new)[: max(limit - len(found), 0)]
+        found |= new
+    return list(found)
+
+
+def overview(view: View, edges: Edges, limit: int) -> list[str]:
+    """Every node, with the `limit` that make the best overview first: hubs, what is near them, and a few orphans."""
+    edges.read_all()
+    degree = {each["id"]: len(edges.neighbours(each["id"])) for each in view.ask("all_nodes")}
+    if len(degree) <= limit:
+        return list(degree)
+    ranked = sorted((node for node in degree if degree[node]), key=lambda node: -degree[node])
+    alone = [node for node in reversed(degree) if not degree[node]]  # newest first
+    room = limit - min(len(alone), limit // _NODES_PER_ORPHAN)
+    return list(dict.fromkeys([*_grown(edges, ranked, room), *alone, *ranked]))
+
+
+def _grown(edges: Edges, ranked: list[str], room: int) -> dict[str, None]:
+    """Hubs take turns to add the node nearest to them, so that every part of the picture hangs together."""
+    rank = {node: number for number, node in enumerate(ranked)}
+    chosen: dict[str, None] = {}
+    hubs = (node for node in ranked if node not in chosen)
+    turns = deque([(0, rank[hub], hub)] for hub in ranked[: max(room // _NODES_PER_HUB, 1)])
+    while turns and len(chosen) < room:
+        nearby = turns.popleft()
+        while nearby and nearby[0][2] in chosen:
+            heapq.heappop(nearby)
+        if nearby:
+            steps, _, node = heapq.heappop(nearby)
+            chosen[node] = None
+            for far in edges.neighbours(node):
+                if far in rank and far not in chosen:
+                    heapq.heappush(nearby, (steps + 1, rank[far], far))
+            turns.append(nearby)
+        elif hub := next(hubs, None):  # its part is drawn in full, so the next hub has its turn
+            turns.append([(0, rank[hub], hub)])
+    return chosen

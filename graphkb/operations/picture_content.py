@@ -1,0 +1,95 @@
+"""What a picture says about the chosen nodes: their texts, the edges among them, and their broken links."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Collection, Sequence
+from pathlib import PurePath
+from typing import NamedTuple
+
+from graphkb.formats.picture import Arrow, Shape
+from graphkb.model import ids, times
+from graphkb.model.rows import clip
+from graphkb.operations.picture_choice import Edges
+from graphkb.store.engine import Record
+from graphkb.store.view import View
+
+MOST_EDGES = 8_000
+_TEXT_PER_NODE, _TEXT_PER_PAGE = 4_000, 1_200_000  # characters
+
+
+class Content(NamedTuple):
+    nodes: list[Shape]
+    edges: list[Arrow]
+    ghosts: list[Shape]  # the absent ends of the broken links
+    broken: list[Arrow]
+    more_edges: int
+    more_broken: int
+
+
+def read(view: View, edges: Edges, chosen: Sequence[str], highlighted: Collection[str], most_broken: int) -> Content:
+    """A node that is not live, or that the caller may not see, is passed over."""
+    width = min(_TEXT_PER_NODE, _TEXT_PER_PAGE // max(len(chosen), 1))
+    found = {row["id"]: row for row in view.ask("picture_nodes", ids=list(chosen), width=width)} if chosen else {}
+    records = {node: found[node] for node in chosen if node in found}
+    among = [each for node in records for each in edges.of(node) if each.source == node and each.target in records]
+    # If some must go, those between two hubs say least.
+    arrows = sorted(among, key=lambda each: min(len(edges.of(each.source)), len(edges.of(each.target))))[:MOST_EDGES]
+    drawn = Counter(end for arrow in arrows for end in {arrow.source, arrow.target})
+    folder = _common_folder([each["path"] for each in records.values() if each["path"]])
+    nodes = [
+        _shape(record, folder)._replace(
+            more_edges=len(edges.of(node)) - drawn[node],
+            orphan=not edges.neighbours(node) and ids.kind_of(node) != "source",  # as lint has it
+            highlighted=node in highlighted,
+        )
+        for node, record in records.items()
+    ]
+    links = [each for each in view.ask("broken_links") if each["source"] in records or each["target"] in records]
+    ghosts, broken = _broken(links[:most_broken])
+    return Content(nodes, arrows, ghosts, broken, len(among) - len(arrows), len(links[most_broken:]))
+
+
+def _shape(record: Record, folder: str) -> Shape:
+    kind = ids.kind_of(record["id"])
+    return Shape(
+        record["id"],
+        kind,
+        clip(record["title"], 300),
+        text=record["text"],
+        more_text=max(record["size"] - len(record["text"]), 0),
+        type=record["type"],
+        status=record["status"],
+        tags=tuple(json.loads(record["tags"])),
+        path=record["path"].removeprefix(folder).lstrip(os.sep),
+        time=times.iso(record["created_at" if kind == "memory" else "updated_at"]),
+    )
+
+
+def _common_folder(paths: list[str]) -> str:
+    """Pictures get passed on, so they do not say where on this machine the files are."""
+    return os.path.commonprefix(paths).rpartition(os.sep)[0]
+
+
+def _broken(links: list[Record]) -> tuple[list[Shape], list[Arrow]]:
+    ghosts: dict[str, Shape] = {}
+    arrows = []
+    for link in links:
+        end = "target" if link["source_live"] else "source"
+        if not link[f"{end}_live"]:
+            ghost = ghosts.setdefault(link[end], _ghost(f"missing-{len(ghosts)}", link, end))
+            ends = {"source": link["source"], "target": link["target"], end: ghost.id}
+            arrows.append(Arrow(ends["source"], ends["target"], link["type"], broken=True))
+    return list(ghosts.values()), arrows
+
+
+def _ghost(ghost_id: str, link: Record, end: str) -> Shape:
+    """What is gone is drawn without its id or text: only by the name that a live text calls it."""
+    state, wanted, kind = link[f"{end}_state"], link["wanted"], ids.kind_of(link[end])
+    name = PurePath(wanted).name if PurePath(wanted).is_absolute() else wanted
+    if state == "missing":
+        name = name or (link[f"{end}_title"] if kind == "entity" else f"Missing {kind}")
+        return Shape(ghost_id, "missing", clip(name, 300), "Nothing of this name is stored.")
+    fate = "expired" if state == "live" else state
+    text = f"This {kind} {'has' if fate == 'expired' else 'was'} {fate}. Restoring it heals the link."
+    return Shape(ghost_id, "missing", clip(name, 300) or f"{fate.capitalize()} {kind}", text)
