@@ -164,7 +164,7 @@ def _parted(places: Floats, radii: Floats, rounds: int) -> Floats:
 
 
 def _squared_distances(places: Floats) -> Iterator[tuple[slice, Floats]]:
-    """Between all places, a few rows at a time: these fit the processor's cache, and numpy starts no threads for them."""
+    """A few rows at a time: these fit the processor's cache, and numpy starts no threads for them."""
     squares, ones = (places**2).sum(axis=1), numpy.ones(len(places), numpy.float32)
     left, right = numpy.column_stack([-2 * places, squares, ones]), numpy.vstack([places.T, ones, squares])
     step = 50_000 // len(places)

@@ -45,8 +45,8 @@ class Edges:
     def _look_up(self, node_id: str) -> Iterator[Arrow]:
         ask, kind = self._view.ask, ids.kind_of(node_id)
         for far in ask("links_of", ids.label_of(node_id), id=node_id, most=NO_LIMIT):
-            ends = (node_id, far["id"]) if far["direction"] == "out" else (far["id"], node_id)
-            yield Arrow(*ends, far["type"])
+            source, target = (node_id, far["id"]) if far["direction"] == "out" else (far["id"], node_id)
+            yield Arrow(source, target, far["type"])
         if kind == "memory":
             yield from (Arrow(node_id, far["id"], "about") for far in ask("subjects_of", id=node_id))
         elif kind == "entity":
@@ -85,7 +85,8 @@ def _grown(edges: Edges, ranked: list[str], room: int) -> dict[str, None]:
     rank = {node: number for number, node in enumerate(ranked)}
     chosen: dict[str, None] = {}
     hubs = (node for node in ranked if node not in chosen)
-    turns = deque([(0, rank[hub], hub)] for hub in ranked[: max(room // _NODES_PER_HUB, 1)])
+    first = [hub for hub in ranked[: room // _NODES_PER_HUB] if len(edges.neighbours(hub)) > 1] or ranked[:1]
+    turns = deque([(0, rank[hub], hub)] for hub in first)
     while turns and len(chosen) < room:
         nearby = turns.popleft()
         while nearby and nearby[0][2] in chosen:

@@ -67,8 +67,8 @@ def _shape(record: Record, folder: str) -> Shape:
 
 
 def _common_folder(paths: list[str]) -> str:
-    """Pictures get passed on, so they do not say where on this machine the files are."""
-    return os.path.commonprefix(paths).rpartition(os.sep)[0]
+    """Pictures get passed on, so paths are shown without the folder that they share."""
+    return os.path.commonprefix(paths).rpartition(os.sep)[0]  # noqa: RUF071  (commonpath raises across drives)
 
 
 def _broken(links: list[Record]) -> tuple[list[Shape], list[Arrow]]:

@@ -36,13 +36,17 @@ const camera = (() => {
 
   const nodes = new vis.DataSet(graph.nodes.map(({ id, x, y, size }) => ({ id, x, y, size })));
   const edges = new vis.DataSet(graph.edges.map(visEdge));
-  const network = new vis.Network(byId("graph"), { nodes, edges }, {
-    nodes: { shape: "custom", ctxRenderer, chosen: false },
-    edges: { smooth: false, chosen: false, arrowStrikethrough: false, selfReference: { size: 9 } },
-    layout: { improvedLayout: false },
-    physics: false,
-    interaction: { selectConnectedEdges: false, hideEdgesOnDrag: crowded, hideEdgesOnZoom: crowded },
-  });
+  const network = new vis.Network(
+    byId("graph"),
+    { nodes, edges },
+    {
+      nodes: { shape: "custom", ctxRenderer, chosen: false },
+      edges: { smooth: false, chosen: false, arrowStrikethrough: false, selfReference: { size: 9 } },
+      layout: { improvedLayout: false },
+      physics: false,
+      interaction: { selectConnectedEdges: false, hideEdgesOnDrag: crowded, hideEdgesOnZoom: crowded },
+    },
+  );
   byId("graph").firstChild.removeAttribute("tabindex");
 
   function bounds(some) {
@@ -53,7 +57,10 @@ const camera = (() => {
   // The part of the stage that the panel does not cover.
   function room() {
     const { hidden, offsetLeft, offsetTop } = byId("panel");
-    return { width: (!hidden && offsetLeft) || stage.clientWidth, height: (!hidden && offsetTop) || stage.clientHeight };
+    return {
+      width: (!hidden && offsetLeft) || stage.clientWidth,
+      height: (!hidden && offsetTop) || stage.clientHeight,
+    };
   }
 
   // Brings the nodes into the uncovered part, no larger than `closest`.
@@ -84,7 +91,9 @@ const camera = (() => {
 
   function applyFilters() {
     const changed = (set, items, isHidden) =>
-      items.filter((item) => isHidden(item) !== !!set.get(item.id).hidden).map((item) => ({ id: item.id, hidden: isHidden(item) }));
+      items
+        .filter((item) => isHidden(item) !== !!set.get(item.id).hidden)
+        .map((item) => ({ id: item.id, hidden: isHidden(item) }));
     nodes.update(changed(nodes, graph.nodes, (node) => !graph.shows(node)));
     edges.update(changed(edges, graph.edges, (edge) => graph.hiddenTypes.has(edge.type)));
   }

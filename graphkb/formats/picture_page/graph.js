@@ -22,7 +22,11 @@ const graph = (() => {
   const withNeighbours = (node) => [node, ...node.edges.filter(showsEdge).map((edge) => far(edge, node))];
 
   // Case and accents do not matter.
-  const fold = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
+  const fold = (text) =>
+    text
+      .normalize("NFKD")
+      .replace(/[\u0300-\u036f]/g, "")
+      .toLowerCase();
 
   // The nodes that hold every word, those with the words in their title first. A query of "#name" finds that tag.
   function search(query) {

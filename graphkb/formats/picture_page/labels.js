@@ -39,10 +39,13 @@ class Labels {
 
   isFree(box, tolerated) {
     const inside = box.x >= 2 && box.y >= 2 && box.x + box.width < this.width && box.y + box.height < this.height;
-    return inside && this.everyRow(box, (start, end) => {
-      for (let at = start; at < end; at++) if (this.cells[at] > tolerated) return false;
-      return true;
-    });
+    return (
+      inside &&
+      this.everyRow(box, (start, end) => {
+        for (let at = start; at < end; at++) if (this.cells[at] > tolerated) return false;
+        return true;
+      })
+    );
   }
 
   // As much of the text as fits the width, cut at a word if one ends near there.
@@ -53,9 +56,13 @@ class Labels {
       const widthOf = (some) => this.context.measureText(some).width;
       const letters = [...text];
       let shown = text;
-      for (let count = letters.length; count > 1 && widthOf(shown) > most; ) {
+      for (let count = letters.length; count > 1 && widthOf(shown) > most;) {
         count = Math.min(count - 1, Math.floor((count * most) / widthOf(shown)));
-        shown = letters.slice(0, count).join("").replace(/[\s,.:;]+\S{0,4}$/, "") + "…";
+        shown =
+          letters
+            .slice(0, count)
+            .join("")
+            .replace(/[\s,.:;]+\S{0,4}$/, "") + "…";
       }
       Labels.measured.set(key, { text: shown, font, width: widthOf(shown) + 4, height: 14 });
     }
@@ -72,13 +79,27 @@ class Labels {
       for (const most of widths) {
         const label = this.fitted(node.label, font, most);
         const { width, height } = label;
-        const [below, above] = [[x - width / 2, y + gap], [x - width / 2, y - gap - height]];
-        const [right, left] = [[x + gap, y - height / 2], [x - gap - width, y - height / 2]];
-        const corners = [below, above].flatMap(([, top]) => [[x - reach, top], [x + reach - width, top]]);
+        const [below, above] = [
+          [x - width / 2, y + gap],
+          [x - width / 2, y - gap - height],
+        ];
+        const [right, left] = [
+          [x + gap, y - height / 2],
+          [x - gap - width, y - height / 2],
+        ];
+        const corners = [below, above].flatMap(([, top]) => [
+          [x - reach, top],
+          [x + reach - width, top],
+        ]);
         const [only] = node.edges.length === 1 ? node.edges : [];
         const outward = only && graph.far(only, node).x > node.x ? [left, right] : [right, left];
         const sides = node.edges.length > 1 ? [below, above, ...outward] : [...outward, below, above];
-        const boxes = (node.edges.length || strong ? [...sides, ...corners] : [right]).map(([x, y]) => ({ x, y, width, height }));
+        const boxes = (node.edges.length || strong ? [...sides, ...corners] : [right]).map(([x, y]) => ({
+          x,
+          y,
+          width,
+          height,
+        }));
         const box = boxes.find((each) => this.isFree(each, tolerated));
         if (box) return this.write({ ...label, ...box, node }, colour, margin);
       }

@@ -47,5 +47,11 @@
   const missing = graph.ranked.filter((node) => node.kind === "missing");
   const broken = graph.edges.filter((edge) => edge.broken);
   problem("Orphans", marks.orphanIcon(), orphans.length, orphans, "No edge joins these to another live node.");
-  problem("Broken links", marks.lineIcon(marks.LINES.broken), broken.length, missing, "These are linked, but missing or gone.");
+  problem(
+    "Broken links",
+    marks.lineIcon(marks.LINES.broken),
+    broken.length,
+    missing,
+    "These are linked, but missing or gone.",
+  );
 })();

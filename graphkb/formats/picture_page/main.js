@@ -8,7 +8,7 @@
     overlay.show({ pointed });
   }
 
-  network.on("afterDrawing", overlay.draw);
+  network.on("afterDrawing", () => document.body.dataset.ready && overlay.draw());
   network.on("click", ({ pointer }) => {
     const node = overlay.nodeAt(pointer.DOM);
     if (node) panel.pick(node);
@@ -18,7 +18,8 @@
     if (overlay.state.selected) camera.frame(graph.withNeighbours(overlay.state.selected), { closest: 2 });
     else network.moveTo({ position: pointer.canvas, scale: Math.min(5, network.getScale() * 2) });
   });
-  byId("graph").onpointermove = ({ buttons, offsetX: x, offsetY: y }) => point(buttons ? null : overlay.nodeAt({ x, y }));
+  byId("graph").onpointermove = ({ buttons, offsetX: x, offsetY: y }) =>
+    point(buttons ? null : overlay.nodeAt({ x, y }));
   byId("graph").onpointerleave = () => point(null);
   // In a notebook, the wheel scrolls the notebook until the picture has been clicked.
   const passWheel = (event) => parent !== window && !document.hasFocus() && !event.ctrlKey && event.stopPropagation();
@@ -83,12 +84,13 @@
 
   // Until somebody takes over, the picture fits its frame. A frame in a hidden tab gets its size only later.
   let touched = false;
-  for (const type of ["pointerdown", "keydown", "wheel"]) addEventListener(type, () => (touched = true), { passive: true });
+  for (const type of ["pointerdown", "keydown", "wheel"])
+    addEventListener(type, () => (touched = true), { passive: true });
   new ResizeObserver(() => {
     if (!stage.clientWidth || !stage.clientHeight) return;
     network.setSize("100%", "100%");
     if (!touched) camera.fit({ animated: false });
-    network.redraw();
     document.body.dataset.ready = "true";
+    network.redraw();
   }).observe(stage);
 })();

@@ -18,7 +18,11 @@ const overlay = (() => {
     if (selected) return { nodes: new Set(graph.withNeighbours(selected)), edges: selected.edges, veil: 0.8 };
     if (listed) {
       const broken = listed.filter((node) => node.kind === "missing").flatMap((node) => node.edges);
-      return { nodes: new Set([...listed, ...broken.flatMap((edge) => [edge.source, edge.target])]), edges: broken, veil: 0.8 };
+      return {
+        nodes: new Set([...listed, ...broken.flatMap((edge) => [edge.source, edge.target])]),
+        edges: broken,
+        veil: 0.8,
+      };
     }
     const nodes = new Set(highlighted.length > 1 ? highlighted : []);
     return { nodes, edges: nodes.size ? among(nodes) : [], veil: 0, bold: true };
@@ -26,7 +30,10 @@ const overlay = (() => {
 
   function drawEdge(edge, bold) {
     const [from, to, line] = [spot(edge.source), spot(edge.target), marks.lineOf(edge)];
-    const [start, end] = [marks.reach(edge.source, scale), Math.hypot(to.x - from.x, to.y - from.y) - marks.reach(edge.target, scale) - 1];
+    const [start, end] = [
+      marks.reach(edge.source, scale),
+      Math.hypot(to.x - from.x, to.y - from.y) - marks.reach(edge.target, scale) - 1,
+    ];
     if (end <= start) return;
     context.save();
     context.translate(from.x, from.y);
@@ -51,7 +58,9 @@ const overlay = (() => {
     const room = camera.room();
     const labels = new Labels(context, room);
     const inView = (node, { x, y } = spot(node)) => x > 0 && y > 0 && x < room.width && y < room.height;
-    const nodes = graph.ranked.filter((node) => graph.shows(node) && inView(node) && (!light.veil || light.nodes.has(node)));
+    const nodes = graph.ranked.filter(
+      (node) => graph.shows(node) && inView(node) && (!light.veil || light.nodes.has(node)),
+    );
     const edges = (light.veil ? light.edges : graph.edges).filter(
       (edge) => graph.showsEdge(edge) && (inView(edge.source) || inView(edge.target)),
     );
@@ -65,7 +74,10 @@ const overlay = (() => {
     for (const node of nodes) {
       const [{ x, y }, reach] = [spot(node), reachOf(node)];
       const precious = isStrong(node) || node.orphan || node.kind === "missing";
-      labels.take({ x: x - reach, y: y - reach, width: 2 * reach, height: 2 * reach }, precious ? Labels.TAKEN : node.size);
+      labels.take(
+        { x: x - reach, y: y - reach, width: 2 * reach, height: 2 * reach },
+        precious ? Labels.TAKEN : node.size,
+      );
     }
 
     function write(node) {
@@ -74,7 +86,12 @@ const overlay = (() => {
       const covers = strong ? Labels.TAKEN - 1 : hub ? node.size * (crowding > 6 ? 0.9 : 0.7) : Labels.LINE;
       const margin = crowding > 6 ? 14 : 0; // spreads the few labels that a crowd has room for
       if (strong || roomy || labels.placed.length < most) {
-        labels.node(node, spot(node), reachOf(node), { strong, covers, margin, widths: roomy ? [210, 150, 100] : [150] });
+        labels.node(node, spot(node), reachOf(node), {
+          strong,
+          covers,
+          margin,
+          widths: roomy ? [210, 150, 100] : [150],
+        });
       }
     }
 
@@ -87,8 +104,11 @@ const overlay = (() => {
     const inTurn = (turn) => nodes.filter((node) => turnOf(node) === turn).forEach(write);
     [0, 1, 2].forEach(inTurn);
     if (roomy || light.veil || scale > 0.9) inTurn(3);
-    const named = (roomy || light.veil ? edges : light.edges.filter(graph.showsEdge)).filter(({ type }) => !marks.isPlain(type));
-    for (const { types, edge } of byPair(named)) labels.edge([...types].join(", "), spot(edge.source), spot(edge.target));
+    const named = (roomy || light.veil ? edges : light.edges.filter(graph.showsEdge)).filter(
+      ({ type }) => !marks.isPlain(type),
+    );
+    for (const { types, edge } of byPair(named))
+      labels.edge([...types].join(", "), spot(edge.source), spot(edge.target));
     state.labels = labels.placed;
   }
 
@@ -106,7 +126,11 @@ const overlay = (() => {
   // The pointed node's whole title, on a plate above everything else.
   function drawPlate(node) {
     const room = camera.room();
-    const label = new Labels(context, room).fitted(node.label, `500 12px ${Labels.FACE}`, Math.min(520, room.width - 30));
+    const label = new Labels(context, room).fitted(
+      node.label,
+      `500 12px ${Labels.FACE}`,
+      Math.min(520, room.width - 30),
+    );
     const [{ x, y }, width] = [spot(node), label.width + 12];
     if (x < 0 || x > room.width) return;
     const left = Math.max(4, Math.min(x - width / 2, room.width - width - 4));

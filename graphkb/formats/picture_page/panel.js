@@ -17,7 +17,12 @@ const panel = (() => {
   function row(node, detail) {
     const point = (pointed) => () => overlay.show({ pointed });
     const events = { onclick: () => follow(node), onpointerenter: point(node), onpointerleave: point(null) };
-    const words = element("div", {}, element("span", { dir: "auto" }, node.label), detail && element("small", {}, detail));
+    const words = element(
+      "div",
+      {},
+      element("span", { dir: "auto" }, node.label),
+      detail && element("small", {}, detail),
+    );
     const made = element("button", { className: "row", ...events, onfocus: point(node), onblur: point(null) });
     made.append(marks.kindIcon(node.kind), words);
     return made;
@@ -42,11 +47,14 @@ const panel = (() => {
   // The text, in which a [[link]] to a drawn neighbour can be followed.
   function text(node) {
     const targets = new Map(node.edges.map(({ target }) => [graph.fold(target.label), target]));
-    const pieces = node.text.trim().split(/(\[\[[^[\]\n]+\]\])/).map((piece, at) => {
-      const [name, shown = name] = piece.slice(2, -2).split("|");
-      const target = at % 2 && targets.get(graph.fold(name.split("#")[0].trim()));
-      return target ? element("button", { onclick: () => follow(target) }, shown) : piece;
-    });
+    const pieces = node.text
+      .trim()
+      .split(/(\[\[[^[\]\n]+\]\])/)
+      .map((piece, at) => {
+        const [name, shown = name] = piece.slice(2, -2).split("|");
+        const target = at % 2 && targets.get(graph.fold(name.split("#")[0].trim()));
+        return target ? element("button", { onclick: () => follow(target) }, shown) : piece;
+      });
     const style = { memory: "lead", document: "file", source: "file" }[node.kind] ?? "";
     return element("div", { className: `text ${style}`, dir: "auto" }, ...pieces, node.more_text && "…");
   }
@@ -55,7 +63,10 @@ const panel = (() => {
     const groups = new Map();
     for (const edge of node.edges) {
       const out = edge.source === node;
-      const plain = new Map([["about", out ? "About" : "Memories"], ["links_to", out ? "Links to" : "Linked from"]]);
+      const plain = new Map([
+        ["about", out ? "About" : "Memories"],
+        ["links_to", out ? "Links to" : "Linked from"],
+      ]);
       const name = plain.get(edge.type) ?? (out ? `${edge.type} →` : `← ${edge.type}`);
       const heading = edge.broken ? `${name} (broken)` : name;
       const order = edge.broken ? 0 : heading === "Memories" ? 3 : out ? 1 : 2;
@@ -99,7 +110,9 @@ const panel = (() => {
     if (byId("open")) byId("open").hidden = parent === window || !node || node.kind === "missing";
     const kind = node && [marks.KINDS[node.kind].one, node.type].filter(Boolean).join(" · ");
     byId("panel-kind").replaceChildren(...(node ? [marks.kindIcon(node.kind), kind] : [heading ?? ""]));
-    body.replaceChildren(...(node ? details(node) : [note && aside(note), nodes && rows(nodes, detailInList)]).filter(Boolean));
+    body.replaceChildren(
+      ...(node ? details(node) : [note && aside(note), nodes && rows(nodes, detailInList)]).filter(Boolean),
+    );
     body.scrollTop = 0;
     for (const chip of byId("problems").children) chip.setAttribute("aria-pressed", chip.name === trail[0]?.name);
     if (trail[0]?.name !== "search") byId("search").value = "";
@@ -139,7 +152,9 @@ const panel = (() => {
   body.tabIndex = -1;
   byId("back").onclick = () => go(trail.slice(0, -1));
   byId("close").onclick = () => go([]);
-  byId("open")?.addEventListener("click", () => parent.postMessage({ type: "graphkb:open", id: trail.at(-1).node.id }, "*"));
+  byId("open")?.addEventListener("click", () =>
+    parent.postMessage({ type: "graphkb:open", id: trail.at(-1).node.id }, "*"),
+  );
 
   return { pick, searchFor, render, list: (list) => go([list]), close: () => go([]), showing: () => trail[0]?.name };
 })();
