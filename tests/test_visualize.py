@@ -105,11 +105,11 @@ def test_what_was_forgotten_is_drawn_without_its_text_or_id(kb):
 
 
 def test_a_long_text_is_cut_and_a_path_does_not_tell_its_folder(kb, docs):
-    root = docs({"a/long.md": "缓" * 5_000, "about/short.md": "Short"})
+    root = docs({"deep/a/long.md": "缓" * 5_000, "about/short.md": "Short"})
     kb.ingest(root)
     picture = kb.visualize()
     long = drawn(picture)["long"]
-    assert (long["text"], long["more_text"], Path(long["path"])) == ("缓" * 4_000, 1_000, Path("a/long.md"))
+    assert (long["text"], long["more_text"], long["path"]) == ("缓" * 4_000, 1_000, "a/long.md")
     assert root.parent.name not in source(picture)
 
 

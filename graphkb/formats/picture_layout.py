@@ -19,8 +19,8 @@ Floats = NDArray[numpy.float32]
 Indices = NDArray[numpy.intp]
 
 _FEW = 80  # up to this many nodes, each has room for a label
+_TRIES, _FEW_EDGES = 5, 200  # with so few edges, each tangle shows, and several layouts are compared
 _MARGIN, _LABEL_MARGIN = 10, 32  # around a node, in a large graph and in a small one
-_LEAF_STEP = 19
 _LARGEST_LEAF = 10
 _ASPECT = 2  # screens are wide, and so are labels
 
@@ -42,7 +42,7 @@ def _connected(radii: Sequence[float], pairs: list[Pair]) -> dict[int, Point]:
     degree = Counter(end for pair in pairs for end in pair)
     few = len(degree) <= _FEW
     leaves = {} if few else _leaves(pairs, degree, radii)
-    rings = {hub: _rings(len(its), radii[hub]) for hub, its in leaves.items()}
+    rings = {hub: _rings([radii[leaf] for leaf in its], radii[hub]) for hub, its in leaves.items()}
     core = sorted(degree.keys() - {leaf for its in leaves.values() for leaf in its})
     index = {node: number for number, node in enumerate(core)}
     reach = [math.hypot(*rings[node][-1]) + 4 if node in rings else 1.5 * radii[node] for node in core]
@@ -65,24 +65,25 @@ def _leaves(pairs: list[Pair], degree: Counter[int], radii: Sequence[float]) -> 
     return leaves
 
 
-def _rings(count: int, inside: float) -> list[Point]:
+def _rings(radii: list[float], inside: float) -> list[Point]:
     points: list[Point] = []
-    radius = inside + _LEAF_STEP
-    while left := count - len(points):
-        seats = min(left, int(math.tau * radius / _LEAF_STEP))
+    step = 3.8 * max(radii)
+    radius = inside + step
+    while left := len(radii) - len(points):
+        seats = min(left, int(math.tau * radius / step))
         angles = (radius + math.tau * seat / seats for seat in range(seats))  # each ring starts somewhere else
         points += [(radius * math.cos(angle), radius * math.sin(angle)) for angle in angles]
-        radius += _LEAF_STEP
+        radius += step
     return points
 
 
 def _shelf(count: int, above: list[Point]) -> list[Point]:
     xs, ys = zip(*above or [(0, 0)], strict=True)
     span = max(xs) - min(xs)
-    labelled = count <= 10 or count + len(above) <= _FEW
-    across, down = (max(230, span / 5), max(38, span / 44)) if labelled else (max(40, span / 50),) * 2
+    labelled = count <= 10 or len(above) <= max(count, _FEW)
+    across, down = (max(230, span / 5), max(32, span / 44)) if labelled else (max(40, span / 50),) * 2
     columns = max(1, min(count, round(max(span / across, math.sqrt(_ASPECT * count * down / across)))))
-    left, top = (min(xs) + max(xs) - (columns - 0.5) * across) / 2, max(ys) + 2.2 * down
+    left, top = (min(xs) + max(xs) - (columns - 0.5) * across) / 2, max(ys) + 2.4 * down
     return [(left + across * (seat % columns), top + down * (seat // columns)) for seat in range(count)]
 
 
@@ -97,17 +98,33 @@ def _clustered(radii: Floats, pairs: list[Pair], few: bool) -> Floats:
 
     sizes = numpy.sqrt(numpy.bincount(cluster, radii**2) * 1.7).astype(numpy.float32)
     bridges, counts = numpy.unique(numpy.sort(cluster[ends[~within]]), axis=0, return_counts=True)
-    start = _scattered(len(sizes)) * numpy.linalg.norm(sizes)
-    middles = _settle(start, sizes, bridges, counts / counts.max(initial=1), numpy.zeros(len(sizes), numpy.intp), 0)
-
-    start = _scattered(len(radii)) * sizes[cluster, None]
-    start[:, :2] += middles[cluster]
     strengths = numpy.where(within, 1, 0.6 if few else _BETWEEN_CLUSTERS)
-    return _settle(start, radii, ends, strengths, cluster, 0 if few else _PULL_TO_CLUSTER)
+
+    def attempt(seed: int) -> Floats:
+        start = _scattered(len(sizes), seed) * numpy.linalg.norm(sizes)
+        middles = _settle(start, sizes, bridges, counts / counts.max(initial=1), numpy.zeros(len(sizes), numpy.intp), 0)
+        start = _scattered(len(radii), seed) * sizes[cluster, None]
+        start[:, :2] += middles[cluster]
+        return _settle(start, radii, ends, strengths, cluster, 0 if few else _PULL_TO_CLUSTER)
+
+    if few and 3 < len(pairs) <= _FEW_EDGES:
+        return min(map(attempt, range(_TRIES)), key=lambda places: _tangles(places, ends))
+    return attempt(0)
 
 
-def _scattered(count: int) -> Floats:
-    return numpy.random.default_rng(1).uniform(-0.7, 0.7, (count, 3)).astype(numpy.float32)
+def _tangles(places: Floats, ends: Indices) -> int:
+    """Counts edges that cross, and nodes that lie on an edge that is not theirs, which is worse."""
+    points = places[:, 0] + 1j * places[:, 1]
+    start, along = points[ends[:, 0], None], (points[ends[:, 1]] - points[ends[:, 0]])[:, None]
+    seen = (points - start) / along  # every node, as each edge sees it when it runs from 0 to 1
+    aside = (seen.imag * abs(along)).round()
+    parts = aside[:, ends[:, 0]] * aside[:, ends[:, 1]] < 0  # one edge's line passes between another's ends
+    touching = (abs(aside) < _LABEL_MARGIN / 2) & (abs(seen.real - 0.5) < 0.49)
+    return int((parts & parts.T).sum() // 2 + 2 * touching.sum())
+
+
+def _scattered(count: int, seed: int) -> Floats:
+    return numpy.random.default_rng(seed).uniform(-0.7, 0.7, (count, 3)).astype(numpy.float32)
 
 
 def _settle(
@@ -115,7 +132,7 @@ def _settle(
 ) -> Floats:
     """Runs the forces while they cool. A third dimension, slowly flattened, lets tangled parts pass each other."""
     count, (first, second) = len(radii), ends.T
-    steps = max(60, min(240, 100_000 // count))
+    steps = max(60, min(140, 100_000 // count))
     mass, degree, members = radii**2, numpy.bincount(ends.ravel(), minlength=count), numpy.bincount(cluster)
     stiffness = 0.5 * strengths / numpy.minimum(degree[first], degree[second])
     share = (degree[second] / (degree[first] + degree[second]))[:, None]  # the better connected end moves less

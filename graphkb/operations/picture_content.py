@@ -61,13 +61,13 @@ def _shape(record: Record, folder: str) -> Shape:
         type=record["type"],
         status=record["status"],
         tags=tuple(json.loads(record["tags"])),
-        path=record["path"].removeprefix(folder).lstrip(os.sep),
+        path="/".join(PurePath(record["path"].removeprefix(folder).lstrip(os.sep)).parts[-2:]),
         time=times.iso(record["created_at" if kind == "memory" else "updated_at"]),
     )
 
 
 def _common_folder(paths: list[str]) -> str:
-    """Pictures get passed on, so paths are shown without the folder that they share."""
+    """Pictures get passed on, so a path is shown without this folder, and with one of its own at most."""
     return os.path.commonprefix(paths).rpartition(os.sep)[0]  # noqa: RUF071  (commonpath raises across drives)
 
 

@@ -5,9 +5,9 @@ const camera = (() => {
   const still = crowded || matchMedia("(prefers-reduced-motion: reduce)").matches;
 
   // The layout is wide, so on an upright screen its connected part lies on its side, above the rest.
-  const joined = graph.nodes.filter((node) => node.edges.some((edge) => edge.source !== edge.target));
+  const joined = graph.nodes.filter((node) => !graph.shelved.has(node));
   if (joined.length && stage.clientHeight > 1.15 * stage.clientWidth) {
-    const alone = graph.nodes.filter((node) => !joined.includes(node));
+    const alone = [...graph.shelved];
     for (const node of joined) [node.x, node.y] = [node.y, node.x];
     const { left, right, bottom } = bounds(joined);
     const step = Math.max(40, (right - left) / 16);
@@ -17,6 +17,10 @@ const camera = (() => {
       node.y = bottom + step * (2 + Math.floor(seat / columns));
     }
   }
+
+  // The space that each node on the shelf has to its right, for its label.
+  const [first, second] = graph.shelved;
+  const pitch = second && second.y === first.y ? second.x - first.x : Infinity;
 
   function ctxRenderer({ ctx, id, x, y }) {
     const node = Object.assign(graph.index.get(id), { x, y }); // it may have been dragged
@@ -29,9 +33,10 @@ const camera = (() => {
   }
 
   function visEdge(edge) {
-    const { colour, width, arrow, dashes = false } = marks.lineOf(edge);
+    const { rgb, alpha, width, arrow, dashes = false } = marks.lineOf(edge);
+    const color = `rgba(${rgb},${edge.broken ? alpha : alpha * Math.min(1, 3500 / graph.edges.length)})`;
     const arrows = { to: { enabled: arrow && !crowded, scaleFactor: 0.4 } };
-    return { id: edge.id, from: edge.from, to: edge.to, color: colour, width, dashes, arrows };
+    return { id: edge.id, from: edge.from, to: edge.to, color, width, dashes, arrows };
   }
 
   const nodes = new vis.DataSet(graph.nodes.map(({ id, x, y, size }) => ({ id, x, y, size })));
@@ -66,7 +71,11 @@ const camera = (() => {
   // Brings the nodes into the uncovered part, no larger than `closest`.
   function frame(some, { closest = 1.3, animated = true } = {}) {
     if (!some.length || !stage.clientWidth) return;
-    const { left, right, top, bottom } = bounds(some);
+    const { left, top, bottom, ...rest } = bounds(some);
+    const right = Math.max(
+      rest.right,
+      ...some.filter((node) => graph.shelved.has(node)).map(({ x }) => x + Math.min(pitch, 230) / 2),
+    );
     const { width, height } = room();
     const margin = Math.min(90, width / 12);
     const fitting = Math.min((width - 2 * margin) / (right - left), (height - 64) / (bottom - top));
@@ -101,5 +110,5 @@ const camera = (() => {
   const fit = (options) => frame(graph.nodes.filter(graph.shows), options);
   const zoom = (factor) => network.moveTo({ scale: Math.min(5, Math.max(0.02, network.getScale() * factor)) });
 
-  return { network, room, frame, fit, sees, pan, zoom, applyFilters };
+  return { network, pitch, room, frame, fit, sees, pan, zoom, applyFilters };
 })();

@@ -14,6 +14,8 @@ const graph = (() => {
   const weight = (node) => (node.highlighted ? 100 : 0) + (node.kind === "memory" ? 0 : 30) + node.size;
   const ranked = [...nodes].sort((a, b) => weight(b) - weight(a));
 
+  const shelved = new Set(nodes.filter((node) => node.edges.every((edge) => edge.source === edge.target)));
+
   const hiddenKinds = new Set();
   const hiddenTypes = new Set();
   const shows = (node) => !hiddenKinds.has(node.kind);
@@ -47,5 +49,19 @@ const graph = (() => {
     return tiers.flat();
   }
 
-  return { nodes, edges, index, ranked, hiddenKinds, hiddenTypes, shows, showsEdge, far, withNeighbours, fold, search };
+  return {
+    nodes,
+    edges,
+    index,
+    ranked,
+    shelved,
+    hiddenKinds,
+    hiddenTypes,
+    shows,
+    showsEdge,
+    far,
+    withNeighbours,
+    fold,
+    search,
+  };
 })();

@@ -94,7 +94,7 @@ class Labels {
         const [only] = node.edges.length === 1 ? node.edges : [];
         const outward = only && graph.far(only, node).x > node.x ? [left, right] : [right, left];
         const sides = node.edges.length > 1 ? [below, above, ...outward] : [...outward, below, above];
-        const boxes = (node.edges.length || strong ? [...sides, ...corners] : [right]).map(([x, y]) => ({
+        const boxes = (!graph.shelved.has(node) || strong ? [...sides, ...corners] : [right]).map(([x, y]) => ({
           x,
           y,
           width,
@@ -116,11 +116,11 @@ class Labels {
     }
   }
 
-  // Fades the marks under a label, which would otherwise show between its letters.
+  // Fades what is under a label, which would otherwise show between its letters.
   plate({ x, y, width, height }) {
     const { context } = this;
     context.save();
-    Object.assign(context, { fillStyle: marks.colours.ground, globalAlpha: 0.85 });
+    Object.assign(context, { fillStyle: marks.colours.ground, globalAlpha: 0.9 });
     context.beginPath();
     context.roundRect(x - 1, y, width + 2, height, 4);
     context.fill();
@@ -132,7 +132,7 @@ class Labels {
     const where = [label.text, label.x + 2, label.y + label.height / 2 + 0.5];
     Object.assign(context, { font: label.font, textBaseline: "middle", lineJoin: "round", lineWidth: 4 });
     Object.assign(context, { strokeStyle: marks.colours.ground, fillStyle: colour });
-    if (label.node && !this.isFree(label, Labels.LINE)) this.plate(label);
+    if (!label.node || !this.isFree(label, Labels.LINE)) this.plate(label);
     context.strokeText(...where);
     context.fillText(...where);
     const [x, y] = [label.x - 2 - margin, label.y - margin];

@@ -20,10 +20,10 @@ const marks = (() => {
 
   // These colours suit both themes, so that a change of theme need not touch thousands of edges.
   const LINES = {
-    about: { colour: "rgba(132,143,160,0.42)", width: 1, arrow: false },
-    links_to: { colour: "rgba(132,143,160,0.55)", width: 1, arrow: true },
-    named: { colour: "rgba(112,132,170,0.85)", width: 1.4, arrow: true },
-    broken: { colour: "rgb(226,76,70)", width: 1.5, arrow: true, dashes: [5, 4] },
+    about: { rgb: "132,143,160", alpha: 0.45, width: 1, arrow: false },
+    links_to: { rgb: "132,143,160", alpha: 0.6, width: 1, arrow: true },
+    named: { rgb: "112,132,170", alpha: 0.85, width: 1.4, arrow: true },
+    broken: { rgb: "226,76,70", alpha: 1, width: 1.5, arrow: true, dashes: [5, 4] },
   };
   const isPlain = (type) => type === "about" || type === "links_to";
   const lineOf = ({ type, broken }) => LINES[broken ? "broken" : isPlain(type) ? type : "named"];
@@ -77,9 +77,9 @@ const marks = (() => {
       { d: CIRCLE, transform: "scale(1.12)", "stroke-width": 0.22, style: "stroke: var(--missing)" },
       { d: CIRCLE, transform: "scale(.5)", style: "fill: var(--soft)" },
     );
-  function lineIcon({ colour, width, arrow, dashes }) {
+  function lineIcon({ rgb, alpha, width, arrow, dashes }) {
     const d = (dashes ? "M-1.2 0h.35M-.15 0h.35" : "M-1.2 0H1.2") + (arrow ? "M.5-.6 1.2 0 .5.6" : "");
-    return icon({ d, stroke: colour, "stroke-width": width / 4 });
+    return icon({ d, stroke: `rgba(${rgb},${alpha})`, "stroke-width": width / 4 });
   }
 
   return { KINDS, LINES, colours, readColours, isPlain, lineOf, radius, reach, draw, kindIcon, orphanIcon, lineIcon };

@@ -4,7 +4,6 @@ const overlay = (() => {
   const context = canvas.getContext("2d");
   const PIXELS_PER_LABEL = 9000;
   const highlighted = graph.nodes.filter((node) => node.highlighted);
-  const labelledOrphans = graph.nodes.filter((node) => node.orphan).length <= 10;
   const state = { selected: null, listed: null, pointed: null, labels: [] };
   let scale, origin;
 
@@ -85,7 +84,14 @@ const overlay = (() => {
       const hub = node.kind !== "memory" && node.edges.length > 2 && !roomy;
       const covers = strong ? Labels.TAKEN - 1 : hub ? node.size * (crowding > 6 ? 0.9 : 0.7) : Labels.LINE;
       const margin = crowding > 6 ? 14 : 0; // spreads the few labels that a crowd has room for
-      if (strong || roomy || labels.placed.length < most) {
+      if (graph.shelved.has(node) && !strong) {
+        const space = Math.min(260, 10 * Math.floor((camera.pitch * scale - 2 * reachOf(node) - 14) / 10));
+        if (space >= 60)
+          labels.node(node, spot(node), reachOf(node), {
+            covers: 0,
+            widths: [space, 100, 60].filter((width) => width <= space),
+          });
+      } else if (strong || roomy || labels.placed.length < most) {
         labels.node(node, spot(node), reachOf(node), {
           strong,
           covers,
@@ -98,12 +104,13 @@ const overlay = (() => {
     // In a crowd, memories and the types of edges wait until there is room to read them.
     const turnOf = (node) => {
       if (node === state.selected) return 0;
-      if (node.highlighted || (labelledOrphans && node.orphan) || (node.kind === "missing" && crowding < 6)) return 1;
-      return node.kind === "memory" ? 3 : 2;
+      if (node.highlighted || (node.kind === "missing" && crowding < 6)) return 1;
+      return graph.shelved.has(node) ? 4 : node.kind === "memory" ? 3 : 2;
     };
     const inTurn = (turn) => nodes.filter((node) => turnOf(node) === turn).forEach(write);
     [0, 1, 2].forEach(inTurn);
     if (roomy || light.veil || scale > 0.9) inTurn(3);
+    inTurn(4);
     const named = (roomy || light.veil ? edges : light.edges.filter(graph.showsEdge)).filter(
       ({ type }) => !marks.isPlain(type),
     );
@@ -133,7 +140,7 @@ const overlay = (() => {
     );
     const [{ x, y }, width] = [spot(node), label.width + 12];
     if (x < 0 || x > room.width) return;
-    const left = Math.max(4, Math.min(x - width / 2, room.width - width - 4));
+    const left = Math.max(y > room.height - 150 ? 54 : 4, Math.min(x - width / 2, room.width - width - 4));
     const top = y - reachOf(node) > 34 ? y - reachOf(node) - 30 : y + reachOf(node) + 6;
     context.fillStyle = marks.colours.ink;
     context.beginPath();
