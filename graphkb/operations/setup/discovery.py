@@ -17,7 +17,7 @@ from graphkb.errors import Error
 from graphkb.formats import client_settings
 from graphkb.formats.client_settings import Table
 from graphkb.formats.edited_file import EditedFile
-from graphkb.operations.entity_graph.importing import FILE_NAMES
+from graphkb.operations.imports.detect import FILE_NAMES
 from graphkb.operations.setup import clients, entries
 from graphkb.operations.setup.entries import Entry
 
