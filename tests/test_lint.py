@@ -152,10 +152,16 @@ def test_a_name_in_prose_without_a_link_is_an_unlinked_mention_until_it_is_linke
 
 def test_doubtful_mentions_are_passed_over(kb, docs):
     kb.remember("Known", about=["Kafka", "Will", "Go"])
-    pages = {"install.md": "# Install", "config.md": "", "ab.md": "# Twin Page", "ba.md": "# Twin Page"}
+    pages = {
+        "install.md": "# Install",
+        "config.md": "",
+        "npm-team.md": "",
+        "ab.md": "# Twin Page",
+        "ba.md": "# Twin Page",
+    }
     text = (
         "# Kafka\n`Kafka` Kafkaesque kafka Kafka-connect lib/Kafka Kafka.py <https://x.org/Kafka> [Kafka](https://x.org)\n"
-        "```\nKafka\n```\nInstall it: we install, you install. The config. Twin Page. Will it Go?\n"
+        "```\nKafka\n```\nInstall it: we install, you install. The config of the npm team. Twin Page. Will it Go?\n"
     )
     kb.ingest(docs(pages | {"text.md": "---\ntitle: Some text\n---\n" + text}))
     assert mentioned(kb) == []

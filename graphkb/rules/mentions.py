@@ -70,11 +70,12 @@ def _is_distinctive(name: Name, parts: list[str], seen: Counter[str]) -> bool:
 
 
 def _at(text: str, name: Name, start: int, end: int) -> Mention | None:
-    """One word must be written exactly. Several may differ in case, and in what stands between them."""
+    """One word must be written exactly, as must a title like `npm-team`. Other names may differ in case and spacing."""
     spans = list(_WORD.finditer(name.text))
     start, end = max(start - spans[0].start(), 0), end + len(name.text) - spans[-1].end()
     written = text[start:end]
-    same = written == name.text if len(spans) == 1 else _folded(written) == _folded(name.text)
+    exact = len(spans) == 1 or (name.is_title and name.text.islower() and " " not in name.text)
+    same = written == name.text if exact else _folded(written) == _folded(name.text)
     joined = _JOINED_BEFORE.search(text[max(start - 2, 0) : start]) or _JOINED_AFTER.match(text, end)
     apart = "\n\n" in written or "   " in written  # another paragraph, or code that was blanked out
     return Mention(name.node, start, end) if same and not joined and not apart else None
