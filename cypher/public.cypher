@@ -1,5 +1,5 @@
-// The graph that a user's own Cypher sees. It is built for the query from the live rows that the caller may read,
-// so it needs no bookkeeping columns. What a node lacks is NULL. Times are UTC.
+// The graph that a user's own Cypher sees. It holds only the live rows that the caller may read, so it needs no
+// bookkeeping columns. What a node lacks is NULL. Times are UTC.
 
 // name: create_public_node_table
 // vary: Memory
@@ -40,6 +40,7 @@ CREATE REL TABLE LINK (
 
 // name: load_public_nodes
 // Tags arrive joined by a tab, which no tag holds: the CSV reader's own list syntax cannot carry every string.
+// A string literal has no escape for a tab, hence the blob.
 // vary: Memory, no_value
 COPY Memory FROM (
     LOAD WITH HEADERS (
@@ -49,6 +50,40 @@ COPY Memory FROM (
     )
     FROM 'Memory.csv' (header = true, parallel = false, auto_detect = false, escape = '"', null_strings = ['no_value'])
     RETURN id, title, nullif(name, ''), text, nullif(type, ''), nullif(status, ''),
-           list_filter(regexp_split_to_array(tags, '\\t'), tag -> tag <> ''), nullif(session, ''), importance,
+           list_filter(string_split(tags, decode(BLOB('\\x09'))), tag -> tag <> ''), nullif(session, ''), importance,
            nullif(path, ''), nullif(front_matter, ''), project, author, version, created_at, updated_at, expires_at
 );
+
+// name: insert_public_node
+// vary: Memory
+CREATE (:Memory {
+    id: $id, title: $title, name: $name, text: $text, type: $type, status: $status,
+    tags: list_filter(string_split($tags, decode(BLOB('\\x09'))), tag -> tag <> ''), session: $session,
+    importance: $importance, path: $path, front_matter: $front_matter, project: $project, author: $author,
+    version: $version, created_at: $created_at, updated_at: $updated_at, expires_at: $expires_at
+});
+
+// name: insert_public_about
+MATCH (m:Memory {id: $source}), (e:Entity {id: $target})
+CREATE (m)-[:ABOUT]->(e);
+
+// name: insert_public_link
+// vary: Memory, Entity
+MATCH (a:Memory {id: $source}), (b:Entity {id: $target})
+CREATE (a)-[:LINK {id: $id, type: $type, author: $author, created_at: $created_at}]->(b);
+
+// name: any_public_node
+// Tells which of the engine's tables holds a label.
+// vary: Memory
+MATCH (n:Memory) RETURN id(n) AS number LIMIT 1;
+
+// name: public_ids_from
+// As two lists, which are read several times faster than rows.
+// vary: Memory
+MATCH (n:Memory)
+WHERE offset(id(n)) >= $first
+RETURN collect(offset(id(n))) AS offsets, collect(n.id) AS ids;
+
+// name: no_cached_plans
+// Ladybug only.
+CALL enable_cached_prepared_statement = 'NONE';

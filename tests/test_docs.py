@@ -19,6 +19,10 @@ def examples(page, language):
     return found
 
 
+def page_section(page, heading):
+    return (ROOT / page).read_text(encoding="utf-8").split(f"\n## {heading}\n")[1].split("\n## ")[0]
+
+
 def test_the_reference_is_current():
     generated = subprocess.run(
         [sys.executable, ROOT / "scripts" / "reference.py"], capture_output=True, check=True
@@ -65,3 +69,5 @@ def test_the_docs_have_no_broken_links(kb):
 def test_every_named_query_is_used():
     code = "".join(file.read_text(encoding="utf-8") for file in (ROOT / "graphkb").rglob("*.py"))
     assert [name for name in queries.catalogue() if f'"{name}"' not in code] == []
+    listed = re.findall(r"^\| `(\w+)` \|", page_section("docs/cypher.md", "Named queries"), re.MULTILINE)
+    assert listed == list(queries.for_exploring())

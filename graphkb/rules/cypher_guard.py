@@ -48,6 +48,12 @@ def check(query: str) -> str:
     return "".join(text for text, _ in pieces).strip()
 
 
+def bare_name(query: str) -> str | None:
+    """The name, in lower case, if the query is nothing else. No Cypher that reads is a single word."""
+    match = re.fullmatch(r"([\w-]+)\s*;?", query.strip())
+    return match[1].lower().replace("-", "_") if match else None
+
+
 def parameter_names(query: str) -> list[str]:
     tokens = [match[0] for match in _TOKEN.finditer(query)]
     return [name.strip("`") for mark, name in pairwise(tokens) if mark == "$"]

@@ -3,12 +3,21 @@
 import csv
 import secrets
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import ExitStack, chdir
 from pathlib import Path
 from typing import Any
 
 from graphkb.model.ids import label_of
 from graphkb.store.engine import Engine, EngineError, Record
+
+Table = tuple[str, ...]  # a node's label, or an edge's followed by those of its ends
+
+
+def line(values: Iterable[Any]) -> bytes:
+    """A row in the form that `add_lines` takes, for a caller that loads it many times."""
+    cells = ["" if value is None else str(value).replace('"', '""') for value in values]
+    return ('"' + '","'.join(cells) + '"\n').encode()
 
 
 class Load:
@@ -17,7 +26,8 @@ class Load:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._files = ExitStack()
-        self._writers: dict[tuple[str, ...], Any] = {}
+        self._writers: dict[Table, Any] = {}
+        self._tables: list[Table] = []
         self._counts: Counter[str] = Counter()
         self._no_value = f"null_{secrets.token_hex(6)}"
 
@@ -29,6 +39,12 @@ class Load:
         self._add((table, label_of(record["source"]), label_of(record["target"])), record)
         self._counts["edges"] += 1
 
+    def add_lines(self, table: Table, lines: list[bytes]) -> None:
+        """A whole table at once, its header first."""
+        with self._new_file(table).open("wb", buffering=1 << 20) as file:
+            file.writelines(lines)
+        self._counts["nodes" if len(table) == 1 else "edges"] += len(lines) - 1
+
     def finish_files(self) -> int:
         """Returns their size in bytes."""
         self._files.close()
@@ -36,7 +52,7 @@ class Load:
 
     def into(self, engine: Engine, node_query: str) -> None:
         with chdir(self._folder):
-            for table in sorted(self._writers, key=len):
+            for table in sorted(self._tables, key=len):
                 engine.do(node_query if len(table) == 1 else "load_edges", *table, self._no_value)
 
     def check(self, engine: Engine) -> None:
@@ -45,10 +61,13 @@ class Load:
             if found != self._counts[what]:
                 raise EngineError(f"{self._counts[what]} {what} were loaded, but the graph holds {found}")
 
-    def _add(self, table: tuple[str, ...], record: Record) -> None:
+    def _add(self, table: Table, record: Record) -> None:
         if table not in self._writers:
-            path = self._folder / f"{'-'.join(table)}.csv"
-            file = self._files.enter_context(path.open("w", encoding="utf-8", newline=""))
+            file = self._files.enter_context(self._new_file(table).open("w", encoding="utf-8", newline=""))
             self._writers[table] = csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n")
             self._writers[table].writerow(record)
         self._writers[table].writerow(record.values())
+
+    def _new_file(self, table: Table) -> Path:
+        self._tables.append(table)
+        return self._folder / f"{'-'.join(table)}.csv"

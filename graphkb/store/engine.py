@@ -1,7 +1,8 @@
 """The graph engine. This is the only module that imports it."""
 
 import importlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -37,7 +38,9 @@ def module() -> ModuleType:
 class Engine:
     """One open database, for one thread at a time. It never checkpoints unless asked to."""
 
-    def __init__(self, path: Path | None, *, data_bytes: int = 0, pool_bytes: int = POOL_BYTES) -> None:
+    def __init__(
+        self, path: Path | None, *, data_bytes: int = 0, pool_bytes: int = POOL_BYTES, compressed: bool = True
+    ) -> None:
         self._module = module()
         self._prepared: dict[str, Any] = {}
         try:
@@ -48,6 +51,7 @@ class Engine:
                 max_db_size=1 << max(30, (4 * data_bytes).bit_length()),
                 max_num_threads=1,
                 auto_checkpoint=False,
+                compression=compressed,
             )
             self._connection = self._module.Connection(self._database)
         except (RuntimeError, ValueError, IndexError, MemoryError) as error:
@@ -84,6 +88,20 @@ class Engine:
                 result.close()
         except (RuntimeError, ValueError, IndexError, MemoryError) as error:
             raise EngineError(str(error)) from error
+
+    @contextmanager
+    def deadline(self, seconds: float) -> Iterator[None]:
+        """It stops joins and path searches, but not parsing or a single slow function."""
+        self._connection.set_query_timeout(max(1, int(seconds * 1000)))
+        try:
+            yield
+        finally:
+            self._connection.set_query_timeout(0)
+
+    def keep_no_plans(self) -> None:
+        """For a graph that is asked ever new queries: Ladybug would keep a plan for each, until its pool is full."""
+        if name() == "ladybug":
+            self.do("no_cached_plans")
 
     def close(self) -> None:
         self._prepared.clear()

@@ -2,16 +2,21 @@
 
 A query starts at a `// name:` line. Cypher cannot take a label or a column as a parameter, so a `// vary:` line lists
 the words of the query that a caller replaces. As written, each query is complete.
+
+Those in `explore.cypher` are for users, and have names of their own. The first line of a comment describes each.
 """
 
 import re
+from collections.abc import Iterable
 from functools import cache, lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 from graphkb import config
 
 NO_LIMIT = 1 << 31  # for a query's `$most`
 
+_EXPLORE = "explore.cypher"
 _NAME = re.compile(r"^// name: (\w+)\n", re.MULTILINE)
 _VARY = re.compile(r"^// vary: (.+)$", re.MULTILINE)
 _COMMENT = re.compile(r"(?:^|\s)//.*$", re.MULTILINE)
@@ -22,6 +27,7 @@ class Query(NamedTuple):
     text: str
     parameters: frozenset[str]
     varied: tuple[str, ...] = ()
+    description: str = ""
 
 
 @lru_cache(maxsize=1024)
@@ -36,13 +42,25 @@ def get(name: str, *words: str) -> Query:
 
 @cache
 def catalogue() -> dict[str, Query]:
+    """The queries that graphkb itself asks."""
+    return _read(file for file in sorted(config.bundled("cypher").glob("*.cypher")) if file.name != _EXPLORE)
+
+
+@cache
+def for_exploring() -> dict[str, Query]:
+    """The queries that a user can run by name, on the public schema."""
+    return _read([config.bundled("cypher") / _EXPLORE])
+
+
+def _read(files: Iterable[Path]) -> dict[str, Query]:
     queries: dict[str, Query] = {}
-    for file in sorted(config.bundled("cypher").glob("*.cypher")):
+    for file in files:
         _, *pieces = _NAME.split(file.read_text(encoding="utf-8"))
         for name, block in zip(pieces[::2], pieces[1::2], strict=True):
             text, vary = _COMMENT.sub("", block).strip(), _VARY.search(block)
             if name in queries or not text.endswith(";"):
                 raise ValueError(f"{file}: {name} is declared twice or lacks its closing semicolon")
             varied = tuple(vary[1].split(", ")) if vary else ()
-            queries[name] = Query(name, text, frozenset(re.findall(r"\$(\w+)", text)), varied)
+            description = block.partition("\n")[0].removeprefix("// ") if block.startswith("// ") else ""
+            queries[name] = Query(name, text, frozenset(re.findall(r"\$(\w+)", text)), varied, description)
     return queries

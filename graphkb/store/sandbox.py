@@ -1,37 +1,27 @@
-"""Runs a user's Cypher in a disposable child process, on a graph built for it from what the caller may see.
+"""Runs a user's Cypher in a child process, on a graph of only what the caller may see.
 
 The engine can be crashed by a query, and does not always stop when it is asked to. Here that costs only the query.
 """
 
-import json
-import math
-import os
+import pickle
 import subprocess
-import sys
 import threading
+import time
 from collections.abc import Mapping
-from contextlib import suppress
-from datetime import UTC, date, datetime
-from decimal import Decimal
-from pathlib import Path
+from contextlib import closing, suppress
 from typing import Any, NamedTuple
 
 from graphkb.errors import QueryError, StorageError
-from graphkb.model import times
-from graphkb.model.ids import KINDS
-from graphkb.model.rows import Link, Node
-from graphkb.store import children, engine
-from graphkb.store.bulk import Load
-from graphkb.store.cache import Cache, Scratch
-from graphkb.store.engine import Engine, EngineError, Record
-from graphkb.store.journal import Journal
+from graphkb.store import children, live, public_tables
+from graphkb.store.cache import Cache
+from graphkb.store.engine import Record
+from graphkb.store.journal import Mark
 from graphkb.store.view import View
 
+CHILD = "graphkb.store.sandbox_child"
 DEADLINE_SECONDS = 10.0
+GRACE_SECONDS = 1.0  # for the engine to stop by itself, which saves the loaded graph
 MOST_ROWS = 100_000
-
-_QUERY_BYTES = 2 << 30
-_READY = b"ready\n"
 
 
 class Table(NamedTuple):
@@ -40,149 +30,121 @@ class Table(NamedTuple):
     total: int
 
 
-def run(view: View, cache: Cache, query: str, parameters: Mapping[str, Any]) -> Table:
-    """The deadline counts from when the graph is ready."""
-    request = {"position": view.position, "spaces": view.spaces, "now": view.now, "query": query}
-    scratch = Scratch(cache)
-    try:
-        (scratch.path / "request").write_text(json.dumps(request | {"parameters": parameters}), encoding="utf-8")
-        with children.start(__name__, view.journal.path, scratch.path) as child:
-            try:
-                _wait(child)
-            finally:
-                child.kill()
-        reply = json.loads((scratch.path / "reply").read_bytes())
-    finally:
-        scratch.discard()
-    if "error" in reply:
-        raise QueryError(reply["error"])
-    return Table(**reply)
+def run(view: View, cache: Cache, query: str, parameters: Mapping[str, Any], as_of: int | None = None) -> Table:
+    """One query, on a graph that is loaded for it alone. `Sandboxes` keeps the graph for the next."""
+    with closing(Sandbox(cache)) as sandbox:
+        return sandbox.run(view, query, parameters, as_of)
 
 
-def _wait(child: "subprocess.Popen[bytes]") -> None:
-    assert child.stdout and child.stderr
-    if child.stdout.readline().strip() != _READY.strip():
-        cause = children.last_words(child, child.communicate()[1])
-        raise StorageError(f"The graph could not be loaded for the query ({cause}). Run: graphkb doctor")
-    try:
-        child.wait(DEADLINE_SECONDS)
-    except subprocess.TimeoutExpired:
-        raise QueryError(
+class Sandbox:
+    """For one thread at a time, and for views of the same spaces. Its process is started whenever there is none."""
+
+    def __init__(self, cache: Cache) -> None:
+        self.running_since: float | None = None  # of the query itself, once the graph is ready
+        self._cache = cache
+        self._child: subprocess.Popen[bytes] | None = None
+        self._mark = Mark()
+        self._abandoned = False
+
+    def run(self, view: View, query: str, parameters: Mapping[str, Any], as_of: int | None = None) -> Table:
+        """The deadline counts from when the graph is ready."""
+        if not view.journal.has(self._mark):
+            self.close()
+        position, now = live.point(view, as_of)
+        if as_of is None:  # another thread may have been here with a later view, and going back means loading again
+            position = max(position, self._mark.position)
+        request = {"position": position, "now": now, "query": query, "parameters": dict(parameters)}
+        try:
+            self._prepare(view, request | {"most": MOST_ROWS, "seconds": DEADLINE_SECONDS})
+            self._mark = (view.journal.mark_from(position) if position else None) or Mark()
+            reply = self._answer()
+        except BaseException:  # after an interrupt too, a reply could be left to be taken for the next query's
+            self.close()
+            raise
+        if "failure" in reply:
+            raise _error(**reply)
+        return Table(**reply)
+
+    @property
+    def has_process(self) -> bool:
+        return self._child is not None
+
+    def abandon(self) -> None:
+        """From any thread. A query that is under way fails, and no other process is started."""
+        self._abandoned = True
+        if child := self._child:
+            child.kill()
+
+    def close(self) -> None:
+        if self._child:
+            self._end()
+
+    def _prepare(self, view: View, request: Record) -> None:
+        if self._child and not self._send(request):  # it has died since the last query
+            self._end()
+        if not self._child:
+            self._refuse_if_abandoned()
+            self._child = children.start(CHILD, view.journal.path, *map(str, view.spaces))
+            if not self._send(request):
+                self._refuse_if_abandoned()
+                raise StorageError(f"The graph could not be loaded for the query ({self._end()}). Run: graphkb doctor")
+
+    def _send(self, request: Record) -> bool:
+        """Whether the graph is ready."""
+        assert self._child and self._child.stdin
+        try:
+            self._child.stdin.write(pickle.dumps(request))
+            self._child.stdin.flush()
+        except OSError:
+            return False
+        return self._receive() is not None
+
+    def _answer(self) -> Record:
+        assert self._child
+        self.running_since = began = time.monotonic()
+        watchdog = threading.Timer(DEADLINE_SECONDS + GRACE_SECONDS, self._child.kill)
+        watchdog.daemon = True
+        watchdog.start()
+        try:
+            reply = self._receive()
+        finally:
+            watchdog.cancel()
+            self.running_since = None
+        if reply is None:
+            self._refuse_if_abandoned()
+            raise _error("time" if time.monotonic() - began > DEADLINE_SECONDS else "crash", self._end())
+        return reply
+
+    def _receive(self) -> Record | None:
+        assert self._child and self._child.stdout
+        try:
+            reply: Record = pickle.load(self._child.stdout)
+        except (EOFError, pickle.UnpicklingError):
+            return None
+        return reply
+
+    def _refuse_if_abandoned(self) -> None:
+        if self._abandoned:
+            raise StorageError("The store was closed during the query. Open it again with graphkb.open().")
+
+    def _end(self) -> str:
+        """Returns the child's last words."""
+        child, self._child, self._mark = self._child, None, Mark()
+        assert child
+        child.kill()
+        _, errors = child.communicate()
+        with suppress(OSError):
+            self._cache.sweep()  # it may have been loading
+        return children.last_words(child, errors)
+
+
+def _error(failure: str, message: str) -> QueryError:
+    if failure == "mistake":
+        return QueryError(f"{message.rstrip('.')}. {public_tables.schema()}")
+    if failure == "time":
+        return QueryError(
             f"The query was stopped after {DEADLINE_SECONDS:g} seconds. Narrow its pattern or bound its paths."
-        ) from None
-    if child.returncode:
-        cause = children.last_words(child, child.stderr.read())
-        raise QueryError(
-            f"The query crashed the engine or ran out of memory ({cause}). The store is unharmed; simplify it."
         )
-
-
-def _answer(journal: Journal, folder: Path) -> None:
-    """The child's side."""
-    request = json.loads((folder / "request").read_bytes())
-    load = Load(folder)
-    _collect(journal, request, load)
-    size = load.finish_files()
-    graph = Engine(None, data_bytes=size, pool_bytes=2 * engine.POOL_BYTES + 6 * size)
-    for kind in KINDS:
-        graph.do("create_public_node_table", kind.capitalize())
-    graph.do("create_public_about_table")
-    graph.do("create_public_link_table")
-    load.into(graph, "load_public_nodes")
-    graph.do("begin_read_only")
-    _limit_memory()
-    os.write(sys.stdout.fileno(), _READY)
-    try:
-        columns, rows, total = graph.execute(request["query"], request["parameters"], most=MOST_ROWS)
-        reply: Record = {"columns": columns, "rows": _plain(rows), "total": total}
-    except (EngineError, OverflowError) as error:
-        reply = {"error": " ".join(str(error).split())[:500]}
-    (folder / "reply").write_text(json.dumps(reply), encoding="utf-8")
-
-
-def _collect(journal: Journal, request: Record, load: Load) -> None:
-    spaces, live = set(request["spaces"]), set()
-    for _, row in journal.changes(0, request["position"]):  # entities come first and links last
-        if row.space.key not in spaces or not row.is_live(request["now"]):
-            continue
-        if isinstance(row, Node):
-            live.add(row.id)
-            load.add_node(_node_record(row))
-            for entity_id in live.intersection(row.about):
-                load.add_edge("ABOUT", {"source": row.id, "target": entity_id})
-        elif row.source in live and row.target in live:
-            load.add_edge("LINK", _link_record(row))
-
-
-def _node_record(node: Node) -> Record:
-    """In the order of `cypher/public.cypher`."""
-    return {
-        "id": node.id,
-        "title": node.label,
-        "name": node.title if node.kind == "entity" else "",
-        "text": node.text,
-        "type": node.type,
-        "status": node.status,
-        "tags": "\t".join(node.tags),
-        "session": node.session,
-        "importance": node.importance,
-        "path": node.path,
-        "front_matter": node.front_matter,
-        "project": node.space.project,
-        "author": node.author,
-        "version": node.version,
-        "created_at": _timestamp(node.created_at),
-        "updated_at": _timestamp(node.updated_at),
-        "expires_at": _timestamp(node.expires_at),
-    }
-
-
-def _link_record(link: Link) -> Record:
-    ends = {"source": link.source, "target": link.target}
-    return ends | {"id": link.id, "type": link.type, "author": link.author, "created_at": _timestamp(link.created_at)}
-
-
-def _timestamp(moment: int | None) -> str | None:
-    return None if moment is None else times.iso(moment, "microseconds")
-
-
-def _plain(value: Any) -> Any:
-    """An engine value as JSON. A node or an edge loses its internal numbers and empty columns."""
-    if isinstance(value, dict):
-        if "_label" in value:
-            value = {
-                key: item for key, item in value.items() if item is not None and key not in ("_id", "_src", "_dst")
-            }
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_plain(item) for item in value]
-    if isinstance(value, datetime):
-        return (value if value.tzinfo else value.replace(tzinfo=UTC)).isoformat().replace("+00:00", "Z")
-    if isinstance(value, date):
-        return value.isoformat()
-    if isinstance(value, float) and not math.isfinite(value):
-        return None
-    if isinstance(value, Decimal):  # how the engine returns a sum of integers
-        return int(value) if value == value.to_integral_value() else float(value)
-    return value if value is None or isinstance(value, str | int | float) else str(value)
-
-
-def _limit_memory() -> None:
-    """Some functions allocate outside the engine's pool. Where the system allows, the process gets a cap too."""
-    with suppress(ImportError, OSError, ValueError):
-        import resource
-
-        in_use = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
-        resource.setrlimit(resource.RLIMIT_AS, (in_use + _QUERY_BYTES,) * 2)
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-
-
-def _leave_with_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)  # returns when the parent's end of the pipe closes
-    os._exit(1)
-
-
-if __name__ == "__main__":
-    threading.Thread(target=_leave_with_parent, daemon=True).start()
-    _answer(Journal(Path(sys.argv[1])), Path(sys.argv[2]))
-    os._exit(0)  # there is nothing worth closing
+    return QueryError(
+        f"The query crashed the engine or ran out of memory ({message}). The store is unharmed; simplify it."
+    )

@@ -12,6 +12,7 @@ from graphkb.store.cache import Cache
 from graphkb.store.graph import Graph
 from graphkb.store.index import Index, Progress
 from graphkb.store.journal import Commit, Journal
+from graphkb.store.sandboxes import Sandboxes
 from graphkb.store.transaction import Transaction
 from graphkb.store.view import View
 
@@ -30,11 +31,12 @@ class Store:
             self.cache.sweep()
             self.index = Index(self.cache, self.journal)
             self.graph = Graph(self.cache, self.journal)
+            self.sandboxes = Sandboxes(self.cache)
         except OSError as error:
             raise StorageError(
                 f"The store at {path} cannot be opened: {error.strerror or error}. Give a folder that you can write to."
             ) from error
-        self._close = weakref.finalize(self, _close, os.getpid(), self.graph, self.index, self.journal)
+        self._close = weakref.finalize(self, _close, os.getpid(), self.sandboxes, self.graph, self.index, self.journal)
 
     def read(self, caller: Caller, progress: Progress | None = None) -> View:
         """What the caller sees now, including every write that any process has had acknowledged."""
@@ -96,7 +98,7 @@ def _open_journal(path: Path, cache: Cache) -> Journal:
     return Journal(file, create=not used)
 
 
-def _close(owner: int, *parts: Graph | Index | Journal) -> None:
+def _close(owner: int, *parts: Sandboxes | Graph | Index | Journal) -> None:
     if os.getpid() == owner:  # a forked child must leave its parent's working copy alone
         for part in parts:
             part.close()
