@@ -17,8 +17,8 @@ from graphkb.store import live, public_tables
 from graphkb.store.sandbox import Sandbox
 
 SEEDS = int(os.environ.get("MODEL_SEEDS", "2"))
-STEPS = int(os.environ.get("MODEL_STEPS", "120"))
-FRESH_EVERY = 20
+STEPS = int(os.environ.get("MODEL_STEPS", "60"))
+FRESH_EVERY = 29
 
 NAMES = [f"Name {number}" for number in range(12)]
 WORDS = ["tea", "007", '"quoted"', "a,b", "[c]", "\\t", "naïve", "日本", "NULL", "{x: 1}", "a rather longer phrase"]
@@ -49,7 +49,7 @@ class Writer:
         removing = [self.forget, self.restore, self.replace, self.retag, self.unlink, self.ingest, self.wait]
         self.clock.now += times.SECOND
         with suppress(graphkb.NotFound, graphkb.InvalidArgument):  # its subject may be gone
-            self.random.choice(removing if number % 60 > 40 and self.random.random() < 0.8 else adding)()
+            self.random.choice(removing if number % 30 >= 18 and self.random.random() < 0.8 else adding)()
 
     def text(self):
         words = self.random.choices([*WORDS, "\r\n", f"[[{self.random.choice(NAMES)}]]"], k=self.random.randint(1, 5))

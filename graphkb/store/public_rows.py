@@ -44,6 +44,7 @@ class PublicRows:
 
     def move(self, position: int, now: int) -> list[Difference]:
         """Forward or back. Returns how that changes what is shown, nodes before edges."""
+        from_nothing = not self._edges  # then every edge is among the changes
         nodes: list[str] = []
         edges: list[str] = []
         for old, new in self._changes(position):
@@ -56,7 +57,8 @@ class PublicRows:
         nodes += sorted(expired ^ self._expired)
         self.position, self._expired = position, expired
         found = [each for key in nodes if (each := self._show(key, None if key in expired else self._nodes.get(key)))]
-        if came_or_went := {line.row_id for old, new in found if not (old and new) and (line := old or new)}:
+        came_or_went = {line.row_id for old, new in found if not (old and new) and (line := old or new)}
+        if came_or_went and not from_nothing:
             edges += [key for key, edge in self._edges.items() if not came_or_went.isdisjoint(edge.ends)]
         return found + [each for key in edges if (each := self._show(key, self._joined(key)))]
 

@@ -67,6 +67,8 @@ def _plain(value: Any, graph: PublicGraph) -> Any:
     if isinstance(value, list):
         return [_plain(item, graph) for item in value]
     if isinstance(value, dict):
+        if "_LABEL" in value or "_NODES" in value:  # as Ladybug spells them
+            value = {key.lower(): item for key, item in value.items()}
         if "_label" in value:
             value |= {name: graph.node_id(value[key]) for key, name in _ENDS.items() if _is_internal(value.get(key))}
             value = {key: item for key, item in value.items() if item is not None and key not in _INTERNAL}
