@@ -1,5 +1,6 @@
-// Queries for exploring, on the schema of public.cypher. Run one by its name, `kb.cypher("tagged", {"tag": "billing"})`,
-// or paste its text into `kb.cypher` and change it. The first line of each comment is what `kb.cypher("queries")` shows.
+// Queries for exploring, on the schema of public.cypher. Run one by its name, as in
+// `kb.cypher("tagged", {"tag": "billing"})`, or paste its text into `kb.cypher` and change it.
+// The first line of each comment is what `kb.cypher("queries")` shows.
 
 // name: counts
 // How many nodes there are of each label and type.
