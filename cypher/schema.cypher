@@ -16,6 +16,7 @@ CREATE NODE TABLE Memory (
     tags STRING,
     session STRING,
     importance DOUBLE,
+    layer STRING,
     path STRING,
     origin STRING,
     digest STRING,

@@ -28,6 +28,7 @@ def isolated(tmp_path, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.setenv("GRAPHKB_STORE", str(tmp_path / "store"))
+    monkeypatch.setenv("GRAPHKB_EMBEDDINGS", "off")
     monkeypatch.chdir(tmp_path)
 
 

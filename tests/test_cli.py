@@ -29,6 +29,7 @@ def test_each_command_prints_something_a_person_can_read(docs, store):
         ("history", memory): "update by default  tense",
         ("lint",): "Did you mean Orla?",
         ("cypher", "MATCH (e:Entity {name: $n}) RETURN e.name AS who", "--parameters", '{"n": "Orla"}'): "who\nOrla\n",
+        ("cypher", "RETURN timestamp('2026-03-04 12:00:00') AS at"): "at\n2026-03-04T12:00:00",
         ("visualize", "--around", "Orla", "--depth", "1"): "Drew 3 nodes",
         ("forget", memory, "nothing"): f"Forgot {memory}\nNot found: nothing",
         ("status",): str(store),

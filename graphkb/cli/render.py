@@ -202,13 +202,15 @@ def _findings(result: Findings) -> Iterator[str]:
 
 @lines.register
 def _rows(result: Rows) -> Iterator[str]:
-    table = [result.columns, *([_cell(value) for value in row] for row in result.rows)]
+    table = [result.columns, *([_cell(value) for value in row] for row in result.model_dump(mode="json")["rows"])]
     widths = [min(max(map(len, column)), 60) for column in zip(*table, strict=True)]
     for number, row in enumerate(table):
         line = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
         yield line if number else Heading(line)
     if result.omitted:
         yield Aside(f"{result.omitted} more rows.")
+    if result.omitted_columns:
+        yield Aside(f"{result.omitted_columns} more columns.")
 
 
 @lines.register

@@ -86,6 +86,7 @@ class Node(Row):
     about: tuple[str, ...] = ()  # entity ids; the graph shows them as ABOUT edges
     session: str = ""
     importance: float | None = None
+    layer: str = ""  # working, facts, episodes or procedures; only such memories are consolidated
     replaces: tuple[str, ...] = ()
     lookalikes: tuple[str, ...] = ()  # memories that this one repeated or contradicted when it was written
     # Files

@@ -14,8 +14,6 @@ from graphkb.model import rows
 from graphkb.model.rows import Commit, Link, Node, Row
 from graphkb.store.sqlite import Database
 
-__all__ = ["FORMAT", "Change", "Commit", "Journal", "Mark"]
-
 FORMAT = 1
 
 _APPLICATION_ID = 0x676B6221

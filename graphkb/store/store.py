@@ -8,10 +8,11 @@ from pathlib import Path
 
 from graphkb.errors import StorageError
 from graphkb.model.access import Caller
+from graphkb.model.rows import Commit
 from graphkb.store.cache import Cache
 from graphkb.store.graph import Graph
 from graphkb.store.index import Index, Progress
-from graphkb.store.journal import Commit, Journal
+from graphkb.store.journal import Journal
 from graphkb.store.sandboxes import Sandboxes
 from graphkb.store.transaction import Transaction
 from graphkb.store.view import View

@@ -28,6 +28,7 @@ def node_record(node: Node) -> Record:
         "tags": json.dumps(node.tags, ensure_ascii=False) if node.tags else "[]",
         "session": node.session,
         "importance": node.importance,
+        "layer": node.layer,
         "path": node.path,
         "origin": node.origin,
         "digest": node.digest,
