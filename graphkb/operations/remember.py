@@ -7,18 +7,15 @@ from typing import Literal
 from graphkb.errors import InvalidArgument, quote
 from graphkb.model import keys, times
 from graphkb.model.access import GLOBAL
-from graphkb.model.rows import CLOSED_STATUSES, Node
-from graphkb.operations import entities, resolve
+from graphkb.model.rows import Node
+from graphkb.operations import entities, gating, resolve
 from graphkb.operations.arguments import Label, MemoryText, Moment, Names, References, Tags
 from graphkb.operations.declare import operation
 from graphkb.operations.results import Quote, Result, listing
 from graphkb.operations.workspace import Workspace
-from graphkb.rules import dates, gates
-from graphkb.store import search
+from graphkb.rules import dates
 from graphkb.store.transaction import Transaction
 
-_COMPARED = 20
-_SHOWN = 3
 _NOTES = 5
 
 
@@ -81,14 +78,18 @@ def remember(
             expires_at=dates.moment("expires", expires, now, ahead=True) if expires else None,
             created_at=dates.moment("created_at", created_at, now) if created_at else None,
         )
-        existing = None if force else _exact_repeat(transaction, memory)
+        verdict = (gating.lookalikes if force else gating.examine)(transaction, memory)
+        existing = verdict.repeat
         memory = _retire(transaction, obsolete, merged(existing, memory) if existing else memory)
         if existing:
             if expires and existing.live_until > dates.moment("expires", expires, now, ahead=True):
                 notes.append("It keeps its longer life. To shorten that, use update(expires).")
             return Remembered(id=transaction.put(memory).id, status="duplicate", notes=notes[:_NOTES])
-        conflicts, similar = _lookalikes(transaction, memory)
-        transaction.put(replace(memory, lookalikes=tuple(each.id for each in conflicts + similar)))
+        transaction.put(verdict.noted(memory))
+    conflicts, similar = (
+        [Quote.of(old.id, old.text) for old in some if old.id not in memory.replaces]
+        for some in (verdict.conflicts, verdict.similar)
+    )
     if conflicts:
         notes.insert(0, f"If this corrects {listing([each.id for each in conflicts])}, repeat the call with replaces.")
     if not memory.is_live(now):
@@ -105,17 +106,6 @@ def merged(kept: Node, repeat: Node) -> Node:
         type=kept.type or repeat.type,
         expires_at=max(kept, repeat, key=lambda memory: memory.live_until).expires_at,
     )
-
-
-def same_subject(first: Node, second: Node) -> bool:
-    """The same words about different entities are different facts."""
-    return not (first.about and second.about and set(first.about).isdisjoint(second.about))
-
-
-def _recurs(old: Node, new: Node) -> bool:
-    """A task that was closed can come up again, and so can an event on another day."""
-    another_day = new.created_at is not None and abs(new.created_at - old.time) > times.DAY // 2
-    return another_day or old.status.lower() in CLOSED_STATUSES
 
 
 def _union(groups: Iterable[Sequence[str]]) -> tuple[str, ...]:
@@ -149,27 +139,3 @@ def _retire(transaction: Transaction, obsolete: list[Node], successor: Node) -> 
             raise resolve.not_found(transaction, old.id)
         transaction.put(replace(old, state="replaced", retired_by=successor.id))
     return replace(successor, replaces=_union([successor.replaces, [old.id for old in others]]))
-
-
-def _exact_repeat(transaction: Transaction, memory: Node) -> Node | None:
-    # Only among the owner's rows: another owner's copy would leave this one's assistants without the fact.
-    spaces = [memory.space.key, memory.space._replace(project=GLOBAL).key]
-    found = (transaction.node(each.id) for each in transaction.find(keys.by_text(memory.text), spaces=spaces))
-    return next((old for old in found if old and same_subject(old, memory) and not _recurs(old, memory)), None)
-
-
-def _lookalikes(transaction: Transaction, memory: Node) -> tuple[list[Quote], list[Quote]]:
-    """The live memories that this one contradicts, and those that it nearly repeats."""
-    conflicts: list[Quote] = []
-    similar: list[Quote] = []
-    if len(memory.text) <= gates.LONGEST_COMPARED:
-        where = search.Filter(transaction.spaces, transaction.now, kinds=["memory"])
-        for old_id, passage in transaction.index.read(search.alike, gates.claim(memory.text).subject, where, _COMPARED):
-            relation = gates.compare(passage, memory.text)
-            found = conflicts if relation == "conflict" else similar
-            old = transaction.node(old_id) if relation and len(found) < _SHOWN else None
-            if not (old and old.text == passage and old.is_live(transaction.now) and same_subject(old, memory)):
-                continue
-            if relation != "same" or not _recurs(old, memory):
-                found.append(Quote.of(old.id, old.text))
-    return conflicts, similar

@@ -24,7 +24,8 @@ SCHEMA = (
        WITHOUT ROWID""",
     "CREATE INDEX entries_by_space ON entries (space, live_until)",
     # What searches filter on. Its ids are the row ids of `tokens`.
-    "CREATE TABLE passages (id INTEGER PRIMARY KEY, node TEXT, space INTEGER, live_until INTEGER, time INTEGER)",
+    """CREATE TABLE passages (id INTEGER PRIMARY KEY, node TEXT, space INTEGER, live_until INTEGER, time INTEGER,
+       layer TEXT)""",
     "CREATE INDEX passages_by_node ON passages (node)",
     "CREATE INDEX passages_by_time ON passages (time)",
     # rules/words.py has already cut and stemmed the tokens, so the tokenizer only splits at spaces.
@@ -95,12 +96,12 @@ def _index(connection: sqlite3.Connection, node: Node, spellings: set[str], *, i
     entries = (lookups.entry(connection, entity_id) for entity_id in node.about)
     subjects = [each.title for each in entries if each and each.live_until and each.space in shared]
     context = tokens(node.title, PurePath(node.path).stem, node.origin, node.type, *node.names, *node.tags, *subjects)
-    filters = (node.id, node.space.key, node.live_until, node.time)
+    filters = (node.id, node.space.key, node.live_until, node.time, node.layer)
     found = _passages(node)
     for passage in found:
         heading = {*passage.headings[-1:], node.title if passage is found[0] else ""}
         above = f"{context} {tokens(*passage.headings[:-1])}" if len(passage.headings) > 1 else context
-        passage_id = connection.execute("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?)", filters).lastrowid
+        passage_id = connection.execute("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?)", filters).lastrowid
         connection.execute(
             """INSERT INTO tokens (rowid, body, heading, context, first_line, text, place)
                VALUES (?, ?, ?, ?, ?, ?, ?)""",

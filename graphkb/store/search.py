@@ -30,6 +30,7 @@ class Filter:
     now: int
     kinds: Collection[str] = ()
     tags: Collection[str] = ()
+    layers: Collection[str] = ()
     start: int = -NEVER
     end: int = NEVER
 
@@ -42,6 +43,9 @@ class Filter:
         if self.kinds:
             condition += " AND instr(?, substr(node, 1, 1))"
             values.append("".join(kind[0] for kind in self.kinds))
+        if self.layers:
+            condition += " AND layer IN (SELECT value FROM json_each(?))"
+            values.append(json.dumps(list(self.layers)))
         if self.tags:
             condition += """ AND NOT EXISTS (SELECT 1 FROM json_each(?) AS tag
                                      WHERE NOT EXISTS (SELECT 1 FROM keys WHERE key = tag.value AND keys.id = node))"""

@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 from typing import NamedTuple
 
-from graphkb.operations import remember
+from graphkb.operations import gating, remember
 from graphkb.operations.results import Quote, Result
 from graphkb.operations.workspace import Workspace
 from graphkb.rules import gates
@@ -91,7 +91,7 @@ def _groups(pairs: list[_Pair]) -> list[Duplicates]:
 
 def _merge(transaction: Transaction, pair: _Pair) -> bool:
     kept, repeat = transaction.node(pair.older["id"]), transaction.node(pair.newer["id"])
-    if not (kept and repeat and kept.space == repeat.space and remember.same_subject(kept, repeat)):
+    if not (kept and repeat and kept.space == repeat.space and gating.same_subject(kept, repeat)):
         return False
     free = all(each.state == "live" and transaction.may_change(each) for each in (kept, repeat))
     if not free or gates.compare(kept.text, repeat.text) != "same":
