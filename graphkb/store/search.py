@@ -4,7 +4,6 @@ import json
 import sqlite3
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
-from itertools import combinations
 
 from graphkb.model import keys
 from graphkb.model.times import NEVER
@@ -16,7 +15,6 @@ from graphkb.rules.terms import Term
 # Scoring a passage is the slow step, so a search scores a bounded number however large the store is.
 SCORED_PASSAGES = 1_200
 _COUNTED_PASSAGES = 20_000
-_RARE = 300
 _CORRECTIONS_TRIED = 5
 _KNOWN_WORDS = 1_500
 
@@ -166,25 +164,6 @@ def holding(connection: sqlite3.Connection, stems: Collection[str], where: Filte
     each = f"SELECT node {_MATCHING} AND {condition}"
     arguments = [value for stem in stems for value in (f'"{stem}"', *values)]
     return sorted({node for (node,) in connection.execute(" INTERSECT ".join([each] * len(stems)), arguments)})
-
-
-def alike(connection: sqlite3.Connection, stems: Collection[str], where: Filter, most: int) -> list[tuple[str, str]]:
-    """The ids and texts of recent nodes that share all but one of the four rarest of these stems."""
-    counts = {
-        stem: _count(connection, Term(stem, (stem,)), _RARE) for stem in sorted(stems, key=lambda s: (-len(s), s))[:12]
-    }
-    rarest = [Term(stem, (stem,)) for stem in sorted(counts, key=counts.__getitem__) if counts[stem]][:4]
-    if not rarest:
-        return []
-    condition, values = where.sql()
-    query = f"SELECT node, text {_MATCHING} AND {condition} ORDER BY tokens.rowid DESC LIMIT {most}"
-    # Those that share all four come first: among many lookalikes, they are the closest.
-    all_but_one = " OR ".join(f"({_expression(some, 'AND')})" for some in combinations(rarest, max(len(rarest) - 1, 1)))
-    found: dict[str, str] = {}
-    for expression in dict.fromkeys([_expression(rarest, "AND"), all_but_one]):
-        if len(found) < most:
-            found |= dict(connection.execute(query, (expression, *values)).fetchall())
-    return list(found.items())
 
 
 def _candidates(connection: sqlite3.Connection, passage_ids: list[int]) -> list[Candidate]:
