@@ -16,6 +16,8 @@ from graphkb.errors import InvalidArgument, quote
 from graphkb.model.access import DEFAULT_AGENT, GLOBAL, Caller
 from graphkb.model.limits import LABEL_CHARACTERS
 
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+
 
 def setting(name: str) -> str | None:
     """An environment variable, with blank counting as unset."""
@@ -33,6 +35,14 @@ def number(name: str) -> int | None:
         logging.getLogger("graphkb").warning("%s is %s, not a positive integer, so it is ignored.", name, quote(value))
         return None
     return int(value) if value else None
+
+
+def embedding_model() -> str | None:
+    """A model's name or folder, or None if embeddings are off."""
+    chosen = setting("GRAPHKB_EMBEDDINGS") or "on"
+    if chosen.lower() in ("off", "false", "0", "no", "none"):
+        return None
+    return DEFAULT_MODEL if chosen.lower() in ("on", "true", "1", "yes", "default") else chosen
 
 
 def user_path(path: str | os.PathLike[str]) -> Path:

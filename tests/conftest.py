@@ -2,19 +2,23 @@ import os
 import time
 from contextlib import ExitStack, closing
 from datetime import datetime
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from support import Door
+from support import Door, unavailable
 
 import graphkb
+from graphkb import config
 from graphkb.model import times
 from graphkb.profiles.service import Service
+from graphkb.store.embedding import loading
 
 OUR_VARIABLES = (
     *("GRAPHKB_", "CLAUDE_PROJECT_DIR", "AGENT_", "DEFAULT_AGENT_ID", "MEMORY", "DB_PATH", "OBSIDIAN_", "DATA_DIR"),
     *("LOG_LEVEL", "MAX_CONTENT_SIZE", "MAX_KB_", "MAX_MEMORY_", "DASHBOARD_", "ENABLE_QDRANT", "QDRANT_"),
 )
+MODELS = os.environ.get("HF_HOME") or str(Path.home() / ".cache" / "huggingface")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
@@ -30,6 +34,17 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("GRAPHKB_STORE", str(tmp_path / "store"))
     monkeypatch.setenv("GRAPHKB_EMBEDDINGS", "off")
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def model(monkeypatch):
+    """Turns the default embedding model on. List it before `kb` or `door`."""
+    monkeypatch.setenv("HF_HOME", MODELS)
+    monkeypatch.delenv("GRAPHKB_EMBEDDINGS")
+    load = loading.begin(config.DEFAULT_MODEL)
+    load.ended.wait()
+    if not load.model:
+        unavailable(load.problem)
 
 
 @pytest.fixture

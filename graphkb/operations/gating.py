@@ -41,7 +41,9 @@ def lookalikes(transaction: Transaction, memory: Node) -> Verdict:
     verdict = Verdict()
     if len(memory.text) <= gates.LONGEST_COMPARED:
         where = search.Filter(transaction.spaces, transaction.now, kinds=["memory"])
-        for old_id, passage in transaction.index.read(alike.by_words, gates.claim(memory.text).subject, where, _COMPARED):
+        for old_id, passage in transaction.index.read(
+            alike.by_words, gates.claim(memory.text).subject, where, _COMPARED
+        ):
             relation = gates.compare(passage, memory.text)
             found = verdict.conflicts if relation == "conflict" else verdict.similar
             old = transaction.node(old_id) if relation and len(found) < _SHOWN else None

@@ -66,6 +66,7 @@ def reindex(workspace: Workspace) -> Status:
     workspace.report("Building the graph", 0, 1)
     workspace.store.graph.rebuild()
     workspace.report("Building the graph", 1, 1)
+    workspace.store.meaning.finish(workspace.progress)
     return status(workspace)
 
 

@@ -1,5 +1,6 @@
 """What the search index holds, and how the journal's changes are written into it."""
 
+import hashlib
 import sqlite3
 from base64 import b64decode
 from pathlib import PurePath
@@ -7,30 +8,34 @@ from pathlib import PurePath
 from graphkb.formats.documents import is_markdown
 from graphkb.formats.sources import is_pdf
 from graphkb.model import access, keys
-from graphkb.model.rows import Node
-from graphkb.rules import passages, spelling, words
+from graphkb.model.rows import Link, Node
+from graphkb.rules import passages, sessions, spelling, words
 from graphkb.store import lookups
 from graphkb.store.journal import Journal
 
 _REPEATED_CONTEXT = 500
+_LEADING_SUBJECTS = 3
 
 SCHEMA = (
-    "CREATE TABLE progress (position INTEGER, stamp TEXT, passages INTEGER)",
-    "INSERT INTO progress VALUES (0, '', 0)",
+    "CREATE TABLE progress (position INTEGER, stamp TEXT, passages INTEGER, links INTEGER, identity INTEGER)",
+    "INSERT INTO progress VALUES (0, '', 0, 0, random())",
     "CREATE TABLE spaces (key INTEGER PRIMARY KEY, project TEXT, agent TEXT, user TEXT)",
     "CREATE TABLE keys (key TEXT, id TEXT, PRIMARY KEY (key, id)) WITHOUT ROWID",
     # What a lookup tells about a node, and what a hit shows of it.
     """CREATE TABLE entries (id TEXT PRIMARY KEY, space INTEGER, live_until INTEGER, title TEXT, path TEXT)
        WITHOUT ROWID""",
     "CREATE INDEX entries_by_space ON entries (space, live_until)",
-    # What searches filter on. Its ids are the row ids of `tokens`.
-    """CREATE TABLE passages (id INTEGER PRIMARY KEY, node TEXT, space INTEGER, live_until INTEGER, time INTEGER,
-       layer TEXT)""",
+    # What searches filter and rank on. Its ids are the row ids of `tokens`, and are never used again.
+    """CREATE TABLE passages (id INTEGER PRIMARY KEY AUTOINCREMENT, node TEXT, space INTEGER, live_until INTEGER,
+       time INTEGER, layer TEXT, importance REAL, session INTEGER, turn INTEGER, speaker TEXT, digest INTEGER)""",
+    "CREATE INDEX passages_by_session ON passages (session, time, turn) WHERE session IS NOT NULL",
+    "CREATE INDEX passages_by_speaker ON passages (speaker) WHERE speaker IS NOT NULL",
     "CREATE INDEX passages_by_node ON passages (node)",
     "CREATE INDEX passages_by_time ON passages (time)",
     # rules/words.py has already cut and stemmed the tokens, so the tokenizer only splits at spaces.
+    # What gets embedded is `lead || text`.
     """CREATE VIRTUAL TABLE tokens USING fts5(body, heading, context, first_line UNINDEXED, text UNINDEXED,
-       place UNINDEXED, tokenize = 'ascii')""",
+       place UNINDEXED, lead UNINDEXED, tokenize = 'ascii')""",
     # The vectors that callers supplied with their documents.
     "CREATE TABLE given_vectors (node TEXT PRIMARY KEY, space INTEGER, collection TEXT, vector BLOB)",
     # Every word ever indexed, for correcting typos.
@@ -41,9 +46,10 @@ SCHEMA = (
 
 def apply(connection: sqlite3.Connection, journal: Journal, after: int, until: int) -> None:
     spellings: set[str] = set()
-    spaces, retitled, indexed, added = set(), set(), set(), 0
+    spaces, retitled, indexed, added, links = set(), set(), set(), 0, 0
     for before, row in journal.changes(after, until):
         spaces.add(row.space)
+        links += before is None and isinstance(row, Link)
         old_keys, new_keys = keys.of(before), keys.of(row)
         connection.executemany(
             "DELETE FROM keys WHERE key = ? AND id = ?", [(key, row.id) for key in old_keys - new_keys]
@@ -67,7 +73,7 @@ def apply(connection: sqlite3.Connection, journal: Journal, after: int, until: i
     connection.executemany("INSERT OR IGNORE INTO spaces VALUES (?, ?, ?, ?)", [(each.key, *each) for each in spaces])
     known = [(word, word[::-1]) for word in sorted(spellings) if spelling.is_correctable(word)]
     connection.executemany("INSERT OR IGNORE INTO words VALUES (?, ?)", known)
-    connection.execute("UPDATE progress SET passages = passages + ?", (added,))
+    connection.execute("UPDATE progress SET passages = passages + ?, links = links + ?", (added, links))
 
 
 def _keep_vector(connection: sqlite3.Connection, node: Node) -> None:
@@ -96,27 +102,35 @@ def _index(connection: sqlite3.Connection, node: Node, spellings: set[str], *, i
     entries = (lookups.entry(connection, entity_id) for entity_id in node.about)
     subjects = [each.title for each in entries if each and each.live_until and each.space in shared]
     context = tokens(node.title, PurePath(node.path).stem, node.origin, node.type, *node.names, *node.tags, *subjects)
-    filters = (node.id, node.space.key, node.live_until, node.time, node.layer)
+    session = _digest(f"{node.space.key} {node.session}") if node.session else None
+    speaker = sessions.speaker(node.text) if node.session else None
+    filters = (node.id, node.space.key, node.live_until, node.time, node.layer, node.importance, session, node.position)
     found = _passages(node)
     for passage in found:
         heading = {*passage.headings[-1:], node.title if passage is found[0] else ""}
         above = f"{context} {tokens(*passage.headings[:-1])}" if len(passage.headings) > 1 else context
-        passage_id = connection.execute("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?)", filters).lastrowid
+        lead = _lead(passage, [node.title, *subjects[:_LEADING_SUBJECTS], *passage.headings[-1:]])
+        passage_id = connection.execute(
+            "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (*filters, speaker, _digest(lead + passage.text)),
+        ).lastrowid
         connection.execute(
-            """INSERT INTO tokens (rowid, body, heading, context, first_line, text, place)
-               VALUES (?, ?, ?, ?, ?, ?, ?)""",
-            (
-                passage_id,
-                tokens(passage.text),
-                tokens(*sorted(heading)),
-                above,
-                passage.first_line,
-                passage.text,
-                passage.place,
-            ),
+            """INSERT INTO tokens (rowid, body, heading, context, first_line, text, place, lead)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
+            (passage_id, tokens(passage.text), tokens(*sorted(heading)), above, *passage[:3], lead),
         )
         context = context[:_REPEATED_CONTEXT]  # only the first passage carries thousands of tags
     return len(found) - len(old)
+
+
+def _lead(passage: passages.Passage, names: list[str]) -> str:
+    """What a passage is about, where it does not say so itself."""
+    unsaid = [name[:200] for name in dict.fromkeys(names) if name not in passage.text]
+    return f"{', '.join(unsaid)}: " if unsaid else ""
+
+
+def _digest(text: str) -> int:
+    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), signed=True)
 
 
 def _passages(node: Node) -> list[passages.Passage]:

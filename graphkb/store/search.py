@@ -158,6 +158,25 @@ def openings(connection: sqlite3.Connection, node_ids: Collection[str], where: F
     )
 
 
+def tagged(connection: sqlite3.Connection, tags: Collection[str]) -> list[int]:
+    """The passages of the nodes that carry all of these tags."""
+    nodes = " INTERSECT ".join(["SELECT id FROM keys WHERE key = ?"] * len(some := list(tags)[:100]))
+    query = f"SELECT id FROM passages WHERE node IN ({nodes})"
+    return [passage for (passage,) in connection.execute(query, [keys.by_tag(tag) for tag in some])]
+
+
+def allowed(connection: sqlite3.Connection, passage_ids: list[int], where: Filter) -> dict[int, bool]:
+    """Whether each of these passages passes the filter. Those that are gone are left out."""
+    condition, values = where.sql()
+    query = f"SELECT id, {condition} FROM passages WHERE id IN (SELECT value FROM json_each(?))"
+    return dict(connection.execute(query, (*values, json.dumps(passage_ids))))
+
+
+def nodes_of(connection: sqlite3.Connection, passage_ids: list[int]) -> dict[int, str]:
+    query = "SELECT id, node FROM passages WHERE id IN (SELECT value FROM json_each(?))"
+    return dict(connection.execute(query, (json.dumps(passage_ids),)))
+
+
 def holding(connection: sqlite3.Connection, stems: Collection[str], where: Filter) -> list[str]:
     """The nodes that hold every one of these stems, in any of their passages."""
     condition, values = where.sql()

@@ -10,6 +10,7 @@ from graphkb.errors import StorageError
 from graphkb.model.access import Caller
 from graphkb.model.rows import Commit
 from graphkb.store.cache import Cache
+from graphkb.store.embedding.meaning import Meaning
 from graphkb.store.graph import Graph
 from graphkb.store.index import Index, Progress
 from graphkb.store.journal import Journal
@@ -31,18 +32,20 @@ class Store:
             self.journal = _open_journal(path, self.cache)
             self.cache.sweep()
             self.index = Index(self.cache, self.journal)
+            self.meaning = Meaning(self.cache, self.index)
             self.graph = Graph(self.cache, self.journal)
             self.sandboxes = Sandboxes(self.cache)
         except OSError as error:
             raise StorageError(
                 f"The store at {path} cannot be opened: {error.strerror or error}. Give a folder that you can write to."
             ) from error
-        self._close = weakref.finalize(self, _close, os.getpid(), self.sandboxes, self.graph, self.index, self.journal)
+        parts = (self.meaning, self.sandboxes, self.graph, self.index, self.journal)
+        self._close = weakref.finalize(self, _close, os.getpid(), *parts)
 
     def read(self, caller: Caller, progress: Progress | None = None) -> View:
         """What the caller sees now, including every write that any process has had acknowledged."""
         self._require_open()
-        return View(self.journal, self.index, self.graph, caller, self.index.catch_up(progress).position)
+        return View(self.journal, self.index, self.meaning, self.graph, caller, self.index.catch_up(progress).position)
 
     @contextmanager
     def write(self, caller: Caller, action: str, reason: str = "") -> Iterator[Transaction]:
@@ -52,7 +55,7 @@ class Store:
         try:
             with self.journal.writing() as append:
                 position = self.index.catch_up().position
-                transaction = Transaction(self.journal, self.index, self.graph, caller, position, reason)
+                transaction = Transaction(self.journal, self.index, self.meaning, self.graph, caller, position, reason)
                 yield transaction
                 if not (changed := transaction.changed_rows()):
                     return
@@ -67,6 +70,7 @@ class Store:
             self.index.catch_up()
         except (StorageError, OSError) as error:
             raise StorageError(f"The write is saved, but cannot be searched yet. {error}") from error
+        self.meaning.written()
         self.graph.follow(mark.position)
 
     def check(self) -> None:
@@ -99,7 +103,7 @@ def _open_journal(path: Path, cache: Cache) -> Journal:
     return Journal(file, create=not used)
 
 
-def _close(owner: int, *parts: Sandboxes | Graph | Index | Journal) -> None:
+def _close(owner: int, *parts: Meaning | Sandboxes | Graph | Index | Journal) -> None:
     if os.getpid() == owner:  # a forked child must leave its parent's working copy alone
         for part in parts:
             part.close()

@@ -10,6 +10,7 @@ from graphkb.model.access import Caller
 from graphkb.model.keys import Entry
 from graphkb.model.rows import Link, Node, Retirement, Row
 from graphkb.store import lookups
+from graphkb.store.embedding.meaning import Meaning
 from graphkb.store.graph import Graph
 from graphkb.store.index import Index
 from graphkb.store.journal import Change, Journal
@@ -27,9 +28,9 @@ def forbidden(row: Row) -> Forbidden:
 
 class Transaction(View):
     def __init__(
-        self, journal: Journal, index: Index, graph: Graph, caller: Caller, position: int, reason: str
+        self, journal: Journal, index: Index, meaning: Meaning, graph: Graph, caller: Caller, position: int, reason: str
     ) -> None:
-        super().__init__(journal, index, graph, caller, position)
+        super().__init__(journal, index, meaning, graph, caller, position)
         self.reason = reason
         self.changes: dict[str, Change] = {}
         self._keyed: defaultdict[str, set[str]] = defaultdict(set)

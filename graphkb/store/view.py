@@ -8,6 +8,7 @@ from graphkb.model.keys import Entry
 from graphkb.model.rows import Link, Node, Row
 from graphkb.rules import spelling
 from graphkb.store import lookups, queries
+from graphkb.store.embedding.meaning import Meaning
 from graphkb.store.engine import Record
 from graphkb.store.graph import Graph
 from graphkb.store.index import Index
@@ -15,8 +16,10 @@ from graphkb.store.journal import Journal
 
 
 class View:
-    def __init__(self, journal: Journal, index: Index, graph: Graph, caller: Caller, position: int) -> None:
-        self.journal, self.index, self._graph = journal, index, graph
+    def __init__(
+        self, journal: Journal, index: Index, meaning: Meaning, graph: Graph, caller: Caller, position: int
+    ) -> None:
+        self.journal, self.index, self.meaning, self._graph = journal, index, meaning, graph
         self.caller = caller
         self.position = position
         self.now = times.now()

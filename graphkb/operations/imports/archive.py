@@ -25,7 +25,7 @@ def import_archive(workspace: Workspace, path: Path) -> Imported:
         store.index.catch_up()
         with store.journal.writing() as append:
             position = store.index.catch_up().position
-            lookup = Transaction(store.journal, store.index, store.graph, workspace.caller, position, "")
+            lookup = Transaction(store.journal, store.index, store.meaning, store.graph, workspace.caller, position, "")
             for commit, changed in batch:
                 new: list[Node | Link] = []
                 for row in changed:

@@ -1,1 +1,1 @@
-"""Search by meaning: a small local model, the vectors that it makes, and finding the nearest."""
+"""Search by meaning: the model, the vectors that it makes, and the nearest of them. `meaning.py` is the way in."""

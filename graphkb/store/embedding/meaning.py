@@ -1,0 +1,195 @@
+"""A store's search by meaning. It may be off, loading or behind; then it says so, and everything else carries on."""
+
+import logging
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, NamedTuple
+
+from filelock import Timeout
+
+from graphkb import config
+from graphkb.errors import StorageError
+from graphkb.store import search
+from graphkb.store.cache import Cache
+from graphkb.store.embedding import loading
+from graphkb.store.index import Index, Progress
+
+if TYPE_CHECKING:
+    from graphkb.store.embedding.matrix import Matrix
+    from graphkb.store.embedding.model import Model
+
+_BATCH = 8
+_SETTLE_SECONDS = 0.25  # a command that only writes has ended by then, and never pays for the model
+_POLL_SECONDS = 5  # for other processes' writes
+_NICENESS = 10
+_SMALL_BACKLOG = 48  # a search embeds so many passages itself
+_CATCH_UP_SECONDS = 2  # the first search in a process takes on a larger backlog, since a command has no other chance
+_DOWNLOAD_SECONDS = 600
+
+log = logging.getLogger("graphkb")
+
+
+class Near(NamedTuple):
+    """How close passages are to one query."""
+
+    nearest: dict[int, float]  # by passage id, the nearest first
+    of: Callable[[list[int]], dict[int, float]]  # the same for any passages that have a vector
+    backlog: int
+
+
+class Meaning:
+    def __init__(self, cache: Cache, index: Index) -> None:
+        self.name = config.embedding_model()
+        self._cache, self._index = cache, index
+        self._lock = threading.Lock()
+        self._matrix: Matrix | None = None
+        self._is_followed = self._has_searched = False
+        self._woken, self._closed = threading.Event(), threading.Event()
+        self._filler = threading.Thread(target=self._fill_in_background, name="graphkb_vectors", daemon=True)
+
+    @property
+    def model(self) -> "Model | None":
+        """The model if it is loaded now."""
+        load = loading.begun(self.name) if self.name else None
+        return load.model if load else None
+
+    def start(self) -> None:
+        """From now on, loads the model and keeps the vectors current in the background."""
+        with self._lock:
+            if self.name and self._filler.ident is None and not self._closed.is_set():
+                self._filler.start()
+
+    def written(self) -> None:
+        self._woken.set()
+
+    def await_model(self) -> str:
+        """Waits a little for the model, as a search may. Returns why there is none, unless it is switched off."""
+        if not self.name:
+            return ""
+        load = loading.begin(self.name)
+        self.start()
+        load.wait_briefly()
+        return "" if load.model else load.problem
+
+    def near(self, query: str, where: search.Filter, most: int) -> Near | None:
+        """None without a model, or if the vectors cannot be read just now."""
+        if not (model := self.model):
+            return None
+        vector = model.embed(query, query=True)
+
+        def scaled(cosines: dict[int, float]) -> dict[int, float]:
+            return {passage: model.closeness(cosine) for passage, cosine in cosines.items()}
+
+        with suppress(StorageError), self._vectors(model) as matrix:
+            deadline = 0 if self._has_searched else time.monotonic() + _CATCH_UP_SECONDS
+            self._has_searched = True
+            if 0 < matrix.backlog <= _SMALL_BACKLOG:
+                matrix.fill(_SMALL_BACKLOG)
+            while matrix.backlog and time.monotonic() < deadline:
+                matrix.fill(_BATCH)
+            nearest = scaled(matrix.nearest(vector, where, most))
+            return Near(nearest, lambda ids: scaled(matrix.cosines(vector, ids)), matrix.backlog)
+        return None
+
+    # What a write may ask. None of it waits for the model or for the vectors.
+
+    def prepare(self, text: str) -> None:
+        """Embeds a text before the write lock is taken, so that comparing it under the lock is quick."""
+        self.start()
+        if model := self._reader_of(text):
+            model.embed(text)
+
+    def closeness(self, first: str, second: str) -> float | None:
+        model = self._reader_of(first) and self._reader_of(second)
+        return model.closeness(float(model.embed(first) @ model.embed(second))) if model else None
+
+    def alike(self, text: str, where: search.Filter, most: int) -> dict[str, float]:
+        """The nodes that are closest to a text, among those whose vectors this process has."""
+        model, matrix = self._reader_of(text), self._matrix
+        if not (model and matrix and self._is_followed):
+            return {}
+        cosines = matrix.nearest(model.embed(text), where, most)
+        nodes = self._index.read(search.nodes_of, list(cosines))
+        return {nodes[each]: model.closeness(cosines[each]) for each in reversed(cosines) if each in nodes}
+
+    def finish(self, progress: Progress | None = None) -> str:
+        """Returns when every passage has its vector, or else says why that cannot be."""
+        if not self.name:
+            return ""
+        load = loading.begin(self.name, insist=True)
+        load.ended.wait(_DOWNLOAD_SECONDS)
+        if not load.model:
+            return load.problem
+        with suppress(StorageError), self._vectors(load.model) as matrix:
+            matrix.prune()  # this reads the whole file, so a damaged one is replaced here
+        with self._vectors(load.model) as matrix, self._cache.lock("filling").acquire(poll_interval=0.002):
+            matrix.follow()
+            total = matrix.backlog
+            while matrix.backlog:
+                matrix.fill(4 * _BATCH)
+                if progress:
+                    progress("Embedding", max(total - matrix.backlog, 0), total)
+        return ""
+
+    def close(self) -> None:
+        self._closed.set()
+        self._woken.set()
+        if self._filler.is_alive() and self._filler is not threading.current_thread():
+            self._filler.join()
+        if self._matrix:
+            self._matrix.file.close()
+
+    def _reader_of(self, text: str) -> "Model | None":
+        return model if (model := self.model) and model.can_read(text) else None
+
+    @contextmanager
+    def _vectors(self, model: "Model") -> Iterator["Matrix"]:
+        """The matrix, brought up to date. After a failure, the next use begins afresh."""
+        from graphkb.store.embedding.matrix import Matrix
+        from graphkb.store.embedding.vector_file import VectorFile
+
+        try:
+            with self._lock:
+                matrix = self._matrix = self._matrix or Matrix(
+                    self._index, VectorFile(self._cache, model.identity), model
+                )
+            matrix.follow()
+            self._is_followed = True
+            yield matrix
+        except (StorageError, OSError) as error:
+            log.warning("Searching by meaning is interrupted: %s", error)
+            failed, self._matrix, self._is_followed = self._matrix, None, False
+            if failed:
+                failed.file.close()
+            raise StorageError(f"The vectors cannot be stored: {error}") from error
+
+    def _fill_in_background(self) -> None:
+        assert self.name
+        if not self.model and self._closed.wait(_SETTLE_SECONDS):
+            return
+        while not (load := loading.begin(self.name)).model:
+            if self._closed.wait(_POLL_SECONDS if load.ended.is_set() else 0.02):
+                return
+        if sys.platform == "linux":  # elsewhere, the priority is the whole process's
+            with suppress(OSError):
+                os.nice(_NICENESS)
+        while not self._closed.is_set():
+            self._woken.clear()
+            with suppress(StorageError):
+                if self._fill_a_batch(load.model):
+                    self._closed.wait(0.005)  # lets another process take its turn
+                    continue
+            self._woken.wait(_POLL_SECONDS)
+
+    def _fill_a_batch(self, model: "Model") -> bool:
+        with self._vectors(model) as matrix:
+            if not matrix.backlog:
+                return False
+            with suppress(Timeout), self._cache.lock("filling").acquire(blocking=False):
+                matrix.fill(_BATCH)
+                return True
+        return False
