@@ -82,7 +82,7 @@ class KnowledgeBase:
         return maintenance.status(self._workspace)
 
     def reindex(self) -> maintenance.Status:
-        """Build the search index and the graph again from the journal. Returns when both are current."""
+        """Build the search index and the graph again from the journal. Returns when text and vectors are current."""
         return maintenance.reindex(self._workspace)
 
     def import_store(self, path: str | os.PathLike[str]) -> Imported:

@@ -19,6 +19,7 @@ OUR_VARIABLES = (
     *("LOG_LEVEL", "MAX_CONTENT_SIZE", "MAX_KB_", "MAX_MEMORY_", "DASHBOARD_", "ENABLE_QDRANT", "QDRANT_"),
 )
 MODELS = os.environ.get("HF_HOME") or str(Path.home() / ".cache" / "huggingface")
+os.environ["GRAPHKB_EMBEDDINGS"] = "off"  # for fixtures that outlast a test, too
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
@@ -28,11 +29,10 @@ settings.load_profile("seeded")
 def isolated(tmp_path, monkeypatch):
     """No test sees the developer's own store, project or agent."""
     for name in list(os.environ):
-        if name.startswith(OUR_VARIABLES) and name != "GRAPHKB_ENGINE":
+        if name.startswith(OUR_VARIABLES) and name not in ("GRAPHKB_ENGINE", "GRAPHKB_EMBEDDINGS"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.setenv("GRAPHKB_STORE", str(tmp_path / "store"))
-    monkeypatch.setenv("GRAPHKB_EMBEDDINGS", "off")
     monkeypatch.chdir(tmp_path)
 
 

@@ -29,6 +29,7 @@ class Status(Result):
     cache_bytes: int
     format: int
     engine: str
+    embeddings: str  # the model, or why there is none
     version: str
 
 
@@ -56,12 +57,13 @@ def status(workspace: Workspace) -> Status:
         cache_bytes=_size([Path(folder, name) for folder, _, names in os.walk(store.cache.root) for name in names]),
         format=journal.FORMAT,
         engine=f"{engine.name()} {engine.module().__version__}",
+        embeddings=store.meaning.state(),
         version=__version__,
     )
 
 
 def reindex(workspace: Workspace) -> Status:
-    """Builds the search index and the graph again from the journal."""
+    """Builds the search index and the graph again from the journal, and embeds what has no vector."""
     workspace.store.index.rebuild(workspace.progress)
     workspace.report("Building the graph", 0, 1)
     workspace.store.graph.rebuild()
@@ -112,6 +114,12 @@ def _check_index(workspace: Workspace) -> str:
     return f"intact, and current at change {workspace.read().position:,}"
 
 
+def _check_model(workspace: Workspace) -> str:
+    """Search works without it, so its absence is no failure."""
+    problem = workspace.store.meaning.await_model()
+    return f"{problem}; search goes by keywords" if problem else workspace.store.meaning.state()
+
+
 def _check_graph(workspace: Workspace) -> str:
     view = workspace.read()
     rows = [row for _, row in view.journal.changes(0, view.position) if isinstance(row, Node) and row.is_live(view.now)]
@@ -131,6 +139,7 @@ _CHECKS: dict[str, Callable[[Workspace], str]] = {
     "journal": _check_journal,
     "writing": _check_writing,
     "search index": _check_index,
+    "embeddings": _check_model,
     "graph": _check_graph,
     "cypher": _check_cypher,
 }

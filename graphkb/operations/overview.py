@@ -4,7 +4,7 @@ from graphkb.model import ids, times
 from graphkb.model.access import GLOBAL
 from graphkb.model.limits import ITEMS
 from graphkb.model.rows import CLOSED_STATUSES
-from graphkb.operations import recall
+from graphkb.operations import retrieval
 from graphkb.operations.arguments import Positive, QueryText
 from graphkb.operations.declare import operation
 from graphkb.operations.results import Item, Result, fitted, listing
@@ -76,7 +76,7 @@ def counts(view: View) -> dict[str, int]:
 
 def _related(view: View, focus: str) -> set[str]:
     """What matches the focus, and the entities that the matching memories are about."""
-    ranked = recall.find(view, focus, search.Filter(view.spaces, view.now), _FOCUS_HITS).ranked
+    ranked = retrieval.find(view, focus, search.Filter(view.spaces, view.now), _FOCUS_HITS).ranked
     found = {candidate.node for _, candidate in ranked[:_FOCUS_HITS]}
     memories = (view.node(node_id) for node_id in found if ids.kind_of(node_id) == "memory")
     return found.union(*(memory.about for memory in memories if memory))

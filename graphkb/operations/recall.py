@@ -1,19 +1,20 @@
-"""Searching by words and dates."""
+"""Searching, with hits cut to a budget."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from graphkb.errors import InvalidArgument
 from graphkb.formats.sources import is_pdf
-from graphkb.model import keys, times
+from graphkb.model import times
 from graphkb.model.access import GLOBAL
 from graphkb.model.ids import Kind
 from graphkb.model.rows import clip
+from graphkb.operations import retrieval
 from graphkb.operations.arguments import Count, Kinds, Moment, Positive, QueryText, Tags
 from graphkb.operations.declare import operation
 from graphkb.operations.results import Result, fitted, listing, records_frame
 from graphkb.operations.workspace import Workspace
-from graphkb.rules import budget, dates, passages, ranking, terms, words
+from graphkb.rules import budget, dates, passages
 from graphkb.rules.ranking import Candidate
 from graphkb.store import search
 from graphkb.store.view import View
@@ -27,6 +28,7 @@ _SHORTEST_EXCERPT = 40
 _SHORTEST_HIT_BYTES = 60
 _HIT_OVERHEAD_BYTES = 400
 _LISTED = 8
+_WEAK = "These are weak matches."
 
 
 class Hit(Result):
@@ -59,14 +61,6 @@ class Recalled(Result):
         return records_frame(self.hits, Hit)
 
 
-@dataclass
-class Found:
-    ranked: list[tuple[float, Candidate]] = field(default_factory=list)
-    total: int = 0
-    plan: search.Plan = field(default_factory=search.Plan)
-    span: dates.Span | None = None
-
-
 @operation("reads")
 def recall(
     workspace: Workspace,
@@ -79,9 +73,9 @@ def recall(
     after: Moment | None = None,
     before: Moment | None = None,
 ) -> Recalled:
-    """Search memories, documents and entities, best first. Use it before answering anything that may have come up
-    before. Takes keywords or a question, in any script; forgives typos and understands dates such as "yesterday".
-    Hits in files cite path and lines, page or row.
+    """Search memories, documents and entities by words and meaning, best first. Use it before answering anything
+    that may have come up before. Takes keywords or a question, in any script; forgives typos and understands dates
+    such as "yesterday". Hits in files cite path and lines, page or row.
 
     Arguments:
         query: May be empty if a filter is given; that lists the newest
@@ -101,7 +95,7 @@ def recall(
         raise InvalidArgument(
             f"after ({after}) is not earlier than before ({before}), so nothing could match. Swap them."
         )
-    found = find(view, query, where, limit)
+    found = retrieval.find(view, query, where, limit)
     shown = found.ranked[: min(limit, max_tokens * budget.BYTES_PER_TOKEN // _SHORTEST_HIT_BYTES + 1)]
     weights = {phrase: weight for term, weight in found.plan.weights.items() for phrase in term.phrases}
     share = max_tokens * budget.BYTES_PER_TOKEN // max(len(shown), _IN_FULL)
@@ -113,13 +107,14 @@ def recall(
 
     def reply(some: list[Hit], note: str = "") -> Recalled:
         omitted = found.total - len(some)
+        more = f"Raise {'limit' if len(some) == limit else 'max_tokens'} for more." if omitted and not note else ""
         return Recalled(
             hits=some,
             project=view.caller.project,
             omitted=omitted,
             dates=[times.local_iso(found.span.start), times.local_iso(found.span.end)] if found.span else [],
             corrected=found.plan.corrected,
-            note=note or (f"Raise {'limit' if len(some) == limit else 'max_tokens'} for more." if omitted else ""),
+            note=" ".join(filter(None, (note, _WEAK * (found.is_weak and bool(some)), more, found.caveat))),
         )
 
     if not hits:
@@ -133,32 +128,6 @@ def recall(
         return reply([best] if best else [])
 
     return fitted(only_the_best, passages.PASSAGE_CHARACTERS, max_tokens)
-
-
-def find(view: View, query: str, where: search.Filter, limit: int) -> Found:
-    """The nodes that match, best first. A date in the query favours what was written then, and hides nothing."""
-    if not query.strip():
-        candidates, total = view.index.read(search.newest, where, limit)
-        return Found(ranking.rank(candidates, {}), total)
-    span = dates.find(query, view.now)
-    wanted = terms.parse(span.rest if span and span.relative else query)
-    only_a_date = span is not None and terms.is_vague(terms.parse(span.rest))
-    plan = view.index.read(search.plan, [] if span and span.relative and only_a_date else wanted, view.spaces, view.now)
-    candidates, total = view.index.read(search.matches, plan, where, limit)
-    if span:
-        then = where.within(span.start, span.end)
-        dated, count = view.index.read(search.matches, plan, then, limit)
-        if only_a_date or not dated:
-            listed, count = view.index.read(search.newest, then, limit)
-            dated, total = dated + listed, total + count - len({each.node for each in dated})
-        candidates += dated
-        if not candidates and span.relative:  # perhaps it was a word after all, as in the title of a song
-            plan = view.index.read(search.plan, terms.parse(query), view.spaces, view.now)
-            candidates, total = view.index.read(search.matches, plan, where, limit)
-    if named := [each.id for each in view.find(keys.by_name(query))][:limit]:
-        candidates += view.index.read(search.openings, named, where)
-    ranked = ranking.rank(candidates, plan.weights, span, named, words.tokens(query))
-    return Found(ranked, max(total, len(ranked)), plan, span)
 
 
 def _hit(

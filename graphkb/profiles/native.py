@@ -23,4 +23,4 @@ def _tool(operation: Operation[..., Result]) -> Tool:
     )
 
 
-PROFILE = Profile(tools=[_tool(operation) for operation in OPERATIONS], instructions=INSTRUCTIONS)
+PROFILE = Profile(tools=[_tool(operation) for operation in OPERATIONS], instructions=INSTRUCTIONS, uses_model=True)

@@ -58,6 +58,7 @@ class Profile:
     resources: Sequence[Resource] = ()
     has_projects: bool = True  # if not, it works in `global` alone, or in a project that is set explicitly
     old_data: Callable[[], OldData | None] = lambda: None
+    uses_model: bool = False  # if so, the embedding model is loaded as soon as a client has connected
     agent_variable: str | None = None
     unknown_session_status: int = 404
     framed_input: bool = False  # over stdio, a message may also come under a Content-Length header

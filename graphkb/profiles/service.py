@@ -56,6 +56,7 @@ class Service:
         self._store, self._allowed_paths = store or config.setting("GRAPHKB_STORE"), allowed_paths
         self._lock = threading.Lock()
         self._workspace: Workspace | None = None
+        self._wants_model = False
         self._vault = following.chosen_vault() if "native" in names else None
         self._follower: following.Follower | None = None
         self._warming = threading.Thread(target=self._warm_up, name="graphkb_warm_up", daemon=True)
@@ -101,6 +102,13 @@ class Service:
         except (Error, OSError) as error:
             log.warning("%s", error)
 
+    def connected(self) -> None:
+        """A client is past its handshake, which loading the model must not slow."""
+        if any(profile.uses_model for profile in self.profiles):
+            self._wants_model = True
+            if self._workspace:
+                self._workspace.store.meaning.start()
+
     def is_healthy(self) -> bool:
         try:
             self._open().store.check()
@@ -136,6 +144,8 @@ class Service:
                     workspace.store.close()
                     raise
                 self._workspace = workspace
+                if self._wants_model:
+                    workspace.store.meaning.start()
                 self._follower = following.Follower(workspace, self._vault) if self._vault else None
             return self._workspace
 

@@ -1,35 +1,112 @@
-"""Orders the passages that the index offers for a query."""
+"""Orders the passages that the index offers for a query, and decides which are worth showing."""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
-from graphkb.rules.dates import Span
+from graphkb.model.times import DAY
+from graphkb.rules import dates, words
 from graphkb.rules.passages import Passage
 from graphkb.rules.terms import MOST_TERMS, Term
 
+# Words. The best match scores 1, or less beside a model if it leaves much of the query unexplained.
 SATURATION = 1.2  # BM25's k1
-LENGTH_PENALTY = 0.5  # BM25's b, lower than usual because one-line memories compete with paragraphs
+LENGTH_PENALTY = 0.4  # BM25's b, lower than usual because one-line memories compete with paragraphs
 HEADING_WEIGHT = 1.5  # a word in the passage's own heading; the first passage also has the node's title
 CONTEXT_WEIGHT = 0.7  # a word in its document's title, its tags or the names it is about
 COVERAGE_POWER = 0.5  # how much it costs to leave part of the query unexplained
-ORDER_WEIGHT = 0.5  # the gain for holding all of the query's words in its order
-# The best match of words scores 1, and these come on top.
-IN_SPAN_BONUS = 0.75  # for being written when the query says
+BEST_COVERAGE_POWER = 0.7
+ORDER_WEIGHT = 0.4  # the gain for holding all of the query's words in its order
+
+# Meaning. The closest passage scores 1 if it is at least CLOSE, and an ordinary one, or one that is FAR, scores 0.
+MEANING_WEIGHT = 1.0
+CLOSE = 0.35
+FAR = 0.1
+
+# Sessions. A reply often leaves its subject unsaid, so a memory borrows from those around it: offset, and share.
+NEIGHBOURS_WORDS = {-2: 0.15, -1: 0.4, 1: 0.25, 2: 0.15}
+NEIGHBOURS_MEANING = {-1: 0.3, 1: 0.1}
+OWN_MEANING = 0.7  # with its neighbours', about as much as a memory that stands alone
+SESSION_WEIGHT = 0.35  # of the best score in the same session
+
+# The best score is now 1, and these come on top.
 NAMED_BONUS = 0.5  # for having the whole query as a name or title
+SUBJECT_BONUS = 0.4  # for being about, or said by, the one whom the query names
+RELATED_BONUS = 0.15  # for being, or being about, something linked to that one
+IN_SPAN_BONUS = 0.3  # for being written when the query says
+NEAR_SPAN_BONUS = 0.3  # and for being written then or soon after, since things are told after they happen
+NEAR_SPAN = (DAY, 7 * DAY)
+TELLS_TIME_BONUS = 0.15  # for naming a time, when the query asks when
+LINK_SHARE = 0.35  # of a best hit's score, shared out among the nodes that it is linked to
+
+# Gentle factors, which settle near ties.
+RECENCY_WEIGHT = 0.04
+RECENCY_HALF_LIFE = 90 * DAY
+IMPORTANCE_WEIGHT = 0.2  # a memory without an importance counts as 0.5
+
+# What is shown. A passage is convincing if it is this close, or explains this much of the query, or some of each.
+CONVINCING_CLOSENESS = 0.45
+CONVINCING_COVERAGE = 0.7
+CONVINCING_COVERAGE_ALONE = 0.3  # without a model
+PLAUSIBLE = 0.4  # of convincing, to be shown beside one that is
+POSSIBLE = 0.3  # to be shown as a weak match when none is
+PLAUSIBLE_BESIDE_EXACT = 0.85  # for one that holds no word of the query, when another holds them all
+SUBJECT_CONVICTION = 0.3
+WEAK_HITS = 3
+LEAST_SHARE = 0.1  # of the best score
+
+_TIME_WORDS = frozenset(
+    words.tokens("yesterday today tomorrow tonight ago last next week weekend month year recently")
+) | {words.stem(name) for name in (*dates.MONTHS, *dates.WEEKDAYS) if name != "may"}
 
 
 class Candidate(NamedTuple):
-    """A passage, with each field as tokens joined by spaces."""
+    """A passage, with `body`, `heading` and `context` as tokens joined by spaces."""
 
     id: int
     node: str
     time: int
+    importance: float | None
+    session: int | None
+    speaker: str | None
     body: str
     heading: str
     context: str
     passage: Passage
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What is known about a query, and about how the candidates stand to it."""
+
+    now: int
+    weights: Mapping[Term, float] = field(default_factory=dict)
+    unmatched: float = 0  # the weight of the query's words that nothing holds
+    wording: Sequence[str] = ()  # the query's tokens
+    span: dates.Span | None = None
+    asks_when: bool = False
+    lists_keywords: bool = False  # not a sentence, and each word is somewhere: any one of them is an answer
+    speakers: Collection[str] = ()
+    # By node id.
+    named: Collection[str] = ()
+    subjects: Collection[str] = ()
+    related: Collection[str] = ()
+    # By passage id.
+    closeness: Mapping[int, float] | None = None  # None without a model
+    ordinary: float = FAR  # the closeness of a passage that has nothing to do with the query
+    neighbours: Mapping[tuple[int, int], int] = field(default_factory=dict)  # by a passage's id and an offset
+
+
+class Scored(NamedTuple):
+    score: float
+    candidate: Candidate
+
+
+class Ranking(NamedTuple):
+    scored: list[Scored]  # each node's best passage, best first
+    conviction: dict[str, float]  # by node; 1 and above is convincing
 
 
 def rarity(matches: int, total: int) -> float:
@@ -37,51 +114,148 @@ def rarity(matches: int, total: int) -> float:
     return math.log(1 + (max(total, matches) - matches + 0.5) / (matches + 0.5))
 
 
-def rank(
-    candidates: Sequence[Candidate],
-    weights: Mapping[Term, float],
-    span: Span | None = None,
-    named: Collection[str] = (),
-    wording: Sequence[str] = (),
-) -> list[tuple[float, Candidate]]:
-    """Each node's best passage with its score, best first. `wording` is the query's tokens. The newer wins a tie."""
-    if not candidates:
-        return []
-    usual_length = sum(candidate.body.count(" ") + 1 for candidate in candidates) / len(candidates)
-    pairs = [f" {first} {second} " for first, second in pairwise(wording[:MOST_TERMS])]
-    scores = [
-        _match(each, weights, usual_length) * (1 + ORDER_WEIGHT * _share_held(pairs, each)) for each in candidates
+def rank(candidates: Sequence[Candidate], evidence: Evidence) -> Ranking:
+    by_id = {each.id: each for each in candidates}
+    if not by_id:
+        return Ranking([], {})
+    scores, coverage = _by_words(by_id, evidence)
+    if evidence.closeness is not None:
+        trust = math.pow(coverage[max(scores, key=scores.__getitem__)], BEST_COVERAGE_POWER)
+        meaning = _by_meaning(by_id, evidence.closeness, evidence, scores)
+        scores = {each: trust * scores[each] + MEANING_WEIGHT * meaning[each] for each in by_id}
+    scores = _normalised(_with_sessions(by_id, scores))
+    scored = [
+        Scored((scores[key] + _bonus(each, evidence, scores[key])) * _factor(each, evidence.now), each)
+        for key, each in by_id.items()
     ]
-    top = max(scores) or 1.0
-
-    def bonus(candidate: Candidate) -> float:
-        in_span = span is not None and span.start <= candidate.time < span.end
-        return IN_SPAN_BONUS * in_span + NAMED_BONUS * (candidate.node in named)
-
-    scored = [(score / top + bonus(each), each) for score, each in zip(scores, candidates, strict=True)]
-    scored.sort(key=lambda each: (-each[0], -each[1].time, each[1].id))
-    best: dict[str, tuple[float, Candidate]] = {}
-    for score, candidate in scored:
-        best.setdefault(candidate.node, (score, candidate))
-    return list(best.values())
+    best: dict[str, Scored] = {}
+    for each in _in_order(scored):
+        best.setdefault(each.candidate.node, each)
+    conviction = {node: _conviction(each, coverage[each.id], evidence) for node, (_, each) in best.items()}
+    if max(coverage.values()) > 1 - 1e-9:
+        unsaid = [node for node, (_, each) in best.items() if not coverage[each.id]]
+        conviction |= {node: 0 for node in unsaid if conviction[node] < PLAUSIBLE_BESIDE_EXACT}
+    return Ranking(list(best.values()), conviction)
 
 
-def _share_held(pairs: list[str], candidate: Candidate) -> float:
-    body = f" {candidate.body} "
-    return sum(pair in body for pair in pairs) / len(pairs) if pairs else 0.0
+def with_links(ranking: Ranking, links: Mapping[str, Sequence[Candidate]]) -> Ranking:
+    """Each hit in `links` passes some of its score to what it is linked to, though never so much as to be overtaken."""
+    scored, conviction = {each.candidate.node: each for each in ranking.scored}, dict(ranking.conviction)
+    for hit, linked in links.items():
+        ceiling = scored[hit].score
+        for other in linked:
+            score, candidate = scored.get(other.node, (0.0, other))
+            gain = LINK_SHARE * max(ceiling - score, 0) / math.sqrt(len(linked))
+            scored[other.node] = Scored(score + gain, candidate)
+            conviction[other.node] = max(conviction.get(other.node, 0), PLAUSIBLE)
+    return Ranking(_in_order(list(scored.values())), conviction)
 
 
-def _match(candidate: Candidate, weights: Mapping[Term, float], usual_length: float) -> float:
-    """BM25 over weighted fields, scaled by the share of the query that the passage explains."""
-    body, heading, context = f" {candidate.body} ", f" {candidate.heading} ", f" {candidate.context} "
-    stretch = 1 - LENGTH_PENALTY + LENGTH_PENALTY * (candidate.body.count(" ") + 1) / usual_length
-    score = explained = 0.0
-    for term, weight in weights.items():
-        frequency = max(
-            body.count(phrase) / stretch + HEADING_WEIGHT * (phrase in heading) + CONTEXT_WEIGHT * (phrase in context)
-            for phrase in (f" {each} " for each in term.phrases)
+def worth_showing(ranking: Ranking, evidence: Evidence) -> tuple[list[Scored], bool]:
+    """The hits, and whether they are only weak ones."""
+    least = LEAST_SHARE * ranking.scored[0].score if ranking.scored and not evidence.lists_keywords else 0
+    strong = [(each, ranking.conviction[each.candidate.node]) for each in ranking.scored if each.score >= least]
+    if any(conviction >= 1 for _, conviction in strong):
+        return [each for each, conviction in strong if conviction >= PLAUSIBLE or each.candidate.session], False
+    return [each for each, conviction in strong if conviction >= POSSIBLE][:WEAK_HITS], True
+
+
+def _in_order(scored: list[Scored]) -> list[Scored]:
+    """The newer wins a tie."""
+    return sorted(scored, key=lambda each: (-each.score, -each.candidate.time, each.candidate.id))
+
+
+def _normalised(scores: dict[int, float]) -> dict[int, float]:
+    top = max(scores.values()) or 1.0
+    return {key: score / top for key, score in scores.items()}
+
+
+def _by_words(by_id: dict[int, Candidate], evidence: Evidence) -> tuple[dict[int, float], dict[int, float]]:
+    """BM25 over weighted fields and neighbours, and the share of the whole query that each passage explains."""
+    weights, total = list(evidence.weights.values()), sum(evidence.weights.values())
+    phrases = [[f" {phrase} " for phrase in term.phrases] for term in evidence.weights]
+    lent = [term.text not in evidence.speakers for term in evidence.weights]
+    pairs = [f" {first} {second} " for first, second in pairwise(evidence.wording[:MOST_TERMS])]
+    usual_length = sum(each.body.count(" ") + 1 for each in by_id.values()) / len(by_id)
+    bodies = {key: f" {each.body} " for key, each in by_id.items()}
+    counts = {key: [max(map(body.count, some)) for some in phrases] for key, body in bodies.items()}
+    scores, coverage = dict.fromkeys(by_id, 0.0), dict.fromkeys(by_id, 0.0)
+    for key, each in by_id.items():
+        stretch = 1 - LENGTH_PENALTY + LENGTH_PENALTY * (each.body.count(" ") + 1) / usual_length
+        frequencies = [count / stretch for count in counts[key]]
+        for text, weight in ((each.heading, HEADING_WEIGHT), (each.context, CONTEXT_WEIGHT)):
+            for at, some in enumerate(phrases if text else ()):
+                frequencies[at] += weight * any(phrase in f" {text} " for phrase in some)
+        for offset, share in NEIGHBOURS_WORDS.items() if each.session else ():
+            for at, count in enumerate(counts.get(evidence.neighbours.get((key, offset), 0), ())):
+                frequencies[at] += share * count * lent[at]
+        held = [(weight, frequency) for weight, frequency in zip(weights, frequencies, strict=True) if frequency]
+        if held:
+            explained = sum(weight for weight, _ in held)
+            in_order = sum(pair in bodies[key] for pair in pairs) / len(pairs) if pairs else 0
+            score = sum(weight * frequency / (frequency + SATURATION) for weight, frequency in held)
+            scores[key] = score * math.pow(explained / total, COVERAGE_POWER) * (1 + ORDER_WEIGHT * in_order)
+            coverage[key] = explained / (total + evidence.unmatched)
+    return _normalised(scores), coverage
+
+
+def _by_meaning(
+    by_id: dict[int, Candidate], closeness: Mapping[int, float], evidence: Evidence, by_words: dict[int, float]
+) -> dict[int, float]:
+    """A passage whose vector is not made yet is taken to mean what its words say."""
+    low = max(evidence.ordinary, FAR)
+    spread = max(CLOSE, low + FAR / 2, *closeness.values()) - low
+    own = {key: max(closeness[key] - low, 0) / spread if key in closeness else by_words[key] for key in by_id}
+
+    def among_neighbours(key: int) -> float:
+        around = ((evidence.neighbours.get((key, offset), 0), share) for offset, share in NEIGHBOURS_MEANING.items())
+        return OWN_MEANING * (own[key] + sum(share * own.get(other, 0) for other, share in around))
+
+    alone = {key for key in by_id if (key, -1) not in evidence.neighbours and (key, 1) not in evidence.neighbours}
+    return {key: own[key] if key in alone else among_neighbours(key) for key in by_id}
+
+
+def _with_sessions(by_id: dict[int, Candidate], scores: dict[int, float]) -> dict[int, float]:
+    """A passage outside any session is a session of its own. One that matches in no way gains nothing."""
+    best: dict[int, float] = {}
+    for key, each in by_id.items():
+        best[each.session or key] = max(best.get(each.session or key, 0), scores[key])
+    return {
+        key: scores[key] and scores[key] + SESSION_WEIGHT * best[each.session or key] for key, each in by_id.items()
+    }
+
+
+def _is_subject(candidate: Candidate, evidence: Evidence) -> bool:
+    return candidate.node in evidence.subjects or candidate.speaker in evidence.speakers
+
+
+def _bonus(candidate: Candidate, evidence: Evidence, score: float) -> float:
+    bonus = NAMED_BONUS * (candidate.node in evidence.named)
+    if score:
+        bonus += (
+            SUBJECT_BONUS if _is_subject(candidate, evidence) else RELATED_BONUS * (candidate.node in evidence.related)
         )
-        if frequency:
-            score += weight * frequency / (frequency + SATURATION)
-            explained += weight
-    return score * math.pow(explained / sum(weights.values()), COVERAGE_POWER) if explained else 0.0
+        bonus += TELLS_TIME_BONUS * (evidence.asks_when and not _TIME_WORDS.isdisjoint(candidate.body.split()))
+    if span := evidence.span:
+        bonus += IN_SPAN_BONUS * (span.start <= candidate.time < span.end)
+        bonus += NEAR_SPAN_BONUS * (span.start - NEAR_SPAN[0] <= candidate.time < span.end + NEAR_SPAN[1])
+    return bonus
+
+
+def _factor(candidate: Candidate, now: int) -> float:
+    recency = math.pow(0.5, max(now - candidate.time, 0) / RECENCY_HALF_LIFE)
+    importance = 0.5 if candidate.importance is None else candidate.importance
+    return (1 - RECENCY_WEIGHT * (1 - recency)) * (1 + IMPORTANCE_WEIGHT * (importance - 0.5))
+
+
+def _conviction(candidate: Candidate, coverage: float, evidence: Evidence) -> float:
+    span = evidence.span
+    if candidate.node in evidence.named or (span and span.start <= candidate.time < span.end):
+        return 1
+    if evidence.lists_keywords and coverage:
+        return 1
+    subject = SUBJECT_CONVICTION * _is_subject(candidate, evidence)
+    if evidence.closeness is None or candidate.id not in evidence.closeness:
+        return max(coverage / CONVINCING_COVERAGE_ALONE + subject, PLAUSIBLE) if coverage else 0
+    by_meaning = (evidence.closeness[candidate.id] - FAR) / (CONVINCING_CLOSENESS - FAR)
+    return 1 if coverage >= CONVINCING_COVERAGE else by_meaning + coverage + subject

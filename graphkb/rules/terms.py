@@ -10,6 +10,7 @@ MOST_TERMS = 48
 
 _JOINED = rf"{words.SPACED_WORD}(?:(?:[_.:/@\\-]{{1,3}}){words.SPACED_WORD})*"
 _PIECE = re.compile(rf"(?P<run>[{words.UNSPACED}]+)|{words.ONE_CHARACTER}|{_JOINED}")
+_SYMBOLIC = re.compile("[a-z](?:sharp)?|[a-z]+plusplus")  # such as C, C# and C++
 _QUOTED = re.compile(r'["“]([^"“”]+)["”]')
 
 
@@ -21,6 +22,11 @@ class Term:
     phrases: tuple[str, ...]  # each is tokens joined by spaces; any one of them satisfies the term
     parts: tuple["Term", ...] = ()  # what to search for if the whole is nowhere
     needs_every_part: bool = False  # `ERR_42` is not half met by `ERR_43`, unlike a compound word
+
+    @property
+    def is_identifier(self) -> bool:
+        """One character off, it would mean something else."""
+        return self.needs_every_part or any(map(str.isdigit, self.text)) or bool(_SYMBOLIC.fullmatch(self.text))
 
 
 def word_term(word: str) -> Term:

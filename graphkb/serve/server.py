@@ -72,6 +72,7 @@ class Handlers:
         return client
 
     async def _list_tools(self, *_: object) -> types.ListToolsResult:
+        self.service.connected()
         return types.ListToolsResult(tools=[_listed(tool) for _, tool in self.service.tools.values()])
 
     async def _call_tool(self, context: Context, call: types.CallToolRequestParams) -> types.CallToolResult:

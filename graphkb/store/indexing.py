@@ -29,13 +29,13 @@ SCHEMA = (
     """CREATE TABLE passages (id INTEGER PRIMARY KEY AUTOINCREMENT, node TEXT, space INTEGER, live_until INTEGER,
        time INTEGER, layer TEXT, importance REAL, session INTEGER, turn INTEGER, speaker TEXT, digest INTEGER)""",
     "CREATE INDEX passages_by_session ON passages (session, time, turn) WHERE session IS NOT NULL",
-    "CREATE INDEX passages_by_speaker ON passages (speaker) WHERE speaker IS NOT NULL",
+    "CREATE INDEX passages_by_speaker ON passages (speaker, space) WHERE speaker IS NOT NULL",
     "CREATE INDEX passages_by_node ON passages (node)",
     "CREATE INDEX passages_by_time ON passages (time)",
     # rules/words.py has already cut and stemmed the tokens, so the tokenizer only splits at spaces.
-    # What gets embedded is `lead || text`.
+    # `meant` is what gets embedded, where that is not `text`.
     """CREATE VIRTUAL TABLE tokens USING fts5(body, heading, context, first_line UNINDEXED, text UNINDEXED,
-       place UNINDEXED, lead UNINDEXED, tokenize = 'ascii')""",
+       place UNINDEXED, meant UNINDEXED, tokenize = 'ascii')""",
     # The vectors that callers supplied with their documents.
     "CREATE TABLE given_vectors (node TEXT PRIMARY KEY, space INTEGER, collection TEXT, vector BLOB)",
     # Every word ever indexed, for correcting typos.
@@ -104,23 +104,30 @@ def _index(connection: sqlite3.Connection, node: Node, spellings: set[str], *, i
     context = tokens(node.title, PurePath(node.path).stem, node.origin, node.type, *node.names, *node.tags, *subjects)
     session = _digest(f"{node.space.key} {node.session}") if node.session else None
     speaker = sessions.speaker(node.text) if node.session else None
+    is_a_turn = speaker is not None and _has_spoken(connection, speaker, node.space.key)
     filters = (node.id, node.space.key, node.live_until, node.time, node.layer, node.importance, session, node.position)
     found = _passages(node)
     for passage in found:
         heading = {*passage.headings[-1:], node.title if passage is found[0] else ""}
         above = f"{context} {tokens(*passage.headings[:-1])}" if len(passage.headings) > 1 else context
-        lead = _lead(passage, [node.title, *subjects[:_LEADING_SUBJECTS], *passage.headings[-1:]])
+        meant = _lead(passage, [node.title, *subjects[:_LEADING_SUBJECTS], *passage.headings[-1:]])
+        meant += sessions.spoken(passage.text) if is_a_turn and passage is found[0] else passage.text
         passage_id = connection.execute(
             "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (*filters, speaker, _digest(lead + passage.text)),
+            (*filters, speaker, _digest(meant)),
         ).lastrowid
         connection.execute(
-            """INSERT INTO tokens (rowid, body, heading, context, first_line, text, place, lead)
-               VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
-            (passage_id, tokens(passage.text), tokens(*sorted(heading)), above, *passage[:3], lead),
+            """INSERT INTO tokens (rowid, body, heading, context, first_line, text, place, meant)
+               VALUES (?, ?, ?, ?, ?, ?6, ?, nullif(?, ?6))""",
+            (passage_id, tokens(passage.text), tokens(*sorted(heading)), above, *passage[:3], meant),
         )
         context = context[:_REPEATED_CONTEXT]  # only the first passage carries thousands of tags
     return len(found) - len(old)
+
+
+def _has_spoken(connection: sqlite3.Connection, speaker: str, space: int) -> bool:
+    query = "SELECT 1 FROM passages WHERE speaker = ? AND space = ? LIMIT 1 OFFSET ?"
+    return connection.execute(query, (speaker, space, sessions.LEAST_TURNS - 2)).fetchone() is not None
 
 
 def _lead(passage: passages.Passage, names: list[str]) -> str:

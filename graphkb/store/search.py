@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 
 from graphkb.model import keys
@@ -57,10 +57,21 @@ class Plan:
 
     counts: dict[Term, int] = field(default_factory=dict)
     weights: dict[Term, float] = field(default_factory=dict)
+    absent: dict[Term, float] = field(default_factory=dict)  # with the weights that they would have had
     corrected: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def unmatched(self) -> float:
+        return sum(self.absent.values())
 
-def plan(connection: sqlite3.Connection, wanted: Iterable[Term], spaces: Collection[int], now: int) -> Plan:
+
+def plan(
+    connection: sqlite3.Connection,
+    wanted: Iterable[Term],
+    spaces: Collection[int],
+    now: int,
+    is_word: Callable[[str], bool] | None = None,
+) -> Plan:
     """Keeps each term that occurs in something the caller sees. One that does not gives way to its parts or a fix."""
     visible, result = Filter(spaces, now), Plan()
     total = connection.execute("SELECT passages FROM progress").fetchone()[0]
@@ -83,18 +94,24 @@ def plan(connection: sqlite3.Connection, wanted: Iterable[Term], spaces: Collect
             if occurs(apart := terms.in_two(term.text)):
                 return [apart]
             for word in spelling.corrections(term.text, _words_like(connection, term.text))[:_CORRECTIONS_TRIED]:
+                if is_word and is_word(term.text) and not word.startswith(term.text):
+                    continue
                 if occurs(correction := terms.word_term(word)):
                     result.corrected[term.text] = word
                     return [correction]
         return []
 
-    for term in [each for asked in wanted for each in stand_ins(asked)][: 2 * terms.MOST_TERMS]:
+    known = {asked: stand_ins(asked) for asked in wanted}
+    result.absent = {asked: ranking.rarity(1, total) for asked, found in known.items() if not found}
+    for term in [each for found in known.values() for each in found][: 2 * terms.MOST_TERMS]:
         result.counts[term] = _count(connection, term, _COUNTED_PASSAGES)
         result.weights[term] = ranking.rarity(result.counts[term], total)
     return result
 
 
-def matches(connection: sqlite3.Connection, planned: Plan, where: Filter, nodes: int) -> tuple[list[Candidate], int]:
+def matches(
+    connection: sqlite3.Connection, planned: Plan, where: Filter, nodes: int, pool: int = 0
+) -> tuple[list[Candidate], int]:
     """The likeliest passages of at least `nodes` nodes, if there are so many, and how many nodes were seen to match.
 
     Every passage that holds one of the rarer terms is scored. If that is not enough, so are the most recently written
@@ -135,9 +152,9 @@ def matches(connection: sqlite3.Connection, planned: Plan, where: Filter, nodes:
     for passage in sorted(scored, key=lambda each: (scored[each][0], -each)):
         node = scored[passage][1]
         per_node[node] = per_node.get(node, 0) + 1
-        if per_node[node] <= 4 and len(per_node) <= 2 * nodes + 30:
+        if per_node[node] <= 4 and len(per_node) <= max(2 * nodes + 30, pool):
             chosen.append(passage)
-    return _candidates(connection, chosen), len(per_node)
+    return candidates(connection, chosen, where), len(per_node)
 
 
 def newest(connection: sqlite3.Connection, where: Filter, most: int) -> tuple[list[Candidate], int]:
@@ -146,16 +163,15 @@ def newest(connection: sqlite3.Connection, where: Filter, most: int) -> tuple[li
     query = f"""SELECT id FROM passages AS this WHERE {condition}
                 AND id = (SELECT min(id) FROM passages WHERE node = this.node) ORDER BY time DESC, id DESC LIMIT ?"""
     found = [passage for (passage,) in connection.execute(query, (*values, max(most, SCORED_PASSAGES)))]
-    return _candidates(connection, found[:most]), len(found)
+    return candidates(connection, found[:most], where), len(found)
 
 
 def openings(connection: sqlite3.Connection, node_ids: Collection[str], where: Filter) -> list[Candidate]:
     """The first passage of each of these nodes that passes the filter."""
     condition, values = where.sql()
     query = f"SELECT min(id) FROM passages WHERE node IN (SELECT value FROM json_each(?)) AND {condition} GROUP BY node"
-    return _candidates(
-        connection, [each for (each,) in connection.execute(query, (json.dumps(list(node_ids)), *values))]
-    )
+    found = connection.execute(query, (json.dumps(list(node_ids)), *values))
+    return candidates(connection, [each for (each,) in found], where)
 
 
 def tagged(connection: sqlite3.Connection, tags: Collection[str]) -> list[int]:
@@ -185,11 +201,15 @@ def holding(connection: sqlite3.Connection, stems: Collection[str], where: Filte
     return sorted({node for (node,) in connection.execute(" INTERSECT ".join([each] * len(stems)), arguments)})
 
 
-def _candidates(connection: sqlite3.Connection, passage_ids: list[int]) -> list[Candidate]:
-    query = """SELECT passages.id, node, time, body, heading, context, first_line, text, place
-               FROM json_each(?) CROSS JOIN passages ON passages.id = value CROSS JOIN tokens ON tokens.rowid = value"""
-    found = connection.execute(query, (json.dumps(passage_ids),))
-    return [Candidate._make((*values[:-3], Passage(*values[-3:]))) for values in found]
+def candidates(connection: sqlite3.Connection, passage_ids: list[int], where: Filter) -> list[Candidate]:
+    """Those of these passages that pass the filter, in the same order."""
+    condition, values = where.sql()
+    query = f"""SELECT passages.id, node, time, importance, session, speaker, body, heading, context,
+                       first_line, text, place
+                FROM json_each(?) AS given CROSS JOIN passages ON passages.id = given.value
+                CROSS JOIN tokens ON tokens.rowid = given.value WHERE {condition}"""
+    found = connection.execute(query, (json.dumps(passage_ids), *values))
+    return [Candidate._make((*row[:-3], Passage(*row[-3:]))) for row in found]
 
 
 def _expression(some: Iterable[Term], operator: str) -> str:

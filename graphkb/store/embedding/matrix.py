@@ -62,7 +62,7 @@ class Matrix:
             digests = list(islice(reversed(self._waiting), most))
             ids = [int(self._rows["id"][row]) for digest in digests for row in self._waiting[digest]]
         texts = self._index.read(_texts, ids)
-        made = [(digest, _packed(self._model.embed(texts[digest]))) for digest in digests if digest in texts]
+        made = [(digest, self._packed(texts[digest])) for digest in digests if digest in texts]
         self.file.add(made)
         with self._lock:
             self._place(made)
@@ -132,6 +132,13 @@ class Matrix:
             self._waiting.setdefault(digest, []).append(row)
         self._place(self.file.of(digests))
 
+    def _packed(self, text: str) -> bytes:
+        """Empty for a text that the model cannot read."""
+        if not self._model.can_read(text):
+            return b""
+        vector = self._model.embed(text)
+        return bytes(numpy.rint(vector * (127 / (abs(vector).max() or 1))).astype("i1"))
+
     def _place(self, vectors: list[tuple[int, bytes]]) -> None:
         placed = [(row, vector) for digest, vector in vectors for row in self._waiting.pop(digest, ())]
         if placed := [(row, vector) for row, vector in placed if len(vector) == self._width]:
@@ -158,10 +165,6 @@ class Matrix:
         return numpy.asarray(products / self._rows["length"][rows], "f4")
 
 
-def _packed(vector: Vector) -> bytes:
-    return bytes(numpy.rint(vector * (127 / (abs(vector).max() or 1))).astype("i1"))
-
-
 def _passages_after(connection: sqlite3.Connection, last: int) -> tuple[int, int, list[tuple[int, ...]]]:
     identity, total = connection.execute("SELECT identity, passages FROM progress").fetchone()
     query = "SELECT id, space, time, unicode(node), layer <> '', digest FROM passages WHERE id > ? ORDER BY id LIMIT ?"
@@ -169,7 +172,7 @@ def _passages_after(connection: sqlite3.Connection, last: int) -> tuple[int, int
 
 
 def _texts(connection: sqlite3.Connection, passage_ids: list[int]) -> dict[int, str]:
-    query = """SELECT digest, lead || text FROM json_each(?)
+    query = """SELECT digest, coalesce(meant, text) FROM json_each(?)
                CROSS JOIN passages ON passages.id = value CROSS JOIN tokens ON tokens.rowid = value"""
     return dict(connection.execute(query, (json.dumps(passage_ids),)))
 

@@ -57,6 +57,10 @@ class Meaning:
         load = loading.begun(self.name) if self.name else None
         return load.model if load else None
 
+    def state(self) -> str:
+        load = loading.begun(self.name) if self.name else None
+        return f"none, since {load.problem}" if load and not load.model else self.name or "off"
+
     def start(self) -> None:
         """From now on, loads the model and keeps the vectors current in the background."""
         with self._lock:
@@ -116,14 +120,14 @@ class Meaning:
         nodes = self._index.read(search.nodes_of, list(cosines))
         return {nodes[each]: model.closeness(cosines[each]) for each in reversed(cosines) if each in nodes}
 
-    def finish(self, progress: Progress | None = None) -> str:
-        """Returns when every passage has its vector, or else says why that cannot be."""
+    def finish(self, progress: Progress | None = None) -> None:
+        """Returns when every passage has its vector, or when the model proves to be unavailable."""
         if not self.name:
-            return ""
+            return
         load = loading.begin(self.name, insist=True)
         load.ended.wait(_DOWNLOAD_SECONDS)
         if not load.model:
-            return load.problem
+            return
         with suppress(StorageError), self._vectors(load.model) as matrix:
             matrix.prune()  # this reads the whole file, so a damaged one is replaced here
         with self._vectors(load.model) as matrix, self._cache.lock("filling").acquire(poll_interval=0.002):
@@ -133,7 +137,6 @@ class Meaning:
                 matrix.fill(4 * _BATCH)
                 if progress:
                     progress("Embedding", max(total - matrix.backlog, 0), total)
-        return ""
 
     def close(self) -> None:
         self._closed.set()
