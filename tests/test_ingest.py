@@ -75,12 +75,10 @@ def test_ignore_rules_work_as_in_git(kb, docs):
     assert kb.in_project("other").ingest(folder / "site" / "build").added == 2  # asked for by name
 
 
-def test_what_is_skipped_is_counted_by_reason(kb, docs, monkeypatch):
-    monkeypatch.setattr(ingest, "FILE_BYTES", 100)
-    folder = docs(
-        {"ok.md": "ok", ".secret.md": "x", ".obsidian/a.md": "x", "logo.png": b"\x89PNG", "big.md": "x" * 101}
-    )
+def test_what_is_skipped_is_counted_by_reason(kb, docs):
+    folder = docs({"ok.md": "ok", ".secret.md": "x", ".obsidian/a.md": "x", "logo.png": b"\x89PNG", "big.md": "x"})
     docs({"data.txt": bytes(range(64))})
+    os.truncate(folder / "big.md", (50 << 20) + 1)
     (folder / "loop").symlink_to(folder)
     result = kb.ingest(folder)
     assert (result.added, result.skipped) == (

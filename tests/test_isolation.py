@@ -204,7 +204,7 @@ def test_a_grant_lets_native_tools_read_and_refer_but_not_change(door, grants):
     ):
         with pytest.raises(ToolError, match="read grant does not permit"):
             ann(tool, **arguments)
-    assert ann("lint", fix=True)["fixed"] == {"duplicates": 0, "broken_links": 0}
+    assert ann("lint", fix=True)["fixed"] == {"changed_files": 0, "duplicates": 0, "broken_links": 0}
     with pytest.raises(ToolError, match="read grant"):
         door("simple").as_("ann")("create_entities", entities=[entity("Proxy", "retyped")])
     mine = ann("remember", text="I rely on [[Cache]]", about=["Proxy"])["id"]

@@ -153,7 +153,7 @@ def test_a_link_out_of_the_vault_is_not_written_through(call, tmp_path):
     for name in ("vault", "elsewhere"):
         (tmp_path / name).mkdir()
     (tmp_path / "vault" / "Entities").symlink_to(tmp_path / "elsewhere")
-    with pytest.raises(ToolError, match=r"Obsidian export failed: .*outside the vault"):
+    with pytest.raises(ToolError, match=r"Obsidian export failed: .*Entities is a link to a place outside"):
         exported(call, tmp_path / "vault")
     assert list((tmp_path / "elsewhere").iterdir()) == []
 

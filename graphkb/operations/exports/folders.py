@@ -72,9 +72,8 @@ def _opened(workspace: Workspace, folder: str | os.PathLike[str], names: Iterabl
         raise InvalidArgument("The folder's path is blank. Give a folder.")
     root = workspace.path(os.fspath(folder))
     if escaping := next((root / name for name in names if not (root / name).resolve().is_relative_to(root)), None):
-        raise InvalidArgument(
-            f"{escaping} is a link to a place outside the folder. Remove it, or choose another folder."
-        )
+        link = next(filter(Path.is_symlink, (escaping, *escaping.parents)), escaping)
+        raise InvalidArgument(f"{link} is a link to a place outside the folder. Remove it, or choose another folder.")
     try:
         root.mkdir(parents=True, exist_ok=True)
         yield root
