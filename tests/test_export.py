@@ -75,6 +75,27 @@ def test_a_wiki_ingested_elsewhere_has_the_same_links_and_no_new_broken_ones(kb,
     assert "<b>" not in "".join(pages(tmp_path / "out").values()).replace("\\<", "")
 
 
+def test_links_in_front_matter_and_embeds_still_lead_to_their_pages(kb, docs, tmp_path):
+    start = '---\nup: "[[Why? Notes]]"\nsee:\n    - "[[Other name]]"\n---\n![x](b.md) $R[[x]]$'
+    files = {"a.md": start, "Why? Notes.md": "# Why", "b.md": "", "c.md": "---\naliases: [Other name]\n---\n"}
+    kb.ingest(docs(files))
+    kb.export(tmp_path / "out")
+    assert pages(tmp_path / "out")["documents/a.md"] == start.replace("[[Why?", "[[Why- Notes|Why?")
+    with graphkb.open(tmp_path / "second") as second:
+        second.ingest(tmp_path / "out" / "documents")
+        assert (edges(second), len(edges(kb))) == (edges(kb), 3)
+
+
+def test_a_wiki_exported_into_an_ingested_tree_is_not_read_back(kb, docs):
+    folder = docs({"a.md": "[[b]]", "b.md": ""})
+    kb.ingest(folder)
+    assert kb.export(folder / "wiki").notes == []
+    docs({"wiki/mine.md": "mine"})
+    again = kb.ingest(folder)
+    assert (again.added, again.skipped["exported"]) == (1, 3)
+    assert "read the wiki back in" in kb.export(folder).notes[0]
+
+
 NAMES = [
     "a/b",
     "a\\b",

@@ -195,6 +195,21 @@ def test_links_as_obsidian_writes_them_resolve_in_a_vault(kb, docs):
     assert kb.lint().broken_links == []
 
 
+def test_in_a_vault_a_bare_name_means_the_namesake_at_its_top(kb, docs):
+    files = {
+        "Notes.md": "# Top\n[[Notes#Top]]",
+        "a/Notes.md": "# Inner",
+        "a/x.md": "[[Notes]]",
+        "a/y.md": "[[a/Notes]]",
+    }
+    folder = docs(files | {".obsidian/app.json": "{}"})
+    kb.ingest(folder)
+    assert edges(kb) == [("x", "links_to", "Top"), ("y", "links_to", "Inner")]
+    (folder / "Notes.md").unlink()
+    kb.ingest(folder)
+    assert edges(kb) == [("x", "links_to", "Inner"), ("y", "links_to", "Inner")]
+
+
 def test_a_link_to_a_pages_own_title_moves_to_a_file_of_that_name(kb, docs):
     kb.ingest(docs({"a.md": "# Plan\n[[Plan]]"}))
     kb.ingest(docs({"Plan.md": "# The real one"}))
@@ -300,6 +315,12 @@ def test_an_edit_keeps_the_front_matter_and_lasts_until_the_file_changes(kb, doc
         *("[x](../guide/install%20guide.md)", "[x](<../guide/install guide.md#linux>)", "[[../guide/install guide]]"),
         *("[x](/guide/install%20guide.md)", "[x](../guide/install%20guide.html)", "[x](../guide/install%20guide/)"),
         "[x][ref]\n\n[ref]: ../guide/install%20guide.md 'Title'",
+        *(
+            "![x](../guide/install%20guide.md)",
+            "$5 for [[Set up]], or 6$",
+            "$HOME/[[Set up]]/$USER",
+            "[[Set up|{{x}}]]",
+        ),
         "Text[^1]\n\n[^1]: [[Onboarding]]",
         "[[Set up]] and [[Onboarding]] and [again](../guide/install%20guide.md)",
         '---\nsee:\n    - "[[Set up]]"\n---\n',
@@ -318,6 +339,8 @@ def test_each_way_of_linking_gives_one_edge(kb, docs, link):
         *("[x](https://example.org/a.md)", "[x](mailto:a@example.org)", "[x](#anchor)", "[[#Heading]]", "[[a]]"),
         *("![x](gone.png)", "![[gone.png]]", "[x](../setup.py)", "[[1]](https://example.org)", "[x]({{ base }}/a.md)"),
         *("if [[ -f $x ]]; then", "[[1, 2], [3, 4]]"),
+        *("![[gone.flac]] ![[gone.MKV|300]] [[gone.heic]] [[gone.epub]]", "$R[[x]]$ and\n$$\nk[[t]]\n$$"),
+        "[[{{yesterday}}]] [[Daily/<% tp.date.now() %>|today]] [[${page}]]",
     ],
 )
 def test_what_is_not_a_link_to_another_page_gives_no_edge_and_no_finding(kb, docs, text):

@@ -2,10 +2,13 @@
 
 import json
 import re
+import sqlite3
 import subprocess
 import uuid
 from base64 import b64encode
+from contextlib import closing
 from functools import partial
+from itertools import pairwise
 
 import pytest
 from fpdf import FPDF
@@ -75,6 +78,7 @@ def test_validation_names_every_bad_field_and_coerces_only_strings(call):
     for bad in (0, 101, 1.5, True, "many"):
         assert '"limit"' in refusal(call, "memory_search", query="x", limit=bad)
     assert call("memory_search", query="x", limit="2", use_fts="true", unknown=1) == []
+    assert refusal(call, "source_ingest", files=[]) == 'Validation failed: "files" should have at least 1 item, not 0'
     call("memory_store", content="🌊" * 25_000)
     assert '"content"' in refusal(call, "memory_store", content="🌊" * 25_001)
 
@@ -271,6 +275,16 @@ def test_caps_apply_only_when_set(call, docs, monkeypatch):
     assert call("kb_add", title="t", content="one") == {"id": 1}
     monkeypatch.setenv("MAX_MEMORY_ENTRIES", "none")
     call("memory_store", content="two")
+
+
+def test_a_deleted_file_that_kb_init_brings_back_counts_against_the_cap(call, docs, monkeypatch):
+    monkeypatch.setenv("MAX_KB_ENTRIES", "1")
+    init = partial(call, "kb_init", project_root=str(docs({"a.md": "a"})), overwrite=True)
+    assert [init()["added"], init()["added"]] == [1, 1]
+    call("kb_delete", id=1)
+    call("kb_add", title="Other", content="x")
+    with pytest.raises(ToolError, match="MAX_KB_ENTRIES is 1"):
+        init()
 
 
 def test_sources_of_each_type_are_stored_and_a_bad_one_spoils_nothing(clock, call, docs, store):
@@ -518,3 +532,32 @@ def test_both_doors_share_one_graph(call, docs, store):
     assert contents(call("memory_list")["entries"]) == ["Written natively", "Buoys report daily"]
     assert TIME.fullmatch(call("memory_get", id=address)["updated_at"])
     assert call("kb_get", id=page["id"]) == page
+
+
+def test_a_phrase_is_found_wherever_sqlites_own_tokenizer_finds_it(call):
+    text = "Don't open Notepad++ or C# at 09:30; we're paying 1,200 for the user's foo_bar in l'été"
+    call("kb_add", title="T", content=text)
+    call("memory_store", content=text)
+    call("source_ingest", filename="S.txt", content=text)
+    pieces = re.findall(r"[^\W_]+", text)
+    with closing(sqlite3.connect(":memory:")) as oracle:
+        oracle.execute("CREATE VIRTUAL TABLE texts USING fts5(text)")
+        oracle.execute("INSERT INTO texts VALUES (?)", [text])
+        for query in (*pieces, *map(" ".join, pairwise(pieces)), *text.split(), "1200", "do not", "pay", "20"):
+            expected = len(oracle.execute("SELECT 1 FROM texts(?)", [f'"{query}"']).fetchall())
+            for tool in ("kb_search", "memory_search", "source_search"):
+                assert len(call(tool, query=query, use_fts=True)) == expected, (tool, query)
+
+
+def test_previews_count_utf16_units(call, docs, tmp_path):
+    call("memory_store", content="🌊" * 300)
+    call("kb_add", title="T", content="🌊" * 300)
+    found, semantic = call("wiki_lint"), call("wiki_lint", lint_mode="semantic", content_preview_length=50)
+    call("wiki_export", output_dir="out")
+    previews = [
+        *(found[name][0]["preview"] for name in ("orphan_memory", "unlinked_kb")),
+        *(semantic[name][0]["content_preview"] for name in ("kb_entries", "memory_entries")),
+        call("summary_project", project_root=str(docs({})))["knowledge_base"][0]["excerpt"],
+        (tmp_path / "out" / "log.md").read_text(),
+    ]
+    assert [each.count("🌊") for each in previews] == [40, 40, 25, 25, 250, 30]

@@ -1,3 +1,5 @@
+import os
+
 from support import edges, memory_texts, node, run
 
 
@@ -132,6 +134,16 @@ def test_files_that_changed_or_went_are_found_and_only_unedited_ones_are_read_ag
     kb.update("changed", restore=1)
     kb.lint(fix=True)
     assert node(kb, "changed").text == "b"
+
+
+def test_fix_keeps_what_a_file_said_when_it_can_no_longer_be_read(kb, docs):
+    folder = docs({"grown.md": "small", "table.csv": "x,y\n1,2", "fine.md": "old"})
+    kb.ingest(folder)
+    docs({"table.csv": "x,y\n1,2\n3,4,5\n6,7", "fine.md": "new"})
+    os.truncate(folder / "grown.md", (50 << 20) + 1)
+    fixed = kb.lint(fix=True)
+    assert (fixed.fixed["changed_files"], [each.title for each in fixed.changed_files]) == (1, ["grown", "table.csv"])
+    assert [node(kb, name).text for name in ("grown", "table.csv", "fine")] == ["small", "x: 1 | y: 2", "new"]
 
 
 def mentioned(kb):

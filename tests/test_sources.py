@@ -2,8 +2,10 @@
 
 import io
 import json
+import shutil
 import signal
 import subprocess
+import threading
 
 import pytest
 from fpdf import FPDF
@@ -62,6 +64,7 @@ SAVED = {
     "cp1252 and semicolons": "name;price;note\nCafé;3.5;hot, strong\nTea;2;\n".encode("cp1252"),
     "declared": "sep=|\nname|price|note\nCafé|3.5|hot, strong\nTea|2\n".encode(),
     "blank rows": ("\n,,\n" + PRICES.replace("\nTea", "\n\n , ,\nTea") + ",,\n").encode(),
+    "in a block of code": f"```csv\n{PRICES}```\n".encode(),
     "a title": f"Price list\n\n{PRICES}".encode(),
     "padded titles": f"Price list,,\nExported, March 2026\n,,\n{PRICES}".encode(),
     "an empty last column": PRICES.replace("\n", ",\n").encode(),
@@ -140,3 +143,24 @@ def test_watch_keeps_a_folder_current_until_it_is_interrupted(kb, docs):
         finally:
             watcher.send_signal(signal.SIGINT)
     assert (watcher.returncode, len(found(kb, "bravo")), found(kb, "alpha")) == (0, 1, [])
+
+
+def test_watch_goes_on_when_the_folder_is_removed_and_made_again(kb, docs):
+    folder = docs({"a.md": "alpha"})
+    with subprocess.Popen([*COMMAND, "ingest", folder, "--watch", "--json"], stdout=subprocess.PIPE) as watcher:
+        giving_up = threading.Timer(60, watcher.kill)
+        giving_up.start()
+
+        def await_one(outcome):
+            assert any(json.loads(line)[outcome] for line in watcher.stdout)
+
+        try:
+            await_one("added")
+            shutil.rmtree(folder)
+            await_one("removed")
+            for name in ("b.md", "c.md"):
+                docs({name: "text"})
+                await_one("added")
+        finally:
+            giving_up.cancel()
+            watcher.send_signal(signal.SIGINT)

@@ -17,7 +17,9 @@ _LINKED_SUFFIXES = (*DOCUMENT_SUFFIXES, ".pdf", ".csv", ".tsv")  # links to JSON
 _ADDRESS = re.compile(r"[a-zA-Z][\w+.-]*:|//|www\.")
 _TEMPLATE = re.compile(r"[{}$<>*]")
 _ATTACHMENT = re.compile(
-    r"\.(png|jpe?g|gif|svg|webp|avif|bmp|ico|mp[34]|m4a|wav|ogg|mov|webm|zip|canvas|base|xlsx?|docx?|pptx?)$",
+    r"\.(a?png|jpe?g|jfif|jxl|gif|svg|webp|avif|hei[cf]|tiff?|bmp|ico|psd|eps|drawio|vsdx"
+    r"|mp[34]|m4[abv]|wav|og[agv]|opus|flac|aac|aiff?|wm[av]|midi?|mov|mkv|avi|mpe?g|webm|3gp"
+    r"|zip|7z|rar|tar|t?gz|bz2|xz|canvas|base|xls[xm]?|docx?|pptx?|od[gpst]|rtf|epub|mobi|djvu|eml|ics|vcf|ipynb)$",
     re.IGNORECASE,
 )
 _UNDERLINED = re.compile(r"^(\S.{0,199})\n([=~#*^-])\2{2,}[ \t]*$", re.MULTILINE)
@@ -33,6 +35,11 @@ def is_attachment(name: str) -> bool:
 def names_page(destination: str) -> bool:
     """Whether an ordinary link counts as one even if its file is not there."""
     return _local_path(destination).lower().endswith(_LINKED_SUFFIXES)
+
+
+def vault_of(folder: Path) -> Path | None:
+    """The Obsidian vault that a folder is in."""
+    return next((base for base in (folder, *folder.parents) if os.path.isdir(base / ".obsidian")), None)
 
 
 def is_markdown(node: Node) -> bool:
@@ -97,7 +104,7 @@ def _unindented(text: str) -> str:
 
 def linked_file(folder: Path, destination: str, exists: Exists = os.path.isfile) -> str | None:
     """The document that a link means. Web addresses, anchors, images and other kinds of file mean none."""
-    if not (path := _local_path(destination)):
+    if not (path := _local_path(destination)) or is_attachment(path):
         return None
     # A leading slash means the root of a site or repository, which is one of the folders above.
     bases = (folder, *folder.parents) if path.startswith("/") else (folder,)
@@ -106,8 +113,7 @@ def linked_file(folder: Path, destination: str, exists: Exists = os.path.isfile)
         if existing := next(filter(exists, targets), None):
             return str(existing)
         # Obsidian also writes the shortest path, or the path from its vault, and finds either as it does a wiki link.
-        in_vault = any(os.path.isdir(base / ".obsidian") for base in (folder, *folder.parents))
-        return named_page(folder, path, exists) if in_vault else str(targets[0])
+        return named_page(folder, path, exists) if vault_of(folder) else str(targets[0])
     # Site generators drop the suffix or turn it into .html. Such a link counts only if its page is there.
     for target in targets:
         stem = str(target).removesuffix(".html")

@@ -62,6 +62,11 @@ def files(
     }
 
 
+def start(text: str, units: int) -> str:
+    """Lengths count UTF-16 units, but a character is never cut in half."""
+    return text[:units].encode("utf-16-le")[: 2 * units].decode("utf-16-le", "ignore")
+
+
 def _source(source: Item) -> Iterable[str]:
     facts = {
         "Type": source["file_type"],
@@ -93,7 +98,7 @@ def _short(item: Item) -> str:
 
 
 def _preview(memory: Item) -> str:
-    return _line(memory["content"][:_WIDTH])
+    return _line(start(memory["content"], _WIDTH))
 
 
 def _line(text: str) -> str:

@@ -11,7 +11,10 @@ if TYPE_CHECKING:
 
 WIKI_LINK = re.compile(r"\[\[([^\[\]\n]{1,1000})\]\](?!\()")
 _FRAGMENT = re.compile(r"#(?=\S)|\^(?=[\w-]+$)")  # not the sign in `C# basics`
-_SHELL_TEST = re.compile(r" (?:[-!].*|.*[$=].*) |:\w+:")
+# Between double brackets but no name: a shell's test, a character class, or a template's blank.
+_NO_NAME = re.compile(r" (?:[-!].*|.*[$=].*) |:\w+:|[^|#]*(?:\{\{|\{%|<%|\$\{).*")
+_MATH = re.compile(r"\$\$(?:(?!\n\s*\n)[^$`]){1,2000}\$\$|\$(?![\s\d])[^$`\n]{1,500}(?<![\s\\])\$(?!\w)")
+_MATH_OR_LINK = re.compile(rf"\\\$|{WIKI_LINK.pattern}|(?P<math>{_MATH.pattern})")
 _FOOTNOTE = re.compile(r"^\[\^[^\]\n]{1,100}\]:[ \t]*", re.MULTILINE)  # or the note would be read as a link's address
 _HEADING_ID = re.compile(r"\{[ :]*#[^}]*\}$")
 _HTML_HEADING = re.compile(r"<h[1-6][^>]*>(.{1,500}?)</h[1-6]>", re.DOTALL | re.IGNORECASE)
@@ -29,7 +32,7 @@ _BLOCK_START = re.compile(r"```|~~~|^(?: {4}|\t|[ >]*<)|^[ >*+-]* {4}", re.MULTI
 class Outline(NamedTuple):
     heading: str
     wiki_links: list[str]  # the names in [[double brackets]], without heading or display text
-    destinations: list[str]  # of [ordinary](links), as written
+    destinations: list[str]  # of [ordinary](links) and ![embeds](too), as written
 
 
 def outline(text: str) -> Outline:
@@ -49,22 +52,26 @@ def outline(text: str) -> Outline:
         if wants_heading:
             heading = _HEADING_ID.sub("", "".join(map(_shown, spans)).strip()[:1000])
         for span in spans:
-            if span.type == "link_open":
-                destinations.append(str(span.attrs["href"]))
+            if span.type in ("link_open", "image"):
+                destinations.append(str(span.attrs["src" if span.type == "image" else "href"]))
             elif span.type == "wiki_link" and (name := wiki_target(span.content)):
                 wiki_links.append(name)
     return Outline(" ".join(heading.split()), wiki_links, destinations)
 
 
 def prose(text: str, *, html: bool = False) -> str:
-    """The text with its code, and unless `html` its blocks of HTML, blanked out. Everything keeps its place."""
+    """The text with its code, and unless `html` its formulas and HTML blocks, blanked out. The rest stays in place."""
     if _BLOCK_START.search(text):
         lines = _LINE_END.split(text)
         for block in _parser().parse(text):
             if block.map and (block.type in ("fence", "code_block") or (block.type == "html_block" and not html)):
                 lines[block.map[0] : block.map[1]] = map(_blanked, lines[block.map[0] : block.map[1]])
         text = "".join(lines)
-    return _CODE_SPAN.sub(lambda found: _blanked(found[0]), text) if "`" in text else text
+    if "`" in text:
+        text = _CODE_SPAN.sub(lambda found: _blanked(found[0]), text)
+    if "$" in text and not html:
+        text = _MATH_OR_LINK.sub(lambda found: _blanked(found[0]) if found["math"] else found[0], text)
+    return text
 
 
 def running_text(text: str) -> str:
@@ -95,7 +102,7 @@ def _shown(span: "Token") -> str:
 
 
 def wiki_target(inside: str) -> str:
-    if _SHELL_TEST.fullmatch(inside):
+    if _NO_NAME.fullmatch(inside):
         return ""
     name = inside.partition("|")[0].removesuffix("\\")  # in a table the bar is escaped
     return _FRAGMENT.split(name.strip(), maxsplit=1)[0].strip()
@@ -103,10 +110,20 @@ def wiki_target(inside: str) -> str:
 
 def _wiki_link(state: "StateInline", silent: bool) -> bool:
     match = WIKI_LINK.match(state.src, state.pos, state.posMax)
-    if not match or _SHELL_TEST.fullmatch(match[1]):
+    if not match or _NO_NAME.fullmatch(match[1]):
         return False
     if not silent:
         state.push("wiki_link", "", 0).content = match[1]
+    state.pos = match.end()
+    return True
+
+
+def _formula(state: "StateInline", silent: bool) -> bool:
+    """Brackets in `$R[[x]]$` are no link."""
+    if not (match := _MATH.match(state.src, state.pos, state.posMax)):
+        return False
+    if not silent:
+        state.pending += match[0]
     state.pos = match.end()
     return True
 
@@ -117,6 +134,7 @@ def _parser() -> "MarkdownIt":
 
     parser = MarkdownIt("commonmark")
     parser.inline.ruler.before("link", "wiki_link", _wiki_link)
+    parser.inline.ruler.before("link", "formula", _formula)
     # Reading inline markup is the slow part, so `outline` does it only for the blocks that need it.
     parser.core.ruler.enableOnly(["normalize", "block"])
     return parser

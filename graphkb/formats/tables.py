@@ -13,6 +13,7 @@ from graphkb.model.limits import FILE_BYTES, LABEL_CHARACTERS
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _DECLARED = re.compile(r'\s*"?sep=(.)"?[ \t]*\n')
+_FENCED = re.compile(r"\A(\s*)(```+|~~~+)[\w -]*(\n.*\n)\2\s*\Z", re.DOTALL)  # as copied from a chat or a web page
 _SAMPLE_ROWS = 200
 
 Row = tuple[int, list[str]]  # its number in a spreadsheet, and its cells
@@ -25,6 +26,7 @@ class Table(NamedTuple):
 
 def read(content: str, *, short_rows: bool = True) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), FILE_BYTES))
+    content = _FENCED.sub(r"\1\3", content)
     declared = _DECLARED.match(content)
     content = content[declared.end() :] if declared else content
     separator = declared[1] if declared else _separator(content)

@@ -52,7 +52,7 @@ def read(data: bytes) -> str:
     if data.startswith(b"%PDF-"):
         raise Unreadable("binary", "it is a PDF; give it the suffix .pdf")
     if (content := decode(data)) is None:
-        raise Unreadable("binary", "it is not a text file")
+        raise Unreadable("binary", "it holds NUL or other control bytes, so it is not text; save it as UTF-8 text")
     return content
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from graphkb.formats import text
+from graphkb.formats import export_record, text
 from graphkb.model.keys import DOCUMENT_SUFFIXES, SOURCE_SUFFIXES
 
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 IGNORE_FILES = (".gitignore", ".graphkbignore")
 
-Reason = Literal["ignored", "hidden", "symlink", "unsupported", "unreadable"]
+Reason = Literal["ignored", "hidden", "symlink", "unsupported", "unreadable", "exported"]
 
 
 class Found(NamedTuple):
@@ -41,13 +41,18 @@ class _Rule(NamedTuple):
 
 
 def walk(root: Path, *, excluding: Path) -> Iterator[Found]:
-    """Every file under `root` in a fixed order, with a skipped folder as one item."""
-    pending = [(root, _rules_above(root))]
+    """Every file under `root` in a fixed order, with a skipped folder as one item.
+
+    A wiki that was exported into the tree is passed over, or each round of export and ingest would double the graph.
+    """
+    pending, exported = [(root, _rules_above(root))], set[Path]()
     while pending:
         folder, inherited = pending.pop()
         try:
             entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
             rules = inherited + _rules_in(folder)
+            if folder != root:
+                exported.update(folder / name for name in export_record.read(folder))
         except OSError:
             yield Found(folder, "unreadable")
             continue
@@ -57,7 +62,7 @@ def walk(root: Path, *, excluding: Path) -> Iterator[Found]:
                 continue
             reason = _reason(entry, is_folder, _is_ignored(path, is_folder, rules))
             if not is_folder:
-                yield Found(path, reason)
+                yield Found(path, reason or ("exported" if path in exported else None))
             elif reason:
                 yield Found(path, reason, sum(len(files) for _, _, files in os.walk(path)))
             else:

@@ -6,7 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
@@ -83,7 +83,8 @@ class _Wiki:
         here = self.paths[node.id]
         if node.kind == "document":
             front, body = front_matter.split(node.content) if documents.is_markdown(node) else ("", node.text)
-            page = (front or self._added_front_matter(node)) + self._relinked(replace(node, text=body))
+            front = self._relinked_fields(node, front) or self._added_front_matter(node)
+            page = front + self._relinked(replace(node, text=body))
         else:
             page = front_matter.write(_fields(node)) + self._body(node)
         lines = [f"- {markdown.escaped(kind)}: {self._link(here, target)}" for kind, target in self._leaving[node.id]]
@@ -111,6 +112,21 @@ class _Wiki:
         memories = "".join(f"- {self._link(self.paths[node.id], each)}\n" for each in self._memories[node.id])
         return heading + "\n".join(filter(None, [text and markdown.closed(text), memories]))
 
+    def _relinked_fields(self, node: Node, front: str) -> str:
+        """Front matter stays as it is, but for a link by a file's name or an id that no longer leads to its page."""
+        here, wanted = self.paths[node.id], self._wanted.get(node.id, {})
+
+        def relinked(found: re.Match[str]) -> str:
+            name = markdown.wiki_target(found[1])
+            reference = documents.named_page(Path(node.path).parent, name, lambda _: False) if node.path else name
+            if reference in wanted and (target := self._nodes.get(wanted[reference])):
+                by_file = reference == target.id or keys.ends_path(reference, target.path)
+                if by_file and not self._is_sole_name(name, self.paths[target.id]):
+                    return f"[[{self._renamed(here, found[1], name, target.id)}]]"
+            return found[0]
+
+        return markdown.WIKI_LINK.sub(relinked, front)
+
     def _relinked(self, node: Node) -> str:
         return _edited(node.text, sorted(self._edits(node)))
 
@@ -129,8 +145,12 @@ class _Wiki:
                         yield link.start, link.end, _quoted(there) + sign + fragment.replace(" ", "%20")
                 elif not self._is_sole_name(link.name, self.paths[target]):
                     in_table = node.text[node.text.rfind("\n", 0, link.start) + 1 : link.start].lstrip().startswith("|")
-                    shown = "" if "|" in written else "\\" * in_table + f"|{written.strip()}"
-                    yield link.start, link.end, written.replace(link.name, self._name(here, target), 1) + shown
+                    yield link.start, link.end, self._renamed(here, written, link.name, target, in_table=in_table)
+
+    def _renamed(self, here: str, written: str, name: str, target: str, *, in_table: bool = False) -> str:
+        """What is to stand between a wiki link's brackets. It reads as it did."""
+        shown = "" if "|" in written else "\\" * in_table + f"|{written.strip()}"
+        return written.replace(name, self._name(here, target), 1) + shown
 
     def _is_sole_name(self, name: str, path: str) -> bool:
         stem = keys.without_suffix(name)

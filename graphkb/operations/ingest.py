@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -76,15 +76,7 @@ def ingest(workspace: Workspace, path: FilePath) -> Ingested:
         tally.problems.append(f"{root}: it is gone, so its files were removed. Ingest it again if it comes back.")
     else:
         raise NotFound(f"There is no file or folder at {quote(str(root), 300)}. Give the absolute path of one.")
-    for batch in _batches(workspace, files, known, tally):
-        with workspace.write("ingest", references={node.id: links for node, links in batch}) as transaction:
-            for node, _ in batch:
-                before = transaction.node(node.id)
-                if before and before.state == "live" and before.digest == node.digest:
-                    tally.done["unchanged"] += 1  # another process was quicker
-                else:
-                    tally.done["updated" if before and before.state == "live" else "added"] += 1
-                    transaction.put(_refreshed(before, node) if before else node)
+    _store(workspace, files, known, tally)
     if tally.obsolete:
         with workspace.write("ingest", "the file is gone, ignored or no longer text") as transaction:
             for gone in filter(None, map(transaction.node, tally.obsolete)):
@@ -96,6 +88,25 @@ def ingest(workspace: Workspace, path: FilePath) -> Ingested:
         project=workspace.caller.project,
         problems=tally.problems[:_PROBLEMS_SHOWN],
     )
+
+
+def refresh(workspace: Workspace, records: Iterable[Record]) -> int:
+    """Reads these nodes' files again, and counts the updated. One whose file gives no text now stays as it is."""
+    known, tally = {Path(each["path"]): each for each in records}, _Tally()
+    _store(workspace, list(known), known, tally)
+    return tally.done["updated"]
+
+
+def _store(workspace: Workspace, files: list[Path], known: dict[Path, Record], tally: _Tally) -> None:
+    for batch in _batches(workspace, files, known, tally):
+        with workspace.write("ingest", references={node.id: links for node, links in batch}) as transaction:
+            for node, _ in batch:
+                before = transaction.node(node.id)
+                if before and before.state == "live" and before.digest == node.digest:
+                    tally.done["unchanged"] += 1  # another process was quicker
+                else:
+                    tally.done["updated" if before and before.state == "live" else "added"] += 1
+                    transaction.put(_refreshed(before, node) if before else node)
 
 
 def _known_files(view: View, root: Path) -> dict[Path, Record]:

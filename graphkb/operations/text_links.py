@@ -1,7 +1,9 @@
 """Keeps the links that texts spell out pointing at whatever answers to their names."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from graphkb.formats import documents
 from graphkb.model import ids, keys
@@ -13,6 +15,13 @@ from graphkb.store.transaction import Transaction
 from graphkb.store.view import View
 
 LINK_TYPE = "links_to"
+
+
+class _Reach(NamedTuple):
+    """Where a text's links look for their targets."""
+
+    spaces: list[int]
+    vault: Path | None
 
 
 def settle(transaction: Transaction, parsed: Mapping[str, list[str]]) -> None:
@@ -28,9 +37,8 @@ def settle(transaction: Transaction, parsed: Mapping[str, list[str]]) -> None:
             if references or before:
                 _point(transaction, node, references)
                 rewritten.add(node.id)
-    for link in {link.id: link for key in sorted(moved) for link in transaction.links(keys.by_wanting(key))}.values():
-        if link.source not in rewritten:
-            look_again(transaction, link)
+    affected = {link.id: link for key in sorted(moved) for link in transaction.links(keys.by_wanting(key))}
+    look_again(transaction, (link for link in affected.values() if link.source not in rewritten))
 
 
 def spelt_in(view: View, node: Node) -> dict[str, str]:
@@ -39,26 +47,36 @@ def spelt_in(view: View, node: Node) -> dict[str, str]:
     return {name: link.target for link in links if isinstance(link, Link) for name in link.wanted}
 
 
-def look_again(transaction: Transaction, link: Link) -> None:
-    """Moves each of a link's names to the node that answers to it now."""
-    source = transaction.stored(link.source)
-    assert isinstance(source, Node)
-    spaces = _reach(transaction, source)
-    for name in link.wanted:
-        if (target := _target_of(transaction, source, name, spaces)) != link.target:
-            _attach(transaction, source, link.target, _wanted(transaction, source, link.target) - {name})
-            _attach(transaction, source, target, _wanted(transaction, source, target) | {name})
+def look_again(transaction: Transaction, links: Iterable[Link]) -> None:
+    """Moves each of these links' names to the node that answers to it now."""
+    by_source: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
+    for link in links:
+        by_source[link.source] += [(name, link.target) for name in link.wanted]
+    for source_id, names in by_source.items():
+        source = transaction.stored(source_id)
+        assert isinstance(source, Node)
+        reach = _reach(transaction, source)
+        for name, former in names:
+            if (target := _target_of(transaction, source, name, reach)) != former:
+                _attach(transaction, source, former, _wanted(transaction, source, former) - {name})
+                _attach(transaction, source, target, _wanted(transaction, source, target) | {name})
 
 
-def _target_of(transaction: Transaction, source: Node, reference: str, spaces: list[int]) -> str:
+def _target_of(transaction: Transaction, source: Node, reference: str, reach: _Reach) -> str:
     """A forgotten node keeps its links until another takes its name."""
+    spaces = reach.spaces
+
+    def file_in(folder: Path | None) -> keys.Entry | None:
+        found = transaction.find(keys.by_path(str(folder / reference)), spaces=spaces) if folder else []
+        return targets.choose(reference, source, found)
+
     if ids.is_id(reference) and isinstance(node := transaction.stored(reference), Node) and node.space.key in spaces:
         return node.id
+    # Obsidian tells namesakes apart by their paths from the vault, so a bare name means the one at its top.
+    if chosen := file_in(reach.vault):
+        return chosen.id
     # A file beside the source would win anyway, and a tree may have thousands called `index`.
-    beside = (
-        transaction.find(keys.by_path(str(Path(source.path).parent / reference)), spaces=spaces) if source.path else []
-    )
-    if (chosen := targets.choose(reference, source, beside)) and chosen.id != source.id:
+    if source.path and (chosen := file_in(Path(source.path).parent)) and chosen.id != source.id:
         return chosen.id
     found = [
         each for key in keys.for_reference(reference) for each in transaction.find(key, spaces=spaces, dead_too=True)
@@ -68,21 +86,24 @@ def _target_of(transaction: Transaction, source: Node, reference: str, spaces: l
     return chosen.id if chosen else _placeholder(transaction, source, reference)
 
 
-def _reach(transaction: Transaction, source: Node) -> list[int]:
+def _reach(transaction: Transaction, source: Node) -> _Reach:
     """What its owner and maker both see, and no other user's rows: a link that resolves tells that a name exists."""
     owner = transaction.caller.as_owner_of(source.space)
     maker = transaction.caller.as_owner_of(Space(source.space.project, *source.made_by))
     spaces = (transaction.space(key) for key in transaction.spaces_of(owner))
     limiting = maker if maker.may_read(source.space) else owner
-    return [space.key for space in spaces if space.user in ("", source.space.user) and limiting.may_read(space)]
+    return _Reach(
+        [space.key for space in spaces if space.user in ("", source.space.user) and limiting.may_read(space)],
+        documents.vault_of(Path(source.path).parent) if source.path else None,
+    )
 
 
 def _point(transaction: Transaction, source: Node, references: Iterable[str]) -> None:
     """Gives the source one link for each node that its references mean, and no other link from its text."""
     wanted: dict[str, set[str]] = {link.target: set() for link in transaction.links(keys.by_link_source(source.id))}
-    spaces = _reach(transaction, source)
+    reach = _reach(transaction, source)
     for name in references:
-        wanted.setdefault(_target_of(transaction, source, name, spaces), set()).add(name)
+        wanted.setdefault(_target_of(transaction, source, name, reach), set()).add(name)
     for target, names in wanted.items():
         _attach(transaction, source, target, names)
 

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+from graphkb.rules import words
 from graphkb.rules.ranking import SATURATION
 
 LENGTH_PENALTY = 0.75
@@ -11,6 +12,21 @@ SNIPPET_WORDS = 20
 
 _WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f])+")
 _ACCENTS = re.compile("[\u0300-\u036f]")
+_RESPELT_SIGNS = re.compile("[+#'’,:]")
+_RESPELT_PIECE = re.compile(r"[0-9]+|[a-z]|re|ve|ll")  # of `1,000`, `C#` or `we're`
+
+
+def indexed_as(phrase: str) -> list[set[str]]:
+    """For each word that the search index can find, longest first, the stems that it may have there.
+
+    The index respells words by their neighbours: `notepad++` is one word to it, and `isn't` is `is not`.
+    """
+    spelt = {words.lower(word[:100]) for word in words.split(words.prepare(_RESPELT_SIGNS.sub(" ", phrase)))}
+    return [
+        set(map(words.stem, (word, f"{word}plusplus", word.removesuffix("n"))))
+        for word in sorted(spelt, key=lambda word: (-len(word), word))
+        if not _RESPELT_PIECE.fullmatch(word)
+    ]
 
 
 def rank(phrase: str, items: Iterable[Sequence[str]], *, prefix: bool = False) -> list[int]:
@@ -18,8 +34,10 @@ def rank(phrase: str, items: Iterable[Sequence[str]], *, prefix: bool = False) -
     sought = _spaced(phrase)
     if not sought.strip():
         return []
-    found = []
+    found, longest = [], max(sought.split(), key=len)
     for at, fields in enumerate(items):
+        if not any(longest in _folded(field) for field in fields):  # far quicker than cutting them into words
+            continue
         spaced = "|".join(map(_spaced, fields))
         if count := spaced.count(sought.rstrip() if prefix else sought):
             found.append((at, count, spaced.count("  ") + 1))

@@ -91,16 +91,16 @@ def fix(workspace: Workspace) -> int:
         broken = [
             link for each in transaction.ask("broken_links") if isinstance(link := transaction.row(each["id"]), Link)
         ]
+        # Another node may answer to the name of one that has expired.
+        text_links.look_again(transaction, (link for link in broken if link.wanted))
         for link in broken:
-            _mend(transaction, link)
+            if not link.wanted:
+                _mend(transaction, link)
         return sum(link.id in transaction.changes for link in broken)
 
 
 def _mend(transaction: Transaction, link: Link) -> None:
     """A hand-made link moves on to a replaced end's successor, and goes with a forgotten one."""
-    if link.wanted:  # another node may answer to the name of one that has expired
-        text_links.look_again(transaction, link)
-        return
     source, target = (_successor(transaction, end) for end in (link.source, link.target))
     if not (source and target and transaction.may_change(link)) or "missing" in (source.state, target.state):
         return

@@ -1,12 +1,15 @@
 """Documents and sources whose files have changed or gone."""
 
+from collections import defaultdict
 from typing import Literal
 
+from graphkb.model.access import Space
 from graphkb.model.rows import clip
 from graphkb.operations import changes
-from graphkb.operations.ingest import ingest
+from graphkb.operations.ingest import refresh
 from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
+from graphkb.store.engine import Record
 from graphkb.store.view import View
 
 _REMEDIES = {
@@ -34,12 +37,12 @@ def find(workspace: Workspace, view: View) -> list[ChangedFile]:
 
 def fix(workspace: Workspace) -> int:
     """Reads changed files again, unless that would bury an edit. One that is gone may be on an unplugged disk."""
-    view, count = workspace.read(), 0
+    view = workspace.read()
+    by_space: defaultdict[Space, list[Record]] = defaultdict(list)
     for state, record in changes.on_disk(workspace, view):
         node = view.live(record["id"])
         if state == "changed" and node and view.may_change(node):
             ((last, _),) = view.journal.versions(node.id, node.version, 1)
             if last.action == "ingest":
-                project, agent, user = node.space
-                count += ingest(workspace.as_(project=project, agent=agent, user=user), node.path).updated
-    return count
+                by_space[node.space].append(record)
+    return sum(refresh(workspace.as_(**space._asdict()), records) for space, records in by_space.items())

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from graphkb.errors import InvalidArgument, quote
@@ -53,9 +54,17 @@ def _markdown(workspace: Workspace, folder: Folder) -> Written:
     wanted = {node.id: text_links.spelt_in(view, node) for node in nodes}
     files = wiki.files(view.caller.project, nodes, unspelt, wanted)
     root, removed, spared = folders.mirror(workspace, folder, files)
-    note = (
-        f"Not overwritten, since they are edited or not graphkb's: {listing(spared)}. Remove them to get the new ones."
-    )
+    notes = []
+    if spared:
+        notes.append(
+            f"Not overwritten, since they are edited or not graphkb's: {listing(spared)}. "
+            "Remove them to get the new ones."
+        )
+    if any(node.path and Path(node.path).is_relative_to(root) for node in nodes):
+        notes.append(
+            "This folder holds files that you ingest, so ingesting it would read the wiki back in. "
+            "Export to a folder of its own, which may be inside this one."
+        )
     return Written(
         path=str(root),
         format="markdown",
@@ -63,7 +72,7 @@ def _markdown(workspace: Workspace, folder: Folder) -> Written:
         links=len(edges),
         files=len(files) - len(spared),
         removed=removed,
-        notes=[note] if spared else [],
+        notes=notes,
     )
 
 

@@ -1,6 +1,5 @@
 """Writing files into a folder that a caller named, and nowhere else."""
 
-import json
 import os
 import secrets
 from collections.abc import Iterable, Iterator, Mapping
@@ -9,10 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from graphkb.errors import InvalidArgument
-from graphkb.formats import text
+from graphkb.formats import export_record, text
 from graphkb.operations.workspace import Workspace
-
-RECORD = ".graphkb-export.json"  # each file that the last export wrote, with its digest
 
 
 class Mirrored(NamedTuple):
@@ -35,8 +32,9 @@ def write(workspace: Workspace, folder: str | os.PathLike[str], files: Mapping[s
 
 def mirror(workspace: Workspace, folder: str | os.PathLike[str], files: Mapping[str, str]) -> Mirrored:
     """As `write`, but what an earlier export wrote is removed once it is obsolete, and no other file is touched."""
-    with _opened(workspace, folder, [*files, RECORD]) as root, workspace.store.cache.lock("export"):
-        earlier, digests = _recorded(root), {name: text.digest(content.encode()) for name, content in files.items()}
+    with _opened(workspace, folder, [*files, export_record.FILE_NAME]) as root, workspace.store.cache.lock("export"):
+        earlier = export_record.read(root)
+        digests = {name: text.digest(content.encode()) for name, content in files.items()}
         found = {name: _digest(root, name) for name in (*earlier, *files)}
         spared = [name for name in files if found[name] not in (None, digests[name], earlier.get(name))]
         obsolete = [name for name in earlier if name not in files and found[name] == earlier[name]]
@@ -46,9 +44,8 @@ def mirror(workspace: Workspace, folder: str | os.PathLike[str], files: Mapping[
                 with suppress(OSError):  # it is not empty
                     (root / parent).rmdir()
         ours = {name: digests[name] for name in digests.keys() - spared}
-        write(
-            workspace, root, {name: files[name] for name in ours} | {RECORD: json.dumps(ours, sort_keys=True, indent=0)}
-        )
+        record = {export_record.FILE_NAME: export_record.write(ours)}
+        write(workspace, root, {name: files[name] for name in ours} | record)
     return Mirrored(root, len(obsolete), spared)
 
 
@@ -81,13 +78,6 @@ def _opened(workspace: Workspace, folder: str | os.PathLike[str], names: Iterabl
         raise InvalidArgument(
             f"{error.filename or root} cannot be written: {error.strerror}. Give a folder you can write to."
         ) from error
-
-
-def _recorded(root: Path) -> dict[str, str]:
-    with suppress(FileNotFoundError, ValueError):
-        if isinstance(recorded := json.loads((root / RECORD).read_bytes()), dict):
-            return {name: digest for name, digest in recorded.items() if isinstance(digest, str)}
-    return {}
 
 
 def _digest(root: Path, name: str) -> str | None:

@@ -6,14 +6,14 @@ from itertools import islice
 
 from graphkb.model.ids import Kind
 from graphkb.model.rows import Node
-from graphkb.rules import phrases, words
+from graphkb.rules import phrases
 from graphkb.store import search
 from graphkb.store.view import View
 
 DEFAULT_SCOPE = "default"
 INDEX_ORIGIN = "_index"  # marks a project's index page, which lists and searches pass over
 
-_STEMS_SOUGHT = 4
+_WORDS_SOUGHT = 4
 
 
 def scope_of(memory: Node) -> str:
@@ -91,10 +91,17 @@ def _memory_fields(memory: Node) -> Sequence[str]:
 
 def _holding(view: View, kind: Kind, phrase: str) -> Iterator[Node]:
     """The nodes that may hold a phrase. The index stems its words, so it finds more than those that do."""
-    whole = {words.stem(words.lower(word[:100])) for word in words.split(words.prepare(phrase))}
-    if stems := sorted(whole, key=lambda stem: (-len(stem), stem))[:_STEMS_SOUGHT]:
-        where = search.Filter(view.spaces, view.now, kinds=[kind])
-        yield from filter(None, map(view.live, view.index.read(search.holding, stems, where)))
+    where = search.Filter(view.spaces, view.now, kinds=[kind])
+    holders = [
+        {node_id for stem in stems for node_id in view.index.read(search.holding, [stem], where)}
+        for stems in phrases.indexed_as(phrase)[:_WORDS_SOUGHT]
+    ]
+    listings: dict[Kind, Callable[[View], list[str]]] = {
+        "memory": memory_ids,
+        "document": document_ids,
+        "source": source_ids,
+    }
+    return filter(None, map(view.live, set.intersection(*holders) if holders else listings[kind](view)))
 
 
 def _best(

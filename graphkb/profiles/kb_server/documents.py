@@ -116,7 +116,7 @@ def kb_update(
 def kb_delete(
     workspace: Workspace, id: AtLeastOne, project_id: ProjectId | None = None, project_root: PathText | None = None
 ) -> Json:
-    """Delete a document. It stays in history, and its id is never used again."""
+    """Delete a document. It stays in history, and its id is never given to another."""
     with wire.in_project_or_all(workspace, project_id, project_root).write("forget") as transaction:
         if not (document := addresses.find(transaction, "document", str(id))):
             return {"deleted": False, "message": f"KB document not found: {id}"}
@@ -165,8 +165,9 @@ def kb_init(
     found = list(files.matching(workspace, root, patterns or ["**/*.md", "**/*.txt"], skip_patterns or ()))
     texts = [each for each in found if each.content and each.content.strip()]
     with workspace.write("ingest") as transaction:
+        held = set(read.document_ids(transaction))
         written = files.as_documents(transaction, texts, overwrite=overwrite)
-        _require_room(transaction, sum(node is not None and node.version == 1 for node in written.values()))
+        _require_room(transaction, sum(node is not None and node.id not in held for node in written.values()))
     titles = [node.title for node in written.values() if node]
     skipped = [
         each.name + ("" if each.name in written else " (empty or binary)")

@@ -4,7 +4,7 @@ import json
 from pathlib import PurePosixPath
 from typing import Any
 
-from graphkb.formats import file_names
+from graphkb.formats import file_names, flat_wiki
 from graphkb.formats.wiki_tables import TYPES
 from graphkb.model import times
 from graphkb.model.rows import Node
@@ -28,8 +28,7 @@ def only(shape: Json, *names: str) -> Json:
 
 
 def start(text: str, units: int) -> str:
-    """Lengths count UTF-16 units, but a character is never cut in half."""
-    return text[:units].encode("utf-16-le")[: 2 * units].decode("utf-16-le", "ignore")
+    return flat_wiki.start(text, units)
 
 
 def cut(shape: Json, units: int | None) -> Json:
@@ -116,7 +115,7 @@ def _orphan(memory: Node) -> Json:
     tags = write.tags_of(memory)
     return {
         "id": addresses.of(memory),
-        "preview": memory.text[:80],
+        "preview": start(memory.text, 80),
         "tags": None if tags is None else json.dumps(tags, ensure_ascii=False, separators=(",", ":")),
         "created_at": time(memory.created_at),
     }

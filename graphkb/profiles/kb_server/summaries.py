@@ -148,7 +148,7 @@ def _state(view: View, texts: dict[str, str], *, memory: bool, documents: bool) 
             for each in (read.memories(view, 50, read.DEFAULT_SCOPE) if memory else ())
         ],
         "knowledge_base": [
-            {"title": each["title"], "excerpt": each["content"][:500], "source": each.get("source")}
+            {"title": each["title"], "excerpt": shapes.start(each["content"], 500), "source": each.get("source")}
             for each in map(shapes.document, read.nodes(view, read.document_ids(view) if documents else (), 20))
         ],
     }

@@ -120,6 +120,7 @@ class _Declaration(Declaration):
         def explained(problem: Mapping[str, Any]) -> str:
             name = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in problem["loc"])[1:]
             cause = problem["msg"].removeprefix("Value error, ").removeprefix("Input ").removeprefix("Value ")
+            cause = cause.replace(" after validation", "")
             return f'"{name}" ' + ("is required" if problem["type"] == "missing" else cause[0].lower() + cause[1:])
 
         return str(invalid(", ".join(map(explained, problems[:30]))))
