@@ -219,6 +219,7 @@ def test_an_agent_exports_only_what_it_may_read(busy, store, tmp_path):
         (lambda text: text.replace('"text":"Gone"', '"text":"\\ud800"'), "is damaged"),
         (lambda text: text.replace('"target":"d_', '"target":"s_'), "refers to a node that is not there"),
         (lambda text: text.replace('"graphkb_archive":1', '"graphkb_archive":2'), "later graphkb"),
+        (lambda text: text.replace('"graphkb_archive":1', '"graphkb_archive":"1"'), "Line 1 .* version should be 1"),
     ],
 )
 def test_a_damaged_archive_imports_nothing(busy, tmp_path, damage, message):

@@ -146,6 +146,27 @@ def test_repeats_and_chatter_are_stored_as_given_and_come_in_pages(call):
     assert [call("memory_list", scope=scope)["total_count"] for scope in ("default", "other", "oth")] == [3, 1, 0]
 
 
+@pytest.mark.parametrize(
+    ("tool", "listed", "usual", "most"),
+    [
+        ("memory_search", None, 5, 100),
+        ("kb_search", None, 5, 100),
+        ("source_search", None, 10, 100),
+        ("memory_list", "entries", 50, 500),
+        ("source_list", "sources", 50, 500),
+    ],
+)
+def test_each_list_has_its_usual_and_its_greatest_length(call, docs, tool, listed, usual, most):
+    names = [f"{number}.md" for number in range(usual + 1)]
+    call("source_ingest", files=[{"filename": name, "content": "word"} for name in names])
+    call("kb_init", project_root=str(docs(dict.fromkeys(names, "word"))))
+    for _ in names:
+        call("memory_store", content="word")
+    replies = [call(tool, query="word"), call(tool, query="word", limit=most)]
+    assert [len(each[listed] if listed else each) for each in replies] == [usual, usual + 1]
+    assert '"limit"' in refusal(call, tool, query="word", limit=most + 1)
+
+
 def test_memory_search_is_literal_in_one_scope_or_by_phrase(call):
     call("memory_store", content="Tide tables: 100% ÉTÉ", tags=["harbour"])
     call("memory_store", content="tables of the tides", tags=["Harbour"])
@@ -266,6 +287,8 @@ def test_caps_apply_only_when_set(call, docs, monkeypatch):
     monkeypatch.setenv("MAX_MEMORY_ENTRIES", "1")
     monkeypatch.setenv("MAX_KB_ENTRIES", "1")
     monkeypatch.setenv("MAX_KB_CONTENT_SIZE", "3")
+    monkeypatch.setenv("MAX_CONTENT_SIZE", "3")
+    refusal(call, "memory_store", content="four")
     call("memory_store", content="one")
     with pytest.raises(ToolError, match="MAX_MEMORY_ENTRIES is 1"):
         call("memory_store", content="two")

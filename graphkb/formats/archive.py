@@ -56,7 +56,9 @@ def read(path: Path) -> Iterator[Entry]:
                     raise ValueError(f"it counts {value['rows']} rows, and there are {count}")
             elif kind != _MARK:
                 raise ValueError("it is neither a commit nor a row")
-            elif value != VERSION:
+            elif not isinstance(value, int) or value < VERSION:
+                raise ValueError(f"its version should be {VERSION}")
+            elif value > VERSION:
                 raise InvalidArgument(f"{path} was written by a later graphkb. Upgrade, then import it again.")
         except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError) as error:
             cause = _first_problem(error) if isinstance(error, ValidationError) else str(error)[:200]

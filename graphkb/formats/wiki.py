@@ -119,7 +119,7 @@ class _Wiki:
         def relinked(found: re.Match[str]) -> str:
             name = markdown.wiki_target(found[1])
             reference = documents.named_page(Path(node.path).parent, name, lambda _: False) if node.path else name
-            if reference in wanted and (target := self._nodes.get(wanted[reference])):
+            if reference and (target := self._nodes.get(wanted.get(reference, ""))):
                 by_file = reference == target.id or keys.ends_path(reference, target.path)
                 if by_file and not self._is_sole_name(name, self.paths[target.id]):
                     return f"[[{self._renamed(here, found[1], name, target.id)}]]"
