@@ -131,7 +131,9 @@ def test_commands_search_by_meaning_with_a_model_from_a_folder(model, tmp_path):
     folder = shutil.copytree(hub.folder_for(config.DEFAULT_MODEL), tmp_path / "my model")
     env = {"GRAPHKB_EMBEDDINGS": str(folder), "HF_HOME": str(tmp_path / "empty"), "HF_HUB_OFFLINE": "1"}
     command("remember", NOTES["car"], env=env)
-    assert [hit["text"] for hit in command("recall", "what does my vehicle require?", env=env)["hits"]] == [NOTES["car"]]
+    assert [hit["text"] for hit in command("recall", "what does my vehicle require?", env=env)["hits"]] == [
+        NOTES["car"]
+    ]
 
 
 def test_a_model_without_an_onnx_graph_is_converted(model, monkeypatch, store):

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from graphkb.formats import pdf, tables, text
+from graphkb.model.rows import Node
 
 _ESCAPES = re.compile(r"\\\\|(?:\\u(?!00[0-9]|202[89])[0-9a-fA-F]{4})+")
 
@@ -25,9 +26,9 @@ def extract(data: bytes, file_type: str, *, short_rows: bool = True) -> Extracte
     return Extracted(_unescaped(content) if file_type == "json" else content)
 
 
-def is_pdf(path: str) -> bool:
+def has_pages(source: Node) -> bool:
     """If so its places are pages, and otherwise rows."""
-    return path.lower().endswith(".pdf")
+    return "pdf" in (source.type.lower(), (source.path or source.title).lower().rpartition(".")[2])
 
 
 def _joined(parts: list[tuple[int, str]]) -> Extracted:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from graphkb.errors import InvalidArgument
-from graphkb.formats.sources import is_pdf
+from graphkb.formats.sources import has_pages
 from graphkb.model import times
 from graphkb.model.access import GLOBAL
 from graphkb.model.ids import Kind
@@ -138,7 +138,7 @@ def _hit(
     if entry is None or entry.live_until <= view.now:
         return None
     whole = entry.kind == "memory" and not brief
-    in_table = candidate.passage.place and not is_pdf(entry.path or entry.title)
+    in_table = candidate.passage.place and (source := view.node(entry.id)) and not has_pages(source)
     if in_table:  # only the best row
         width = min(width, max(map(len, candidate.passage.text.split("\n"))))
     passage = candidate.passage if whole else passages.excerpt(candidate.passage, weights, width)

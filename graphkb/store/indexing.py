@@ -6,7 +6,7 @@ from base64 import b64decode
 from pathlib import PurePath
 
 from graphkb.formats.documents import is_markdown
-from graphkb.formats.sources import is_pdf
+from graphkb.formats.sources import has_pages
 from graphkb.model import access, keys
 from graphkb.model.rows import Link, Node
 from graphkb.rules import passages, sessions, spelling, words
@@ -142,7 +142,7 @@ def _digest(text: str) -> int:
 
 def _passages(node: Node) -> list[passages.Passage]:
     if node.places:
-        return passages.split_placed(node.text, node.places, rows=not is_pdf(node.path or node.title))
+        return passages.split_placed(node.text, node.places, rows=not has_pages(node))
     if not node.path and len(node.text) <= passages.PASSAGE_CHARACTERS:
         return [passages.Passage(1, node.text)]
     found = passages.split(node.content, front_lines=node.front_matter.count("\n"), markdown=is_markdown(node))
