@@ -12,7 +12,7 @@ from graphkb.errors import Ambiguous, Error, Forbidden, InvalidArgument, NewerSt
 from graphkb.version import __version__
 
 if TYPE_CHECKING:
-    from graphkb.knowledge_base import KnowledgeBase, open
+    from graphkb.knowledge_base import KnowledgeBase, PastGraph, example, open
 
 __all__ = [
     "Ambiguous",
@@ -22,16 +22,25 @@ __all__ = [
     "KnowledgeBase",
     "NewerStore",
     "NotFound",
+    "PastGraph",
     "QueryError",
     "StorageError",
     "__version__",
+    "example",
     "open",
 ]
 
 
+def load_ipython_extension(shell: Any) -> None:
+    """For `%load_ext graphkb`, which adds `%%cypher`."""
+    from graphkb import magic
+
+    magic.register(shell)
+
+
 def __getattr__(name: str) -> Any:
     # The store's child processes import this package too, and start faster without the library on top.
-    if name in ("KnowledgeBase", "open"):
+    if name in ("KnowledgeBase", "PastGraph", "example", "open"):
         from graphkb import knowledge_base
 
         return getattr(knowledge_base, name)

@@ -2,14 +2,18 @@
 
 import inspect
 import os
+import sys
 from collections.abc import Callable
+from datetime import date, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Concatenate, Self
+from typing import TYPE_CHECKING, Any, Concatenate, Self
 
 from graphkb import config
 from graphkb.formats.obsidian import Style
-from graphkb.operations import maintenance, networks
-from graphkb.operations.cypher import cypher
+from graphkb.model import times
+from graphkb.operations import example as bookshop
+from graphkb.operations import maintenance, networks, past, structure
+from graphkb.operations.cypher import NamedQueries, Rows, cypher, named_queries
 from graphkb.operations.declare import Operation, P, R
 from graphkb.operations.exports import obsidian
 from graphkb.operations.exports.export import Written, export
@@ -33,9 +37,13 @@ if TYPE_CHECKING:
     import networkx
 
 
-def _method(operation: Operation[P, R]) -> Callable[Concatenate["KnowledgeBase", P], R]:
-    def method(self: "KnowledgeBase", /, *args: P.args, **kwargs: P.kwargs) -> R:
-        return operation(self._workspace, *args, **kwargs)
+def _method(operation: Operation[P, R]) -> Callable[Concatenate["Explorer", P], R]:
+    def method(self: "Explorer", /, *args: P.args, **kwargs: P.kwargs) -> R:
+        result = operation(self._workspace, *args, **kwargs)
+        if isinstance(result, Rows) and not kwargs.get("max_tokens"):  # the caller has asked for no budget
+            result.warning_if_cut()
+        project: Any = kwargs.get("project")
+        return result.attached(self._workspace.in_project(os.fspath(project)) if project else self._workspace)
 
     # For help() and a notebook's completions: the names and defaults, without the validators in the annotations.
     own = inspect.Parameter("self", inspect.Parameter.POSITIONAL_ONLY)
@@ -45,11 +53,55 @@ def _method(operation: Operation[P, R]) -> Callable[Concatenate["KnowledgeBase",
     return method
 
 
-class KnowledgeBase:
-    """One project of a store. Any number may be open at once, in any processes, and threads may share one."""
+class Explorer:
+    """What can be asked of the graph both now and as it stood at an earlier time."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
+
+    cypher = _method(cypher)
+    visualize = _method(visualize)
+    shortest_path = _method(structure.shortest_path)
+    hubs = _method(structure.hubs)
+    communities = _method(structure.communities)
+
+    @property
+    def path(self) -> Path:
+        """The store's folder."""
+        return self._workspace.store.path
+
+    @property
+    def project(self) -> str:
+        return self._workspace.caller.project
+
+    def queries(self) -> NamedQueries:
+        """The queries that `cypher` runs by name."""
+        return named_queries()
+
+    def to_networkx(self) -> "networkx.MultiDiGraph[str]":
+        """The live nodes, by id, and their edges. An edge from a memory to its entity has the type `about`."""
+        return networks.to_networkx(self._workspace)
+
+    def as_of(self, when: str | date) -> "PastGraph":
+        """The graph as it stood at a time: an ISO time, a day (its start), or a duration ago such as `7d`."""
+        return PastGraph(past.at(self._workspace, when))
+
+
+class PastGraph(Explorer):
+    """The graph at an earlier time. It only reads, and lasts while its knowledge base is open."""
+
+    _workspace: past.PastWorkspace
+
+    @property
+    def time(self) -> datetime:
+        return times.to_datetime(self._workspace.moment)
+
+    def __repr__(self) -> str:
+        return f"<PastGraph {str(self.path)!r}, project {self.project!r}, as of {times.iso(self._workspace.moment)}>"
+
+
+class KnowledgeBase(Explorer):
+    """One project of a store. Any number may be open at once, in any processes, and threads may share one."""
 
     remember = _method(remember)
     recall = _method(recall)
@@ -61,17 +113,6 @@ class KnowledgeBase:
     history = _method(history)
     ingest = _method(ingest)
     lint = _method(lint)
-    cypher = _method(cypher)
-    visualize = _method(visualize)
-
-    @property
-    def path(self) -> Path:
-        """The store's folder."""
-        return self._workspace.store.path
-
-    @property
-    def project(self) -> str:
-        return self._workspace.caller.project
 
     def in_project(self, project: str) -> Self:
         """Another project of the same store. Closing either closes both."""
@@ -99,10 +140,6 @@ class KnowledgeBase:
         """Write the entities and their relations into an Obsidian vault."""
         return obsidian.to_obsidian(self._workspace, folder, style, index=index)
 
-    def to_networkx(self) -> "networkx.MultiDiGraph[str]":
-        """The live nodes, by id, and their edges. An edge from a memory to its entity has the type `about`."""
-        return networks.to_networkx(self._workspace)
-
     def close(self) -> None:
         """Free the working copy. Every write is already on disk, so nothing is lost without this."""
         self._workspace.store.close()
@@ -117,6 +154,13 @@ class KnowledgeBase:
         return f"<KnowledgeBase {str(self.path)!r}, project {self.project!r}>"
 
 
+class Example(KnowledgeBase):
+    @property
+    def wiki(self) -> Path:
+        """The folder of Markdown that it has ingested: a copy, which may be edited."""
+        return bookshop.wiki_of(self.path)
+
+
 def open(
     store: str | os.PathLike[str] | None = None,
     project: str | None = None,
@@ -129,4 +173,20 @@ def open(
     `store`, `project` and `agent` default to GRAPHKB_STORE, GRAPHKB_PROJECT and GRAPHKB_AGENT. During long work,
     `progress` is called with what is being done, how much is done and how much there is.
     """
+    _offer_magic()
     return KnowledgeBase(Workspace.open(store, config.caller(project, agent), progress))
+
+
+def example() -> Example:
+    """An invented bookshop to try things on, in a temporary store that goes when it is closed or Python exits."""
+    _offer_magic()
+    return Example(bookshop.build())
+
+
+def _offer_magic() -> None:
+    """Inside IPython, unless `%%cypher` is taken. Another thread may be halfway through importing IPython."""
+    shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
+    if shell and not shell.find_cell_magic("cypher"):
+        from graphkb import magic
+
+        magic.register(shell)

@@ -71,8 +71,8 @@ def test_text_can_be_piped_in_and_cannot_drive_the_terminal():
 
 def test_the_demo_needs_nothing_and_leaves_only_its_picture(tmp_path, store):
     shown = output("demo")
-    assert "store.md:" in shown
-    assert "orphans 0, broken links 0" in shown
+    assert "every night at 03:30" in shown
+    assert "orphans 1, broken links 2" in shown
     assert [path.name for path in tmp_path.iterdir()] == ["graphkb-demo.html"]
 
 

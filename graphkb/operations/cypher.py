@@ -1,24 +1,27 @@
 """A user's own Cypher."""
 
 import warnings
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from datetime import UTC, date, datetime
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
-from pydantic import PrivateAttr
+from pydantic import BeforeValidator, PrivateAttr
 from pydantic_core import to_json
 
 from graphkb.errors import QueryError, quote
-from graphkb.model import ids
+from graphkb.model.limits import JSON_DEPTH
 from graphkb.model.rows import clip
+from graphkb.operations import graph_values, networks, past
 from graphkb.operations.arguments import JsonObject, Moment, Positive, QueryText
 from graphkb.operations.declare import operation
-from graphkb.operations.results import Result, data_frame, fitted
+from graphkb.operations.results import Result, fitted
 from graphkb.operations.workspace import Workspace
-from graphkb.rules import budget, cypher_guard, dates
+from graphkb.rules import budget, cypher_guard
 from graphkb.store import queries
+from graphkb.store.live import Past
 from graphkb.store.sandbox import Table
 
 if TYPE_CHECKING:
+    import networkx
     import pandas
 
 _LISTING = "queries"
@@ -32,29 +35,85 @@ class Rows(Result):
     omitted: int = 0
     omitted_columns: int = 0
     note: str = ""
-    _table: Table | None = PrivateAttr(default=None)
+    _table: Table | None = PrivateAttr(default=None)  # all of it, if the reply is cut
+    _warns: bool = PrivateAttr(default=False)
+
+    def whole(self) -> "Rows":
+        """The same result with every row in full, including what the reply's budget left out."""
+        if self._table is None:
+            return self
+        columns, rows, total = self._table
+        note = f"Only the first {len(rows):,} rows are here. Page with SKIP and LIMIT." * (len(rows) < total)
+        whole = Rows.model_construct(columns=columns, rows=rows, omitted=total - len(rows), note=note)
+        return whole.attached(self._workspace())
 
     def to_pandas(self) -> "pandas.DataFrame":
-        """Every row in full, including what the reply's budget left out."""
-        table = self._whole()
-        return data_frame(table.rows, table.columns)
+        """The whole result."""
+        from graphkb.operations.notebook import frames
+
+        return frames.from_rows(self._all_rows(), self.whole().columns)
+
+    def to_networkx(self) -> "networkx.MultiDiGraph[str]":
+        """The nodes and edges of the whole result. A node that is there only by its id has just a `kind`."""
+        return networks.from_rows(self._all_rows())
 
     def node_ids(self) -> list[str]:
         """Each node of the whole result once, in order: returned whole, in a path, as an edge's end or by id."""
-        return list(dict.fromkeys(_node_ids(self._whole().rows)))
+        return graph_values.node_ids(self._all_rows())
 
-    def _whole(self) -> Table:
-        table = self._table or Table(self.columns, self.rows, len(self.rows) + self.omitted)
-        if len(table.rows) < table.total:
-            warnings.warn(f"Only the first {len(table.rows):,} rows are here. Page with SKIP and LIMIT.", stacklevel=3)
-        return table
+    def warning_if_cut(self) -> Self:
+        """Makes it warn whoever reads `rows`, if the budget has cut them."""
+        self._warns = self._table is not None
+        return self
+
+    def _all_rows(self) -> list[list[Any]]:
+        whole = self.whole()
+        if whole.omitted:
+            warnings.warn(whole.note, stacklevel=3)
+        return whole.rows
+
+    if not TYPE_CHECKING:  # or any attribute would pass the type check
+
+        def __getattribute__(self, name):
+            if name == "rows" and self._warns:
+                warnings.warn("These rows are cut to an assistant's budget. Use .whole().rows.", stacklevel=2)
+            return super().__getattribute__(name)
+
+
+class NamedQuery(Result):
+    name: str
+    parameters: list[str]
+    description: str
+    text: str
+
+
+class NamedQueries(Result):
+    queries: list[NamedQuery]
+
+
+def _as_json(value: Any, depth: int = 0) -> Any:
+    """From Python, values may be times, sets, or numpy's and pandas's. The engine reads a time from its text."""
+    if depth > JSON_DEPTH:  # to be refused
+        return value
+    if isinstance(value, datetime):  # one without a zone is local, as everywhere
+        return datetime.fromisoformat(value.isoformat()).astimezone(UTC).replace(tzinfo=None).isoformat()
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, dict):
+        return {key: _as_json(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list | tuple | set | frozenset):
+        return [_as_json(item, depth + 1) for item in value]
+    return _as_json(value.tolist(), depth + 1) if hasattr(value, "tolist") else value
+
+
+Parameters = Annotated[JsonObject, BeforeValidator(_as_json)]
 
 
 @operation("reads")
 def cypher(
     workspace: Workspace,
     query: QueryText,
-    parameters: JsonObject | None = None,
+    parameters: Parameters | None = None,
     *,
     as_of: Moment | None = None,
     max_tokens: Positive = budget.DEFAULT_TOKENS,
@@ -78,15 +137,30 @@ def cypher(
         raise QueryError(
             f"The query uses the parameter {missing}, which has no value. Give it in parameters."
         ) from None
+    workspace = past.at(workspace, as_of) if as_of else workspace
     view = workspace.read()
-    table = workspace.store.sandboxes.run(
-        view, checked, used, dates.moment("as_of", as_of, view.now) if as_of else None
+    table = workspace.store.sandboxes.run(view, checked, used, view.now if isinstance(view, Past) else None)
+    remedy = "Raise max_tokens." if name else "Page with SKIP and LIMIT, or raise max_tokens."
+    return _reply(table, max_tokens, remedy).attached(workspace)
+
+
+def parameter_names(query: str) -> list[str]:
+    """Those that a query uses, whether it is written out or named."""
+    name = cypher_guard.bare_name(query)
+    return [] if name == _LISTING else cypher_guard.parameter_names(_named(name) if name else query)
+
+
+def named_queries() -> NamedQueries:
+    return NamedQueries(
+        queries=[
+            NamedQuery(name=each.name, parameters=sorted(each.parameters), description=each.description, text=each.text)
+            for each in queries.for_exploring().values()
+        ]
     )
-    return _reply(table, max_tokens, "Raise max_tokens." if name else "Page with SKIP and LIMIT, or raise max_tokens.")
 
 
 def _listing() -> Table:
-    rows = [[each.name, sorted(each.parameters), each.description] for each in queries.for_exploring().values()]
+    rows: list[list[Any]] = [[each.name, each.parameters, each.description] for each in named_queries().queries]
     return Table(["name", "parameters", "description"], rows, len(rows))
 
 
@@ -129,7 +203,7 @@ def _reply(table: Table, max_tokens: int, remedy: str) -> Rows:
     if not fits(result, 1):
         few = min(len(rows), _FEW_ROWS)
         result = most_rows(budget.largest(lambda width: fits(reply(few, width), few), len(columns), least=1))
-    result._table = table
+    result._table = table if result.note else None
     return result
 
 
@@ -140,13 +214,3 @@ def _shortened(value: Any) -> Any:
         kept = budget.largest(lambda count: len(to_json(value[:count])) <= 2 * _CELL_CHARACTERS, len(value), least=1)
         return [*map(_shortened, value[:kept]), *["…"] * (kept < len(value))]
     return clip(value, _CELL_CHARACTERS) if isinstance(value, str) else value
-
-
-def _node_ids(value: Any) -> Iterator[str]:
-    if isinstance(value, dict):
-        value = [value.get(key) for key in ("id", "source", "target")] if "_label" in value else list(value.values())
-    if isinstance(value, list):
-        for item in value:
-            yield from _node_ids(item)
-    elif isinstance(value, str) and ids.is_id(value) and not ids.is_link(value):
-        yield value

@@ -2,11 +2,12 @@
 
 import heapq
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 from graphkb.formats.picture import Arrow
 from graphkb.model import ids
+from graphkb.store.live import Past
 from graphkb.store.queries import NO_LIMIT
 from graphkb.store.view import View
 
@@ -25,7 +26,7 @@ class Edges:
 
     def of(self, node_id: str) -> list[Arrow]:
         if node_id not in self._known and not self._complete:
-            if len(self._known) < _MOST_LOOKUPS:
+            if len(self._known) < _MOST_LOOKUPS and not isinstance(self._view, Past):
                 self._known[node_id] = sorted(set(self._look_up(node_id)))
             else:
                 self.read_all()
@@ -53,13 +54,13 @@ class Edges:
             yield from (Arrow(far["id"], node_id, "about") for far in ask("memory_titles_about", id=node_id))
 
 
-def neighbourhood(edges: Edges, centre: str, depth: int, limit: int) -> list[str]:
+def neighbourhood(edges: Edges, centres: Sequence[str], depth: int, limit: int) -> list[str]:
     """The nodes within `depth` steps, nearest first. Only the first `limit` are followed.
 
     The nodes of one step take turns to add a neighbour, so that a hub does not crowd out the rest, and each adds its
     memories last.
     """
-    found, frontier = {centre: None}, [centre]
+    found, frontier = dict.fromkeys(centres), list(centres)[:limit]
     for _ in range(depth):
         beyond = [sorted(edges.neighbours(node), key=lambda far: ids.kind_of(far) == "memory") for node in frontier]
         new = dict.fromkeys(far for turn in zip_longest(*beyond) for far in turn if far and far not in found)

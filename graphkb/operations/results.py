@@ -1,11 +1,11 @@
 """What all results share."""
 
-from collections.abc import Callable, Iterable, Sequence
+import os
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
-from graphkb.errors import Error
 from graphkb.model.ids import Kind, kind_of
 from graphkb.model.rows import clip
 from graphkb.rules import budget
@@ -13,8 +13,16 @@ from graphkb.rules import budget
 if TYPE_CHECKING:
     import pandas
 
+    from graphkb.operations.visualize import Picture
+    from graphkb.operations.workspace import Workspace
+
+_PLAIN_CHARACTERS = 10_000
+
 
 class Result(BaseModel):
+    # Where it came from, for `draw`. Unlike a private attribute, a slot stays out of comparisons, copies and pickles.
+    __slots__ = ("_origin",)
+
     model_config = ConfigDict(defer_build=True)  # a command uses one result type of the many
 
     def to_json(self) -> str:
@@ -23,6 +31,38 @@ class Result(BaseModel):
 
     def size(self) -> int:
         return len(self.to_json().encode())
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """A row for each hit, node, finding or other record, with times as times."""
+        from graphkb.operations.notebook import frames
+
+        return frames.of(self)
+
+    def draw(self, depth: int | None = None, *, output: str | os.PathLike[str] | None = None) -> "Picture":
+        """A picture of the nodes in this result, and of those within `depth` steps of them.
+
+        The depth is 0 for a query's rows and for a community, and otherwise 1.
+        """
+        from graphkb.operations.notebook import drawing
+
+        return drawing.draw(self, self._workspace(), depth, output)
+
+    def attached(self, workspace: "Workspace | None") -> Self:
+        """Lets it be drawn from this workspace, unless it has one already."""
+        object.__setattr__(self, "_origin", self._workspace() or workspace)
+        return self
+
+    def _workspace(self) -> "Workspace | None":
+        return getattr(self, "_origin", None)
+
+    def _repr_html_(self) -> str:
+        from graphkb.operations.notebook import display
+
+        return display.html(self)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """A notebook saves this beside the HTML."""
+        printer.text(clip(repr(self), _PLAIN_CHARACTERS))
 
 
 class Quote(Result):
@@ -68,13 +108,7 @@ def listing(names: Sequence[str], most: int = 5) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
-def data_frame(rows: Iterable[Sequence[Any]], columns: Sequence[str]) -> "pandas.DataFrame":
-    try:
-        import pandas
-    except ImportError as error:
-        raise Error("to_pandas needs pandas. Run: pip install pandas") from error
-    return pandas.DataFrame(list(rows), columns=list(columns))
-
-
 def records_frame(records: Sequence[Result], shape: type[Result]) -> "pandas.DataFrame":
-    return data_frame([list(each.model_dump().values()) for each in records], list(shape.model_fields))
+    from graphkb.operations.notebook import frames
+
+    return frames.from_records(records, shape)

@@ -1,17 +1,18 @@
 """A picture of the graph, of one node's neighbourhood, or of given nodes."""
 
 import hashlib
-import html
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from graphkb.errors import InvalidArgument, quote
-from graphkb.formats import picture
+from graphkb.formats import cell_output, picture
+from graphkb.model import times
 from graphkb.model.rows import clip
 from graphkb.operations import picture_choice, picture_content, resolve
 from graphkb.operations.arguments import Count, Depth, FilePath, Reference
 from graphkb.operations.declare import operation
+from graphkb.operations.past import PastWorkspace
 from graphkb.operations.picture_choice import Edges
 from graphkb.operations.picture_content import Content
 from graphkb.operations.results import Result
@@ -32,9 +33,8 @@ class Picture(Result):
     _page: str = ""  # a later picture may be written to the same path
 
     def _repr_html_(self) -> str:
-        page = html.escape(self._page or Path(self.path).read_text(encoding="utf-8"))
-        style = "box-sizing:border-box;width:100%;height:600px;border:1px solid #8884;border-radius:8px"
-        return f'<iframe srcdoc="{page}" title="graphkb picture" sandbox="allow-scripts" style="{style}"></iframe>'
+        page = self._page or Path(self.path).read_text(encoding="utf-8")
+        return cell_output.block([cell_output.frame(page, "graphkb picture")])
 
 
 class _Scene(NamedTuple):
@@ -81,8 +81,6 @@ def page(
     With `open_button`, and in a frame, a node's panel has a button that posts `{type: "graphkb:open", id}` to the
     parent window.
     """
-    if not 0 <= depth <= 10:
-        raise InvalidArgument(f"depth cannot be {depth}: it must be from 0 to 10.")
     return picture.render(_drawing(_scene(workspace, around, depth, limit)), open_button=open_button)
 
 
@@ -90,27 +88,31 @@ def draw(
     workspace: Workspace,
     node_ids: Iterable[str],
     *,
+    depth: int = 0,
     highlight: Iterable[str] = (),
     title: str = "Chosen nodes",
     output: str | None = None,
     limit: int = MOST_NODES,
 ) -> Picture:
-    """A picture of these nodes and the edges among them.
+    """A picture of these nodes, those within `depth` steps of them, and the edges among them all.
 
     The nodes in `highlight` are drawn too, and stand out with the edges between them. An id that names no live node
     that the caller may see is passed over.
     """
-    _check(limit)
+    _check(depth, limit)
     path, view, marked = _output_path(workspace, output), workspace.read(), dict.fromkeys(highlight)
     entries = map(view.entry, marked | dict.fromkeys(node_ids))
-    live = [entry.id for entry in entries if entry and entry.live_until > view.now]
-    content = picture_content.read(view, Edges(view), live[:limit], marked, _most_broken(limit))
+    edges = Edges(view)
+    live = picture_choice.neighbourhood(
+        edges, [entry.id for entry in entries if entry and entry.live_until > view.now], depth, limit
+    )
+    content = picture_content.read(view, edges, live[:limit], marked, _most_broken(limit))
     scene = _Scene(
         "nodes-" + hashlib.blake2b(repr((live[:limit], marked, title)).encode(), digest_size=6).hexdigest(),
         title,
         content,
         len(live[limit:]),
-        "{} more",
+        "at least {} more" if depth else "{} more",
         "Raise limit, or give fewer nodes.",
         "There are no nodes to draw.",
     )
@@ -118,12 +120,12 @@ def draw(
 
 
 def _scene(workspace: Workspace, around: str | None, depth: int, limit: int) -> _Scene:
-    _check(limit)
+    _check(depth, limit)
     view = workspace.read()
     edges = Edges(view)
     if around:
         centre = resolve.entry(view, around)
-        found, marked = picture_choice.neighbourhood(edges, centre.id, depth, limit), [centre.id]
+        found, marked = picture_choice.neighbourhood(edges, [centre.id], depth, limit), [centre.id]
         name, title, omission = centre.id, f"Around {clip(centre.title, 300)}", "at least {} more"
     else:
         found, marked = picture_choice.overview(view, edges, limit), []
@@ -133,7 +135,9 @@ def _scene(workspace: Workspace, around: str | None, depth: int, limit: int) -> 
     return _Scene(name, title, content, len(found[limit:]), omission, remedy)
 
 
-def _check(limit: int) -> None:
+def _check(depth: int, limit: int) -> None:
+    if not isinstance(depth, int) or not 0 <= depth <= 10:
+        raise InvalidArgument(f"depth cannot be {quote(depth)}: it must be from 0 to 10.")
     if limit > MOST_NODES:
         raise InvalidArgument(f"limit cannot be {limit}: a page stays usable up to {MOST_NODES:,} nodes. Use around.")
     if limit < 1:
@@ -167,6 +171,9 @@ def _counted(count: int, noun: str, phrase: str = "{}") -> str:
 
 
 def _save(workspace: Workspace, scene: _Scene, path: Path | None) -> Picture:
+    if isinstance(workspace, PastWorkspace):
+        when = times.local_iso(workspace.moment)[:16].replace("T", " ").removesuffix(" 00:00")
+        scene = scene._replace(name=f"{scene.name}-{workspace.moment}", title=f"{scene.title}, as of {when}")
     path = path or _default_path(workspace, scene.name)
     text = picture.render(_drawing(scene))
     try:

@@ -1,0 +1,82 @@
+"""An invented bookshop, in a temporary store. Its wiki and the story of its writes are in `example_files/`."""
+
+import os
+import shutil
+import tempfile
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from graphkb import config
+from graphkb.model import times
+from graphkb.model.access import Caller
+from graphkb.operations.ingest import ingest
+from graphkb.operations.link import link
+from graphkb.operations.remember import remember
+from graphkb.operations.update import update
+from graphkb.operations.workspace import Workspace
+from graphkb.store.store import Store
+from graphkb.store.transaction import Transaction
+
+_CALLER = Caller("bookshop", author="example", every_owner=True)
+
+
+class _TemporaryStore(Store):
+    """Its folder goes when it is closed or dropped, or when Python exits."""
+
+    def __init__(self) -> None:
+        folder = Path(tempfile.mkdtemp(prefix="graphkb-example-")).resolve()
+        self._remove = weakref.finalize(self, _remove, os.getpid(), folder)  # made first, so that it runs last
+        super().__init__(folder / "store")
+
+    def close(self) -> None:
+        super().close()
+        self._remove()
+
+
+def _remove(owner: int, folder: Path) -> None:
+    if os.getpid() == owner:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Backdated(Workspace):
+    """Writes as if at an earlier time, so that the example has a past to look at."""
+
+    moment: int
+
+    @contextmanager
+    def write(self, *args: Any, **kwargs: Any) -> Iterator[Transaction]:
+        with super().write(*args, **kwargs) as transaction:
+            transaction.now = self.moment
+            yield transaction
+
+
+def wiki_of(store: Path) -> Path:
+    return store.with_name("wiki")
+
+
+def build() -> Workspace:
+    import yaml
+
+    files, store = config.bundled("example_files"), _TemporaryStore()
+    wiki = wiki_of(store.path)
+    wiki.mkdir()
+    memories: dict[str, str] = {}  # ids, by the story's names for them
+    for day in yaml.safe_load((files / "story.yaml").read_text(encoding="utf-8")):
+        then = _Backdated(store, _CALLER, moment=times.from_datetime(day["time"]))
+        if "files" in day:
+            for name in day["files"]:
+                shutil.copyfile(files / "wiki" / name, wiki / name)
+            ingest(then, str(wiki))
+        for memory in day.get("remember", ()):
+            name, replaced = memory.pop("name", ""), [memories[each] for each in memory.pop("replaces", ())]
+            memories[name] = remember(then, **memory, replaces=replaced, force=True).id
+        for change in day.get("update", ()):
+            update(then, memories[change.pop("name")], **change)
+        for source, type, target in day.get("link", ()):
+            link(then, source, target, type)
+    return Workspace(store, _CALLER)

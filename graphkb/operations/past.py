@@ -1,0 +1,25 @@
+"""A workspace that shows the graph as it stood at an earlier time."""
+
+from dataclasses import dataclass, fields
+from datetime import date
+
+from graphkb.model import times
+from graphkb.operations.workspace import Workspace
+from graphkb.rules import dates
+from graphkb.store.live import Past
+
+
+@dataclass(frozen=True, kw_only=True)
+class PastWorkspace(Workspace):
+    """For Cypher, pictures and networks. See `Past` for why nothing else can read it."""
+
+    moment: int
+
+    def read(self) -> Past:
+        return Past(super().read(), self.moment)
+
+
+def at(workspace: Workspace, when: str | date) -> PastWorkspace:
+    """A duration such as `7d` is counted back once, here."""
+    moment = dates.moment("as_of", when.isoformat() if isinstance(when, date) else str(when), times.now())
+    return PastWorkspace(**{each.name: getattr(workspace, each.name) for each in fields(Workspace)}, moment=moment)
