@@ -38,7 +38,7 @@ def test_every_command_is_documented():
 
 
 def test_the_readmes_python_prints_what_it_says(capsys):
-    exec(examples("README.md", "python")[0], {})
+    exec("\n".join(examples("README.md", "python")), {})
     assert capsys.readouterr().out.splitlines()[:2] == [
         "Backups run at 03:30",
         "[['Database', 'Backups run at 03:30']]",
@@ -50,6 +50,13 @@ def test_the_guide_runs_from_top_to_bottom():
     exec("\n".join(examples("docs/guide.md", "python")), names)
     with names["kb"] as kb:
         assert kb.recall("standup").hits[0].text == "Standup is at 10:15"
+
+
+def test_the_notebook_pages_python_runs():
+    names = {}
+    exec("\n".join(examples("docs/notebooks.md", "python")), names)
+    with names["kb"] as kb:
+        assert len(names["march"].to_networkx()) < len(kb.to_networkx())
 
 
 @pytest.mark.parametrize("query", examples("docs/cypher.md", "cypher"), ids=lambda query: query[:30])

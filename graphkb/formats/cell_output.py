@@ -60,7 +60,7 @@ def folded(summary: str, text: str) -> Html:
 
 
 def counts(numbers: Mapping[str, int]) -> Html:
-    tiles = [_tag("div", _tag("b", f"{n:,}"), " ", name, style="" if n else "gk-none") for name, n in numbers.items()]
+    tiles = [_tag("div", name, " ", _tag("b", f"{n:,}"), style="" if n else "gk-none") for name, n in numbers.items()]
     return _tag("div", *tiles, style="gk-counts") if tiles else Html()
 
 
@@ -108,8 +108,9 @@ def _shown(value: object) -> str:
     if isinstance(value, date):
         short = f"{value:%Y-%m-%d %H:%M %Z}" if isinstance(value, datetime) else value.isoformat()
         return _tag("span", short, style="gk-time", title=value.isoformat())
-    text = "" if value is None else str(round(value, 4) or value) if isinstance(value, float) else str(value)
-    return html.escape(clip(text, _CELL_CHARACTERS))
+    if isinstance(value, float):
+        return f"{value:.3f}" if value == 0 or 0.01 <= abs(value) < 1e15 else f"{value:.3g}"
+    return html.escape(clip("" if value is None else str(value), _CELL_CHARACTERS))
 
 
 def _is_number(value: object) -> bool:

@@ -5,10 +5,12 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from filelock import BaseFileLock, FileLock
 
 from graphkb import config
 from graphkb.model import times
@@ -22,14 +24,16 @@ from graphkb.store.store import Store
 from graphkb.store.transaction import Transaction
 
 _CALLER = Caller("bookshop", author="example", every_owner=True)
+_PREFIX = "graphkb-example-"
 
 
 class _TemporaryStore(Store):
     """Its folder goes when it is closed or dropped, or when Python exits."""
 
     def __init__(self) -> None:
-        folder = Path(tempfile.mkdtemp(prefix="graphkb-example-")).resolve()
-        self._remove = weakref.finalize(self, _remove, os.getpid(), folder)  # made first, so that it runs last
+        _sweep()
+        folder = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
+        self._remove = weakref.finalize(self, _remove, os.getpid(), folder, _lock(folder))  # first, so it runs last
         super().__init__(folder / "store")
 
     def close(self) -> None:
@@ -37,9 +41,25 @@ class _TemporaryStore(Store):
         self._remove()
 
 
-def _remove(owner: int, folder: Path) -> None:
+def _lock(folder: Path) -> BaseFileLock:
+    lock = FileLock(folder / "lock", thread_local=False)
+    lock.acquire(blocking=False)
+    return lock
+
+
+def _remove(owner: int, folder: Path, lock: BaseFileLock) -> None:
     if os.getpid() == owner:
+        lock.release()
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def _sweep() -> None:
+    """Removes this user's examples whose lock nobody holds: a notebook's kernel is often killed."""
+    for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
+        with suppress(OSError):  # which a lock that is held raises too
+            own = os.name != "posix" or folder.lstat().st_uid == os.getuid()
+            if own and (folder / "lock").exists() and (folder / "store").exists():  # the store comes after the lock
+                _remove(os.getpid(), folder, _lock(folder))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -162,7 +162,7 @@ def _fields(result: Result, without: Sequence[str] = ()) -> Iterator[Html]:
 
 
 def _facts(fields: Mapping[str, Any]) -> Html:
-    return out.facts({_words(name): _field(name, value) for name, value in fields.items()})
+    return out.facts({_words(name): _field(name, value) for name, value in fields.items() if value not in ([], {})})
 
 
 def _records(records: Iterable[dict[str, Any]], **headings: str) -> Iterator[Html]:
@@ -189,10 +189,10 @@ def _with_mark(record: dict[str, Any]) -> dict[str, Any]:
 
 def _field(name: str, value: Any) -> Any:
     if isinstance(value, str) and value:
-        if name in (*frames.TIMES, "date"):
+        if name in (*frames.TIMES, frames.DAY):
             with suppress(ValueError):
                 time = datetime.fromisoformat(value)
-                return time.date() if name == "date" else time
+                return time.date() if name == frames.DAY else time
         if name == "path":
             return out.code(PurePath(value).name, value)
     return _value(value, {})

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import pandas
 
 TIMES = ("time", "created_at", "updated_at", "expires_at")  # fields that hold ISO times in UTC
-_DAY = "date"  # a local day
+DAY = "date"  # a local day
 _LIST_NAMES: dict[type[Result], str] = {Findings: "finding", Overview: "section"}
 
 
@@ -26,8 +26,7 @@ def of(result: Result) -> "pandas.DataFrame":
         warnings.warn("These are only the first findings. For more, raise lint's max_tokens.", stacklevel=3)
     if heading := _LIST_NAMES.get(type(result)):
         records = [{heading: name} | _flat(each) for name in shapes for each in getattr(result, name)]
-        columns = dict.fromkeys([heading, *(column for shape in shapes.values() for column in _columns(shape))])
-        return _with_times(from_rows(([each.get(column) for column in columns] for each in records), list(columns)))
+        return _frame(records, [heading, *(column for shape in shapes.values() for column in _columns(shape))])
     required = [name for name in shapes if type(result).model_fields[name].is_required()]
     if required:
         return from_records(getattr(result, required[0]), shapes[required[0]])
@@ -43,7 +42,7 @@ def from_rows(rows: Iterable[Sequence[Any]], columns: Sequence[str]) -> "pandas.
 
 
 def from_records(records: Sequence[Result], shape: type[Result]) -> "pandas.DataFrame":
-    return _with_times(from_rows([list(_flat(each).values()) for each in records], _columns(shape)))
+    return _frame([_flat(each) for each in records], _columns(shape))
 
 
 def record_lists(shape: type[Result]) -> dict[str, type[Result]]:
@@ -73,9 +72,14 @@ def _flat(record: Result) -> dict[str, Any]:
     return {"_".join(path): reduce(getitem, path, values) for path in _paths(type(record))}
 
 
-def _with_times(frame: "pandas.DataFrame") -> "pandas.DataFrame":
+def _frame(records: Sequence[dict[str, Any]], columns: Sequence[str]) -> "pandas.DataFrame":
+    names = list(dict.fromkeys(columns))
+    frame = from_rows(([each.get(name) for name in names] for each in records), names)
     import pandas
 
-    for name in frame.columns.intersection([*TIMES, _DAY]):
-        frame[name] = pandas.to_datetime(frame[name], format="ISO8601", utc=name != _DAY, errors="coerce")
+    for name in names:
+        if name in (*TIMES, DAY):
+            frame[name] = pandas.to_datetime(frame[name], format="ISO8601", utc=name != DAY, errors="coerce")
+        elif {type(each.get(name)) for each in records} == {int, type(None)}:  # or line 8 would be 8.0
+            frame[name] = frame[name].astype("Int64")
     return frame
