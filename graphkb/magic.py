@@ -2,6 +2,7 @@
 
 import argparse
 import shlex
+import textwrap
 import traceback
 from functools import cached_property
 from typing import Any, NoReturn
@@ -93,6 +94,7 @@ def _brief(error: Error) -> list[str]:
     message = str(error)
     if isinstance(error, QueryError):
         message = message.replace(" Nodes: ", "\n\nNodes: ").replace(" Edges: ", "\nEdges: ")
+        message = "\n".join(textwrap.fill(line, 100, subsequent_indent="  ") for line in message.splitlines())
     callers = [
         f"Line {line} of {'the cell' if frame.f_code.co_name == '<module>' else frame.f_code.co_name}"
         for frame, line in traceback.walk_tb(error.__traceback__)

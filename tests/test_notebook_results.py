@@ -145,6 +145,7 @@ def test_results_draw_their_nodes_among_their_neighbours(shop, tmp_path):
     route = shop.shortest_path("Orla", "Database")
     assert [label for label, bold in marks(route.draw()).items() if bold] == ["Orla", "Database"]
     assert (route.draw().nodes, route.draw(0, output=tmp_path / "way.html").nodes) == (5, 2)
+    assert (route.draw(limit=3).nodes, route.draw(limit=3).omitted) == (3, 2)
     elsewhere = shop.in_project("other").recall("backups", project="shop")
     assert (elsewhere.draw().nodes, elsewhere) == (2, shop.recall("backups"))
     with pytest.raises(graphkb.InvalidArgument, match="copy"):
@@ -221,7 +222,7 @@ def test_opening_a_store_leaves_another_extensions_magic_alone(shell):
 def test_errors_are_short_and_show_the_schema(shell, shop, capsys):
     shell.push({"kb": shop})
     assert not shell.run_cell("%%cypher\nMATCH (n:Person) RETURN n").success
-    message, _, nodes, edges = capsys.readouterr().out.strip().splitlines()
+    message, _, nodes, *_, edges = capsys.readouterr().out.strip().splitlines()
     assert ("Person" in message, nodes[:13], edges[:15]) == (True, "Nodes: Memory", "Edges: (Memory)")
     shell.run_cell("%%cypher\nRETURN $absent")
     assert capsys.readouterr().out.strip().endswith("$absent has no value. Set the variable absent in a cell above.")

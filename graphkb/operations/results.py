@@ -38,14 +38,16 @@ class Result(BaseModel):
 
         return frames.of(self)
 
-    def draw(self, depth: int | None = None, *, output: str | os.PathLike[str] | None = None) -> "Picture":
+    def draw(
+        self, depth: int | None = None, *, limit: int | None = None, output: str | os.PathLike[str] | None = None
+    ) -> "Picture":
         """A picture of the nodes in this result, and of those within `depth` steps of them.
 
         The depth is 0 for a query's rows and for a community, and otherwise 1.
         """
         from graphkb.operations.notebook import drawing
 
-        return drawing.draw(self, self._workspace(), depth, output)
+        return drawing.draw(self, self._workspace(), depth, limit, output)
 
     def attached(self, workspace: "Workspace | None") -> Self:
         """Lets it be drawn from this workspace, unless it has one already."""

@@ -8,6 +8,7 @@ from pathlib import PurePath
 from typing import Any
 
 from graphkb.formats import cell_output as out
+from graphkb.formats import front_matter
 from graphkb.formats.cell_output import Html
 from graphkb.model import ids
 from graphkb.operations import graph_values
@@ -23,6 +24,7 @@ from graphkb.operations.structure import Communities, Route
 MOST_ROWS = 50
 MOST_COLUMNS = 40
 _MOST_ITEMS = 20
+_TEXT_CHARACTERS = 1200
 
 
 def html(result: Result) -> str:
@@ -55,12 +57,24 @@ def _recalled(result: Recalled) -> Iterator[Html]:
     if result.dates:
         yield out.note(f"From {result.dates[0]} to {result.dates[1]}")
     rows = [
-        [out.node(hit.kind, hit.text, 1200), _place(hit), _field("date", hit.date), hit.score, out.code(hit.id)]
+        [
+            out.node(hit.kind, _excerpt(hit), _TEXT_CHARACTERS),
+            _place(hit),
+            _field("date", hit.date),
+            hit.score,
+            out.code(hit.id),
+        ]
         for hit in result.hits
     ]
     if rows:
         yield out.table(["text", "where", "date", "score", "id"], rows)
-    yield out.note(f"{result.omitted:,} more. {result.note}" if result.omitted else result.note)
+    yield out.note(f"{result.omitted:,} left out. {result.note}" if result.omitted else result.note)
+
+
+def _excerpt(hit: Hit) -> str:
+    """Without blank lines, and without front matter unless that is all."""
+    body = front_matter.split(hit.text)[1] if hit.kind == "document" and hit.lines[:1] == [1] else ""
+    return "\n".join(filter(str.strip, (body.strip() or hit.text).splitlines()))
 
 
 def _place(hit: Hit) -> Html:
@@ -183,7 +197,7 @@ def _with_mark(record: dict[str, Any]) -> dict[str, Any]:
         return record
     name = "title" if "title" in record else "text"
     return {key: value for key, value in record.items() if key != "kind"} | {
-        name: out.node(record["kind"], record[name], 1200)
+        name: out.node(record["kind"], record[name], _TEXT_CHARACTERS)
     }
 
 

@@ -12,7 +12,11 @@ from graphkb.operations.workspace import Workspace
 
 
 def draw(
-    result: Result, workspace: Workspace | None, depth: int | None, output: str | os.PathLike[str] | None
+    result: Result,
+    workspace: Workspace | None,
+    depth: int | None,
+    limit: int | None,
+    output: str | os.PathLike[str] | None,
 ) -> visualize.Picture:
     if workspace is None:
         raise InvalidArgument("This result is a copy, or a part of another. Draw the one that the call returned.")
@@ -31,7 +35,7 @@ def draw(
         highlight=nodes if depth else (),
         title=_title(result),
         output=None if output is None else os.fspath(output),
-        limit=min(len(nodes) + visualize.USUAL_NODES, visualize.MOST_NODES),
+        limit=min(len(nodes) + visualize.USUAL_NODES, visualize.MOST_NODES) if limit is None else limit,
     )
 
 
