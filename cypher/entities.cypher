@@ -1,15 +1,16 @@
-// The graph as entities with observations, and relations between them.
+// The graph as entities with observations, and relations between them. Topics are no part of it.
 // A relation is a link between two entities. Its ends must be live, or with `$dangling` may be missing.
 
 // name: all_entities
 MATCH (e:Entity)
-WHERE e.live_until > $now AND e.space IN $spaces
+WHERE e.live_until > $now AND e.space IN $spaces AND NOT e.is_topic
 RETURN e.id AS id, e.title AS title, e.type AS type, e.space AS space, e.created_at AS created_at,
        e.position AS position;
 
 // name: index_entities
 MATCH (e:Entity)
-WHERE e.live_until > $now AND e.space IN $spaces AND (lower(e.type) CONTAINS 'index' OR e.title ENDS WITH '_INDEX')
+WHERE e.live_until > $now AND e.space IN $spaces AND NOT e.is_topic
+  AND (lower(e.type) CONTAINS 'index' OR e.title ENDS WITH '_INDEX')
 RETURN e.id AS id;
 
 // name: observations_of
@@ -49,6 +50,7 @@ RETURN l.type AS type, l.position AS position, l.source_id AS source, l.target_i
 // name: all_relations
 MATCH (a:Entity)-[l:LINK]->(b:Entity)
 WHERE l.live AND l.space IN $spaces AND a.space IN $spaces AND b.space IN $spaces
+  AND NOT a.is_topic AND NOT b.is_topic
   AND (a.live_until > $now OR ($dangling AND a.state = 'missing' AND l.wanted = ''))
   AND (b.live_until > $now OR ($dangling AND b.state = 'missing' AND l.wanted = ''))
 RETURN l.type AS type, l.position AS position,
@@ -62,9 +64,14 @@ WHERE l.live AND l.space IN $spaces
 RETURN l.type AS type, l.position AS position,
        a.id AS source, a.title AS source_name, b.id AS target, b.title AS target_name;
 
+// name: count_entities
+MATCH (e:Entity)
+WHERE e.live_until > $now AND e.space IN $spaces AND NOT e.is_topic
+RETURN count(*) AS count;
+
 // name: count_relations
 MATCH (a:Entity)-[l:LINK]->(b:Entity)
-WHERE l.live AND l.space IN $spaces
+WHERE l.live AND l.space IN $spaces AND NOT a.is_topic AND NOT b.is_topic
   AND a.live_until > $now AND a.space IN $spaces AND b.live_until > $now AND b.space IN $spaces
 RETURN count(*) AS count;
 

@@ -4,7 +4,8 @@
 // vary: Memory
 CREATE (:Memory {
     id: $id, title: $title, text: $text, size: $size, type: $type, status: $status, tags: $tags, session: $session,
-    importance: $importance, layer: $layer, path: $path, origin: $origin, digest: $digest,
+    importance: $importance, layer: $layer, is_topic: $is_topic, header: $header, topic: $topic, epoch: $epoch,
+    standing: $standing, provenance: $provenance, path: $path, origin: $origin, digest: $digest,
     front_matter: $front_matter, lookalikes: $lookalikes,
     retired_by: $retired_by, extra: $extra, project: $project, author: $author, space: $space, state: $state,
     live_until: $live_until, created_at: $created_at, updated_at: $updated_at, version: $version, position: $position

@@ -17,6 +17,12 @@ CREATE NODE TABLE Memory (
     session STRING,
     importance DOUBLE,
     layer STRING,
+    is_topic BOOLEAN,
+    header STRING,       // a topic's links and dates
+    topic STRING,        // an entry's first topic, and its place, status, author and host there
+    epoch INT64,
+    standing STRING,
+    provenance STRING,
     path STRING,
     origin STRING,
     digest STRING,

@@ -11,6 +11,7 @@ from graphkb.formats import front_matter, markdown
 from graphkb.model.keys import DOCUMENT_SUFFIXES, MARKDOWN_SUFFIXES
 from graphkb.model.limits import LABEL_CHARACTERS
 from graphkb.model.rows import Node
+from graphkb.model.topics import Topic
 
 _FOLDER_PAGES = ("index", "_index", "README", "readme")  # a link to a folder means its front page
 _LINKED_SUFFIXES = (*DOCUMENT_SUFFIXES, ".pdf", ".csv", ".tsv")  # links to JSON and YAML mostly mean code
@@ -68,11 +69,13 @@ def references(node: Node) -> list[str]:
     """What a node's text links to: names from [[wiki links]], and absolute paths from a file's Markdown links."""
     if node.kind == "source":
         return []
-    return _references(node, markdown.outline(node.text) if is_markdown(node) else _wiki_links_only(node.text))
+    found = markdown.outline(node.text) if is_markdown(node) else _wiki_links_only(node.text, node.kind == "memory")
+    return _references(node, found) + (list(Topic.of(node).links) if node.is_topic else [])
 
 
-def _wiki_links_only(text: str) -> markdown.Outline:
-    return markdown.Outline("", markdown.outline(text).wiki_links if markdown.WIKI_LINK.search(text) else [], [])
+def _wiki_links_only(text: str, entries: bool = False) -> markdown.Outline:
+    names = markdown.outline(text, entries=entries).wiki_links if markdown.WIKI_LINK.search(text) else []
+    return markdown.Outline("", names, [])
 
 
 def _references(node: Node, found: markdown.Outline) -> list[str]:

@@ -4,6 +4,8 @@ import re
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from graphkb.model.topics import Address
+
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.rules_inline import StateInline
@@ -35,7 +37,7 @@ class Outline(NamedTuple):
     destinations: list[str]  # of [ordinary](links) and ![embeds](too), as written
 
 
-def outline(text: str) -> Outline:
+def outline(text: str, *, entries: bool = False) -> Outline:
     parser = _parser()
     definitions: dict[str, object] = {}
     heading, wiki_links, destinations = "", [], []
@@ -54,7 +56,7 @@ def outline(text: str) -> Outline:
         for span in spans:
             if span.type in ("link_open", "image"):
                 destinations.append(str(span.attrs["src" if span.type == "image" else "href"]))
-            elif span.type == "wiki_link" and (name := wiki_target(span.content)):
+            elif span.type == "wiki_link" and (name := wiki_target(span.content, entries=entries)):
                 wiki_links.append(name)
     return Outline(" ".join(heading.split()), wiki_links, destinations)
 
@@ -101,10 +103,13 @@ def _shown(span: "Token") -> str:
     return span.content if span.type in ("text", "text_special", "code_inline") else " " * (span.type == "softbreak")
 
 
-def wiki_target(inside: str) -> str:
+def wiki_target(inside: str, *, entries: bool = False) -> str:
+    """With `entries`, the fragment stays where it can name an entry of a topic."""
     if _NO_NAME.fullmatch(inside):
         return ""
     name = inside.partition("|")[0].removesuffix("\\")  # in a table the bar is escaped
+    if entries and Address.parse(name.strip()):
+        return name.strip()
     return _FRAGMENT.split(name.strip(), maxsplit=1)[0].strip()
 
 

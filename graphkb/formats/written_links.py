@@ -28,7 +28,7 @@ def find(node: Node, exists: Callable[[str | Path], bool]) -> Iterator[Written]:
 
     prose, folder = markdown.prose(node.text), Path(node.path).parent
     for found in markdown.WIKI_LINK.finditer(prose):
-        name = markdown.wiki_target(node.text[found.start(1) : found.end(1)])
+        name = markdown.wiki_target(node.text[found.start(1) : found.end(1)], entries=node.kind == "memory")
         if name and not documents.is_attachment(name) and prose[found.start() - 1 : found.start()] != "\\":
             reference = documents.named_page(folder, name, exists) if node.path else name
             yield Written(found.start() + 1, *found.span(1), True, name, reference)

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -39,6 +39,8 @@ class Caller:
     grants: frozenset[tuple[str, str]] = frozenset()  # (reader, source): one way, and not passed on
     with_global: bool = True
     every_project: bool = False
+    # The phrases that this client has anchored, each with its topics' scores. They end with the client.
+    anchors: dict[str, dict[str, float]] = field(default_factory=dict, compare=False)
 
     @property
     def space(self) -> Space:

@@ -7,6 +7,7 @@ import unicodedata
 from pathlib import PurePath
 from typing import NamedTuple
 
+from graphkb.model import topics
 from graphkb.model.ids import Kind, kind_of
 from graphkb.model.rows import Link, Node, Row
 
@@ -109,6 +110,19 @@ def by_subject(entity_id: str) -> str:
     return "about:" + entity_id
 
 
+def by_topic(name: str) -> str:
+    return "topic:" + name
+
+
+def by_entry(topic: str, epoch: int) -> str:
+    """Padded, so that a topic's keys sort by epoch."""
+    return f"entry:{topic}#{epoch:012}"
+
+
+def by_facet(name: str, value: str) -> str:
+    return f"facet:{name}={value}"
+
+
 def by_link_source(node_id: str) -> str:
     return "from:" + node_id
 
@@ -121,13 +135,16 @@ def for_reference(reference: str) -> list[str]:
     """The keys under which the thing that a name, title or path refers to may be found."""
     if PurePath(reference).is_absolute():
         return [by_path(reference), by_name(reference)]
+    if "#" in reference and (address := topics.Address.parse(reference)):
+        entries = [by_entry(name, address.epoch) for name in (address.topic, address.topic + topics.ARCHIVE)]
+        return [*(entries if address.epoch > 0 else ()), *for_reference(address.topic)]
     return list(dict.fromkeys([by_name(reference), by_name(without_suffix(reference))]))
 
 
 def naming(node: Node) -> set[str]:
     """The keys under which references find this node."""
     if node.kind == "memory" or node.is_placeholder:
-        return set()
+        return {by_entry(name, node.epoch or 0) for name in node.filed}
     keys = {by_name(name) for name in (node.title, *node.names)}
     if node.path:
         parts = PurePath(without_suffix(node.path)).parts
@@ -147,6 +164,9 @@ def of(row: Row | None) -> set[str]:
         keys.update(REVERSED_NAME + key[len(NAME) :][::-1] for key in names if key.startswith(NAME) and "/" not in key)
         if row.kind == "memory" and row.state == "live":
             keys.update([by_text(row.text), *map(by_subject, row.about)])
+            keys.update(by_facet(*facet) for facet in (topics.facets(row) if row.filed else ()))
+        if row.is_topic:
+            keys.add(by_topic(row.title))
     elif isinstance(row, Link) and row.wanted and row.state != "forgotten":
         keys.add(by_link_source(row.source))
         keys.update(by_wanting(key) for reference in row.wanted for key in for_reference(reference))

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 from graphkb.model import ids
 from graphkb.model.access import Space
-from graphkb.model.times import NEVER
+from graphkb.model.times import NEVER, SECOND
 
 # A "missing" node is one that something links to, but that is not there.
 State = Literal["live", "forgotten", "replaced", "missing"]
@@ -89,6 +89,11 @@ class Node(Row):
     layer: str = ""  # working, facts, episodes or procedures; only such memories are consolidated
     replaces: tuple[str, ...] = ()
     lookalikes: tuple[str, ...] = ()  # memories that this one repeated or contradicted when it was written
+    # Topics and their entries; see model/topics.py
+    is_topic: bool = False
+    filed: tuple[str, ...] = ()  # the names of the topics among `about`
+    epoch: int | None = None  # seconds since 1970, raised until no other entry in those topics has it
+    fields: Mapping[str, str] = field(default_factory=dict)  # an entry's `@key: value` lines, or a topic's header
     # Files
     path: str = ""
     digest: str = ""  # of the file's bytes when it was last read
@@ -122,6 +127,8 @@ class Node(Row):
     @property
     def time(self) -> int:
         """The time that date filters go by: when a memory was noted, or when anything else last changed."""
+        if self.epoch is not None:
+            return self.epoch * SECOND
         return self.created_at if self.kind == "memory" and self.created_at is not None else self.updated_at
 
 

@@ -6,6 +6,8 @@ from graphkb.errors import Ambiguous, NotFound, quote
 from graphkb.model import ids, keys, times
 from graphkb.model.keys import Entry
 from graphkb.model.rows import Link, Node
+from graphkb.model.topics import Address
+from graphkb.operations import filing
 from graphkb.operations.results import listing
 from graphkb.store.view import View
 
@@ -15,6 +17,9 @@ def find(view: View, reference: str, *, dead_too: bool = False) -> Entry | None:
     name = reference.strip()
     if ids.is_id(name) and (entry := view.entry(name)):
         return entry if dead_too or entry.live_until > view.now else None
+    if (address := Address.parse(name)) and address.epoch > 0 and filing.topic_named(view, address.topic):
+        placed = filing.entry_at(view, *address)
+        return view.entry(placed) if placed else None
     sought = [*keys.for_reference(name), *([keys.by_alias(keys.uuid(name))] if name.count("-") == 4 else [])]
     found = list({each.id: each for key in sought for each in view.find(key, dead_too=dead_too)}.values())
     found = [each for each in found if each.live_until > view.now] or found

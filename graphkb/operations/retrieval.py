@@ -31,16 +31,13 @@ class Found:
     caveat: str = ""  # how the search fell short of using meaning
 
 
-def find(view: View, query: str, where: search.Filter, limit: int, *, by_words_alone: bool = False) -> Found:
-    """The nodes that answer, best first. A date in the query favours what was written then, and hides nothing.
-
-    With `by_words_alone` they are instead all that hold a word of the query, and no others.
-    """
+def find(view: View, query: str, where: search.Filter, limit: int) -> Found:
+    """The nodes that answer, best first. A date in the query favours what was written then, and hides nothing."""
     if not query.strip():
         candidates, total = view.index.read(search.newest, where, limit)
         return Found(ranking.rank(candidates, Evidence(view.now)).scored, total)
-    problem = "" if by_words_alone else view.meaning.await_model()
-    found, candidates = _by_words(view, query, where, limit, knows=not by_words_alone)
+    problem = view.meaning.await_model()
+    found, candidates = _by_words(view, query, where, limit)
     named = [each.id for each in view.find(keys.by_name(query))][:limit]
     candidates += view.index.read(search.openings, named, where) if named else []
     evidence = Evidence(
@@ -53,11 +50,6 @@ def find(view: View, query: str, where: search.Filter, limit: int, *, by_words_a
         lists_keywords=not found.plan.absent and words.STOP_WORDS.isdisjoint(query.lower().split()),
         named=named,
     )
-    if by_words_alone:
-        found.ranked = ranking.rank(candidates, evidence).scored
-        found.total = max(found.total, len(found.ranked))
-        return found
-
     phrases = sessions.possible_names(query)
     speakers = view.index.read(surroundings.speakers, phrases, search.Filter(view.spaces, view.now))
     meant = _meant(view, query, found, speakers)
@@ -78,10 +70,16 @@ def find(view: View, query: str, where: search.Filter, limit: int, *, by_words_a
     return found
 
 
-def _by_words(
-    view: View, query: str, where: search.Filter, limit: int, *, knows: bool
-) -> tuple[Found, list[Candidate]]:
-    is_word = model.knows if knows and (model := view.meaning.model) else None
+def holding_words(view: View, query: str, wheres: Iterable[search.Filter], limit: int) -> list[Scored]:
+    """The best nodes for each filter whose own text holds a word of the query, in any form. Nothing is guessed."""
+    plan = view.index.read(search.plan, terms.parse(query), view.spaces, view.now, None, True)
+    found = [view.index.read(search.matches, plan, where, limit // 2, limit)[0] for where in wheres]
+    evidence = Evidence(view.now, plan.weights, wording=words.tokens(query))
+    return ranking.rank([each._replace(importance=None) for some in found for each in some], evidence).scored
+
+
+def _by_words(view: View, query: str, where: search.Filter, limit: int) -> tuple[Found, list[Candidate]]:
+    is_word = model.knows if (model := view.meaning.model) else None
     span = dates.find(query, view.now)
     wanted = terms.parse(span.rest if span and span.relative else query)
     only_a_date = span is not None and terms.is_vague(terms.parse(span.rest))

@@ -5,16 +5,19 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from graphkb.formats import documents
+from graphkb.formats import documents, task_text
 from graphkb.model import ids, keys
 from graphkb.model.access import Space
 from graphkb.model.rows import Link, Node, Row
+from graphkb.model.topics import Address
+from graphkb.operations import filing
 from graphkb.rules import targets
 from graphkb.store import lookups
 from graphkb.store.transaction import Transaction
 from graphkb.store.view import View
 
 LINK_TYPE = "links_to"
+DEPENDENCY = "depends_on"
 
 
 class _Reach(NamedTuple):
@@ -32,10 +35,10 @@ def settle(transaction: Transaction, parsed: Mapping[str, list[str]]) -> None:
         if not isinstance(node, Node) or node.is_placeholder:
             continue
         moved |= _names(before, transaction.now) ^ _names(node, transaction.now)
-        if node.id in parsed or not (isinstance(before, Node) and before.content == node.content):
+        if node.id in parsed or not (isinstance(before, Node) and _wording(before) == _wording(node)):
             references = parsed[node.id] if node.id in parsed else documents.references(node)
             if references or before:
-                _point(transaction, node, references)
+                point(transaction, node, references)
                 rewritten.add(node.id)
     affected = {link.id: link for key in sorted(moved) for link in transaction.links(keys.by_wanting(key))}
     look_again(transaction, (link for link in affected.values() if link.source not in rewritten))
@@ -72,6 +75,14 @@ def _target_of(transaction: Transaction, source: Node, reference: str, reach: _R
 
     if ids.is_id(reference) and isinstance(node := transaction.stored(reference), Node) and node.space.key in spaces:
         return node.id
+    if address := Address.parse(reference):
+        topic = filing.topic_named(transaction, address.topic, spaces)
+        if topic and address.epoch > 0:
+            entry = filing.entry_at(transaction, address.topic, address.epoch, spaces)
+            return entry or _placeholder(transaction, source, reference)
+        if topic:
+            return topic.id
+        reference = address.topic
     # Obsidian tells namesakes apart by their paths from the vault, so a bare name means the one at its top.
     if chosen := file_in(reach.vault):
         return chosen.id
@@ -98,7 +109,7 @@ def _reach(transaction: Transaction, source: Node) -> _Reach:
     )
 
 
-def _point(transaction: Transaction, source: Node, references: Iterable[str]) -> None:
+def point(transaction: Transaction, source: Node, references: Iterable[str]) -> None:
     """Gives the source one link for each node that its references mean, and no other link from its text."""
     wanted: dict[str, set[str]] = {link.target: set() for link in transaction.links(keys.by_link_source(source.id))}
     reach = _reach(transaction, source)
@@ -125,13 +136,22 @@ def _attach(transaction: Transaction, source: Node, target: str, names: set[str]
         state="forgotten" if not names else "missing" if target == source.id else "live",
         source=source.id,
         target=target,
-        type=LINK_TYPE,
+        type=DEPENDENCY if names.intersection(_depended_on(source)) else LINK_TYPE,
         wanted=tuple(sorted(names or _wanted(transaction, source, target))),
         # The link is the text's, even when it is another agent's write that makes it attach.
         author=source.author,
         contributor=source.made_by,
     )
     transaction.put(link, on_behalf=True)
+
+
+def _depended_on(source: Node) -> list[str]:
+    return task_text.dependencies(source.text) if source.type.lower() == "task" else []
+
+
+def _wording(node: Node) -> tuple[object, ...]:
+    """All that a node's links are read from."""
+    return node.content, node.is_topic and node.fields.get("links"), _depended_on(node)
 
 
 def _placeholder(transaction: Transaction, source: Node, name: str) -> str:

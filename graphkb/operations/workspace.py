@@ -10,7 +10,7 @@ from typing import Any
 from graphkb import config
 from graphkb.errors import Forbidden, quote
 from graphkb.model.access import Caller
-from graphkb.operations import text_links
+from graphkb.operations import filing, text_links
 from graphkb.store.index import Progress
 from graphkb.store.store import Store
 from graphkb.store.transaction import Transaction
@@ -61,12 +61,13 @@ class Workspace:
     def write(
         self, action: str, reason: str | None = None, references: Mapping[str, list[str]] | None = None
     ) -> Iterator[Transaction]:
-        """One transaction, in which links follow the texts and names that changed.
+        """One transaction, in which entries get their places, and links follow the texts and names that changed.
 
         `references` holds, by node id, the links of texts that the caller has parsed already, outside the lock.
         """
         with self.store.write(self.caller, action, reason or "") as transaction:
             yield transaction
+            filing.settle(transaction)
             text_links.settle(transaction, references or {})
 
     def report(self, doing: str, done: int, total: int) -> None:

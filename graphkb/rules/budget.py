@@ -1,6 +1,9 @@
 """Keeps replies within a number of tokens, counted as four bytes of compact JSON each."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+T = TypeVar("T")
 
 BYTES_PER_TOKEN = 4
 DEFAULT_TOKENS = 1700  # under 8 KB, the least that every common client shows in full
@@ -15,3 +18,12 @@ def largest(fits: Callable[[int], bool], most: int, least: int = 0) -> int:
         middle = (low + high) // 2
         low, high = (middle, high) if fits(middle) else (low, middle)
     return low
+
+
+def packed(items: Iterable[T], fits: Callable[[list[T]], bool]) -> list[T]:
+    """Each item in turn, if it fits with those before it."""
+    kept: list[T] = []
+    for item in items:
+        if fits([*kept, item]):
+            kept.append(item)
+    return kept

@@ -5,7 +5,7 @@ Trigrams narrow the search when the text has three characters or more, and the s
 
 import json
 import sqlite3
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple
 
 from graphkb.model.rows import Node
@@ -30,6 +30,7 @@ class Scope(NamedTuple):
     spaces: Collection[int]
     now: int
     position: int
+    condition: tuple[str, Sequence[object]] | None = None  # on passages, as from `search.Filter.sql`
 
 
 class Fragment(NamedTuple):
@@ -71,20 +72,17 @@ def holding(connection: sqlite3.Connection, part: str, where: Scope, most: int) 
     part = _lower(part)
     trigrams = list(dict.fromkeys(part[start : start + 3] for start in range(len(part) - 2)))
     chosen = trigrams[:: -(len(trigrams) // _MOST_TRIGRAMS + 1)]
-    source = "trigrams(:trigrams) CROSS JOIN fragments ON fragments.id = trigrams.rowid" if chosen else "fragments"
-    query = f"""SELECT node, field, position, entities FROM {source}
-                WHERE (:part = '' OR instr(fragments.text, :part))
-                  AND live_until > :now AND space IN (SELECT value FROM json_each(:spaces)) LIMIT :most"""
-    values = {
-        "trigrams": " ".join('"' + trigram.replace('"', '""') + '"' for trigram in chosen),
-        "part": part,
-        "now": where.now,
-        "spaces": json.dumps(list(where.spaces)),
-        "most": most,
-    }
-    return [
-        Fragment(node, field, at, entities.split()) for node, field, at, entities in connection.execute(query, values)
-    ]
+    source = "trigrams(?) CROSS JOIN fragments ON fragments.id = trigrams.rowid" if chosen else "fragments"
+    query = f"""SELECT node, field, position, entities FROM {source} WHERE (? = '' OR instr(fragments.text, ?))
+                AND live_until > ? AND space IN (SELECT value FROM json_each(?))"""
+    values: list[object] = [" ".join('"' + each.replace('"', '""') + '"' for each in chosen)] if chosen else []
+    values += [part, part, where.now, json.dumps(list(where.spaces))]
+    if where.condition:  # the most recently written first
+        query += f" AND EXISTS (SELECT 1 FROM passages WHERE passages.node = fragments.node AND {where.condition[0]})"
+        query += f" ORDER BY {'trigrams.rowid' if chosen else 'fragments.id'} DESC"
+        values += where.condition[1]
+    found = connection.execute(f"{query} LIMIT ?", (*values, most))
+    return [Fragment(node, field, at, entities.split()) for node, field, at, entities in found]
 
 
 def _fields(node: Node) -> dict[Field, str]:

@@ -15,6 +15,7 @@ from graphkb.store.journal import Journal
 
 _REPEATED_CONTEXT = 500
 _LEADING_SUBJECTS = 3
+_OUTDATED = ("archived", "superseded")
 
 SCHEMA = (
     "CREATE TABLE progress (position INTEGER, stamp TEXT, passages INTEGER, links INTEGER, identity INTEGER)",
@@ -105,7 +106,8 @@ def _index(connection: sqlite3.Connection, node: Node, spellings: set[str], *, i
     session = _digest(f"{node.space.key} {node.session}") if node.session else None
     speaker = sessions.speaker(node.text) if node.session else None
     is_a_turn = speaker is not None and _has_spoken(connection, speaker, node.space.key)
-    filters = (node.id, node.space.key, node.live_until, node.time, node.layer, node.importance, session, node.position)
+    importance = 0.0 if node.status in _OUTDATED else node.importance
+    filters = (node.id, node.space.key, node.live_until, node.time, node.layer, importance, session, node.position)
     found = _passages(node)
     for passage in found:
         heading = {*passage.headings[-1:], node.title if passage is found[0] else ""}

@@ -32,6 +32,25 @@ def last_key(connection: sqlite3.Connection, prefix: str) -> str | None:
     return str(found[0]) if found else None
 
 
+def next_free_epoch(connection: sqlite3.Connection, topic: str, epoch: int, among: Collection[int]) -> int:
+    """Passes over a run of taken ones in one query, since a burst of entries makes a long run."""
+    query = """SELECT DISTINCT key FROM keys CROSS JOIN entries USING (id) WHERE key >= ? AND key < ? AND live_until > 0
+               AND space IN (SELECT value FROM json_each(?)) ORDER BY key"""
+    first = keys.by_entry(topic, epoch)
+    for (key,) in connection.execute(query, (first, first.rstrip("0123456789") + _LAST, json.dumps(list(among)))):
+        if key != keys.by_entry(topic, epoch):
+            break
+        epoch += 1
+    return epoch
+
+
+def count_under(connection: sqlite3.Connection, prefix: str, among: Collection[int], now: int) -> int:
+    """How many live nodes have a key that begins so."""
+    query = """SELECT count(DISTINCT id) FROM keys CROSS JOIN entries USING (id) WHERE key >= ? AND key < ?
+               AND live_until > ? AND space IN (SELECT value FROM json_each(?))"""
+    return int(connection.execute(query, (prefix, prefix + _LAST, now, json.dumps(list(among)))).fetchone()[0])
+
+
 def entries(connection: sqlite3.Connection, key: str) -> list[Entry]:
     query = "SELECT entries.* FROM keys JOIN entries USING (id) WHERE key = ?"
     return [Entry(*found) for found in connection.execute(query, (key,))]

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from graphkb.model import keys
@@ -29,6 +29,7 @@ class Filter:
     kinds: Collection[str] = ()
     tags: Collection[str] = ()
     layers: Collection[str] = ()
+    keyed: Sequence[Collection[str]] = ()  # lookup keys; a node has one of each group
     start: int = -NEVER
     end: int = NEVER
 
@@ -44,6 +45,10 @@ class Filter:
         if self.layers:
             condition += " AND layer IN (SELECT value FROM json_each(?))"
             values.append(json.dumps(list(self.layers)))
+        for group in self.keyed:
+            condition += """ AND EXISTS (SELECT 1 FROM keys
+                                         WHERE key IN (SELECT value FROM json_each(?)) AND keys.id = passages.node)"""
+            values.append(json.dumps(list(group)))
         if self.tags:
             condition += """ AND NOT EXISTS (SELECT 1 FROM json_each(?) AS tag
                                      WHERE NOT EXISTS (SELECT 1 FROM keys WHERE key = tag.value AND keys.id = node))"""
@@ -59,6 +64,7 @@ class Plan:
     weights: dict[Term, float] = field(default_factory=dict)
     absent: dict[Term, float] = field(default_factory=dict)  # with the weights that they would have had
     corrected: dict[str, str] = field(default_factory=dict)
+    in_text_alone: bool = False  # a word in a title, a tag or a subject's name is then no match
 
     @property
     def unmatched(self) -> float:
@@ -71,9 +77,10 @@ def plan(
     spaces: Collection[int],
     now: int,
     is_word: Callable[[str], bool] | None = None,
+    exact: bool = False,
 ) -> Plan:
     """Keeps each term that occurs in something the caller sees. One that does not gives way to its parts or a fix."""
-    visible, result = Filter(spaces, now), Plan()
+    visible, result = Filter(spaces, now), Plan(in_text_alone=exact)
     total = connection.execute("SELECT passages FROM progress").fetchone()[0]
 
     def occurs(*together: Term) -> bool:
@@ -90,7 +97,7 @@ def plan(
             parts = [stand_ins(part) for part in term.parts]
             whole = [each for part in parts for each in part]
             return whole if all(parts) and occurs(*whole) else []
-        if spelling.is_correctable(term.text):
+        if spelling.is_correctable(term.text) and not exact:
             if occurs(apart := terms.in_two(term.text)):
                 return [apart]
             for word in spelling.corrections(term.text, _words_like(connection, term.text))[:_CORRECTIONS_TRIED]:
@@ -126,10 +133,11 @@ def matches(
     any_term = _expression(planned.counts, "OR")
     condition, values = where.sql()
     select = f"SELECT tokens.rowid, node, {_SCORE} {_MATCHING} AND {condition}"
+    column = "body : " if planned.in_text_alone else ""
     scored: dict[int, tuple[float, str]] = {}
 
-    def score(query: str, *arguments: object) -> list[tuple[int, str, float]]:
-        found = connection.execute(query, arguments).fetchall()
+    def score(query: str, expression: str, *arguments: object) -> list[tuple[int, str, float]]:
+        found = connection.execute(query, (f"{column}({expression})", *arguments)).fetchall()
         scored.update((passage, (score, node)) for passage, node, score in found)
         return found
 
@@ -164,6 +172,12 @@ def newest(connection: sqlite3.Connection, where: Filter, most: int) -> tuple[li
                 AND id = (SELECT min(id) FROM passages WHERE node = this.node) ORDER BY time DESC, id DESC LIMIT ?"""
     found = [passage for (passage,) in connection.execute(query, (*values, max(most, SCORED_PASSAGES)))]
     return candidates(connection, found[:most], where), len(found)
+
+
+def newest_nodes(connection: sqlite3.Connection, where: Filter, most: int) -> list[str]:
+    condition, values = where.sql()
+    query = f"SELECT DISTINCT node FROM passages WHERE {condition} ORDER BY time DESC, id DESC LIMIT ?"
+    return [node for (node,) in connection.execute(query, (*values, most))]
 
 
 def openings(connection: sqlite3.Connection, node_ids: Collection[str], where: Filter) -> list[Candidate]:

@@ -4,6 +4,7 @@ import json
 
 from graphkb.model.ids import KINDS
 from graphkb.model.rows import Link, Node
+from graphkb.model.topics import Entry
 from graphkb.store.engine import Engine, Record
 
 # The engine's memory is fixed, and a file may be 50 MiB. `View.whole_text` reads the rest from the journal.
@@ -18,6 +19,7 @@ def create(engine: Engine) -> None:
 
 
 def node_record(node: Node) -> Record:
+    entry = Entry.of(node) if node.filed else None
     return {
         "id": node.id,
         "title": node.label,
@@ -29,6 +31,12 @@ def node_record(node: Node) -> Record:
         "session": node.session,
         "importance": node.importance,
         "layer": node.layer,
+        "is_topic": node.is_topic,
+        "header": json.dumps(node.fields) if node.is_topic else "",
+        "topic": entry.topic if entry else "",
+        "epoch": node.epoch,
+        "standing": entry.status if entry else "",
+        "provenance": json.dumps([entry.author, entry.hostname]) if entry else "",
         "path": node.path,
         "origin": node.origin,
         "digest": node.digest,

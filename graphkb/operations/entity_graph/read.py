@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
-from graphkb.model import keys
+from graphkb.model import keys, topics
 from graphkb.model.entity_graph import Entity, EntityGraph, Relation
 from graphkb.model.keys import Entry
 from graphkb.store import tables
@@ -26,7 +26,7 @@ def named(view: View, name: str, *, dead_too: bool = False) -> list[Entry]:
     found = [
         each
         for each in view.find(keys.by_name(name), dead_too=dead_too)
-        if each.kind == "entity" and each.title == name
+        if each.kind == "entity" and each.title == name and not _is_topic(view, each)
     ]
 
     def nearness(entry: Entry) -> tuple[object, ...]:
@@ -48,7 +48,7 @@ def entities(view: View, ids: Collection[str] | None = None, *, observations: bo
         for each in view.ask("all_observations") if observations else ():
             observed[each["entity"]].append(each)
     else:
-        records = [tables.node_record(node) for each in ids if (node := view.live(each))]
+        records = [tables.node_record(node) for each in ids if (node := view.live(each)) and not node.is_topic]
         observed.update((each, view.ask("observations_of", id=each)) for each in ids if observations)
     return [
         Entity(
@@ -80,7 +80,7 @@ def around(view: View, some: Sequence[Entity], *, dangling: bool, outgoing: bool
     for entity in some:
         for each in view.ask("relations_of", id=entity.id, outgoing=outgoing):
             near, far = ("source", "target") if each["source"] == entity.id else ("target", "source")
-            if other := view.live(each[far], awaited=dangling and each["by_hand"]):
+            if (other := view.live(each[far], awaited=dangling and each["by_hand"])) and not other.is_topic:
                 records.append(each | {f"{near}_name": entity.name, f"{far}_name": other.title})
     return EntityGraph(some, _relations(records))
 
@@ -88,7 +88,7 @@ def around(view: View, some: Sequence[Entity], *, dangling: bool, outgoing: bool
 def summary(view: View) -> Summary:
     """The indexes, the relations among them, and how much else there is."""
     indexes = entities(view, {each["id"] for each in view.ask("index_entities")})
-    counted = sum(each["count"] for each in view.ask("count_nodes") if each["label"] == "Entity")
+    counted = view.ask("count_entities")[0]["count"]
     graph = EntityGraph(indexes, _relations(view.ask("index_relations")))
     return Summary(graph, counted, view.ask("count_relations")[0]["count"])
 
@@ -96,6 +96,10 @@ def summary(view: View) -> Summary:
 def is_many(view: View, ids: Collection[str]) -> bool:
     """A lookup costs about as much as scanning a thousand rows."""
     return len(ids) > 5 + view.position // 1000
+
+
+def _is_topic(view: View, entry: Entry) -> bool:
+    return topics.is_name(entry.title) and bool((node := view.node(entry.id)) and node.is_topic)
 
 
 def _relations(records: Iterable[Record]) -> list[Relation]:

@@ -12,7 +12,7 @@ from graphkb.errors import InvalidArgument, quote
 from graphkb.formats import archive, wiki
 from graphkb.model.rows import Link, Node
 from graphkb.operations import networks, text_links
-from graphkb.operations.exports import folders
+from graphkb.operations.exports import folders, topics
 from graphkb.operations.results import Result, listing
 from graphkb.operations.workspace import Workspace
 
@@ -120,8 +120,17 @@ def _graphml(workspace: Workspace, folder: Folder) -> Written:
     return Written(path=str(path), format="graphml", nodes=len(graph), links=graph.number_of_edges())
 
 
+def _hyperkb(workspace: Workspace, folder: Folder) -> Written:
+    done, files, entries = topics.write(workspace, folder)
+    notes = [] if files else ["There are no topics here, and this format holds nothing else."]
+    return Written(
+        path=str(done.root), format="hyperkb", nodes=files + entries, links=0, files=files, removed=done.removed, notes=notes
+    )
+
+
 FORMATS: dict[str, Callable[[Workspace, Folder], Written]] = {
     "markdown": _markdown,
     "jsonl": _jsonl,
     "graphml": _graphml,
+    "hyperkb": _hyperkb,
 }

@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -30,13 +30,18 @@ def write(workspace: Workspace, folder: str | os.PathLike[str], files: Mapping[s
     return root
 
 
-def mirror(workspace: Workspace, folder: str | os.PathLike[str], files: Mapping[str, str]) -> Mirrored:
-    """As `write`, but what an earlier export wrote is removed once it is obsolete, and no other file is touched."""
+def mirror(
+    workspace: Workspace, folder: str | os.PathLike[str], files: Mapping[str, str], expendable: Collection[str] = ()
+) -> Mirrored:
+    """As `write`, but what an earlier export wrote is removed once it is obsolete, and no other file is touched.
+
+    A file whose digest is `expendable` counts as the export's own.
+    """
     with _opened(workspace, folder, [*files, export_record.FILE_NAME]) as root, workspace.store.cache.lock("export"):
         earlier = export_record.read(root)
         digests = {name: text.digest(content.encode()) for name, content in files.items()}
         found = {name: _digest(root, name) for name in (*earlier, *files)}
-        spared = [name for name in files if found[name] not in (None, digests[name], earlier.get(name))]
+        spared = [name for name in files if found[name] not in (None, digests[name], earlier.get(name), *expendable)]
         obsolete = [name for name in earlier if name not in files and found[name] == earlier[name]]
         for name in obsolete:
             (root / name).unlink()
@@ -63,11 +68,15 @@ def stream(workspace: Workspace, folder: str | os.PathLike[str], name: str, piec
             partial.unlink(missing_ok=True)
 
 
-@contextmanager
-def _opened(workspace: Workspace, folder: str | os.PathLike[str], names: Iterable[str]) -> Iterator[Path]:
+def checked(workspace: Workspace, folder: str | os.PathLike[str]) -> Path:
     if not os.fspath(folder).strip():
         raise InvalidArgument("The folder's path is blank. Give a folder.")
-    root = workspace.path(os.fspath(folder))
+    return workspace.path(os.fspath(folder))
+
+
+@contextmanager
+def _opened(workspace: Workspace, folder: str | os.PathLike[str], names: Iterable[str]) -> Iterator[Path]:
+    root = checked(workspace, folder)
     if escaping := next((root / name for name in names if not (root / name).resolve().is_relative_to(root)), None):
         link = next(filter(Path.is_symlink, (escaping, *escaping.parents)), escaping)
         raise InvalidArgument(f"{link} is a link to a place outside the folder. Remove it, or choose another folder.")

@@ -1,0 +1,45 @@
+"""Topics as Markdown files that can be edited by hand and imported again."""
+
+import json
+import os
+from pathlib import Path
+
+from graphkb.errors import InvalidArgument
+from graphkb.formats import export_record, text, topic_files
+from graphkb.model.topics import Topic
+from graphkb.operations.exports import folders
+from graphkb.operations.imports.topics import as_written
+from graphkb.operations.results import listing
+from graphkb.operations.topics import read
+from graphkb.operations.workspace import Workspace
+
+
+def write(workspace: Workspace, folder: str | os.PathLike[str]) -> tuple[folders.Mirrored, int, int]:
+    """Also returns the numbers of topics and of entries. No edit that has not been imported is ever overwritten."""
+    given = folders.checked(workspace, folder)
+    root = given if given.name == topic_files.FOLDER else given / topic_files.FOLDER
+    view, files, read_before, count = workspace.read(), dict[str, str](), set[str](), 0
+    mark = view.journal.mark_from(view.position)
+    homes = filter(None, map(view.live, read.by_id(view)))
+    for home in sorted(homes, key=lambda each: each.space != view.caller.space):
+        if (name := f"{topic_files.STORAGE}/{home.title}.md") not in files:
+            entries = read.entries(view, home)
+            files[name] = topic_files.write(Topic.of(home), map(as_written, entries))
+            read_before.add(home.digest)
+            count += len(entries)
+    if edited := _edited(root, files, read_before):
+        raise InvalidArgument(
+            f"{listing(edited)} in {root} would be overwritten, with edits that are not in the store. "
+            f"Run graphkb import {root} first, or export to another folder."
+        )
+    marked = {topic_files.EXPORTED: json.dumps(mark._asdict())} if mark else {}
+    done = folders.mirror(workspace, root, files | marked, expendable=read_before)
+    (root / topic_files.STORAGE).mkdir(exist_ok=True)
+    return done, len(files), count
+
+
+def _edited(root: Path, files: dict[str, str], read_before: set[str]) -> list[str]:
+    earlier = export_record.read(root)
+    found = {name: text.digest((root / name).read_bytes()) for name in files if os.path.isfile(root / name)}
+    ours = {name: (earlier.get(name), text.digest(files[name].encode())) for name in found}
+    return [name for name, digest in found.items() if digest not in ours[name] and digest not in read_before]

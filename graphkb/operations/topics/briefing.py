@@ -1,0 +1,76 @@
+"""Where things stand among the topics, and a look back over their entries."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+from graphkb.model import topics
+from graphkb.model.topics import Entry
+from graphkb.operations.topics import health, read, search, tasks
+from graphkb.operations.workspace import Workspace
+from graphkb.store.queries import NO_LIMIT
+from graphkb.store.view import View
+
+_TASKS = 20
+
+
+class Briefing(NamedTuple):
+    topics: list[read.Sized]  # the most recently written first
+    entries: list[tuple[Entry, float | None]]  # the newest or, with a focus, the best with their scores
+    tasks: list[Entry]
+    open_tasks: int
+    authors: list[str]
+    hostnames: list[str]
+    findings: list[health.Finding]
+
+
+class Review(NamedTuple):
+    entries: list[Entry]
+    untagged: list[Entry]
+    stale: list[Entry]
+    repeats: list[list[Entry]]
+
+
+def briefing(workspace: Workspace, selection: read.Selection, most: int, focus: str = "") -> Briefing:
+    view = workspace.read()
+    sizes = read.sized(view)
+    entries: list[tuple[Entry, float | None]]
+    if focus.strip():
+        entries = [(hit.entry, hit.score) for hit in search.find(workspace, focus, selection, most)]
+        every = tasks.page(view, selection, topics.OPEN_STATUSES, 0, NO_LIMIT).tasks
+        open_ = [task for task in every if focus.strip().lower() in f"{task.text}\n{task.tags}".lower()]
+        count = len(open_)
+    else:
+        entries = [(entry, None) for entry in read.newest(view, replace(selection, status="active"), most)]
+        open_, statuses = tasks.page(view, selection, topics.OPEN_STATUSES, 0, _TASKS)
+        count = statuses.total()
+    signed = [json.loads(each["provenance"]) for each in view.ask("provenances") if selection.covers(each["topic"])]
+    return Briefing(
+        sorted((each for each in sizes if selection.covers(each.topic.name)), key=lambda each: -(each.latest or 0)),
+        entries,
+        open_[:_TASKS],
+        count,
+        sorted({author for author, _ in signed if author}),
+        sorted({hostname for _, hostname in signed if hostname}),
+        health.at_a_glance(view, sizes),
+    )
+
+
+def review(view: View, selection: read.Selection, most: int) -> Review:
+    """Of the newest entries, whatever their status."""
+    entries = read.newest(view, selection, most)
+    return Review(
+        entries,
+        [each for each in entries if not each.node.tags],
+        [each for each in entries if each.status == "active" and health.is_stale(each.epoch, view.now)],
+        _repeats(entries),
+    )
+
+
+def _repeats(entries: Iterable[Entry]) -> list[list[Entry]]:
+    groups: defaultdict[tuple[str, str], list[Entry]] = defaultdict(list)
+    for entry in entries:
+        groups[entry.topic, health.opening(entry.text)].append(entry)
+    return [group for group in groups.values() if len(group) > 1]

@@ -1,0 +1,108 @@
+"""Joins runs of old entries into one. The originals move to the archive, and all of it can be undone."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from graphkb.errors import InvalidArgument, NotFound
+from graphkb.model import keys, times, topics
+from graphkb.model.limits import MEMORY_BYTES
+from graphkb.model.rows import Node
+from graphkb.model.topics import Entry, Topic
+from graphkb.operations.topics import read, write
+from graphkb.operations.workspace import Workspace
+from graphkb.store.transaction import Transaction
+from graphkb.store.view import View
+
+_KEPT_STATUSES = ("archived", "superseded", "resolved")
+_KEPT_TYPES = ("task", "decision", "view")
+_JOINED_BYTES = MEMORY_BYTES - 1000
+
+
+class Rule(NamedTuple):
+    gap: int = 4 * 3600  # seconds, as is the age
+    least: int = 3
+    age: int = 7 * 86_400
+
+
+class Cluster(NamedTuple):
+    entries: list[Entry]
+    is_eligible: bool
+
+
+class Plan(NamedTuple):
+    entries: int  # in the topic
+    clusters: list[Cluster]
+
+
+def plan(view: View, name: str, rule: Rule) -> Plan:
+    if topics.is_archive(name):
+        raise InvalidArgument(f"{name} is an archive, which is not compacted. Name its topic.")
+    entries = read.entries(view, read.topic(view, name))
+    runs: list[list[Entry]] = []
+    size = 0
+    for entry in sorted((each for each in entries if _may_join(view, each)), key=lambda each: each.epoch):
+        size += (own := len(entry.text.encode()) + 20)
+        if not runs or entry.epoch - runs[-1][-1].epoch > rule.gap or size > _JOINED_BYTES:
+            runs.append([])
+            size = own
+        runs[-1].append(entry)
+    newest = view.now // times.SECOND - rule.age
+    return Plan(len(entries), [Cluster(run, len(run) >= rule.least and run[-1].epoch <= newest) for run in runs])
+
+
+def compact(workspace: Workspace, name: str, rule: Rule) -> Plan:
+    """One transaction. Returns what it did."""
+    with workspace.write("compact") as transaction:
+        planned, home = plan(transaction, name, rule), read.topic(transaction, name)
+        runs = [cluster.entries for cluster in planned.clusters if cluster.is_eligible]
+        for run in runs:
+            for entry in run:
+                write.move_to_archive(transaction, entry)
+            transaction.put(_joined(transaction, home, run))
+        if runs:
+            header = replace(Topic.of(home), compacted=times.to_datetime(transaction.now).isoformat())
+            transaction.put(header.onto(home))
+    return planned
+
+
+def undo(workspace: Workspace, name: str) -> int:
+    """Brings back the originals of the topic's last compaction, with any later edits. Returns how many."""
+    with workspace.write("restore", "compaction undone") as transaction:
+        home = read.topic(transaction, name)
+        joined = [each.node for each in read.entries(transaction, home) if "joined" in each.node.extra]
+        if not joined:
+            raise NotFound(f"{name} has no compaction to undo. One that was imported cannot be undone.")
+        last, count = max(node.extra["compacted_at"] for node in joined), 0
+        for node in (each for each in joined if each.extra["compacted_at"] == last):
+            transaction.put(node.forgotten())
+            for original in read.nodes(transaction, node.extra["joined"]):
+                count += _bring_back(transaction, home, original, node.extra["joined"][original.id])
+    return count
+
+
+def _may_join(view: View, entry: Entry) -> bool:
+    kept = entry.status in _KEPT_STATUSES or entry.type in _KEPT_TYPES or entry.node.expires_at is not None
+    is_joined = entry.node.fields.get("compacted") == "true" or entry.text.startswith("[Compacted ")
+    is_blocked = bool(view.find(keys.by_entry(entry.topic + topics.ARCHIVE, entry.epoch)))
+    return view.may_change(entry.node) and not (kept or is_joined or is_blocked)
+
+
+def _joined(transaction: Transaction, home: Node, run: list[Entry]) -> Node:
+    heading = f"[Compacted {len(run)} entries from {topics.minute(run[0].epoch)} to {topics.minute(run[-1].epoch)}]"
+    texts, epochs = "\n---\n".join(each.text for each in run), ", ".join(str(each.epoch) for each in run)
+    tags = ", ".join(sorted({tag for each in run for tag in each.node.tags}))
+    fields = {"type": "note"} | ({"tags": tags} if tags else {}) | {"compacted": "true"}
+    node = write.new_entry(transaction, home, run[0].epoch, fields, f"{heading}\n\n{texts}\n\n[archived: {epochs}]")
+    statuses = {each.node.id: each.node.status for each in run}
+    return replace(node, extra={"joined": statuses, "compacted_at": transaction.position})
+
+
+def _bring_back(transaction: Transaction, home: Node, original: Node, status: str) -> bool:
+    shelf = home.title + topics.ARCHIVE
+    if shelf not in original.filed:
+        return False
+    archive_id = read.topic(transaction, shelf).id
+    fields = Entry(shelf, original).fields | {"status": status}
+    back = replace(original, about=tuple(home.id if each == archive_id else each for each in original.about))
+    transaction.put(topics.with_fields(back, {k: v for k, v in fields.items() if v and k != "archived-from"}))
+    return True
