@@ -1,0 +1,1 @@
+"""Memories that have a layer: storing, retrieving and consolidating them."""

@@ -1,0 +1,1 @@
+"""Pure rules for layered memories. Their cues are English words, matched whole."""
