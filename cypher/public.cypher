@@ -13,6 +13,7 @@ CREATE NODE TABLE Memory (
     tags STRING[],
     session STRING,      // memories
     importance DOUBLE,   // memories
+    layer STRING,        // memories: working, facts, episodes or procedures
     path STRING,         // documents and sources
     front_matter STRING, // documents
     project STRING,
@@ -45,13 +46,14 @@ CREATE REL TABLE LINK (
 COPY Memory FROM (
     LOAD WITH HEADERS (
         id STRING, title STRING, name STRING, text STRING, type STRING, status STRING, tags STRING, session STRING,
-        importance DOUBLE, path STRING, front_matter STRING, project STRING, author STRING, version INT64,
-        created_at TIMESTAMP, updated_at TIMESTAMP, expires_at TIMESTAMP
+        importance DOUBLE, layer STRING, path STRING, front_matter STRING, project STRING, author STRING,
+        version INT64, created_at TIMESTAMP, updated_at TIMESTAMP, expires_at TIMESTAMP
     )
     FROM 'Memory.csv' (header = true, parallel = false, auto_detect = false, escape = '"', null_strings = ['no_value'])
     RETURN id, title, nullif(name, ''), text, nullif(type, ''), nullif(status, ''),
            list_filter(string_split(tags, decode(BLOB('\\x09'))), tag -> tag <> ''), nullif(session, ''), importance,
-           nullif(path, ''), nullif(front_matter, ''), project, author, version, created_at, updated_at, expires_at
+           nullif(layer, ''), nullif(path, ''), nullif(front_matter, ''), project, author, version,
+           created_at, updated_at, expires_at
 );
 
 // name: insert_public_node
@@ -59,8 +61,8 @@ COPY Memory FROM (
 CREATE (:Memory {
     id: $id, title: $title, name: $name, text: $text, type: $type, status: $status,
     tags: list_filter(string_split($tags, decode(BLOB('\\x09'))), tag -> tag <> ''), session: $session,
-    importance: $importance, path: $path, front_matter: $front_matter, project: $project, author: $author,
-    version: $version, created_at: $created_at, updated_at: $updated_at, expires_at: $expires_at
+    importance: $importance, layer: $layer, path: $path, front_matter: $front_matter, project: $project,
+    author: $author, version: $version, created_at: $created_at, updated_at: $updated_at, expires_at: $expires_at
 });
 
 // name: insert_public_about

@@ -14,6 +14,7 @@ from graphkb.model import times
 from graphkb.operations import example as bookshop
 from graphkb.operations import maintenance, networks, past, structure
 from graphkb.operations.cypher import NamedQueries, Rows, cypher, named_queries
+from graphkb.model.layers import Scope
 from graphkb.operations.declare import Operation, P, R
 from graphkb.operations.exports import obsidian
 from graphkb.operations.exports.export import Written, export
@@ -22,6 +23,7 @@ from graphkb.operations.history import history
 from graphkb.operations.imports import detect
 from graphkb.operations.imports.report import Imported
 from graphkb.operations.ingest import ingest
+from graphkb.operations.layers.consolidate import Consolidated, consolidate
 from graphkb.operations.link import link
 from graphkb.operations.lint import lint
 from graphkb.operations.open_nodes import open_nodes
@@ -125,6 +127,10 @@ class KnowledgeBase(Explorer):
     def reindex(self) -> maintenance.Status:
         """Build the search index and the graph again from the journal. Returns when text and vectors are current."""
         return maintenance.reindex(self._workspace)
+
+    def consolidate(self, scope: Scope | None = None, *, dry_run: bool = False, undo: bool = False) -> Consolidated:
+        """Promote, prune and compact the layered memories of `project`, `global` or `all`; or undo the last run."""
+        return consolidate(self._workspace, scope, dry_run=dry_run, undo=undo)
 
     def import_store(self, path: str | os.PathLike[str]) -> Imported:
         """Import a jsonl export, or another memory server's data. What has no project goes into this one."""

@@ -28,7 +28,9 @@ def consolidate(settings: Settings, scope: Scope | None, dry_run: bool, undo: bo
 
     Only memories that have a layer are touched, and every change can be undone.
     """
-    settings.run(lambda opened: consolidating.consolidate(_layered(opened, settings), scope, dry_run=dry_run, undo=undo))
+    settings.run(
+        lambda opened: consolidating.consolidate(_layered(opened, settings), scope, dry_run=dry_run, undo=undo)
+    )
 
 
 @click.command(short_help="Print one line on the memories that have a layer.")
@@ -56,7 +58,9 @@ def _layered(workspace: Workspace, settings: Settings) -> Workspace:
 @render.lines.register
 def _consolidated(result: consolidating.Consolidated) -> Iterator[str]:
     counts = f"pruned {result.pruned:,}, promoted {result.promoted:,}, compacted {result.compacted:,}"
-    doing = ("Consolidated", "Undid", "Dry run: would consolidate", "Dry run: would undo")[2 * result.dry_run + result.undone]
+    doing = ("Consolidated", "Undid", "Dry run: would consolidate", "Dry run: would undo")[
+        2 * result.dry_run + result.undone
+    ]
     yield render.Heading(f"{doing} {' and '.join(result.projects)}: {counts}")
     for each in result.details[:_SHOWN]:
         yield f"  {each.action:11}{each.id}  {each.title}  ({f'to {each.to}' if each.to else each.reason})"

@@ -251,6 +251,10 @@ def _status(result: Status) -> Iterator[str]:
     yield f"Store     {result.store}"
     yield f"Project   {result.project}: {_counts(result.counts)}"
     yield f"Projects  {', '.join(f'{name} ({count:,} nodes)' for name, count in result.projects.items()) or 'none yet'}"
+    for name, held in result.layers.items():
+        sizes = (f"{layer} {count:,} ({held.characters[layer]:,} chars)" for layer, count in held.counts.items())
+        yield f"Layers    {name}: {', '.join(sizes)}"
+        yield f"          last consolidation: {held.last_consolidation or 'never'}"
     yield f"Agent     {result.agent}"
     yield f"Journal   {result.changes:,} changes, {result.journal_bytes / 1e6:.1f} MB, format {result.format}"
     yield f"Cache     {result.cache_bytes / 1e6:.1f} MB"

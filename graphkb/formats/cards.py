@@ -33,8 +33,14 @@ def read(text: str) -> tuple[Card, Labels]:
         parts.setdefault(name, []).append(line)
     fields = {name: "\n".join(values).strip() for name, values in parts.items()}
     labels = _labels(fields)
-    taken = {name for name, value in zip(("tags", "importance", "created", "acquisition"), labels, strict=True) if value is not None}
-    return Card(title, fields.pop("what"), {name: value for name, value in fields.items() if value and name not in taken}), labels
+    taken = {
+        name
+        for name, value in zip(("tags", "importance", "created", "acquisition"), labels, strict=True)
+        if value is not None
+    }
+    return Card(
+        title, fields.pop("what"), {name: value for name, value in fields.items() if value and name not in taken}
+    ), labels
 
 
 def write(card: Card) -> str:

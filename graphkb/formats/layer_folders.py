@@ -42,6 +42,7 @@ class OldEdge(NamedTuple):
 @dataclass
 class OldScope:
     name: str | None  # None for the global one
+    is_initialized: bool
     entries: list[OldEntry] = field(default_factory=list)
     entities: list[OldEntity] = field(default_factory=list)
     edges: list[OldEdge] = field(default_factory=list)
@@ -82,7 +83,7 @@ def _files(folder: Path) -> list[Path]:
 
 
 def _scope(folder: Path, name: str | None) -> OldScope:
-    scope = OldScope(name)
+    scope = OldScope(name, os.path.isfile(folder / "working" / "session.md"))
     scope.settings, scope.problems = layer_settings.read(folder / layer_settings.FILE_NAME)
     for layer in LAYERS:
         for file in _files(folder / layer):
@@ -136,7 +137,9 @@ def _read_graph(file: Path, scope: OldScope) -> None:
         else:
             scope.problems.append(f"{file}: the entity {name[:80]!r} needs a name and a list of entry_ids")
     for number, edge in enumerate(edges, 1):
-        parts = [_name(edge.get(key)) if isinstance(edge, dict) else "" for key in ("from", "relation", "to", "entry_id")]
+        parts = [
+            _name(edge.get(key)) if isinstance(edge, dict) else "" for key in ("from", "relation", "to", "entry_id")
+        ]
         if all(parts[:3]):
             scope.edges.append(OldEdge(*parts))
         else:

@@ -10,6 +10,7 @@ from graphkb.errors import Error, StorageError
 from graphkb.model.access import Caller
 from graphkb.model.rows import Node
 from graphkb.operations import overview, projects
+from graphkb.operations.layers import summary
 from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
 from graphkb.store import engine, journal, queries, sandbox
@@ -24,6 +25,7 @@ class Status(Result):
     agent: str
     counts: dict[str, int]  # in this project and in global
     projects: dict[str, int]  # how many nodes each holds
+    layers: dict[str, summary.Layers] = {}  # by project
     changes: int
     journal_bytes: int
     cache_bytes: int
@@ -52,6 +54,7 @@ def status(workspace: Workspace) -> Status:
         agent=view.caller.agent,
         counts=overview.counts(view),
         projects=projects.sizes(view),
+        layers=summary.by_project(view),
         changes=view.position,
         journal_bytes=_size(list(store.path.glob(f"{store.journal.path.name}*"))),
         cache_bytes=_size([Path(folder, name) for folder, _, names in os.walk(store.cache.root) for name in names]),

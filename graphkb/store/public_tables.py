@@ -41,6 +41,7 @@ def node_record(node: Node) -> Record:
         "tags": "\t".join(node.tags),
         "session": node.session or None,
         "importance": None if node.importance is None else float(node.importance),
+        "layer": node.layer or None,
         "path": node.path or None,
         "front_matter": node.front_matter or None,
         "project": node.space.project,

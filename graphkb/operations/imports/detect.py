@@ -7,9 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from graphkb.errors import InvalidArgument, NotFound, quote
-from graphkb.formats import archive, old_stores, wiki_tables
+from graphkb.formats import archive, layer_folders, old_stores, wiki_tables
 from graphkb.operations.imports.archive import import_archive
 from graphkb.operations.imports.entity_graph import import_graph
+from graphkb.operations.imports.layers import import_layers
 from graphkb.operations.imports.report import Imported
 from graphkb.operations.imports.wiki import import_wiki
 from graphkb.operations.workspace import Workspace
@@ -27,6 +28,8 @@ def import_store(workspace: Workspace, path: str | os.PathLike[str], *, tags: bo
     """
     given = workspace.path(os.fspath(path))
     if not (found := _files(given)):
+        if folder := layer_folders.locate(given):
+            return import_layers(workspace.as_(with_global=False), layer_folders.read(folder))
         raise NotFound(f"There is no memory file at {quote(str(given), 300)}. Give a file such as {FILE_NAMES[1]}.")
     file, store = found[0], workspace.store
     if len(found) > 1 and not {each.name for each in found} <= set(wiki_tables.FILE_NAMES):
@@ -52,7 +55,7 @@ def import_once(workspace: Workspace, path: Path, *, tags: bool) -> None:
     name = hashlib.blake2b(os.fsencode(f"{workspace.caller.space.key} {path}"), digest_size=8).hexdigest()
     with workspace.store.cache.lock("import"):
         mark = workspace.store.cache.folder("imported") / name
-        if not mark.exists() and _files(path):
+        if not mark.exists() and (_files(path) or layer_folders.locate(path)):
             result = import_store(replace(workspace, allowed_paths=None), path, tags=tags)
             added = ", ".join(f"{count} {name}" for name, count in result.added().items())
             log.warning("Imported %s from %s into %s", added or "nothing new", path, workspace.store.path)

@@ -28,7 +28,8 @@ def import_layers(workspace: Workspace, scopes: Sequence[OldScope]) -> Imported:
         in_batches(there, "Importing memories", scope.entries, run.entry)
         in_batches(there, "Importing relations", scope.edges, run.edge)
         with there.write("import") as transaction:
-            projects.record(transaction, there.caller.space, declared=True, **{policy.IMPORTED: scope.settings})
+            details = {policy.IMPORTED: scope.settings, "declared": scope.is_initialized}
+            projects.record(transaction, there.caller.space, **{key: each for key, each in details.items() if each})
     problems = [problem for scope in scopes for problem in scope.problems]
     return Imported.of(workspace.as_(project=names[0]), "memorykit", counts, problems, names)
 

@@ -23,7 +23,7 @@ from graphkb.store.view import View
 
 COST = "acquisition"
 
-_ALIAS = "entry:"
+_ALIAS, _STATEMENT = "entry:", "statement:"
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,24 @@ def with_id(transaction: Transaction, node: Node, title: str, created: str) -> N
 
     aliases = (_ALIAS + natural_id(title, created, later) for later in count())
     free = next(each for each in aliases if not any(meets(row.space) for row in transaction.rows(keys.by_alias(each))))
-    return replace(node, aliases=(*node.aliases, free))
+    return keyed(replace(node, aliases=(*node.aliases, free)))
+
+
+def keyed(node: Node) -> Node:
+    """Lets `stating` find a memory whose text is a card."""
+    if not cards.is_card(node.text):
+        return node
+    alias = _STATEMENT + keys.by_text(Entry(node).card.what)
+    return replace(node, aliases=tuple(dict.fromkeys([*node.aliases, alias])))
+
+
+def stating(view: View, space: Space, what: str) -> list[Entry]:
+    """The entries with exactly this statement, bare or in a card."""
+    key = keys.by_text(what)
+    found = [
+        each.id for sought in (key, keys.by_alias(_STATEMENT + key)) for each in view.find(sought, spaces=[space.key])
+    ]
+    return [each for each in of(view, found) if keys.by_text(each.card.what) == key]
 
 
 def find(view: View, entry_id: str) -> Entry | None:

@@ -16,7 +16,16 @@ from graphkb.store.view import View
 VARIABLE = "MEMORYKIT_PROJECT"
 
 _SHORTEST_NAME = 3
-_MANIFESTS = ("package.json", "pyproject.toml", "setup.py", "Cargo.toml", "go.mod", "pom.xml", "composer.json", "Gemfile")
+_MANIFESTS = (
+    "package.json",
+    "pyproject.toml",
+    "setup.py",
+    "Cargo.toml",
+    "go.mod",
+    "pom.xml",
+    "composer.json",
+    "Gemfile",
+)
 
 
 class Folder(NamedTuple):
@@ -36,7 +45,12 @@ def current() -> Folder:
     except FileNotFoundError:
         return _named("", "")
     around = (here, *here.parents)
-    marked = (each for marks in ((".git",), _MANIFESTS) for each in around if any(os.path.exists(each / mark) for mark in marks))
+    marked = (
+        each
+        for marks in ((".git",), _MANIFESTS)
+        for each in around
+        if any(os.path.exists(each / mark) for mark in marks)
+    )
     found = next(marked, here)
     return _named(found.name, str(found))
 

@@ -46,7 +46,9 @@ def entity(transaction: Transaction, space: Space, name: str, type: str = "") ->
 
 
 def between(space: Space, source: str, type: str, target: str) -> Link:
-    return Link(id=ids.derived("link", space, source, target, type), space=space, source=source, target=target, type=type)
+    return Link(
+        id=ids.derived("link", space, source, target, type), space=space, source=source, target=target, type=type
+    )
 
 
 def stating(transaction: Transaction, memory: Node, link: Link) -> Node:

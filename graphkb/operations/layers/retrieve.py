@@ -31,7 +31,11 @@ class Context(NamedTuple):
 
 
 def retrieve(
-    workspace: Workspace, query: str, scope: Scope = "all", layers: Collection[Layer] = (), max_tokens: int | None = None
+    workspace: Workspace,
+    query: str,
+    scope: Scope = "all",
+    layers: Collection[Layer] = (),
+    max_tokens: int | None = None,
 ) -> Context:
     """The query's class sets the budget and the preferred layers, unless they are given."""
     view, kind = workspace.read(), queries.classify(query)
@@ -59,7 +63,9 @@ def retrieve(
 def shown(entry: Entry) -> str:
     """An entry as an assistant reads it, which is what it costs."""
     fields = {name: value for name, value in entry.card.fields.items() if name not in _BOOKKEEPING}
-    return cards.write(replace(entry.card, fields=fields | ({"tags": ", ".join(entry.node.tags)} if entry.node.tags else {})))
+    return cards.write(
+        replace(entry.card, fields=fields | ({"tags": ", ".join(entry.node.tags)} if entry.node.tags else {}))
+    )
 
 
 def _matches(

@@ -17,6 +17,10 @@ class Run(Result):
     automatic: bool
     undone: bool = False
 
+    def __str__(self) -> str:
+        marks = " (automatic)" * self.automatic + " (undone)" * self.undone
+        return f"{self.time}, pruned {self.pruned}, promoted {self.promoted}, compacted {self.compacted}{marks}"
+
 
 class Layers(Result):
     counts: dict[str, int]
@@ -32,14 +36,18 @@ class Tally(Result):
 def by_project(view: View) -> dict[str, Layers]:
     """Each readable project that has entries, or had some pruned."""
     sizes = {(each["project"], each["layer"]): each for each in view.ask("count_layers", spaces=view.readable_keys())}
-    recorded = [(space.project, projects.details(view, space).get(consolidate.LAST)) for space in view.readable_spaces()]
+    recorded = [
+        (space.project, projects.details(view, space).get(consolidate.LAST)) for space in view.readable_spaces()
+    ]
     runs = dict(sorted(((name, Run(**run)) for name, run in recorded if run), key=lambda each: each[1].time))
 
     def column(project: str, name: str) -> dict[str, int]:
         return {layer: int(sizes[project, layer][name]) if (project, layer) in sizes else 0 for layer in LAYERS}
 
     return {
-        name: Layers(counts=column(name, "count"), characters=column(name, "characters"), last_consolidation=runs.get(name))
+        name: Layers(
+            counts=column(name, "count"), characters=column(name, "characters"), last_consolidation=runs.get(name)
+        )
         for name in sorted({project for project, _ in sizes} | set(runs))
     }
 

@@ -5,22 +5,19 @@ from dataclasses import dataclass, field, replace
 
 from graphkb.errors import InvalidArgument
 from graphkb.formats import cards
-from graphkb.model import keys, times
-from graphkb.model.layers import LAYERS, PERMANENT, Card, Cost, Labels, Layer
-from graphkb.model.rows import Node
+from graphkb.model import times
+from graphkb.model.layers import PERMANENT, Card, Cost, Labels, Layer
+from graphkb.model.rows import CLOSED_STATUSES, Node
 from graphkb.operations import gating, projects
 from graphkb.operations.arguments import memory_sized
 from graphkb.operations.layers import entries, policy, relations
 from graphkb.operations.layers.entries import Entry
 from graphkb.operations.layers.relations import Subject
 from graphkb.operations.workspace import Workspace
-from graphkb.rules import words
 from graphkb.rules.layers import filing, outline
 from graphkb.rules.layers import importance as scoring
-from graphkb.store import search
 from graphkb.store.transaction import Transaction
-
-_COMPARED = 20
+from graphkb.store.view import View
 
 
 @dataclass(frozen=True)
@@ -57,7 +54,9 @@ def store(
         now, space = transaction.now, transaction.caller.space
         file = file or filing.file(card, layer, tags, now)
         # With a time of its own, an event that comes again on another day is no repeat.
-        blank = Node(id=transaction.new_id("memory"), space=space, text=text, created_at=now if layer == "episodes" else None)
+        blank = Node(
+            id=transaction.new_id("memory"), space=space, text=text, created_at=now if layer == "episodes" else None
+        )
         memory = entries.labelled(blank, layer, file, labels)
         verdict = gating.examine(transaction, memory)
         floor = policy.of(transaction, space).importance_floor
@@ -74,7 +73,9 @@ def store(
             memory = entries.labelled(replace(repeat, expires_at=None), layer, file, labels)
         else:
             memory = replace(verdict, similar=[repeat] if repeat else verdict.similar).noted(memory)
-        memory = entries.with_id(transaction, memory, card.title, own.created or times.iso(memory.created_at or now)[:10])
+        memory = entries.with_id(
+            transaction, memory, card.title, own.created or times.iso(memory.created_at or now)[:10]
+        )
         stored = transaction.put(relations.with_subjects(transaction, memory, subjects))
     return Outcome(Entry(stored), importance, conflicts=list(map(Entry, verdict.conflicts)))
 
@@ -94,7 +95,7 @@ def change(
         if importance is None and text is not None:
             importance = scoring.score(Entry(node).card, tags)
         node = replace(node, importance=node.importance if importance is None else round(importance, 2))
-        return Entry(transaction.put(replace(node, tags=tuple(dict.fromkeys(tags)))))
+        return Entry(transaction.put(entries.keyed(replace(node, tags=tuple(dict.fromkeys(tags))))))
 
 
 def forget(workspace: Workspace, entry_id: str) -> Entry | None:
@@ -112,6 +113,10 @@ def declare(workspace: Workspace) -> bool:
         return projects.record(transaction, space, declared=True) and not held
 
 
+def is_declared(view: View, project: str) -> bool:
+    return bool(projects.details(view, view.caller.space._replace(project=project)).get("declared"))
+
+
 def _reworded(entry: Entry, text: str) -> Node:
     """The statement is replaced, and the title follows it. Fields that said more than the old statement stay."""
     kept = {name: value for name, value in entry.card.fields.items() if not entries.says(entry.card.what, value)}
@@ -125,13 +130,10 @@ def _reworded(entry: Entry, text: str) -> Node:
 
 def _restated(transaction: Transaction, memory: Node, card: Card) -> Node | None:
     """An entry with the same statement and all the same fields. The gates compare texts, and so miss one in a card."""
-    stems = sorted(set(words.tokens(card.what[:1000])), key=lambda stem: (-len(stem), stem))
-    where = search.Filter([memory.space.key], transaction.now, layers=LAYERS)
-    found = [each.id for each in transaction.find(keys.by_text(memory.text), spaces=[memory.space.key])]
-    found += [node_id for node_id, _ in transaction.index.read(search.alike, stems, where, _COMPARED)]
     news = " ".join([*card.fields.values(), card.title if cards.is_card(memory.text) else ""])
-    for old in entries.of(transaction, found):
-        is_same = keys.by_text(old.card.what) == keys.by_text(card.what) and entries.says(old.node.text, news)
-        if is_same and not gating.recurs(old.node, memory):
+    for old in entries.stating(transaction, memory.space, card.what):
+        recurs = memory.layer == "episodes" and old.created[:10] != Entry(memory).created[:10]
+        is_closed = old.node.status.lower() in CLOSED_STATUSES
+        if entries.says(old.node.text, news) and not (recurs or is_closed):
             return old.node
     return None

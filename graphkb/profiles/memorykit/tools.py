@@ -202,4 +202,6 @@ def _advice(outcome: write.Outcome) -> Json:
 
 def _listed(entry: Entry, with_content: bool) -> Json:
     brief = {"id": entry.id, "title": entry.card.title, "tags": entry.node.tags, "importance": entry.importance}
-    return brief | ({"what": entry.card.what, "created": entry.created, "layer": entry.node.layer} if with_content else {})
+    return brief | (
+        {"what": entry.card.what, "created": entry.created, "layer": entry.node.layer} if with_content else {}
+    )

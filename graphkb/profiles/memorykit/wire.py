@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import PureWindowsPath
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, WithJsonSchema
 
 from graphkb.errors import Error, InvalidArgument
 from graphkb.model.access import GLOBAL
 from graphkb.model.layers import Layer
 from graphkb.operations.arguments import Label, Name, Offset, QueryText, Tag, as_list
-from graphkb.operations.declare import Declaration
+from graphkb.operations.declare import Declaration, plain_schema
 from graphkb.operations.layers import folders
 from graphkb.operations.layers.entries import Entry
 from graphkb.operations.workspace import Workspace
@@ -39,7 +39,7 @@ def _number(value: Any) -> Any:
     return value
 
 
-class Acquisition(BaseModel):
+class Spent(BaseModel):
     tokens_consumed: Offset
     tool_calls: Offset
 
@@ -52,6 +52,7 @@ class NamedEntity(BaseModel):
     )
 
 
+Acquisition = Annotated[Spent, WithJsonSchema(plain_schema(Spent))]  # a tool's schema holds no references
 OneScope = Literal["project", "global"]
 Query = Annotated[QueryText, AfterValidator(_not_blank)]
 EntryId = Tag

@@ -31,8 +31,9 @@ _DECISION = (
     (cue("plan(?:ning)? to|going to|intend to|we will|we'll"), 0.25),
     (cue("maybe|might|considering|thinking (?:of|about)|leaning"), 0.15),
 )
+_CRITICAL = r"(?<!not\s)(?:critical|crucial|essential|important|vital|mandatory)"
 _EMPHASIS = (
-    (cue("(?<!not\\s)(?:critical|crucial|essential|important|vital|mandatory)|never|always|must|under no circumstances"), 0.6),
+    (cue(f"{_CRITICAL}|never|always|must|under no circumstances"), 0.6),
     (cue("remember|don't forget|do not forget|keep in mind|warning|beware"), 0.4),
     (cue("note that|note(?=:)|reminder|heads up"), 0.35),
 )

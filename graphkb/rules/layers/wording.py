@@ -7,7 +7,8 @@ SCANNED = 20_000  # characters; the start of a text shows what kind it is
 
 # Not at the dot of `v1.2`, `main.py` or `e.g.`, nor after the number of a step.
 _SENTENCE_END = re.compile(
-    r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\bcf)(?<!\b[DM]r)(?<!\bMrs)(?<!\bapprox)(?<!^\d)(?<!: \d)[.!?][\"')”]?(?=\s|\Z)"
+    r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\bcf)(?<!\b[DM]r)(?<!\bMrs)(?<!\bapprox)(?<!^\d)(?<!: \d)"
+    r"[.!?][\"')”]?(?=\s|\Z)"
     r"|[。！？]|(?<=[^\s:])(?=[ \t\r]{0,3}\n)",
     re.MULTILINE,
 )
