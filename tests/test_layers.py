@@ -43,6 +43,8 @@ def state(kb):
         ("The design is a monolith.", "facts", "architecture.md"),
         ("Noor owns onboarding.", "facts", "team.md"),
         ("The till prints two copies.", "facts", "general.md"),
+        ("I must finish the form", "working", "session.md"),
+        ("Should we move to Bun?", "working", "session.md"),
         ("Working on the form, which is half done", "working", "session.md"),
     ],
 )
@@ -101,6 +103,11 @@ def test_queries_are_classed(query, name):
 )
 def test_sentences_end_only_where_they_end(text, two):
     assert wording.sentences(text, 2) == two
+
+
+def test_clauses_are_lifted_from_a_problem():
+    text = "A bug in auth.py ended sessions early; the root cause was clock skew. The fix was a leeway of 1.5 s."
+    assert entries.read(text)[0].fields == {"fix": "a leeway of 1.5 s", "root-cause": "clock skew", "file": "auth.py"}
 
 
 def test_a_run_is_one_commit_and_is_undone_whole(put, kb, clock):

@@ -93,7 +93,7 @@ def test_retrieve_context_has_the_layout_that_clients_parse(kit):
 def test_the_receipt_marks_estimates_and_shows_losses(kit):
     store(kit, PORT)
     store(kit, "Backups run nightly.", acquisition_context={"tokens_consumed": 10, "tool_calls": 0})
-    assert "~482 tokens, ~2 tool calls *(estimated)*\n📈 **Efficiency**: 96%" in kit("retrieve_context", query="port")
+    assert "~481 tokens, ~2 tool calls *(estimated)*\n📈 **Efficiency**: 96%" in kit("retrieve_context", query="port")
     assert "~-5 tokens, ~0 tool calls\n📈 **Efficiency**: -50%" in kit("retrieve_context", query="backups")
 
 

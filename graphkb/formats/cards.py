@@ -12,6 +12,7 @@ TITLE = "### "
 
 _FIELD = re.compile(r"- \*\*([^*\n]{1,100})\*\*:[ \t]?(.*)")
 _COST = re.compile(r"([0-9]{1,15})t,\s*([0-9]{1,15})tc")
+_SPACING = re.compile(r"[\s\x00-\x1f\x7f]+")
 _LAYOUT = re.compile(r"(?<=[\n\r])(?=#|---|- \*\*|\[global\]|\[\+)")
 
 
@@ -61,7 +62,7 @@ def moment(created: str) -> int | None:
 
 
 def _labels(fields: Mapping[str, str]) -> Labels:
-    tags = (" ".join(tag.split())[:LABEL_CHARACTERS] for tag in re.split("[,\n]", fields.get("tags", "")))
+    tags = (_SPACING.sub(" ", tag).strip()[:LABEL_CHARACTERS] for tag in re.split("[,\n]", fields.get("tags", "")))
     cost = _COST.fullmatch(fields.get("acquisition", ""))
     return Labels(
         tags=tuple(dict.fromkeys(filter(None, tags))) if "tags" in fields else None,

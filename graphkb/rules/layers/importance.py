@@ -13,7 +13,7 @@ STATEMENT = 0.18  # any other text starts from here
 HIGHEST = 0.95
 
 # Each signal closes part of the gap to 1, so a weak one never drags a strong one down. A weight is an exponent on the
-# part left open. A firm decision or a marked emphasis is enough for promotion; the others need company.
+# part left open. A decision with its reason, or a marked emphasis, is enough for promotion.
 WEIGHTS = {
     "decision": 1.1,
     "emphasis": 1.1,
@@ -33,7 +33,7 @@ _DECISION = (
 )
 _CRITICAL = r"(?<!not\s)(?:critical|crucial|essential|important|vital|mandatory)"
 _EMPHASIS = (
-    (cue(f"{_CRITICAL}|never|always|must|under no circumstances"), 0.6),
+    (cue(f"{_CRITICAL}|never|always|(?<!\\bI\\s)must|under no circumstances"), 0.6),
     (cue("remember|don't forget|do not forget|keep in mind|warning|beware"), 0.4),
     (cue("note that|note(?=:)|reminder|heads up"), 0.35),
 )

@@ -16,7 +16,7 @@ _SENTENCE_END = re.compile(
 
 def cue(phrases: str) -> re.Pattern[str]:
     """Alternatives between bars, as whole words in any case. A space is any white space; an apostrophe, either kind."""
-    spelt = re.sub(r"\s*\|\s*", "|", phrases.strip()).replace(" ", r"\s+").replace("'", "['’]")
+    spelt = re.sub(r"\n\s*", "", phrases).replace(" ", r"\s+").replace("'", "['’]")
     return re.compile(rf"(?<!\w)(?:{spelt})(?!\w)", re.IGNORECASE)
 
 
@@ -26,8 +26,9 @@ DECIDED = cue(
 )
 REASON = cue("because|due to|so that|in order to|given that|the reason (?:is|was)|since(?= (?:it|we|they|the|our))")
 RULE = cue(
-    """always|never|must|should|shouldn't|mustn't|make sure|ensure that|be sure to|rule|convention|guideline|checklist
-    |how to|steps? to|step 1|whenever|every time|each time|runbook|best practice"""
+    """always|never|(?<!\\bI\\s)(?:must|should)(?! (?:we|i)\\b)|shouldn't|mustn't|make sure|ensure that|be sure to
+    |rule|convention|guideline|checklist|how to|steps? to|step 1
+    |whenever|every time|each time|runbook|best practice"""
 )
 RULE_OPENING = re.compile(
     r"^\W*(?:(?:if|when|before|after|to)\s[^.\n]{2,120}?(?:[,:]|\sthen)\s+(?!(?:we|i|it|the|they)\s)"
