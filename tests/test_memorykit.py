@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 
@@ -94,7 +95,7 @@ def test_the_receipt_marks_estimates_and_shows_losses(kit):
     store(kit, PORT)
     store(kit, "Backups run nightly.", acquisition_context={"tokens_consumed": 10, "tool_calls": 0})
     assert "~481 tokens, ~2 tool calls *(estimated)*\n📈 **Efficiency**: 96%" in kit("retrieve_context", query="port")
-    assert "~-5 tokens, ~0 tool calls\n📈 **Efficiency**: -50%" in kit("retrieve_context", query="backups")
+    assert "~-4 tokens, ~0 tool calls\n📈 **Efficiency**: -40%" in kit("retrieve_context", query="backups")
 
 
 def test_the_querys_class_sets_the_budget(kit):
@@ -235,12 +236,17 @@ def test_an_agent_reaches_only_its_own_entries(kit, clock):
     assert not other("forget_memory", entry_id=entry_id)["forgotten"]
 
 
+def test_skipping_embeddings_turns_them_off(door, monkeypatch, tmp_path):
+    monkeypatch.setenv("GRAPHKB_EMBEDDINGS", str(tmp_path / "model"))
+    monkeypatch.setenv("MEMORYKIT_SKIP_EMBEDDINGS", "true")
+    door("memorykit")
+    assert os.environ["GRAPHKB_EMBEDDINGS"] == "off"
+
+
 @pytest.mark.anyio
 async def test_a_real_client_over_stdio(tmp_path):
     env = {
         "MEMORYKIT_PROJECT": str(tmp_path / "My Shop"),
-        "MEMORYKIT_SKIP_EMBEDDINGS": "true",
-        "GRAPHKB_EMBEDDINGS": "",
     }
     async with assistant("--profile", "memorykit", env=env) as client:
         assert len((await client.client.list_tools()).tools) == 7

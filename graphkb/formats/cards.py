@@ -10,10 +10,10 @@ from graphkb.model.limits import LABEL_CHARACTERS
 
 TITLE = "### "
 
-_FIELD = re.compile(r"- \*\*([^*\n]{1,100})\*\*:[ \t]?(.*)")
+_FIELD = re.compile(r"-\s\*\*([^*\n]{1,100})\*\*:\s?(.*)")
 _COST = re.compile(r"([0-9]{1,15})t,\s*([0-9]{1,15})tc")
 _SPACING = re.compile(r"[\s\x00-\x1f\x7f]+")
-_LAYOUT = re.compile(r"(?<=[\n\r])(?=#|---|- \*\*|\[global\]|\[\+)")
+_LAYOUT = re.compile(r"(?<=[\n\r])(?=#|---|-\s\*\*|\[global\]|\[\+)")
 
 
 def is_card(text: str) -> bool:
