@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any, Concatenate, Self
 from graphkb import config
 from graphkb.formats.obsidian import Style
 from graphkb.model import times
+from graphkb.model.layers import Scope
 from graphkb.operations import example as bookshop
 from graphkb.operations import maintenance, networks, past, structure
 from graphkb.operations.cypher import NamedQueries, Rows, cypher, named_queries
-from graphkb.model.layers import Scope
 from graphkb.operations.declare import Operation, P, R
 from graphkb.operations.exports import obsidian
 from graphkb.operations.exports.export import Written, export

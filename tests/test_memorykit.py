@@ -106,7 +106,7 @@ def test_the_querys_class_sets_the_budget(kit):
         return int(re.search(r"entries, ~(\d+) tokens", kit("retrieve_context", query=query, **options))[1])
 
     assert (
-        150 < spent("ledger") <= 200 < spent("how to move a ledger shard") <= 300 < spent("where is the ledger?") <= 500
+        150 < spent("ledger") <= 200 < spent("how to host a ledger shard") <= 300 < spent("where is the ledger?") <= 500
     )
     assert 900 < spent("ledger", max_tokens=1000) <= 1000 < spent("what exactly did I say of the ledger?")
 

@@ -9,7 +9,7 @@ from graphkb.formats import cards
 from graphkb.model.access import GLOBAL
 from graphkb.model.layers import LAYERS, Layer, Policy, Scope
 from graphkb.model.limits import ITEMS
-from graphkb.operations import recall
+from graphkb.operations import retrieval
 from graphkb.operations.layers import entries, policy
 from graphkb.operations.layers.entries import Entry
 from graphkb.operations.workspace import Workspace
@@ -71,7 +71,7 @@ def shown(entry: Entry) -> str:
 def _matches(
     view: View, query: str, where: search.Filter, most: int, kind: queries.QueryClass | None, settings: Policy
 ) -> list[str]:
-    scores = {each.node: score for score, each in recall.find(view, query, where, most).ranked[:most]}
+    scores = {each.node: score for score, each in retrieval.find(view, query, where, most).ranked[:most]}
     found = sorted(entries.of(view, scores), key=lambda entry: entry.is_global != (settings.wins_ties == GLOBAL))
 
     def is_preferred(entry: Entry) -> bool:

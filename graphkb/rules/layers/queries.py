@@ -41,6 +41,7 @@ _PAST = cue(
 _HOW = cue("how (?:to|(?:do|does|should|can|would) (?:i|we|you|one))|steps|procedures?|instructions|checklist")
 _MAKE = cue("write|create|make|build|implement|generate|add|refactor|set up")
 _QUESTION = cue("what|which|who|whose|where|when|why|how|remind me|tell me")
+_MANNER = cue("exactly|verbatim|word for word|remind me|tell me|did (?:i|we|you) say|the steps|what happened")
 # Words that say what kind of answer is wanted, and nothing of its subject.
 _GENERAL = frozenset(
     words.tokens(
@@ -68,9 +69,9 @@ def classify(query: str) -> QueryClass:
 
 
 def sought(query: str, kind: QueryClass) -> str:
-    """What to search for. "Continue" asks for no memory that holds that word."""
+    """What to search for. "Continue" and "remind me" ask for no memory that holds those words."""
     if kind is not CONTINUATION:
-        return query
+        return rest if has_subject(rest := _MANNER.sub(" ", query)) else query
     rest = _CARRY_ON.sub(" ", query)
     return rest if has_subject(rest) else ""
 
