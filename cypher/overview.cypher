@@ -45,8 +45,18 @@ ORDER BY updated_at DESC, position DESC
 LIMIT $most;
 
 // name: open_tasks
-// Oldest first.
+// Those in progress first, and then the oldest.
 MATCH (m:Memory)
 WHERE m.live_until > $now AND m.space IN $spaces AND lower(m.type) = 'task' AND NOT lower(m.status) IN $closed
-RETURN m.id AS id, m.title AS title, m.status AS status, m.position AS position
+RETURN m.id AS id, m.title AS title, m.status AS status, m.position AS position,
+       lower(m.status) IN ['in_progress', 'in progress', 'doing'] AS is_begun
+ORDER BY is_begun DESC, position;
+
+// name: open_dependencies
+// Which tasks wait for which open ones.
+MATCH (task:Memory)-[l:LINK]->(needed:Memory)
+WHERE l.live AND l.type IN ['depends_on', 'blocked_by'] AND l.space IN $spaces
+  AND needed.live_until > $now AND needed.space IN $spaces
+  AND lower(needed.type) = 'task' AND NOT lower(needed.status) IN $closed
+RETURN task.id AS task, needed.id AS needed, needed.position AS position
 ORDER BY position;

@@ -119,6 +119,10 @@ def _overview(result: Overview) -> Iterator[str]:
     yield from _section("Hubs", map(_item, result.hubs))
     yield from _section("Recent", map(_item, result.recent))
     yield from _section("Open tasks", map(_item, result.open_tasks))
+    waiting = (
+        _joined(_item(each), f"waits for {listing(each.waits_for)}" * bool(each.waits_for)) for each in result.blocked
+    )
+    yield from _section("Blocked", waiting)
 
 
 @lines.register
@@ -229,6 +233,8 @@ def _imported(result: Imported) -> Iterator[str]:
     yield _counts(result.added()) or "Nothing was new"
     if result.known:
         yield f"Already there: {result.known:,}"
+    if result.updated or result.removed:
+        yield f"Edited in the files: {result.updated:,} changed, {result.removed:,} deleted"
     if result.renumbered:
         yield f"Given new ids, because theirs were taken: {result.renumbered:,}"
     yield from _section("Not imported", result.problems)

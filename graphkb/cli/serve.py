@@ -1,5 +1,6 @@
 """`graphkb serve`."""
 
+import os
 import sys
 from contextlib import closing
 
@@ -33,6 +34,7 @@ from graphkb.serve.gate import Gate
     metavar="DIR",
     help="A folder that tools may read and write. Without it: none over HTTP, any over stdio.",
 )
+@click.option("--path", metavar="ROOT", help="For hyperkb: the folder that holds .hkb.  [default: your home]")
 @setting_options
 @pass_settings
 def serve(
@@ -44,9 +46,14 @@ def serve(
     port: int,
     allow_host: tuple[str, ...],
     allow_path: tuple[str, ...],
+    path: str | None,
 ) -> None:
     """Serve the memory to assistants, as MCP tools."""
     names = [name.strip() for given in profiles for name in given.split(",")] or ["native"]
+    if path and "hyperkb" not in names:
+        raise InvalidArgument("--path is for --profile hyperkb. To choose the store's folder, use --store.")
+    if path:
+        os.environ["HKB_PATH"] = str(config.user_path(path))
     allowed = tuple(map(config.user_path, allow_path))
     if missing := [path for path in allowed if not path.is_dir()]:
         raise InvalidArgument(f"--allow-path {missing[0]} is not a folder. Create it, or correct the path.")

@@ -45,6 +45,7 @@ def export(settings: Settings, folder: str, format: str, style: str, index: bool
 
     markdown is a wiki of this project and global, and graphml is the same graph for Gephi. jsonl is the whole store
     with its history, which import restores. obsidian has only the entities, as notes, Dataview notes or a canvas.
+    hyperkb has the topics, as files that you can edit and import again.
     """
     if format == "obsidian":
         settings.run(lambda workspace: obsidian.to_obsidian(workspace, folder, style, index=index))

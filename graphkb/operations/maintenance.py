@@ -48,6 +48,7 @@ class Health(Result):
 
 def status(workspace: Workspace) -> Status:
     view, store = workspace.read(), workspace.store
+    journal_bytes, cache_bytes = sizes(workspace)
     return Status(
         store=str(store.path),
         project=view.caller.project,
@@ -56,8 +57,8 @@ def status(workspace: Workspace) -> Status:
         projects=projects.sizes(view),
         layers=summary.by_project(view),
         changes=view.position,
-        journal_bytes=_size(list(store.path.glob(f"{store.journal.path.name}*"))),
-        cache_bytes=_size([Path(folder, name) for folder, _, names in os.walk(store.cache.root) for name in names]),
+        journal_bytes=journal_bytes,
+        cache_bytes=cache_bytes,
         format=journal.FORMAT,
         engine=f"{engine.name()} {engine.module().__version__}",
         embeddings=store.meaning.state(),
@@ -65,13 +66,21 @@ def status(workspace: Workspace) -> Status:
     )
 
 
-def reindex(workspace: Workspace) -> Status:
+def sizes(workspace: Workspace) -> tuple[int, int]:
+    """The bytes of the journal and of the cache."""
+    store = workspace.store
+    cached = [Path(folder, name) for folder, _, names in os.walk(store.cache.root) for name in names]
+    return _size(list(store.path.glob(f"{store.journal.path.name}*"))), _size(cached)
+
+
+def reindex(workspace: Workspace, *, with_vectors: bool = True) -> Status:
     """Builds the search index and the graph again from the journal, and embeds what has no vector."""
     workspace.store.index.rebuild(workspace.progress)
     workspace.report("Building the graph", 0, 1)
     workspace.store.graph.rebuild()
     workspace.report("Building the graph", 1, 1)
-    workspace.store.meaning.finish(workspace.progress)
+    if with_vectors:
+        workspace.store.meaning.finish(workspace.progress)
     return status(workspace)
 
 

@@ -1,5 +1,7 @@
 """Where to start: counts, indexes and hubs, never the whole graph."""
 
+from collections import defaultdict
+
 from graphkb.model import ids, times
 from graphkb.model.access import GLOBAL
 from graphkb.model.limits import ITEMS
@@ -15,7 +17,12 @@ from graphkb.store.view import View
 
 _TOKENS_PER_ROW = 170  # of the budget, for one item in each list
 _FOCUS_HITS = 200
+_AWAITED = 5
 _PLURALS = {"Memory": "memories", "Document": "documents", "Source": "sources", "Entity": "entities"}
+
+
+class Blocked(Item):
+    waits_for: list[str] = []  # the open tasks that it depends on
 
 
 class Overview(Result):
@@ -25,6 +32,7 @@ class Overview(Result):
     hubs: list[Item] = []
     recent: list[Item] = []
     open_tasks: list[Item] = []
+    blocked: list[Blocked] = []  # those of the open tasks that cannot go on
     note: str = ""
 
 
@@ -33,7 +41,7 @@ def overview(
     workspace: Workspace, focus: QueryText | None = None, *, max_tokens: Positive = budget.DEFAULT_TOKENS
 ) -> Overview:
     """Get a short briefing to start from. Gives counts, the index pages and best-connected nodes to open next, recent
-    changes and open tasks, never the whole graph.
+    changes, and open and blocked tasks, never the whole graph.
 
     Arguments:
         focus: Only what relates to these words
@@ -45,6 +53,9 @@ def overview(
         for name, query in (("indexes", "indexes"), ("hubs", "hubs"), ("recent", "recent_changes"))
     }
     lists["open_tasks"] = view.ask("open_tasks", closed=list(CLOSED_STATUSES))
+    awaited: defaultdict[str, list[str]] = defaultdict(list)
+    for each in view.ask("open_dependencies", closed=list(CLOSED_STATUSES)) if lists["open_tasks"] else ():
+        awaited[each["task"]].append(each["needed"])
     if related is not None:
         lists = {name: [each for each in records if each["id"] in related] for name, records in lists.items()}
     totals = counts(view) | {"open_tasks": len(lists["open_tasks"])}
@@ -52,6 +63,9 @@ def overview(
         name: [Item.of(each, time=times.iso(each["updated_at"]) if name == "recent" else "") for each in records[:most]]
         for name, records in lists.items()
     }
+    stuck = [each for each in lists["open_tasks"] if each["status"].lower() == "blocked" or each["id"] in awaited]
+    blocked = [Blocked.of(each, waits_for=awaited[each["id"]][:_AWAITED]) for each in stuck[:most]]
+    totals |= {"blocked_tasks": len(stuck)} if stuck else {}
     others = [each for each in view.projects() if each not in (view.caller.project, GLOBAL)]
     note = (
         "These lists show only the top: read on with open_nodes, search with recall, or list everything with cypher."
@@ -63,7 +77,7 @@ def overview(
 
     def reply(count: int) -> Overview:
         shown = {name: some[:count] for name, some in items.items()}
-        return Overview(project=view.caller.project, counts=totals, note=note, **shown)
+        return Overview(project=view.caller.project, counts=totals, note=note, blocked=blocked[:count], **shown)
 
     return fitted(reply, most, max_tokens)
 

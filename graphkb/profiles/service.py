@@ -18,7 +18,7 @@ from graphkb.operations.workspace import Workspace
 from graphkb.profiles.profile import OldData, Profile, Reply, Tool, UnknownTool
 from graphkb.store.index import Progress
 
-NAMES = ("native", "official", "simple", "j5ed", "kb-server", "memorykit")
+NAMES = ("native", "official", "simple", "j5ed", "kb-server", "hyperkb", "memorykit")
 
 log = logging.getLogger("graphkb")
 

@@ -26,21 +26,25 @@ _SHORTEST_HINTED = 8
 class Preferences(BaseModel):
     model_config = ConfigDict(defer_build=True, allow_inf_nan=False, str_strip_whitespace=True)
 
-    default_source: str = Field("", max_length=200, description="The author of entries when HKB_SOURCE is not set")
-    max_entry_size: int = Field(MEMORY_BYTES, gt=0, le=MEMORY_BYTES, description="The most bytes in an entry")
-    route_confidence_threshold: float = Field(0.6, ge=0, le=1, description="The score at which an entry is routed")
-    rg_weight: float = Field(0.5, ge=0, description="The weight of literal matches in a search of entries")
-    bm25_weight: float = Field(0.5, ge=0, description="The weight of whole words in a search of entries")
-    recency_half_life_days: int = Field(180, gt=0, description="How fast an entry's age counts against it")
-    sync_enabled: bool = Field(False, description="Whether the store is synced")
-    sync_bucket: str = Field("", description="The S3 bucket")
-    sync_prefix: str = Field("graphkb/", description="The folder in the bucket")
-    sync_region: str = Field("", description="The bucket's region")
-    sync_endpoint_url: str = Field("", description="The address of a service other than Amazon's")
-    sync_interval: int = Field(60, gt=0, description="Seconds between syncs in the background")
-    sync_squash_threshold: int = Field(20, gt=0, description="Accepted, and without effect")
-    sync_access_key: str = Field("", repr=False, description="A secret")
-    sync_secret_key: str = Field("", repr=False, description="A secret")
+    default_source: str = Field(
+        default="", max_length=200, description="The author of entries when HKB_SOURCE is not set"
+    )
+    max_entry_size: int = Field(default=MEMORY_BYTES, gt=0, le=MEMORY_BYTES, description="The most bytes in an entry")
+    route_confidence_threshold: float = Field(
+        default=0.6, ge=0, le=1, description="The score at which an entry is routed"
+    )
+    rg_weight: float = Field(default=0.5, ge=0, description="The weight of literal matches in a search of entries")
+    bm25_weight: float = Field(default=0.5, ge=0, description="The weight of whole words in a search of entries")
+    recency_half_life_days: int = Field(default=180, gt=0, description="How fast an entry's age counts against it")
+    sync_enabled: bool = Field(default=False, description="Whether the store is synced")
+    sync_bucket: str = Field(default="", description="The S3 bucket")
+    sync_prefix: str = Field(default="graphkb/", description="The folder in the bucket")
+    sync_region: str = Field(default="", description="The bucket's region")
+    sync_endpoint_url: str = Field(default="", description="The address of a service other than Amazon's")
+    sync_interval: int = Field(default=60, gt=0, description="Seconds between syncs in the background")
+    sync_squash_threshold: int = Field(default=20, gt=0, description="Accepted, and without effect")
+    sync_access_key: str = Field(default="", repr=False, description="A secret")
+    sync_secret_key: str = Field(default="", repr=False, description="A secret")
 
     def masked(self) -> dict[str, Any]:
         """A short secret gives no hint, since four characters would be most of it."""

@@ -124,7 +124,13 @@ def _hyperkb(workspace: Workspace, folder: Folder) -> Written:
     done, files, entries = topics.write(workspace, folder)
     notes = [] if files else ["There are no topics here, and this format holds nothing else."]
     return Written(
-        path=str(done.root), format="hyperkb", nodes=files + entries, links=0, files=files, removed=done.removed, notes=notes
+        path=str(done.root),
+        format="hyperkb",
+        nodes=files + entries,
+        links=0,
+        files=files,
+        removed=done.removed,
+        notes=notes,
     )
 
 

@@ -12,6 +12,7 @@ from graphkb.operations.imports.archive import import_archive
 from graphkb.operations.imports.entity_graph import import_graph
 from graphkb.operations.imports.layers import import_layers
 from graphkb.operations.imports.report import Imported
+from graphkb.operations.imports.topics import import_topics, storage_of
 from graphkb.operations.imports.wiki import import_wiki
 from graphkb.operations.workspace import Workspace
 from graphkb.store import foreign
@@ -28,6 +29,8 @@ def import_store(workspace: Workspace, path: str | os.PathLike[str], *, tags: bo
     """
     given = workspace.path(os.fspath(path))
     if not (found := _files(given)):
+        if storage := storage_of(given):
+            return import_topics(workspace.as_(with_global=False), storage)
         if folder := layer_folders.locate(given):
             return import_layers(workspace.as_(with_global=False), layer_folders.read(folder))
         raise NotFound(f"There is no memory file at {quote(str(given), 300)}. Give a file such as {FILE_NAMES[1]}.")
@@ -39,6 +42,8 @@ def import_store(workspace: Workspace, path: str | os.PathLike[str], *, tags: bo
     workspace = workspace.as_(every_owner=True, with_global=False)
     with file.open("rb") as opened:
         start = opened.read(200)
+    if not start and file.name == archive.FILE_NAME:
+        raise InvalidArgument(f"{file} is empty, so the export did not finish. Export it again.")
     if archive.is_archive(start):
         return import_archive(workspace, file)
     if not start.startswith(foreign.SIGNATURE) and len(found) == 1:
@@ -55,7 +60,7 @@ def import_once(workspace: Workspace, path: Path, *, tags: bool) -> None:
     name = hashlib.blake2b(os.fsencode(f"{workspace.caller.space.key} {path}"), digest_size=8).hexdigest()
     with workspace.store.cache.lock("import"):
         mark = workspace.store.cache.folder("imported") / name
-        if not mark.exists() and (_files(path) or layer_folders.locate(path)):
+        if not mark.exists() and (_files(path) or storage_of(path) or layer_folders.locate(path)):
             result = import_store(replace(workspace, allowed_paths=None), path, tags=tags)
             added = ", ".join(f"{count} {name}" for name, count in result.added().items())
             log.warning("Imported %s from %s into %s", added or "nothing new", path, workspace.store.path)

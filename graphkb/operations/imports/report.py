@@ -27,6 +27,8 @@ class Imported(Result):
     sources: int = 0
     links: int = 0  # other than relations
     projects: list[str] = []  # that the file names
+    updated: int = 0  # records that were edited in their files
+    removed: int = 0  # and those deleted from them
     renumbered: int = 0  # ids that were taken, and gave way to new ones
     problems: list[str] = []
 
@@ -46,7 +48,7 @@ class Imported(Result):
             agent=caller.agent,
             projects=sorted(set(projects)),
             problems=list(problems),
-            **{name: counts.get(name, 0) for name in (*ADDED, "known", "renumbered")},
+            **{name: counts.get(name, 0) for name in (*ADDED, "known", "updated", "removed", "renumbered")},
         )
 
     def added(self) -> dict[str, int]:

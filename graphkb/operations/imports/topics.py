@@ -75,9 +75,11 @@ class _Import:
         self.problems += [f"{path.name}: {each}" for each in file.problems]
         return file, text.digest(data)
 
-    def header(self, transaction: Transaction, file: TopicFile, digest: str) -> None:
+    def header(self, transaction: Transaction, file: TopicFile, _: str) -> None:
         name = file.topic.name
-        known = filing.topic_named(transaction, name) or transaction.node(write.blank(transaction.caller.space, name).id)
+        known = filing.topic_named(transaction, name) or transaction.node(
+            write.blank(transaction.caller.space, name).id
+        )
         if known is None:
             write.new_topic(transaction, file.topic)
             self.counts["entities"] += 1
@@ -132,12 +134,14 @@ class _Import:
             if _as_read(written) in (_as_read(as_written(Entry(name, old))) for old in past[node.id]):
                 self.counts["known"] += 1
                 return node.id
-        # Only what came from a file, or went into one, can have been edited there. Anything else just shares its second.
+        # Only what came from a file, or went into one, can have been edited there. The rest just share its second.
         for node in found:
             is_from_file = _origin(name, written.epoch) in node.aliases or (self._base and node.position <= self._base)
             if is_from_file and name in node.filed:
                 self.counts["updated"] += 1
-                return transaction.put(topics.with_fields(replace(node.revived(), text=written.text), written.fields)).id
+                return transaction.put(
+                    topics.with_fields(replace(node.revived(), text=written.text), written.fields)
+                ).id
         epoch = filing.free_epoch(transaction, [name], written.epoch)
         self.counts.update(memories=1, renumbered=epoch != written.epoch)
         node = write.new_entry(transaction, home, epoch, dict(written.fields), written.text)

@@ -50,7 +50,7 @@ def usual_store(folder: Path, user_wide: bool) -> Path:
 def old_stores(folder: Path) -> list[Path]:
     home = Path.home()
     places = [path for server in _servers(folder) for path in _named_by(server, folder)]
-    places += [home / ".memorykit", home / ".cursor/memory.json", *sorted(home.glob(_IN_NPX_CACHE))]
+    places += [home / ".memorykit", home / ".hkb", home / ".cursor/memory.json", *sorted(home.glob(_IN_NPX_CACHE))]
     places += [folder / name for name in FILE_NAMES]
     return list(dict.fromkeys(path.resolve() for path in places if os.path.exists(path)))
 

@@ -74,11 +74,15 @@ def suggest(workspace: Workspace, query: str, selection: read.Selection, most: i
 def narrative(workspace: Workspace, query: str, selection: read.Selection, seeds: int, depth: int) -> list[Step]:
     """The best hits, and the entries that they link to within `depth` hops, best first."""
     view = workspace.read()
-    frontier = [Step(hit.entry, hit.score, 0) for hit in search.find(workspace, query, selection, seeds, anchored=False)]
+    frontier = [
+        Step(hit.entry, hit.score, 0) for hit in search.find(workspace, query, selection, seeds, anchored=False)
+    ]
     steps = {step.entry.node.id: step for step in frontier}
     for hops in range(1, depth + 1):
         reached = [
-            Step(entry, step.score * HOP_SHARE, hops) for step in frontier for entry in links.followed(view, step.entry)[0]
+            Step(entry, step.score * HOP_SHARE, hops)
+            for step in frontier
+            for entry in links.followed(view, step.entry)[0]
         ]
         frontier = [step for step in reached if steps.setdefault(step.entry.node.id, step) is step]
     return sorted(steps.values(), key=lambda step: -step.score)

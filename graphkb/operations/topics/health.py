@@ -151,7 +151,9 @@ CHECKS: dict[str, Callable[[Survey], list[Detail]]] = {
         if each.entries >= CROWDED and not topics.is_archive(each.topic.name)
     ],
     "stale_active": lambda survey: [
-        _place(each) for each in survey.current if each["status"] == "active" and is_stale(each["epoch"], survey.view.now)
+        _place(each)
+        for each in survey.current
+        if each["status"] == "active" and is_stale(each["epoch"], survey.view.now)
     ],
     "untagged_entries": lambda survey: [_place(each) for each in survey.current if each["tags"] == "[]"],
     "potential_duplicates": _repeats,

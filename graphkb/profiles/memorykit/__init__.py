@@ -27,4 +27,5 @@ PROFILE = Profile(
     has_projects=False,  # so a tool is given `global` unless a project was set, and then detects one in its own way
     old_data=lambda: OldData(layer_folders.home()),
     start=_start,
+    uses_model=True,
 )
