@@ -50,6 +50,7 @@ def test_over_stdio_both_names_and_both_framings_work_and_only_protocol_is_print
         names = [tool["name"] for tool in server.request("tools/list", {})["result"]["tools"]]
         assert all(re.fullmatch(r"[a-z]+_[a-z]+", name) for name in names)
         assert {"memory_store", "kb_init", "source_get", "wiki_export", "summary_delta", "health_check"} <= set(names)
+        assert "dashboard_projects" in names
         stored = server.call("memory.store", project_id="p", content="é")
         result = server.request("tools/call", {"name": "memory_list", "arguments": {"project_id": "p"}})["result"]
         assert (result["isError"], "structuredContent" in result) == (False, False)

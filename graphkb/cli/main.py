@@ -7,7 +7,7 @@ from typing import NoReturn
 import click
 
 from graphkb import config
-from graphkb.cli import demo, hook, init, layers, preferences, render, serve, terminal, transfer
+from graphkb.cli import dashboard, demo, hook, init, layers, preferences, render, serve, terminal, transfer
 from graphkb.cli.commands import command_for
 from graphkb.cli.settings import Settings, json_option, pass_settings, setting_options
 from graphkb.errors import Error, InvalidArgument
@@ -35,6 +35,7 @@ for _operation in OPERATIONS:
 
 cli.add_command(init.init)
 cli.add_command(serve.serve)
+cli.add_command(dashboard.dashboard)
 cli.add_command(hook.hook)
 cli.add_command(transfer.import_store)
 cli.add_command(transfer.export)

@@ -3,6 +3,7 @@
 import os
 import sys
 from contextlib import closing
+from dataclasses import replace
 
 import click
 
@@ -10,6 +11,7 @@ from graphkb import config
 from graphkb.cli.settings import Settings, pass_settings, setting_options
 from graphkb.errors import InvalidArgument
 from graphkb.profiles.service import NAMES, Service
+from graphkb.serve.dashboard.host import Dashboard
 from graphkb.serve.gate import Gate
 
 
@@ -61,8 +63,13 @@ def serve(
     gate = Gate(host, allow_host, config.tokens()) if http or sse else None
     # The engine gives up the interpreter for each statement. By default it then waits 5 ms behind any busy thread.
     sys.setswitchinterval(0.0002)
-    with closing(Service(names, settings.store, settings.project, settings.agent, restricted)) as service:
+    person = config.caller(settings.project, settings.agent)
+    board = Dashboard(lambda: replace(service.workspace(), caller=person), guarded=bool(gate and config.tokens()))
+    service: Service = Service(names, settings.store, settings.project, settings.agent, restricted, board.request)
+    with closing(service), closing(board):
         service.start()  # before importing the SDK, which takes as long
+        if any(profile.dashboard_tools for profile in service.profiles):
+            board.start_if_configured()
         if gate:
             from graphkb.serve.http import serve_http
 

@@ -6,7 +6,8 @@ from typing import Any
 
 from graphkb.model import ids
 from graphkb.model.access import Space
-from graphkb.model.rows import Node
+from graphkb.model.rows import Node, Row
+from graphkb.operations.wiki.read import INDEX_ORIGIN
 from graphkb.store.transaction import Transaction
 from graphkb.store.view import View
 
@@ -29,6 +30,39 @@ def sizes(view: View) -> dict[str, int]:
     found = {each["project"]: each["count"] for each in view.ask("count_nodes_by_space", readable=view.readable_keys())}
     declared = [space.project for space in view.readable_spaces() if details(view, space).get("declared")]
     return found | {name: 0 for name in declared if name not in found}
+
+
+def entries(view: View) -> dict[str, int]:
+    """As `sizes`, counting only memories, documents and sources."""
+    found = view.ask("count_entries_by_project", readable=view.readable_keys(), index=INDEX_ORIGIN)
+    counts = dict.fromkeys(sizes(view), 0) | {each["project"]: each["count"] for each in found}
+    return dict(sorted(counts.items(), key=lambda each: (-each[1], each[0])))
+
+
+def of_newest_memory(view: View) -> str | None:
+    return next((each["project"] for each in view.ask("project_of_newest_memory", readable=view.readable_keys())), None)
+
+
+def create(transaction: Transaction) -> bool:
+    """Declares the caller's project, so that it is listed while it is empty. Returns whether it is new."""
+    known = transaction.caller.project in sizes(transaction)
+    return not known and record(transaction, transaction.caller.space, declared=True)
+
+
+def delete(transaction: Transaction) -> None:
+    """Forgets whatever the caller may change in its project, and nothing in any other."""
+    spaces = [space for space in transaction.readable_spaces() if space.project == transaction.caller.project]
+    for query in ("all_nodes", "links_made_by_hand"):
+        for found in transaction.ask(query, spaces=[space.key for space in spaces]):
+            if (row := transaction.stored(found["id"])) and transaction.may_change(row):
+                transaction.put(row.forgotten())
+    for space in spaces:
+        if details(transaction, space).get("declared") and transaction.caller.may_change(space.agent, space.user):
+            record(transaction, space, declared=False)
+
+
+def is_record(row: Row) -> bool:
+    return row.is_placeholder and row.id == _record(row.space).id
 
 
 def _record(space: Space) -> Node:

@@ -1,7 +1,7 @@
 """What a profile is made of."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -50,6 +50,10 @@ class OldData(NamedTuple):
     home: Path | None = None  # what the new store goes beside, if not `path`
 
 
+# Starts the process's dashboard unless it is running, on the port if one is given. Returns its address.
+StartDashboard = Callable[[int | None], str]
+
+
 @dataclass(frozen=True)
 class Profile:
     tools: Sequence[Tool]
@@ -64,6 +68,12 @@ class Profile:
     framed_input: bool = False  # over stdio, a message may also come under a Content-Length header
     start: Callable[[], None] = lambda: None  # when a server is made
     warm_up: Callable[[Workspace], object] = lambda workspace: None
+    dashboard_tools: Callable[[StartDashboard], Sequence[Tool]] | None = None  # offered where a door has a dashboard
+
+    def with_dashboard(self, start: StartDashboard | None) -> "Profile":
+        if not (start and self.dashboard_tools):
+            return self
+        return replace(self, tools=[*self.tools, *self.dashboard_tools(start)])
 
 
 class Tools(list[Tool]):

@@ -15,7 +15,7 @@ from graphkb.model.access import Caller
 from graphkb.operations.exports import following
 from graphkb.operations.imports import detect
 from graphkb.operations.workspace import Workspace
-from graphkb.profiles.profile import OldData, Profile, Reply, Tool, UnknownTool
+from graphkb.profiles.profile import OldData, Profile, Reply, StartDashboard, Tool, UnknownTool
 from graphkb.store.index import Progress
 
 NAMES = ("native", "official", "simple", "j5ed", "kb-server", "hyperkb", "memorykit")
@@ -40,8 +40,9 @@ class Service:
         project: str | None = None,
         agent: str | None = None,
         allowed_paths: tuple[Path, ...] | None = None,
+        dashboard: StartDashboard | None = None,
     ) -> None:
-        self.profiles = [load(name) for name in names]
+        self.profiles = [load(name).with_dashboard(dashboard) for name in names]
         for profile in self.profiles:
             profile.start()
         # Of two tools with one name, the later profile's wins.
@@ -89,6 +90,9 @@ class Service:
     def read(self, uri: str, caller: Caller) -> str:
         profile, resource = self.resources[uri]
         return resource.read(self._scoped(self._open(), profile, caller))
+
+    def workspace(self) -> Workspace:
+        return replace(self._open(), allowed_paths=self._allowed_paths)
 
     def start(self) -> None:
         """Opens the store and the graph in the background, so that they are ready by the first call."""

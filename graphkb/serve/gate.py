@@ -23,8 +23,7 @@ class Refusal(Exception):
 
 class Gate:
     def __init__(self, host: str, more_hosts: Iterable[str], tokens: Sequence[tuple[str, str]]) -> None:
-        address = _address(host)
-        self._public = not (host == "localhost" or (address is not None and address.is_loopback))
+        self._public = not is_loopback(host)
         if self._public and not tokens:
             raise InvalidArgument(
                 f"Other machines can reach {host}, so the server needs tokens. Set AGENT_CREDENTIALS=agent:token,… "
@@ -59,6 +58,11 @@ class Gate:
         if not agents:
             raise Refusal(401, "Invalid token")
         return agents[0]
+
+
+def is_loopback(host: str) -> bool:
+    address = _address(host)
+    return host == "localhost" or (address is not None and address.is_loopback)
 
 
 def _digest(token: bytes) -> bytes:

@@ -3,7 +3,6 @@
 import logging
 import re
 import signal
-import socket
 import time
 from collections import Counter
 from typing import Literal
@@ -20,6 +19,7 @@ from starlette.types import Message, Receive, Scope, Send
 from graphkb.errors import InvalidArgument
 from graphkb.profiles.service import Service
 from graphkb.serve.gate import Gate, Refusal
+from graphkb.serve.listening import listen
 from graphkb.serve.server import CLIENT, Client, Handlers
 from graphkb.version import __version__
 
@@ -153,14 +153,7 @@ class Application:
 
 
 def serve_http(service: Service, transport: Transport, gate: Gate, host: str, port: int) -> None:
-    try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except OSError as error:
-        raise InvalidArgument(
-            f"Cannot listen on {host} port {port}: {error.strerror}. Give another --port or --host."
-        ) from error
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each reply waits 40 ms for its acknowledgement
-    address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+    listener, address = listen(host, port, "Give another --port or --host.")
 
     async def run() -> None:
         application = Application(service, transport, gate)

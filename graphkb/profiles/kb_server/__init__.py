@@ -3,7 +3,7 @@
 import logging
 
 from graphkb import config
-from graphkb.profiles.kb_server import documents, memory, sources, summaries, wiki, wire
+from graphkb.profiles.kb_server import dashboard, documents, memory, sources, summaries, wiki, wire
 from graphkb.profiles.profile import OldData, Profile
 
 _LEVELS = {"debug": logging.DEBUG, "info": logging.INFO, "warn": logging.WARNING, "error": logging.ERROR}
@@ -28,4 +28,5 @@ PROFILE = Profile(
     old_data=_old_data,
     framed_input=True,
     start=_start,
+    dashboard_tools=dashboard.tools,
 )

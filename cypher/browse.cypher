@@ -1,0 +1,47 @@
+// Lists for a person to leaf through, and what a project holds.
+
+// name: nodes_by_time
+// Newest first.
+// vary: Memory, created_at
+MATCH (n:Memory)
+WHERE n.live_until > $now AND n.space IN $spaces
+RETURN n.id AS id, n.created_at AS time, n.position AS position
+ORDER BY time DESC, position DESC;
+
+// name: nodes_holding
+// The graph has only the start of a long text, so the caller reads those that are not `sure`.
+// vary: Memory
+MATCH (n:Memory)
+WHERE n.live_until > $now AND n.space IN $spaces
+WITH n.id AS id, n.title AS title, n.size > size(n.text) AS is_long,
+     lower(concat(n.title, ' ', n.type, ' ', n.tags, ' ', n.origin, ' ', n.text)) CONTAINS lower($part) AS sure
+WHERE sure OR is_long
+RETURN id, title, sure;
+
+// name: links_with_titles
+// Newest first. Broken ones too, but a link in a text goes with that text.
+MATCH (a)-[l:LINK]->(b)
+WHERE l.live AND l.space IN $own AND a.space IN $spaces AND b.space IN $spaces
+  AND (l.wanted = '' OR a.live_until > $now)
+RETURN l.id AS id, l.type AS type, l.wanted <> '' AS in_text, l.position AS position,
+       a.id AS source, a.title AS source_title, a.live_until > $now AS source_live,
+       b.id AS target, b.title AS target_title, b.live_until > $now AS target_live
+ORDER BY position DESC;
+
+// name: links_made_by_hand
+MATCH ()-[l:LINK]->()
+WHERE l.live AND l.space IN $spaces AND l.wanted = ''
+RETURN l.id AS id;
+
+// name: count_entries_by_project
+// Entities and index pages are not entries.
+MATCH (n:Memory:Document:Source)
+WHERE n.live_until > $now AND n.space IN $readable AND NOT (label(n) = 'Document' AND n.origin = $index)
+RETURN n.project AS project, count(*) AS count;
+
+// name: project_of_newest_memory
+MATCH (m:Memory)
+WHERE m.live_until > $now AND m.space IN $readable
+RETURN m.project AS project, m.created_at AS created_at, m.position AS position
+ORDER BY created_at DESC, position DESC
+LIMIT 1;

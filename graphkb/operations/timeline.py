@@ -1,0 +1,200 @@
+"""The journal as a list of events, one for each call that wrote, and the undoing of a whole event."""
+
+from bisect import bisect_left
+from collections import Counter
+from dataclasses import replace
+from typing import Literal
+
+from graphkb.errors import InvalidArgument, NotFound
+from graphkb.model import keys, times
+from graphkb.model.ids import Kind
+from graphkb.model.rows import Link, Node, clip
+from graphkb.operations import projects
+from graphkb.operations.results import Result
+from graphkb.store.journal import Change
+from graphkb.store.transaction import Transaction
+from graphkb.store.view import View
+
+How = Literal["added", "edited", "deleted", "replaced", "restored"]
+
+_LISTED = 4
+_COMMITS_READ = 2_000  # for one page, however few of them the caller sees
+
+
+class Touched(Result):
+    id: str
+    kind: Kind | Literal["link", "project"]
+    title: str
+    how: How
+
+
+class Tally(Result):
+    kind: Kind | Literal["link", "project"]
+    how: How
+    count: int
+
+
+class Event(Result):
+    number: int  # for `undo`
+    time: str
+    author: str
+    action: str
+    reason: str
+    projects: list[str]
+    tallies: list[Tally]
+    rows: list[Touched]  # the first few
+    can_undo: bool
+
+
+class Events(Result):
+    events: list[Event]
+    until: int  # where older ones begin; 0 if there are none
+
+
+class Undone(Result):
+    undone: int
+    kept: int  # changed again since, or in use
+
+
+def number_of(transaction: Transaction) -> int | None:
+    """The event that a finished transaction made, unless it changed nothing."""
+    return transaction.position + len(transaction.changes) if transaction.changes else None
+
+
+def recent(view: View, most: int, until: int | None = None) -> Events:
+    """Newest first, as far as the caller sees them."""
+    found: list[Event] = []
+    end = min(until or view.position, view.position)
+    for _ in range(_COMMITS_READ):
+        if not end or len(found) == most:
+            break
+        start = _start_of(view, end)
+        if changes := _seen(view, start, end):
+            found.append(_event(view, end, changes))
+        end = start
+    return Events(events=found, until=end)
+
+
+def undo(transaction: Transaction, number: int) -> Undone:
+    """Puts back what an event changed. What has been changed again since is left alone."""
+    mark = transaction.journal.mark_from(number)
+    changes = _seen(transaction, _start_of(transaction, number), number) if mark and mark.position == number else []
+    if not changes:
+        raise NotFound(f"There is no change {number}. The history lists those that there are.")
+    undone = 0
+    for change in reversed(changes):  # entities last, when it is known whether anything is still about them
+        if _stands(transaction, change) and not _is_needed(transaction, change):
+            _revert(transaction, change)
+            undone += 1
+    if not undone:
+        raise InvalidArgument(
+            f"Change {number} cannot be undone: all that it touched has changed since. Restore an earlier version of "
+            "each instead."
+        )
+    return Undone(undone=undone, kept=len(changes) - undone)
+
+
+def _start_of(view: View, end: int) -> int:
+    """The position at which the commit before this one ends."""
+
+    def is_inside(position: int) -> bool:
+        mark = view.journal.mark_from(position)
+        return position > 0 and (mark is None or mark.position >= end)
+
+    reach = 1
+    while is_inside(end - reach):
+        reach *= 2
+    return bisect_left(range(end), True, max(end - reach, 0), end - reach // 2, key=is_inside) - 1
+
+
+def _seen(view: View, start: int, end: int) -> list[Change]:
+    """Without placeholders and the links in texts, which follow from the rest."""
+
+    def counts(change: Change) -> bool:
+        if projects.is_record(change.after):
+            return _is_there(change.before) != _is_there(change.after)
+        return not (change.after.is_placeholder or (isinstance(change.after, Link) and change.after.wanted))
+
+    return [each for each in view.journal.changes(start, end) if view.caller.sees(each.after.space) and counts(each)]
+
+
+def _is_there(row: Node | Link | None) -> bool:
+    return row is not None and (bool(row.extra.get("declared")) if projects.is_record(row) else row.state == "live")
+
+
+def _how(change: Change) -> How:
+    before, after = change
+    if not _is_there(after):
+        return "replaced" if after.state == "replaced" else "deleted"
+    if _is_there(before):
+        return "edited"
+    return "added" if before is None or before.is_placeholder else "restored"
+
+
+def _kind(row: Node | Link) -> Kind | Literal["link", "project"]:
+    return "link" if isinstance(row, Link) else "project" if projects.is_record(row) else row.kind
+
+
+def _event(view: View, number: int, changes: list[Change]) -> Event:
+    # A project's own record has no versions, and so no commit to look up.
+    row = max((each.after for each in changes), key=lambda each: each.version > 0)
+    commit = next((commit for commit, _ in view.journal.versions(row.id, row.version, 1)), None)
+    tallies = Counter((_kind(each.after), _how(each)) for each in changes)
+    # An entity that came with a memory says less than the memory does.
+    first = sorted(changes, key=lambda each: _kind(each.after) in ("entity", "link"))[:_LISTED]
+    return Event(
+        number=number,
+        time=times.iso(commit.time if commit else row.updated_at),
+        author=commit.author if commit else row.author,
+        action=commit.action if commit else "",
+        reason=clip(commit.reason, 300) if commit else "",
+        projects=sorted({each.after.space.project for each in changes}),
+        tallies=[Tally(kind=kind, how=how, count=count) for (kind, how), count in tallies.most_common()],
+        rows=[
+            Touched(id=each.after.id, kind=_kind(each.after), title=_title(view, each.after), how=_how(each))
+            for each in first
+        ],
+        can_undo=any(_stands(view, each) and not _is_needed(view, each) for each in changes),
+    )
+
+
+def _title(view: View, row: Node | Link) -> str:
+    if isinstance(row, Node):
+        return row.space.project if projects.is_record(row) else clip(row.label, 200)
+    ends = [view.stored(end) for end in (row.source, row.target)]
+    names = [clip(end.label, 60) if isinstance(end, Node) and view.caller.may_read(end.space) else "?" for end in ends]
+    return f"{names[0]} → {row.type} → {names[1]}"
+
+
+def _stands(view: View, change: Change) -> bool:
+    """Whether the row is as the change left it, perhaps after later changes were undone."""
+    now, after = view.stored(change.after.id), change.after
+    if now is None or not view.may_change(now):
+        return False
+    if projects.is_record(now):
+        return _is_there(now) == _is_there(after)
+    stamps = {name: getattr(after, name) for name in ("version", "updated_at", "retirement", "aliases")}
+    return _with_digest(replace(now, **stamps), after) == after
+
+
+def _is_needed(view: View, change: Change) -> bool:
+    """An entity that came with one memory stays for the others that are about it by now."""
+    if _kind(change.after) != "entity" or _how(change) not in ("added", "restored"):
+        return False
+    return bool(view.find(keys.by_subject(change.after.id), spaces=view.readable_keys()))
+
+
+def _revert(transaction: Transaction, change: Change) -> None:
+    before, now = change.before, transaction.stored(change.after.id)
+    assert now is not None
+    if projects.is_record(now):
+        projects.record(transaction, now.space, declared=_is_there(before))
+    elif before is None or before.is_placeholder:
+        transaction.put(now.forgotten())
+    else:
+        transaction.put(_with_digest(replace(before, aliases=now.aliases, retirement=None), now))
+
+
+def _with_digest(row: Node | Link, other: Node | Link) -> Node | Link:
+    """The digest describes the file as last read. Keeping it stops the next ingest from undoing the undo."""
+    return replace(row, digest=other.digest) if isinstance(row, Node) and isinstance(other, Node) else row

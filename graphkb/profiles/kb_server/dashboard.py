@@ -1,0 +1,57 @@
+"""dashboard.projects"""
+
+import html
+from typing import Annotated
+from urllib.parse import urlencode, urlsplit
+
+from pydantic import Field
+
+from graphkb.operations import projects
+from graphkb.operations.arguments import WholeNumber
+from graphkb.operations.workspace import Workspace
+from graphkb.profiles.graph_shapes import Json
+from graphkb.profiles.kb_server import wire
+from graphkb.profiles.profile import StartDashboard, Tool
+
+_SHORTCUT = """<!doctype html>
+<meta charset="utf-8">
+<meta http-equiv="refresh" content="0; url={url}">
+<title>graphkb</title>
+<a href="{url}">Open the dashboard</a>
+"""
+
+
+def tools(start: StartDashboard) -> list[Tool]:
+    collected = wire.collector()
+
+    @collected.add("adds", idempotent=True)
+    def dashboard_projects(
+        workspace: Workspace,
+        project_id: wire.ProjectId | None = None,
+        project_root: wire.PathText | None = None,
+        limit: wire.UpTo100 | None = None,
+        port: Annotated[WholeNumber, Field(ge=1024, le=65535)] | None = None,
+    ) -> Json:
+        """Start the web dashboard on this machine, and return its URL for the user to open.
+
+        Arguments:
+            limit: Has no effect
+            port: A free one if left out
+        """
+        if project_id or project_root:
+            project = wire.in_project(workspace, project_id, project_root).caller.project
+        else:
+            project = projects.of_newest_memory(workspace.read()) or "legacy"
+        address = start(port)
+        url, used = f"{address}/?{urlencode({'project_id': project})}", urlsplit(address).port
+        shortcut = workspace.store.cache.folder("pictures") / f"dashboard-{used}.html"
+        shortcut.write_text(_SHORTCUT.format(url=html.escape(url)), encoding="utf-8")
+        elsewhere = f" It was running already, so it stays on port {used}." if port not in (None, used) else ""
+        return {
+            "dashboard_url": url,
+            "dashboard_file": str(shortcut),
+            "file_path": str(shortcut),
+            "message": f"The dashboard is at {url} for as long as this server runs.{elsewhere}",
+        }
+
+    return [wire.dotted(tool) for tool in collected]

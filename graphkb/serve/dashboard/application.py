@@ -1,0 +1,128 @@
+"""The dashboard over HTTP: who may ask, how a request reaches its route, and the page's own files."""
+
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import anyio.to_thread
+from starlette import routing
+from starlette.applications import Starlette
+from starlette.datastructures import MutableHeaders
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from graphkb.errors import Ambiguous, Error, Forbidden, InvalidArgument, NotFound
+from graphkb.formats import text
+from graphkb.operations.arguments import decode_json
+from graphkb.operations.results import Result
+from graphkb.operations.workspace import Workspace
+from graphkb.serve.dashboard import node_routes, tab_routes, wiki_routes
+from graphkb.serve.dashboard.routing import Route
+from graphkb.serve.gate import Gate, Refusal
+
+BODY_BYTES = 1 << 20
+
+_DRAINED_BYTES = 64 << 20
+_FILES = Path(__file__).with_name("static")
+_MEDIA = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_STATUSES = {InvalidArgument: 400, Ambiguous: 400, Forbidden: 403, NotFound: 404}
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+    "connect-src 'self'; frame-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+log = logging.getLogger("graphkb")
+
+
+def application(workspace: Callable[[], Workspace], host: str) -> ASGIApp:
+    files = [_file(f"/static/{path.name}", path) for path in _FILES.iterdir() if path.suffix in _MEDIA]
+    calls = [_call(each, workspace) for part in (wiki_routes, node_routes, tab_routes) for each in part.routes]
+    inner, gate = Starlette(routes=[_file("/", _FILES / "index.html"), *files, *calls]), Gate(host, (), ())
+
+    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                for name, value in _HEADERS.items():
+                    MutableHeaders(scope=message).setdefault(name, value)
+            await send(message)
+
+        await (_refusal(gate, Request(scope)) or inner)(scope, receive, send_with_headers)
+
+    return guarded
+
+
+def _refusal(gate: Gate, request: Request) -> Response | None:
+    """There is no login, so no other web page may reach the routes, even one on another port of this machine."""
+    try:
+        gate.check_place(request.headers)
+    except Refusal as refusal:
+        if refusal.status == 421:
+            return PlainTextResponse("Invalid Host header. Use the URL that the dashboard printed.", 421)
+    own = f"http://{request.headers['host']}"
+    foreign = any(origin != own for origin in request.headers.getlist("origin"))
+    # Any page may link to the front page, and to nothing else.
+    sent_from_elsewhere = request.headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
+    if foreign or (sent_from_elsewhere and (request.method, request.scope["path"]) != ("GET", "/")):
+        return PlainTextResponse(f"Other web pages may not use the dashboard. Open {own}/ instead.", 403)
+    return None
+
+
+def _file(address: str, path: Path) -> routing.Route:
+    async def endpoint(_: Request) -> Response:
+        return Response(path.read_bytes(), media_type=_MEDIA[path.suffix])
+
+    return routing.Route(address, endpoint)
+
+
+def _call(route: Route, workspace: Callable[[], Workspace]) -> routing.Route:
+    def answer(request: Request, body: bytes) -> Response:
+        given: dict[str, Any] = {name: value for name, value in request.query_params.items() if value}
+        given |= ({"data": body} if route.upload else _object(body)) | request.path_params
+        value = route.function(workspace(), **route.declaration.check(given))
+        if isinstance(value, Response):
+            return value
+        return JSONResponse(value.model_dump(mode="json") if isinstance(value, Result) else value)
+
+    async def endpoint(request: Request) -> Response:
+        try:
+            return await anyio.to_thread.run_sync(answer, request, await _body(request))
+        except Error as error:
+            return PlainTextResponse(text.mended(str(error)), _STATUSES.get(type(error), 500))
+        except ClientDisconnect:
+            return PlainTextResponse("The body ended early, so nothing was changed.", 400)
+        except Exception as error:
+            log.exception("%s %s failed", route.method, route.path)
+            return PlainTextResponse(f"Failed unexpectedly: {error!r}. Run graphkb doctor, and report this.", 500)
+
+    return routing.Route(route.path, endpoint, methods=[route.method])
+
+
+async def _body(request: Request) -> bytes:
+    """Reads on past the limit, since a client that is cut off while sending never sees the reason."""
+    kept, size = bytearray(), 0
+    async for chunk in request.stream():
+        size += len(chunk)
+        if size <= BODY_BYTES:
+            kept += chunk
+        elif size > _DRAINED_BYTES:
+            break
+    if size > BODY_BYTES:
+        raise InvalidArgument("The body is over the limit of 1 MB. Send it in parts, or use graphkb ingest.")
+    return bytes(kept)
+
+
+def _object(body: bytes) -> dict[str, Any]:
+    """Whatever its Content-Type, which `curl -d` gives as a form's."""
+    try:
+        value = decode_json(text.read(body)) if body.strip() else {}
+    except (ValueError, text.Unreadable) as error:
+        raise InvalidArgument(f"The body is not valid JSON: {error}.") from error
+    if not isinstance(value, dict):
+        raise InvalidArgument("The body is not a JSON object. Send its fields between braces.")
+    return value

@@ -1,0 +1,109 @@
+"""A node's text as HTML that is safe to put into the page. Markup in the text stays text, and nothing is fetched."""
+
+import html
+import re
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+
+from graphkb.formats import documents, front_matter, markdown
+from graphkb.model import keys
+from graphkb.model.rows import Node
+
+LONGEST = 300_000  # characters; a browser lays out more than this slowly
+
+_COMMENT = re.compile(r"<!--.*?(?:-->|$)", re.DOTALL)
+_OUTSIDE = re.compile(r"https?://|mailto:", re.IGNORECASE)
+
+
+def render(node: Node, targets: Mapping[str, str | None]) -> str:
+    """`targets` holds each name that the text links to, with the id of its node if that is live."""
+    text = node.text[:LONGEST]
+    is_file = node.kind in ("document", "source")
+    if is_file and not (documents.is_markdown(node) or node.title.lower().endswith(keys.MARKDOWN_SUFFIXES)):
+        return f'<pre class="plain">{html.escape(text)}</pre>'
+    front, text = (node.front_matter, text) if node.front_matter or not is_file else front_matter.split(text)
+    parser = _parser(keep_line_breaks=not is_file)
+    blocks = parser.parse(text)
+    if blocks and blocks[0].tag == "h1" and blocks[1].content.replace("`", "") == node.title:
+        blocks = blocks[3:]  # the page shows the title already
+    for block in blocks:
+        if block.type in ("th_open", "td_open") and (style := block.attrs.pop("style", None)):
+            block.attrs["class"] = str(style).removeprefix("text-align:")  # the page allows no inline style
+        if block.children:
+            block.children = _made_safe(block.children, node, targets)
+    fields = f"<details><summary>Front matter</summary><pre>{html.escape(front.strip())}</pre></details>"
+    return (fields if front else "") + str(parser.renderer.render(blocks, parser.options, {}))
+
+
+def plain(text: str) -> str:
+    """The words of some Markdown, on one line."""
+    blocks = _parser(keep_line_breaks=False).parse(_COMMENT.sub("", text))
+    return " ".join(" ".join("".join(map(_words, block.children or [block])) for block in blocks).split())
+
+
+def _words(span: Token) -> str:
+    if span.type == "wiki_link":
+        return span.content.rpartition("|")[2]
+    return " " if span.type.endswith("break") else span.content
+
+
+def _made_safe(spans: Sequence[Token], node: Node, targets: Mapping[str, str | None]) -> list[Token]:
+    """Every link and image is written anew, so no address reaches the page unless `_opening` passes it."""
+    folder, closing = Path(node.path).parent, ""
+
+    def is_known(path: str | Path) -> bool:
+        return str(path) in targets
+
+    safe: list[Token] = []
+    for span in spans:
+        if span.type == "link_open":
+            address = str(span.attrs["href"])
+            reference = documents.linked_file(folder, address, is_known) if node.path else None
+            markup, closing = _opening(address, reference, targets)
+        elif span.type == "link_close":
+            markup, closing = closing, ""
+        elif span.type == "wiki_link":
+            name = markdown.wiki_target(span.content)
+            reference = documents.named_page(folder, name, is_known) if node.path else name
+            markup = html.escape(_words(span)).join(_opening("", reference, targets))
+        elif span.type == "image":
+            around = ("", "") if closing else _opening(str(span.attrs["src"]), None, targets)
+            markup = f'<span class="image">{html.escape(span.content or "image")}</span>'.join(around)
+        else:
+            safe.append(span)
+            continue
+        safe.append(Token("html_inline", "", 0, content=markup))
+    return safe
+
+
+def _opening(address: str, reference: str | None, targets: Mapping[str, str | None]) -> tuple[str, str]:
+    """The tags that go around a link's words."""
+    if reference is not None and reference in targets:
+        if node_id := targets[reference]:
+            return f'<a href="?id={node_id}" data-node="{node_id}">', "</a>"
+        return '<span class="broken" title="Nothing has this name">', "</span>"
+    if _OUTSIDE.match(address):
+        return f'<a href="{html.escape(address)}" target="_blank" rel="noopener noreferrer">', "</a>"
+    return "<span>", "</span>"
+
+
+def _wiki_link(state: StateInline, silent: bool) -> bool:
+    found = markdown.WIKI_LINK.match(state.src, state.pos, state.posMax)
+    if found and markdown.wiki_target(found[1]):
+        if not silent:
+            state.push("wiki_link", "", 0).content = found[1]
+        state.pos = found.end()
+        return True
+    return False
+
+
+@cache
+def _parser(*, keep_line_breaks: bool) -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"html": False, "breaks": keep_line_breaks}).enable(["table", "strikethrough"])
+    parser.inline.ruler.before("link", "wiki_link", _wiki_link)
+    return parser

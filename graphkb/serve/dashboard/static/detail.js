@@ -1,0 +1,137 @@
+// One node: its text, what is next to it, and its versions.
+import { get, send } from "./api.js";
+import { blank, button, byId, capital, counted, fill, h, icon, keepingFocus, number, tool, when } from "./dom.js";
+import { editor } from "./editor.js";
+import { action, announce, loader, toast } from "./feedback.js";
+import { address, go, hooks, nodeLink, place, refresh, tabPlace } from "./place.js";
+import { versions } from "./versions.js";
+
+const FATES = { forgotten: "was deleted", replaced: "was replaced", expired: "has expired", missing: "is gone" };
+
+export function detail(pane, kind) {
+  const load = loader(pane);
+  let shownId;
+  // An editor with changes in it stays, whatever happens to the list beside it.
+  const isEditing = () => pane.querySelector("form") !== null;
+  const open = (isOpen) => pane.parentElement.classList.toggle("opened", isOpen);
+
+  function edit(node) {
+    const done = (id) => {
+      hooks.unsaved = () => false;
+      fill(pane);
+      return refresh({ id }).then(() => pane.querySelector("article")?.focus());
+    };
+    open(true);
+    load(async () => node, () => {
+      fill(pane, editor(kind, node, done));
+      pane.querySelector("input, textarea").focus();
+    });
+  }
+
+  function draw([node, around], isNew) {
+    const scrolled = pane.querySelector("article")?.scrollTop;
+    const body = article(node, around);
+    keepingFocus(pane, () => fill(pane, bar(node, () => edit(node)), body));
+    body.scrollTop = isNew ? 0 : scrolled;
+    // The list keeps the focus while it can be seen.
+    if (isNew && (document.activeElement === document.body || !document.activeElement.offsetParent)) body.focus();
+  }
+
+  function update(fresh) {
+    const [before, isNew] = [shownId, shownId !== (place.id ?? "")];
+    if (!isNew && (isEditing() ? hooks.unsaved() || pane.contains(document.activeElement) : !fresh)) return;
+    shownId = place.id ?? "";
+    open(Boolean(shownId));
+    if (!shownId) {
+      const wasInside = pane.contains(document.activeElement) || document.activeElement === document.body;
+      if (before && wasInside) (pane.parentElement.querySelector(`[data-key="${CSS.escape(before)}"]`) ?? byId("view")).focus();
+      const keys = ["Press ", h("kbd", null, "/"), " to search, and ", h("kbd", null, "↓"), " to move through the list."];
+      return load(async () => null, () => fill(pane, blank(kind, `Choose ${kind === "entity" ? "an" : "a"} ${kind}`, keys)));
+    }
+    const path = `nodes/${encodeURIComponent(shownId)}`;
+    return load(() => Promise.all([get(path), get(`${path}/neighbours`)]), (loaded) => draw(loaded, isNew));
+  }
+
+  return { update, create: () => edit(null) };
+}
+
+function bar(node, edit) {
+  const live = node.state === "live";
+  const remove = action(async () => {
+    const reply = await send("DELETE", `nodes/${node.id}`);
+    const along = reply.memories ? ` and ${counted(reply.memories, "memory")} about it` : "";
+    const back = place;
+    announce(`Deleted “${node.title}”${along}.`, reply, () => go(back, { fresh: true }));
+    await refresh({ id: null });
+    if (document.activeElement === document.body) byId("view").focus();
+  });
+  const drawn = address({ ...tabPlace("graph", { around: node.id }), ...(node.project !== "global" && { project_id: node.project }) });
+  return h(
+    "header.bar",
+    null,
+    tool("Back to the list", "left", () => go({ ...place, id: null }), { "data-back": true }),
+    h("span.kind", null, icon(node.kind), capital(node.kind), h("code", { title: "Its id" }, node.kind === "document" && node.address.length < 10 ? `#${node.address}` : node.id)),
+    live &&
+      h(
+        "div.actions",
+        null,
+        h("a.tool", { href: drawn, "aria-label": "Show in the graph", title: "Show in the graph" }, icon("graph")),
+        node.may_change && tool("Delete", "delete", remove),
+        node.may_change && node.kind !== "source" && button("Edit", edit, { glyph: "edit", "data-key": "edit" }),
+      ),
+  );
+}
+
+function article(node, around) {
+  const text = h(`div.prose.${node.kind}`, { dir: "auto" });
+  text.innerHTML = node.html; // the server writes every tag in it; see rendering.py
+  const restore = action(async () => {
+    await send("POST", `nodes/${node.id}/restore`, null, { version: node.version });
+    toast("Restored.");
+    await refresh();
+  });
+  const facts = [
+    when(node.time),
+    `by ${node.author}`,
+    node.project !== place.project_id && `in ${node.project}`,
+    node.type,
+    node.status,
+    node.scope && `scope ${node.scope}`,
+    node.expires && node.state === "live" && ["expires ", when(node.expires)],
+  ];
+  const labels = [node.about.map(({ id, title }) => nodeLink(id, title)), node.tags.map((tag) => h("span.tag", null, tag))].flat();
+  return h(
+    "article",
+    { tabindex: 0, "aria-label": node.title, "data-key": "article" },
+    node.state !== "live" &&
+      h("div.banner", null, h("p", null, `This ${node.kind} ${FATES[node.state]}.`), node.may_change && button("Restore", restore, { glyph: "undo" })),
+    node.kind !== "memory" && h("h2.title", { dir: "auto" }, node.title || "Untitled"),
+    h("p.facts", null, facts.filter(Boolean).map((fact) => h("span", null, fact))),
+    (node.origin || node.path) && h("p.origin", null, node.origin || node.path),
+    node.html && text,
+    node.unshown > 0 && h("p.note", null, `${number(node.unshown)} more characters are not shown.`),
+    labels.length > 0 && h("div.labels", null, labels),
+    neighbours(node, around),
+    versions(node),
+  );
+}
+
+function neighbours(node, first) {
+  const lists = { Memories: h("ul"), "Links to": h("ul"), "Linked from": h("ul") };
+  const sections = Object.entries(lists).map(([name, list]) => h("section.related", null, h("h3", null, name), list));
+  let offset;
+  const more = button("Show more", action(async () => add(await get(`nodes/${node.id}/neighbours`, { offset }))));
+
+  function add({ memories, links, next_offset }) {
+    for (const { id, text } of memories) lists.Memories.append(h("li", null, nodeLink(id, text)));
+    for (const { id, title, type, direction } of links) {
+      const item = h("li", null, nodeLink(id, title), type !== "links_to" && h("span.type", null, type));
+      lists[direction === "out" ? "Links to" : "Linked from"].append(item);
+    }
+    for (const section of sections) section.hidden = !section.lastChild.children.length;
+    [offset, more.hidden] = [next_offset, next_offset === null];
+  }
+
+  add(first);
+  return [sections, more];
+}

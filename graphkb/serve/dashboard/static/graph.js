@@ -1,0 +1,44 @@
+// The picture of the project, or of one node's surroundings. It runs in a sandbox and is spoken to by messages.
+import { get, url } from "./api.js";
+import { button, fill, h, icon, searchBox } from "./dom.js";
+import { action, loader } from "./feedback.js";
+import { go, nodePlace, place, tabPlace } from "./place.js";
+
+const theme = () => document.documentElement.dataset.theme;
+const picture = () => document.querySelector("iframe")?.contentWindow;
+const sendTheme = () => picture()?.postMessage({ type: "graphkb:theme", theme: theme() }, "*");
+
+addEventListener("themechange", sendTheme);
+addEventListener("message", ({ source, data }) => {
+  if (source === picture() && data?.type === "graphkb:open") go(nodePlace(String(data.id)));
+});
+
+export function graph(root) {
+  const search = searchBox("Centre on…", "");
+  const stage = h("div.stage");
+  const load = loader(stage);
+  const match = (q) => get("match", { project_id: place.project_id, q });
+  const onsubmit = action(async () => {
+    const q = search.input.value.trim();
+    await go({ ...place, around: q && (await match(q)).id });
+  });
+  const steps = ["1", "2", "3"].map((value) => h("option", { value }, value === "1" ? "1 step" : `${value} steps`));
+  const depth = h("select", { "aria-label": "Steps from the centre", onchange: () => go({ ...place, depth: depth.value }) }, steps);
+  const near = h("div.actions", null, h("span.select", null, depth, icon("down")), button("Whole project", () => go(tabPlace("graph"))));
+  root.classList.add("graph");
+  fill(root, h("form.bar", { onsubmit }, search.element, button("Centre", null, { type: "submit" }), near), stage);
+
+  return () => {
+    const { project_id, around } = place;
+    near.hidden = !around;
+    depth.value = ["1", "3"].includes(place.depth) ? place.depth : "2";
+    // Asked first, so that a failure shows in the page's own words instead of in the frame.
+    return load(() => around && match(around), (centre) => {
+      search.input.value = centre?.title ?? "";
+      const src = `${url("/picture", { project_id, around: centre?.id, depth: depth.value })}#theme=${theme()}`;
+      const frame = h("iframe", { src, sandbox: "allow-scripts", title: "The graph" });
+      fill(stage, frame);
+      return new Promise((resolve) => (frame.onload = resolve)).then(sendTheme);
+    });
+  };
+}

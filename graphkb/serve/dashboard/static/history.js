@@ -1,0 +1,87 @@
+// What changed, newest first, and the undoing of it.
+import { get } from "./api.js";
+import { blank, button, capital, counted, fill, h, icon, keepingFocus, number, pageHead } from "./dom.js";
+import { action, loader, undoChange } from "./feedback.js";
+import { go, nodeLink, nodePlace, place } from "./place.js";
+
+const GLYPHS = { added: "plus", edited: "edit", deleted: "delete", replaced: "arrow", restored: "undo" };
+
+export function changes(root) {
+  const results = h("div.timeline");
+  const load = loader(results);
+  const all = h("input", { type: "checkbox", onchange: () => go({ ...place, all: all.checked ? 1 : null }) });
+  const head = pageHead("History", "Every change, by you or an assistant. An undo is a change too, so nothing is lost.", h("label.check", null, all, "All projects"));
+  fill(root, h("div.page", null, head, results));
+
+  /** The server reads only so far at a time, and may find nothing of this project there. */
+  async function ask(until) {
+    const found = await get("changes", { project_id: place.all ? null : place.project_id, until });
+    return found.until && !found.events.length && root.isConnected ? ask(found.until) : found;
+  }
+
+  function add({ events, until }) {
+    for (const each of events) {
+      const day = dayOf(each.time);
+      if (results.lastChild?.dataset.day !== day) results.append(h("section", { "data-day": day }, h("h2", null, day), h("ol.card")));
+      results.lastChild.lastChild.append(event(each));
+    }
+    const older = button("Older changes", action(async () => {
+      const found = await ask(until);
+      older.remove();
+      add(found);
+      results.querySelector(`[data-key="${found.events[0]?.number}"]`)?.focus();
+    }));
+    if (until) results.append(older);
+  }
+
+  function draw(found) {
+    const advice = place.all ? "Whatever is added, edited or deleted appears here." : "For a deleted project, choose All projects.";
+    keepingFocus(results, () => {
+      fill(results, !found.events.length && blank("history", "No changes yet", advice));
+      add(found);
+    });
+  }
+
+  return () => {
+    all.checked = Boolean(place.all);
+    return load(ask, draw);
+  };
+}
+
+function dayOf(iso) {
+  const moment = new Date(iso);
+  const daysAgo = (days) => new Date(Date.now() - days * 86_400_000).toDateString() === moment.toDateString();
+  return daysAgo(0) ? "Today" : daysAgo(1) ? "Yesterday" : moment.toLocaleDateString([], { dateStyle: "full" });
+}
+
+function sentence({ action: verb, projects, tallies }) {
+  if (verb === "delete project") return `Deleted the project ${projects[0]}`;
+  const things = ({ count, kind }) => (count > 1 ? counted(count, kind) : `${kind === "entity" ? "an" : "a"} ${kind}`);
+  const byHow = Map.groupBy(tallies, ({ how }) => how);
+  return capital([...byHow].map(([how, some]) => `${how} ${new Intl.ListFormat("en").format(some.map(things))}`).join("; "));
+}
+
+function event(change) {
+  const { number: key, time, author, reason, projects, tallies, rows } = change;
+  const unlisted = tallies.reduce((sum, { count }) => sum + count, 0) - rows.length;
+  const touched = ({ id, kind, title }) =>
+    kind === "link" || kind === "project"
+      ? h("span.node", null, icon(kind), h("span", null, title))
+      : nodeLink(id, title, { ...nodePlace(id), project_id: projects.includes(place.project_id) ? place.project_id : projects[0] });
+  const clock = new Date(time).toLocaleTimeString([], { timeStyle: "short" });
+  const facts = [h("time", { datetime: time }, clock), `by ${author}`, place.all && `in ${projects.join(", ")}`, change.action, reason];
+  const words = sentence(change);
+  return h(
+    `li.event.${tallies[0].how}`,
+    { tabindex: -1, "data-key": key },
+    h("span.dot", null, icon(GLYPHS[tallies[0].how])),
+    h(
+      "div",
+      null,
+      h("p.what", null, h("strong", null, words), h("span.facts", null, facts.filter(Boolean).map((fact) => h("span", null, fact)))),
+      rows.map(touched),
+      unlisted > 0 && h("small", null, `and ${number(unlisted)} more`),
+    ),
+    change.can_undo && button("Undo", action(() => undoChange(key)), { glyph: "undo", "aria-label": `Undo: ${words}`, "data-key": key }),
+  );
+}

@@ -1,0 +1,114 @@
+// The nodes of one kind: a list, with the chosen one beside it.
+import { get, send, url } from "./api.js";
+import { detail } from "./detail.js";
+import { PAGE, blank, button, counted, fill, h, icon, keepingFocus, number, pager, plural, searchBox, tool, when } from "./dom.js";
+import { action, announce, loader, toast } from "./feedback.js";
+import { address, go, mayLeave, place, refresh } from "./place.js";
+
+const SHELVES = {
+  document: {
+    title: "Knowledge base",
+    exported: "kb",
+    empty: "Write one here, import a Markdown file or a JSON array, or read a whole folder with graphkb ingest.",
+  },
+  memory: { title: "Memory", exported: "memory", empty: "What your assistants remember in this project appears here." },
+  source: { title: "Sources", empty: "PDF, CSV, JSON and YAML files appear here once graphkb ingest has read them." },
+  entity: { title: "Entities", empty: "The people and things that memories are about appear here." },
+};
+
+export const shelf = (kind) => (root) => {
+  const { title, exported, empty } = SHELVES[kind];
+  const search = searchBox(`Search ${plural(kind)}`, place.q, (q) => go({ ...place, q, page: null }, { replace: true }));
+  const [results, pane] = [h("div.results"), h("section.detail", { "aria-label": "Details" })];
+  const [load, shown] = [loader(results), detail(pane, kind)];
+  const chooser = h("input", { type: "file", accept: ".json,.md,.markdown,.txt", multiple: true, hidden: true });
+  chooser.onchange = action(() => importFiles(chooser));
+  const create = () => mayLeave() && shown.create();
+  const choose = () => mayLeave() && chooser.click();
+  const download = url(`/api/export/${exported}`, { project_id: place.project_id });
+  const controls = [
+    kind === "document" && [chooser, tool("Import", "import", choose, { title: "Import Markdown files or a JSON array" })],
+    exported && h("a.tool", { href: download, download: true, "aria-label": "Export", title: "Export as Markdown" }, icon("export")),
+    exported && button("New", create, { glyph: "plus", "aria-label": `New ${kind}` }),
+  ];
+  const head = h("header", null, h("h1", null, title), h("div.actions", null, controls), search.element);
+  root.classList.add("shelf");
+  fill(root, h("section.list", { "aria-label": title, onkeydown }, head, results), pane);
+
+  const rows = () => [...results.querySelectorAll("a.row")];
+
+  function onkeydown(event) {
+    const by = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (!by) return;
+    event.preventDefault();
+    (rows()[rows().indexOf(document.activeElement) + by] ?? (by < 0 ? search.input : null))?.focus();
+  }
+
+  function draw({ items, total, approximate }, page) {
+    if (total && !items.length) return go({ ...place, page: Math.ceil(total / PAGE) }, { replace: true });
+    root.classList.toggle("bare", !total && !place.q);
+    if (!total && place.q) return fill(results, blank("search", "No matches", `No ${kind} here holds “${place.q}”.`));
+    if (!total) {
+      const offers = [exported && button(`Add a ${kind}`, create, { kind: "primary" }), kind === "document" && button("Choose files", choose)];
+      return fill(results, blank(kind, `No ${plural(kind)} yet`, empty, offers));
+    }
+    const scrolled = results.dataset.listed === `${page} ${place.q}` ? results.querySelector("ul")?.scrollTop : 0;
+    const list = h("ul", null, items.map((item) => h("li", null, row(item))));
+    const note = approximate && h("p.note", null, "No exact match. These come closest.");
+    keepingFocus(results, () => fill(results, note, list, pager(page, total, (page) => go({ ...place, page }))));
+    [list.scrollTop, results.dataset.listed] = [scrolled ?? 0, `${page} ${place.q}`];
+    mark();
+  }
+
+  function mark() {
+    for (const each of rows()) each.setAttribute("aria-current", each.dataset.key === place.id);
+  }
+
+  let listed;
+  return (fresh) => {
+    const page = Math.max(parseInt(place.page) || 1, 1);
+    const query = { project_id: place.project_id, kind, q: place.q, offset: (page - 1) * PAGE };
+    const stale = fresh || listed !== JSON.stringify(query);
+    listed = JSON.stringify(query);
+    if (document.activeElement !== search.input) search.input.value = place.q ?? "";
+    mark();
+    return Promise.all([stale && load(() => get("nodes", query), (found) => draw(found, page)), shown.update(fresh)]);
+  };
+};
+
+function row({ id, kind, title, preview, type, tags, time }) {
+  const labels = [type && h("span.type", null, type), tags.slice(0, 3).map((tag) => h("span.tag", null, tag))];
+  const words = (name, text) => h(`span.${name}`, { dir: "auto" }, marked(text));
+  return h(
+    "a.row",
+    { href: address({ ...place, id }), "data-key": id },
+    kind === "memory" ? words("words", preview) : [words("title", title || "Untitled"), preview && words("preview", preview)],
+    h("span.meta", null, when(time), labels),
+  );
+}
+
+function marked(text) {
+  const sought = (place.q ?? "").split(/\s+/).filter(Boolean).map((word) => word.replace(/[.*+?^${}()|[\]\\]/g, "\\$&"));
+  const pieces = sought.length ? text.split(new RegExp(`(${sought.join("|")})`, "i")) : [text];
+  return pieces.map((piece, at) => (at % 2 ? h("mark", null, piece) : piece));
+}
+
+async function importFiles(chooser) {
+  const [files, { project_id }] = [[...chooser.files], place];
+  const problems = [];
+  let [count, offered, last] = [0, 0, {}];
+  chooser.value = "";
+  for (const file of files) {
+    try {
+      last = await send("POST", "upload", { project_id, name: file.name }, file);
+      count += last.count;
+      offered += Number(last.headers.get("Graphkb-Offered"));
+    } catch (error) {
+      problems.push(error.message.includes(file.name) ? error.message : `${file.name}: ${error.message}`);
+    }
+  }
+  const words = `Imported ${counted(count, "document")}.${offered > count ? ` Skipped ${number(offered - count)} without a title.` : ""}`;
+  if (problems.length) toast([count ? words : "", ...problems].join(" "), { isError: true });
+  else if (files.length) announce(words, files.length === 1 ? last : {});
+  await refresh({ q: null, page: null });
+}
