@@ -4,6 +4,7 @@ import os
 import sys
 from contextlib import closing
 from dataclasses import replace
+from functools import cache
 
 import click
 
@@ -63,8 +64,8 @@ def serve(
     gate = Gate(host, allow_host, config.tokens()) if http or sse else None
     # The engine gives up the interpreter for each statement. By default it then waits 5 ms behind any busy thread.
     sys.setswitchinterval(0.0002)
-    person = config.caller(settings.project, settings.agent)
-    board = Dashboard(lambda: replace(service.workspace(), caller=person), guarded=bool(gate and config.tokens()))
+    person = cache(lambda: config.caller(settings.project, settings.agent))  # unlike a server, sees every owner
+    board = Dashboard(lambda: replace(service.workspace(), caller=person()), guarded=bool(gate and config.tokens()))
     service: Service = Service(names, settings.store, settings.project, settings.agent, restricted, board.request)
     with closing(service), closing(board):
         service.start()  # before importing the SDK, which takes as long

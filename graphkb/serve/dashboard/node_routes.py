@@ -1,5 +1,6 @@
 """What the page asks about nodes of any kind, under graphkb's own ids."""
 
+from dataclasses import replace
 from pathlib import PurePath
 
 from starlette.responses import Response
@@ -10,7 +11,7 @@ from graphkb.model import ids, times
 from graphkb.model.ids import Kind
 from graphkb.model.rows import Node, clip
 from graphkb.operations import browse, forget, resolve, text_links
-from graphkb.operations.arguments import MemoryText, Offset, Positive, Tags, decode_json
+from graphkb.operations.arguments import MemoryText, Offset, Positive, References, Tags, decode_json
 from graphkb.operations.history import History, history
 from graphkb.operations.open_nodes import open_nodes
 from graphkb.operations.remember import Remembered, remember
@@ -24,6 +25,7 @@ from graphkb.serve.dashboard.routing import PAGE, Routes, Text, page, scoped, wr
 from graphkb.store.view import View
 
 _PREVIEW = 200
+_WINDOW = 1_000
 _NEIGHBOUR_TOKENS = 10_000
 _HISTORY_TOKENS = 100_000
 
@@ -99,6 +101,8 @@ def edit_node(
         if node.kind == "source" or (node.kind == "memory" and not content.strip()):
             raise InvalidArgument(f"This {node.kind} cannot be given that text. Delete it instead.")
         node = write.with_tags(node, None if tags is None or tuple(tags) == node.tags else list(dict.fromkeys(tags)))
+        if node.path and content != node.content:  # a file's tags and other names come from its front matter
+            node = replace(documents.with_text(replace(node, front_matter=""), content)[0], title=node.title)
         write.edit_document(transaction, node, title if node.kind == "document" else None, content, source)
     return written(transaction)
 
@@ -111,8 +115,14 @@ def delete_row(workspace: Workspace, id: Id) -> Response:
 
 
 @routes.add("POST", "/api/memory")
-def add_memory(workspace: Workspace, project_id: ProjectId, content: MemoryText, tags: Tags = ()) -> Remembered:
-    return remember(scoped(workspace, project_id), content, tags=tags)
+def add_memory(
+    workspace: Workspace,
+    project_id: ProjectId,
+    content: MemoryText,
+    tags: Tags | None = None,
+    replaces: References | None = None,
+) -> Remembered:
+    return remember(workspace.as_(project=project_id), content, tags=tags, replaces=replaces)
 
 
 @routes.add("POST", "/api/upload", upload=True)
@@ -160,9 +170,10 @@ def _preview(node: Node, query: str) -> str:
     body, first = node.text, "".join(query.lower().split()[:1])
     if node.kind == "document":
         body = front_matter.split(body)[1].lstrip().removeprefix(f"# {node.title}\n")
-    found = body.lower().find(first)
-    start = body.find(" ", found - 30, found) + 1 or found if found > 60 else 0
-    shown = body[start : start + 4 * _PREVIEW]
-    return "…" * bool(start) + clip(
-        rendering.plain(shown) if node.kind == "document" else " ".join(shown.split()), _PREVIEW
-    )
+    found = max(body.lower().find(first), 0)
+    start = max(body.rfind("\n", 0, found) + 1, found - _WINDOW)
+    window = body[start : found + _WINDOW]
+    shown = rendering.plain(window) if node.kind == "document" else " ".join(window.split())
+    found = shown.lower().find(first)
+    skipped = (shown.find(" ", found - 30, found) + 1 or found) if found > 50 else 0
+    return "…" * bool(skipped or body[:start].strip()) + clip(shown[skipped:], _PREVIEW)

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
@@ -17,6 +18,8 @@ from graphkb.model.rows import Node
 LONGEST = 300_000  # characters; a browser lays out more than this slowly
 
 _COMMENT = re.compile(r"<!--.*?(?:-->|$)", re.DOTALL)
+_COMMENT_LINES = 200
+_REFERENCE = re.compile(r"(?<![\w\]\[])\[([^\[\]]{1,200})\]\[[^\[\]]{0,200}\]")  # defined elsewhere in the text
 _OUTSIDE = re.compile(r"https?://|mailto:", re.IGNORECASE)
 
 
@@ -42,7 +45,7 @@ def render(node: Node, targets: Mapping[str, str | None]) -> str:
 
 def plain(text: str) -> str:
     """The words of some Markdown, on one line."""
-    blocks = _parser(keep_line_breaks=False).parse(_COMMENT.sub("", text))
+    blocks = _parser(keep_line_breaks=False).parse(_REFERENCE.sub(r"\1", _COMMENT.sub("", text)))
     return " ".join(" ".join("".join(map(_words, block.children or [block])) for block in blocks).split())
 
 
@@ -102,8 +105,24 @@ def _wiki_link(state: StateInline, silent: bool) -> bool:
     return False
 
 
+def _comment(state: StateBlock, first: int, end: int, silent: bool) -> bool:
+    """An HTML comment on lines of its own, which would otherwise be read as paragraphs and lists."""
+    if not state.src.startswith("<!--", state.bMarks[first] + state.tShift[first]):
+        return False
+    lines = range(first, min(end, first + _COMMENT_LINES))
+    last = next((line for line in lines if "-->" in state.src[state.bMarks[line] : state.eMarks[line]]), None)
+    if last is None or not state.src[state.bMarks[last] : state.eMarks[last]].rstrip().endswith("-->"):
+        return False
+    if not silent:
+        comment = state.getLines(first, last + 1, state.blkIndent, False)
+        state.push("html_block", "", 0).content = f'<pre class="comment">{html.escape(comment)}</pre>'
+        state.line = last + 1
+    return True
+
+
 @cache
 def _parser(*, keep_line_breaks: bool) -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"html": False, "breaks": keep_line_breaks}).enable(["table", "strikethrough"])
     parser.inline.ruler.before("link", "wiki_link", _wiki_link)
+    parser.block.ruler.before("heading", "comment", _comment)
     return parser

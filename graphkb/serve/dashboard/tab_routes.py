@@ -6,6 +6,7 @@ from graphkb.errors import NotFound, quote
 from graphkb.model.access import GLOBAL
 from graphkb.operations import browse, overview, projects, timeline, visualize
 from graphkb.operations.arguments import Depth, Offset, Positive
+from graphkb.operations.link import Linked, link
 from graphkb.operations.lint import Findings, lint
 from graphkb.operations.workspace import Workspace
 from graphkb.profiles.graph_shapes import Json
@@ -18,6 +19,7 @@ _PICTURE_POLICY = (
     "sandbox allow-scripts; default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; "
     "img-src data:; frame-ancestors 'self'"
 )
+_FRAMED = "<style>#theme { display: none }</style>"  # it follows the page's
 
 routes = Routes()
 
@@ -36,6 +38,11 @@ def summary(workspace: Workspace, project_id: ProjectId | None = None) -> Json:
 def edges(workspace: Workspace, project_id: ProjectId, q: Query = "", offset: Offset = 0) -> Json:
     found = browse.links(workspace.as_(project=project_id).read(), q)
     return {"items": [each.model_dump() for each in found[offset : offset + PAGE]], "total": len(found)}
+
+
+@routes.add("POST", "/api/edges")
+def add_edge(workspace: Workspace, project_id: ProjectId, source: Id, target: Id) -> Linked:
+    return link(workspace.as_(project=project_id), source, target)
 
 
 @routes.add("GET", "/api/findings")
@@ -60,7 +67,9 @@ def match(workspace: Workspace, project_id: ProjectId, q: Query) -> Json:
 @routes.add("GET", "/picture")
 def picture(workspace: Workspace, project_id: ProjectId, around: Id | None = None, depth: Depth = 2) -> Response:
     drawn = visualize.page(workspace.as_(project=project_id), around, depth, open_button=True)
-    return HTMLResponse(drawn, headers={"Content-Security-Policy": _PICTURE_POLICY})
+    return HTMLResponse(
+        drawn.replace("</head>", f"{_FRAMED}</head>", 1), headers={"Content-Security-Policy": _PICTURE_POLICY}
+    )
 
 
 @routes.add("GET", "/api/changes")

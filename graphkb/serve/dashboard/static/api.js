@@ -1,6 +1,6 @@
 // Calls to the server. A failure throws an Error whose message is fit to show.
-export function url(path, query = {}) {
-  const given = Object.entries(query).filter(([, value]) => value != null && value !== "");
+export function url(path, query) {
+  const given = Object.entries(query ?? {}).filter(([, value]) => value != null && value !== "");
   return given.length ? `${path}?${new URLSearchParams(given)}` : path;
 }
 

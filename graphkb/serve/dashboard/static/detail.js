@@ -1,6 +1,21 @@
 // One node: its text, what is next to it, and its versions.
 import { get, send } from "./api.js";
-import { blank, button, byId, capital, counted, fill, h, icon, keepingFocus, number, tool, when } from "./dom.js";
+import {
+  blank,
+  button,
+  byId,
+  byline,
+  capital,
+  counted,
+  facts,
+  fill,
+  h,
+  icon,
+  keepingFocus,
+  number,
+  tool,
+  when,
+} from "./dom.js";
 import { editor } from "./editor.js";
 import { action, announce, loader, toast } from "./feedback.js";
 import { address, go, hooks, nodeLink, place, refresh, tabPlace } from "./place.js";
@@ -10,8 +25,12 @@ const FATES = { forgotten: "was deleted", replaced: "was replaced", expired: "ha
 
 export function detail(pane, kind) {
   const load = loader(pane);
+  const show = (content) =>
+    load(
+      () => content,
+      () => fill(pane, content),
+    ); // so that an earlier load is dropped
   let shownId;
-  // An editor with changes in it stays, whatever happens to the list beside it.
   const isEditing = () => pane.querySelector("form") !== null;
   const open = (isOpen) => pane.parentElement.classList.toggle("opened", isOpen);
 
@@ -22,34 +41,50 @@ export function detail(pane, kind) {
       return refresh({ id }).then(() => pane.querySelector("article")?.focus());
     };
     open(true);
-    load(async () => node, () => {
-      fill(pane, editor(kind, node, done));
-      pane.querySelector("input, textarea").focus();
-    });
+    show(editor(kind, node, done)).then(() => pane.querySelector("input, textarea")?.focus());
   }
 
   function draw([node, around], isNew) {
+    const hadFocus = pane.contains(document.activeElement);
     const scrolled = pane.querySelector("article")?.scrollTop;
     const body = article(node, around);
-    keepingFocus(pane, () => fill(pane, bar(node, () => edit(node)), body));
+    body.querySelector(".versions").open = !isNew && pane.querySelector(".versions[open]") !== null;
+    keepingFocus(pane, () =>
+      fill(
+        pane,
+        bar(node, () => edit(node)),
+        body,
+      ),
+    );
     body.scrollTop = isNew ? 0 : scrolled;
     // The list keeps the focus while it can be seen.
-    if (isNew && (document.activeElement === document.body || !document.activeElement.offsetParent)) body.focus();
+    if ((isNew || hadFocus) && !document.activeElement.offsetParent) body.focus();
   }
 
   function update(fresh) {
     const [before, isNew] = [shownId, shownId !== (place.id ?? "")];
+    // An editor in use stays, whatever happens to the list beside it.
     if (!isNew && (isEditing() ? hooks.unsaved() || pane.contains(document.activeElement) : !fresh)) return;
     shownId = place.id ?? "";
     open(Boolean(shownId));
     if (!shownId) {
       const wasInside = pane.contains(document.activeElement) || document.activeElement === document.body;
-      if (before && wasInside) (pane.parentElement.querySelector(`[data-key="${CSS.escape(before)}"]`) ?? byId("view")).focus();
-      const keys = ["Press ", h("kbd", null, "/"), " to search, and ", h("kbd", null, "↓"), " to move through the list."];
-      return load(async () => null, () => fill(pane, blank(kind, `Choose ${kind === "entity" ? "an" : "a"} ${kind}`, keys)));
+      if (before && wasInside)
+        (pane.parentElement.querySelector(`[data-key="${CSS.escape(before)}"]`) ?? byId("view")).focus();
+      const keys = [
+        "Press ",
+        h("kbd", null, "/"),
+        " to search, and ",
+        h("kbd", null, "↓"),
+        " to move through the list.",
+      ];
+      return show(blank(kind, `Choose ${kind === "entity" ? "an" : "a"} ${kind}`, keys));
     }
     const path = `nodes/${encodeURIComponent(shownId)}`;
-    return load(() => Promise.all([get(path), get(`${path}/neighbours`)]), (loaded) => draw(loaded, isNew));
+    return load(
+      () => Promise.all([get(path), get(`${path}/neighbours`)]),
+      (loaded) => draw(loaded, isNew),
+    );
   }
 
   return { update, create: () => edit(null) };
@@ -65,12 +100,25 @@ function bar(node, edit) {
     await refresh({ id: null });
     if (document.activeElement === document.body) byId("view").focus();
   });
-  const drawn = address({ ...tabPlace("graph", { around: node.id }), ...(node.project !== "global" && { project_id: node.project }) });
+  const drawn = address({
+    ...tabPlace("graph", { around: node.id }),
+    ...(node.project !== "global" && { project_id: node.project }),
+  });
   return h(
     "header.bar",
     null,
     tool("Back to the list", "left", () => go({ ...place, id: null }), { "data-back": true }),
-    h("span.kind", null, icon(node.kind), capital(node.kind), h("code", { title: "Its id" }, node.kind === "document" && node.address.length < 10 ? `#${node.address}` : node.id)),
+    h(
+      "span.kind",
+      null,
+      icon(node.kind),
+      capital(node.kind),
+      h(
+        "code",
+        { title: "Its id" },
+        node.kind === "document" && node.address.length < 10 ? `#${node.address}` : node.id,
+      ),
+    ),
     live &&
       h(
         "div.actions",
@@ -90,23 +138,31 @@ function article(node, around) {
     toast("Restored.");
     await refresh();
   });
-  const facts = [
+  const known = [
     when(node.time),
-    `by ${node.author}`,
+    byline(node.author),
     node.project !== place.project_id && `in ${node.project}`,
     node.type,
     node.status,
     node.scope && `scope ${node.scope}`,
     node.expires && node.state === "live" && ["expires ", when(node.expires)],
   ];
-  const labels = [node.about.map(({ id, title }) => nodeLink(id, title)), node.tags.map((tag) => h("span.tag", null, tag))].flat();
+  const labels = [
+    node.about.map(({ id, title }) => nodeLink(id, title)),
+    node.tags.map((tag) => h("span.tag", null, tag)),
+  ].flat();
   return h(
     "article",
     { tabindex: 0, "aria-label": node.title, "data-key": "article" },
     node.state !== "live" &&
-      h("div.banner", null, h("p", null, `This ${node.kind} ${FATES[node.state]}.`), node.may_change && button("Restore", restore, { glyph: "undo" })),
+      h(
+        "div.banner",
+        null,
+        h("p", null, `This ${node.kind} ${FATES[node.state]}.`),
+        node.may_change && button("Restore", restore, { glyph: "undo" }),
+      ),
     node.kind !== "memory" && h("h2.title", { dir: "auto" }, node.title || "Untitled"),
-    h("p.facts", null, facts.filter(Boolean).map((fact) => h("span", null, fact))),
+    facts(...known),
     (node.origin || node.path) && h("p.origin", null, node.origin || node.path),
     node.html && text,
     node.unshown > 0 && h("p.note", null, `${number(node.unshown)} more characters are not shown.`),
@@ -120,7 +176,10 @@ function neighbours(node, first) {
   const lists = { Memories: h("ul"), "Links to": h("ul"), "Linked from": h("ul") };
   const sections = Object.entries(lists).map(([name, list]) => h("section.related", null, h("h3", null, name), list));
   let offset;
-  const more = button("Show more", action(async () => add(await get(`nodes/${node.id}/neighbours`, { offset }))));
+  const more = button(
+    "Show more",
+    action(async () => add(await get(`nodes/${node.id}/neighbours`, { offset }))),
+  );
 
   function add({ memories, links, next_offset }) {
     for (const { id, text } of memories) lists.Memories.append(h("li", null, nodeLink(id, text)));

@@ -40,9 +40,14 @@ export const field = (label, control, hint) =>
   h("label.field", null, h("span", null, label, hint && h("small", null, hint)), control);
 
 export const pageHead = (title, words, ...controls) =>
-  h("header.page-head", null, h("div", null, h("h1", null, title), h("p", null, words)), h("div.actions", null, controls));
+  h(
+    "header.page-head",
+    null,
+    h("div", null, h("h1", null, title), h("p", null, words)),
+    h("div.actions", null, controls),
+  );
 
-export function searchBox(label, value, onsearch) {
+export function searchBox(label, value, onsearch, glyph = "search") {
   let timer;
   const oninput = () => {
     clearTimeout(timer);
@@ -50,7 +55,8 @@ export function searchBox(label, value, onsearch) {
   };
   const words = { "aria-label": label, placeholder: label, autocomplete: "off", spellcheck: "false", maxlength: 1000 };
   const input = h("input", { type: "search", value: value ?? "", oninput, ...words });
-  return { input, element: h("div.search", { role: "search" }, icon("search"), input, h("kbd", { "aria-hidden": "true" }, "/")) };
+  const key = onsearch && h("kbd", { "aria-hidden": "true" }, "/");
+  return { input, element: h("div.search", { role: "search" }, icon(glyph), input, key) };
 }
 
 export const PAGE = 30;
@@ -64,7 +70,10 @@ export function pager(page, total, turn) {
     "nav.pager",
     { "aria-label": "Pages" },
     h("span", null, `${number(first)}–${number(last)} of ${number(total)}`),
-    total > PAGE && [step("Previous page", "left", page - 1, page === 1), step("Next page", "right", page + 1, last === total)],
+    total > PAGE && [
+      step("Previous page", "left", page - 1, page === 1),
+      step("Next page", "right", page + 1, last === total),
+    ],
   );
 }
 
@@ -81,11 +90,23 @@ export const plural = (noun) => PLURALS[noun] ?? `${noun}s`;
 export const counted = (count, noun) => `${number(count)} ${count === 1 ? noun : plural(noun)}`;
 export const capital = (words) => words.charAt(0).toUpperCase() + words.slice(1);
 
+/** Without set-up, everybody writes as "default", which says nothing. */
+export const byline = (author) => author !== "default" && `by ${author}`;
+export const facts = (...some) =>
+  h(
+    "p.facts",
+    null,
+    some.filter(Boolean).map((fact) => h("span", null, fact)),
+  );
+
 export function when(iso) {
   const [moment, now] = [new Date(iso), new Date()];
   const minutes = Math.floor((now - moment) / 60_000);
   const year = moment.getFullYear() === now.getFullYear() ? undefined : "numeric";
   const recent = minutes < 1 ? "just now" : minutes < 60 ? `${minutes} min ago` : `${Math.floor(minutes / 60)} h ago`;
-  const shown = minutes >= -1 && minutes < 24 * 60 ? recent : moment.toLocaleDateString([], { day: "numeric", month: "short", year });
+  const shown =
+    minutes >= -1 && minutes < 24 * 60
+      ? recent
+      : moment.toLocaleDateString([], { day: "numeric", month: "short", year });
   return h("time", { datetime: iso, title: moment.toLocaleString() }, shown);
 }

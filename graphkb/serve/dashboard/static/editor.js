@@ -19,10 +19,17 @@ export function editor(kind, node, done) {
 
   async function save() {
     // A field tidies what it is given, such as line ends, so only those that were touched are sent.
-    const touched = Object.fromEntries(Object.keys(inputs).filter(changed).map((name) => [name, inputs[name].value]));
+    const touched = Object.fromEntries(
+      Object.keys(inputs)
+        .filter(changed)
+        .map((name) => [name, inputs[name].value]),
+    );
     const given = { project_id: place.project_id, ...touched };
     if (node) {
-      announce("Saved.", await send("PUT", `nodes/${node.id}`, null, { content: node.content, ...touched, version: node.version }));
+      announce(
+        "Saved.",
+        await send("PUT", `nodes/${node.id}`, null, { content: node.content, ...touched, version: node.version }),
+      );
       return done(node.id);
     }
     const reply = await send("POST", kind === "document" ? "kb" : "memory", null, given);
@@ -33,12 +40,17 @@ export function editor(kind, node, done) {
   const cancel = () => mayLeave() && done(place.id);
   const body = [
     h("h2", null, node ? `Edit ${kind === "entity" ? node.title : kind}` : `New ${kind}`),
-    node?.path && h("p.note", null, "This changes the stored copy. The file on disk stays as it is."),
+    node?.path && h("p.note", null, "The file on disk stays as it is."),
     kind === "document" && field("Title", inputs.title),
     field("Text", inputs.content, "Markdown. [[Name]] links to a document or entity."),
-    kind === "document" ? field("Source", inputs.source, "Optional") : field("Tags", inputs.tags, "With commas between"),
+    kind === "document"
+      ? field("Source", inputs.source, "Optional")
+      : field("Tags", inputs.tags, "With commas between"),
   ];
-  const buttons = [button("Cancel", cancel), button("Save", null, { kind: "primary", type: "submit", title: "Ctrl+Enter" })];
+  const buttons = [
+    button("Cancel", cancel),
+    button("Save", null, { kind: "primary", type: "submit", title: "Ctrl+Enter" }),
+  ];
   const element = form("editor", body, buttons, save);
   element.onkeydown = (event) => {
     if (event.key === "Escape" && !event.isComposing) cancel();

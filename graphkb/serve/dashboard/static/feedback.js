@@ -1,18 +1,23 @@
 // Telling the reader what happened, and asking before what needs asking.
 import { send } from "./api.js";
 import { blank, button, byId, fill, h, icon, number, tool } from "./dom.js";
-import { refresh } from "./place.js";
+import { leave, refresh } from "./place.js";
 
 const TOAST_MS = 12_000;
 
 export function toast(words, { undo, isError = false } = {}) {
   const close = () => element.remove();
+  function takeBack() {
+    if (!leave()) return;
+    close();
+    undo();
+  }
   const element = h(
     `div.toast.${isError ? "error" : "done"}`,
     { role: isError ? "alert" : "status" },
     icon(isError ? "alert" : "check"),
     h("p", null, words),
-    undo && button("Undo", () => (close(), undo()), { kind: "undo", title: "Ctrl+Z" }),
+    undo && button("Undo", takeBack, { kind: "undo", title: "Ctrl+Z" }),
     tool("Dismiss", "close", close),
   );
   fill(byId("toasts"), element);
@@ -51,7 +56,12 @@ export const announce = (words, { change }, then) =>
   toast(words, { undo: change && action(() => undoChange(change, then)) });
 
 export function failure(error) {
-  const shown = blank("alert", "That did not work", error.message, button("Try again", () => refresh()));
+  const shown = blank(
+    "alert",
+    "That did not work",
+    error.message,
+    button("Try again", () => refresh()),
+  );
   shown.setAttribute("role", "alert");
   return shown;
 }

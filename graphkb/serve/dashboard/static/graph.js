@@ -14,7 +14,7 @@ addEventListener("message", ({ source, data }) => {
 });
 
 export function graph(root) {
-  const search = searchBox("Centre on…", "");
+  const search = searchBox("Centre on a name or id", "", null, "centre");
   const stage = h("div.stage");
   const load = loader(stage);
   const match = (q) => get("match", { project_id: place.project_id, q });
@@ -23,8 +23,17 @@ export function graph(root) {
     await go({ ...place, around: q && (await match(q)).id });
   });
   const steps = ["1", "2", "3"].map((value) => h("option", { value }, value === "1" ? "1 step" : `${value} steps`));
-  const depth = h("select", { "aria-label": "Steps from the centre", onchange: () => go({ ...place, depth: depth.value }) }, steps);
-  const near = h("div.actions", null, h("span.select", null, depth, icon("down")), button("Whole project", () => go(tabPlace("graph"))));
+  const depth = h(
+    "select",
+    { "aria-label": "Steps from the centre", onchange: () => go({ ...place, depth: depth.value }) },
+    steps,
+  );
+  const near = h(
+    "div.actions",
+    null,
+    h("span.select", null, depth, icon("down")),
+    button("Whole project", () => go(tabPlace("graph"))),
+  );
   root.classList.add("graph");
   fill(root, h("form.bar", { onsubmit }, search.element, button("Centre", null, { type: "submit" }), near), stage);
 
@@ -33,12 +42,15 @@ export function graph(root) {
     near.hidden = !around;
     depth.value = ["1", "3"].includes(place.depth) ? place.depth : "2";
     // Asked first, so that a failure shows in the page's own words instead of in the frame.
-    return load(() => around && match(around), (centre) => {
-      search.input.value = centre?.title ?? "";
-      const src = `${url("/picture", { project_id, around: centre?.id, depth: depth.value })}#theme=${theme()}`;
-      const frame = h("iframe", { src, sandbox: "allow-scripts", title: "The graph" });
-      fill(stage, frame);
-      return new Promise((resolve) => (frame.onload = resolve)).then(sendTheme);
-    });
+    return load(
+      () => around && match(around),
+      (centre) => {
+        search.input.value = centre?.title ?? "";
+        const src = `${url("/picture", { project_id, around: centre?.id, depth: depth.value })}#theme=${theme()}`;
+        const frame = h("iframe", { src, sandbox: "allow-scripts", title: "The graph" });
+        fill(stage, frame);
+        return new Promise((resolve) => (frame.onload = resolve)).then(sendTheme);
+      },
+    );
   };
 }

@@ -1,16 +1,34 @@
 // What changed, newest first, and the undoing of it.
 import { get } from "./api.js";
-import { blank, button, capital, counted, fill, h, icon, keepingFocus, number, pageHead } from "./dom.js";
+import {
+  blank,
+  button,
+  byline,
+  capital,
+  counted,
+  facts,
+  fill,
+  h,
+  icon,
+  keepingFocus,
+  number,
+  pageHead,
+} from "./dom.js";
 import { action, loader, undoChange } from "./feedback.js";
 import { go, nodeLink, nodePlace, place } from "./place.js";
 
+const EVIDENT = /^(remember|add|update|forget|link|unlink|\w+ project)$/; // the sentence says as much
 const GLYPHS = { added: "plus", edited: "edit", deleted: "delete", replaced: "arrow", restored: "undo" };
 
 export function changes(root) {
   const results = h("div.timeline");
   const load = loader(results);
   const all = h("input", { type: "checkbox", onchange: () => go({ ...place, all: all.checked ? 1 : null }) });
-  const head = pageHead("History", "Every change, by you or an assistant. An undo is a change too, so nothing is lost.", h("label.check", null, all, "All projects"));
+  const head = pageHead(
+    "History",
+    "Every change, by you or an assistant. An undo is a change too, so nothing is lost.",
+    h("label.check", null, all, "All projects"),
+  );
   fill(root, h("div.page", null, head, results));
 
   /** The server reads only so far at a time, and may find nothing of this project there. */
@@ -22,20 +40,26 @@ export function changes(root) {
   function add({ events, until }) {
     for (const each of events) {
       const day = dayOf(each.time);
-      if (results.lastChild?.dataset.day !== day) results.append(h("section", { "data-day": day }, h("h2", null, day), h("ol.card")));
+      if (results.lastChild?.dataset.day !== day)
+        results.append(h("section", { "data-day": day }, h("h2", null, day), h("ol.card")));
       results.lastChild.lastChild.append(event(each));
     }
-    const older = button("Older changes", action(async () => {
-      const found = await ask(until);
-      older.remove();
-      add(found);
-      results.querySelector(`[data-key="${found.events[0]?.number}"]`)?.focus();
-    }));
+    const older = button(
+      "Older changes",
+      action(async () => {
+        const found = await ask(until);
+        older.remove();
+        add(found);
+        results.querySelector(`[data-key="${found.events[0]?.number}"]`)?.focus();
+      }),
+    );
     if (until) results.append(older);
   }
 
   function draw(found) {
-    const advice = place.all ? "Whatever is added, edited or deleted appears here." : "For a deleted project, choose All projects.";
+    const advice = place.all
+      ? "Whatever is added, edited or deleted appears here."
+      : "For a deleted project, choose All projects.";
     keepingFocus(results, () => {
       fill(results, !found.events.length && blank("history", "No changes yet", advice));
       add(found);
@@ -58,7 +82,9 @@ function sentence({ action: verb, projects, tallies }) {
   if (verb === "delete project") return `Deleted the project ${projects[0]}`;
   const things = ({ count, kind }) => (count > 1 ? counted(count, kind) : `${kind === "entity" ? "an" : "a"} ${kind}`);
   const byHow = Map.groupBy(tallies, ({ how }) => how);
-  return capital([...byHow].map(([how, some]) => `${how} ${new Intl.ListFormat("en").format(some.map(things))}`).join("; "));
+  return capital(
+    [...byHow].map(([how, some]) => `${how} ${new Intl.ListFormat("en").format(some.map(things))}`).join("; "),
+  );
 }
 
 function event(change) {
@@ -67,9 +93,19 @@ function event(change) {
   const touched = ({ id, kind, title }) =>
     kind === "link" || kind === "project"
       ? h("span.node", null, icon(kind), h("span", null, title))
-      : nodeLink(id, title, { ...nodePlace(id), project_id: projects.includes(place.project_id) ? place.project_id : projects[0] });
+      : nodeLink(id, title, {
+          ...nodePlace(id),
+          project_id: projects.includes(place.project_id) ? place.project_id : projects[0],
+        });
   const clock = new Date(time).toLocaleTimeString([], { timeStyle: "short" });
-  const facts = [h("time", { datetime: time }, clock), `by ${author}`, place.all && `in ${projects.join(", ")}`, change.action, reason];
+  const through = !EVIDENT.test(change.action) && change.action;
+  const known = [
+    h("time", { datetime: time }, clock),
+    byline(author),
+    place.all && `in ${projects.join(", ")}`,
+    through,
+    reason,
+  ];
   const words = sentence(change);
   return h(
     `li.event.${tallies[0].how}`,
@@ -78,10 +114,15 @@ function event(change) {
     h(
       "div",
       null,
-      h("p.what", null, h("strong", null, words), h("span.facts", null, facts.filter(Boolean).map((fact) => h("span", null, fact)))),
+      h("div.what", null, h("strong", null, words), facts(...known)),
       rows.map(touched),
       unlisted > 0 && h("small", null, `and ${number(unlisted)} more`),
     ),
-    change.can_undo && button("Undo", action(() => undoChange(key)), { glyph: "undo", "aria-label": `Undo: ${words}`, "data-key": key }),
+    change.can_undo &&
+      button(
+        "Undo",
+        action(() => undoChange(key)),
+        { glyph: "undo", "aria-label": `Undo: ${words}`, "data-key": key },
+      ),
   );
 }

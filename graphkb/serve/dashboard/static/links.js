@@ -5,7 +5,9 @@ import { action, announce, loader } from "./feedback.js";
 import { go, nodeLink, place, refresh } from "./place.js";
 
 export function links(root) {
-  const search = searchBox("Search by name, type or id", place.q, (q) => go({ ...place, q, page: null }, { replace: true }));
+  const search = searchBox("Search by name, type or id", place.q, (q) =>
+    go({ ...place, q, page: null }, { replace: true }),
+  );
   const results = h("div");
   const load = loader(results);
   fill(root, h("div.page", null, pageHead("Links", "What points to what, newest first.", search.element), results));
@@ -13,26 +15,63 @@ export function links(root) {
   function draw({ items, total }, page) {
     if (total && !items.length) return go({ ...place, page: Math.ceil(total / PAGE) }, { replace: true });
     if (!total && place.q) return fill(results, blank("search", "No matches", `No link matches “${place.q}”.`));
-    if (!total) return fill(results, blank("link", "No links yet", "Write [[Name]] in a text, or ask an assistant to link two things."));
-    const head = h("tr", null, ["From", "Type", "To"].map((name) => h("th", { scope: "col" }, name)), h("td"));
+    if (!total)
+      return fill(
+        results,
+        blank("link", "No links yet", "Write [[Name]] in a text, or ask an assistant to link two things."),
+      );
+    const head = h(
+      "tr",
+      null,
+      ["From", "Type", "To"].map((name) => h("th", { scope: "col" }, name)),
+      h("td"),
+    );
     const table = h("table.links", null, h("thead", null, head), h("tbody", null, items.map(row)));
-    keepingFocus(results, () => fill(results, h("div.card", null, table, pager(page, total, (page) => go({ ...place, page })))));
+    keepingFocus(results, () =>
+      fill(
+        results,
+        h(
+          "div.card",
+          null,
+          table,
+          pager(page, total, (page) => go({ ...place, page })),
+        ),
+      ),
+    );
   }
 
   return () => {
     const page = Math.max(parseInt(place.page) || 1, 1);
     const query = { project_id: place.project_id, q: place.q, offset: (page - 1) * PAGE };
-    return load(() => get("edges", query), (found) => draw(found, page));
+    return load(
+      () => get("edges", query),
+      (found) => draw(found, page),
+    );
   };
 }
 
 function row({ id, type, in_text, source, target }) {
   const end = ({ id, title, live }) =>
-    h("td", null, live ? nodeLink(id, title) : h("span.node.missing", { title: "Missing or deleted" }, icon("close"), h("span", null, title)));
+    h(
+      "td",
+      null,
+      live
+        ? nodeLink(id, title)
+        : h("span.node.missing", { title: "Missing or deleted" }, icon("close"), h("span", null, title)),
+    );
   const remove = action(async () => {
     announce("Removed the link.", await send("DELETE", `nodes/${id}`));
     await refresh();
   });
-  const last = in_text ? h("small", { title: "To remove it, edit the text that holds it" }, "in text") : tool("Remove link", "delete", remove);
-  return h("tr", null, end(source), h("td", null, h("span.relation", null, icon("arrow"), h("span", null, type))), end(target), h("td", null, last));
+  const last = in_text
+    ? h("small", { title: "To remove it, edit the text that holds it" }, "in text")
+    : tool("Remove link", "delete", remove);
+  return h(
+    "tr",
+    null,
+    end(source),
+    h("td", null, h("span.relation", null, icon("arrow"), h("span", null, type))),
+    end(target),
+    h("td", null, last),
+  );
 }

@@ -1,7 +1,7 @@
 // What is wrong with the project, and what to do about each thing.
 import { get, send } from "./api.js";
-import { blank, button, counted, fill, h, icon, number, pageHead, tool } from "./dom.js";
-import { action, announce, loader, toast } from "./feedback.js";
+import { blank, button, counted, facts, field, fill, h, icon, number, pageHead, tool } from "./dom.js";
+import { action, announce, ask, loader, toast } from "./feedback.js";
 import { nodeLink, place, refresh } from "./place.js";
 
 const FIRST_SHOWN = 5;
@@ -14,74 +14,144 @@ const withDelete = (id, title) => {
     announce(`Deleted “${title}”.`, await send("DELETE", `nodes/${id}`));
     await refresh();
   });
-  return h("div.deletable", null, nodeLink(id, title), tool(`Delete ${title}`, "delete", remove, { title: "Delete" }));
+  return h("div.finding", null, nodeLink(id, title), tool(`Delete ${title}`, "delete", remove, { title: "Delete" }));
 };
 const alone = ({ id, title }) => [withDelete(id, title)];
 
+const withButton = (subject, label, work) => h("div.finding", null, subject, button(label, action(work)));
+
+async function merge(ids) {
+  const texts = (await Promise.all(ids.map((id) => get(`nodes/${id}`)))).map(({ content }) => content);
+  const text = h("textarea", { value: texts.at(-1), required: true, rows: 4, dir: "auto" });
+  const body = [
+    h(
+      "ul",
+      null,
+      texts.map((each) => h("li", { dir: "auto" }, each)),
+    ),
+    field("Keep this in their place", text),
+  ];
+  ask(`Merge ${counted(ids.length, "memory")}`, body, "Merge", "primary", async () => {
+    await send("POST", "memory", null, { project_id: place.project_id, content: text.value, replaces: ids });
+    toast("Merged. History can undo it.");
+    refresh();
+  });
+}
+
+async function connect({ source, target }) {
+  await send("POST", "edges", null, { project_id: place.project_id, source, target });
+  toast("Linked.");
+  await refresh();
+}
+
 // For each kind: its heading, what it means, and a finding's subject and particulars.
 const KINDS = {
-  broken_links: ["Broken links", "They lead to something that is not there.", (found) => [
-    h("div.pair", null, holder(found), icon("arrow"), h("span.node.missing", null, h("span", null, found.target))),
-    found.source_title && at(found),
-    found.problem,
-    found.did_you_mean.length > 0 && `did you mean ${found.did_you_mean.join(" or ")}?`,
-  ]],
-  conflicts: ["Conflicts", "Memories that contradict each other, the older first.", ({ older, newer }) => [
-    [withDelete(older.id, older.text), withDelete(newer.id, newer.text)],
-  ]],
-  duplicates: ["Duplicates", "Memories that say the same.", ({ ids, text, omitted }) => [
-    h("div.pair", null, nodeLink(ids[0], text), ids.slice(1).map((id, index) => nodeLink(id, `repeat ${index + 1}`))),
-    omitted > 0 && `and ${number(omitted)} more`,
-  ]],
-  changed_files: ["Changed files", "They are no longer as they were read.", ({ id, title, path, problem }) => [
-    nodeLink(id, title),
-    at({ path }),
-    problem === "gone" ? "the file is gone" : "the file has changed",
-  ]],
-  unlinked_mentions: ["Unlinked mentions", "Texts that name something without linking to it.", (found) => [
-    h("div.pair", null, holder(found), h("small", null, "mentions"), nodeLink(found.target, found.target_title)),
-  ]],
+  broken_links: [
+    "Broken links",
+    "They lead to something that is not there.",
+    (found) => [
+      h("div.pair", null, holder(found), icon("arrow"), h("span.node.missing", null, h("span", null, found.target))),
+      found.source_title && at(found),
+      found.problem,
+      found.did_you_mean.length > 0 && `did you mean ${found.did_you_mean.join(" or ")}?`,
+    ],
+  ],
+  conflicts: [
+    "Conflicts",
+    "Memories that contradict each other, the older first.",
+    ({ older, newer }) => [[withDelete(older.id, older.text), withDelete(newer.id, newer.text)]],
+  ],
+  duplicates: [
+    "Duplicates",
+    "Memories that say the same. Merge them into one.",
+    ({ ids, text, omitted }) => [
+      withButton(nodeLink(ids[0], text), "Merge", () => merge(ids)),
+      `stored ${number(ids.length + omitted)} times`,
+    ],
+  ],
+  changed_files: [
+    "Changed files",
+    "They are no longer as they were read.",
+    ({ id, title, path, problem }) => [
+      nodeLink(id, title),
+      at({ path }),
+      problem === "gone" ? "the file is gone" : "the file has changed",
+    ],
+  ],
+  unlinked_mentions: [
+    "Unlinked mentions",
+    "Texts that name something without linking to it.",
+    (found) => [
+      withButton(
+        h("div.pair", null, holder(found), h("small", null, "mentions"), nodeLink(found.target, found.target_title)),
+        "Link",
+        () => connect(found),
+      ),
+    ],
+  ],
   orphans: ["Orphans", "Nothing links to or from them.", alone],
   stale_sources: ["Stale sources", "Unlinked, and not read for 90 days.", alone],
 };
 
 export function lint(root) {
-  const results = h("div.findings");
+  const results = h("div.findings", null, h("p.note", null, "Checking…"));
   const load = loader(results);
-  const ask = (offset) => get("findings", { project_id: place.project_id, offset });
+  const opened = {}; // how many of each kind are shown, so that a deletion keeps the reader's place
+  const read = (offset) => get("findings", { project_id: place.project_id, offset });
   const fix = action(async () => {
     const fixed = await send("POST", "findings/fix", { project_id: place.project_id });
     const nouns = { broken_links: "broken link", duplicates: "duplicate", changed_files: "changed file" };
-    const done = Object.keys(nouns).filter((kind) => fixed[kind]).map((kind) => counted(fixed[kind], nouns[kind]));
-    toast(done.length ? `Fixed ${done.join(", ")}. History can undo it.` : "Nothing here can be fixed without your judgement.");
+    const done = Object.keys(nouns)
+      .filter((kind) => fixed[kind])
+      .map((kind) => counted(fixed[kind], nouns[kind]));
+    toast(
+      done.length
+        ? `Fixed ${done.join(", ")}. History can undo it.`
+        : "Nothing here can be fixed without your judgement.",
+    );
     await refresh();
   });
   const title = "Merges sure repeats, rereads changed files, and moves or drops broken hand-made links";
   const fixer = button("Fix what is safe", fix, { kind: "primary", title, hidden: true });
-  fill(root, h("div.page", null, pageHead("Lint", "What needs attention in this project and in global.", fixer), results));
+  fill(
+    root,
+    h("div.page", null, pageHead("Lint", "What needs attention in this project and in global.", fixer), results),
+  );
 
   function draw(found) {
     const kinds = Object.keys(KINDS).filter((kind) => found.totals[kind]);
     fixer.hidden = !kinds.length;
-    if (!kinds.length) return fill(results, blank("check", "Nothing to mend", "No broken links, orphans, duplicates or conflicts."));
-    fill(results, kinds.map((kind) => section(kind, found, ask)), found.note && h("p.note", null, found.note));
+    if (!kinds.length)
+      return fill(results, blank("check", "Nothing to mend", "No broken links, orphans, duplicates or conflicts."));
+    fill(
+      results,
+      kinds.map((kind) => section(kind, found, read, opened)),
+      found.note && h("p.note", null, found.note),
+    );
   }
 
-  return () => load(ask, draw);
+  return () => load(read, draw);
 }
 
-function section(kind, found, ask) {
+function section(kind, found, read, opened) {
   const [heading, meaning, describe] = KINDS[kind];
   const [known, list] = [[...found[kind]], h("ul")];
   let total = found.totals[kind];
-  // A remedy that all of them share is given once.
+  // A remedy that all of them share is given once. That for duplicates is a call, which their button makes.
   const shared = known.every(({ remedy }) => remedy === known[0].remedy) && known[0].remedy;
 
   function show(count) {
     for (const each of known.slice(list.children.length, list.children.length + count)) {
-      const [subject, ...facts] = describe(each);
-      const particulars = facts.filter(Boolean).map((fact) => h("span", null, fact));
-      list.append(h("li", null, subject, particulars.length > 0 && h("p.facts", null, particulars), each.remedy !== shared && h("p.remedy", null, each.remedy)));
+      const [subject, ...particulars] = describe(each);
+      list.append(
+        h(
+          "li",
+          null,
+          subject,
+          particulars.length > 0 && facts(...particulars),
+          each.remedy !== shared && h("p.remedy", null, each.remedy),
+        ),
+      );
     }
     more.hidden = list.children.length >= total;
     fill(more, `Show more (${number(total - list.children.length)} left)`);
@@ -89,14 +159,20 @@ function section(kind, found, ask) {
 
   const showMore = action(async () => {
     if (known.length < Math.min(total, list.children.length + MORE_SHOWN)) {
-      const next = await ask(known.length);
+      const next = await read(known.length);
       known.push(...next[kind]);
       total = next.totals[kind];
     }
     show(MORE_SHOWN);
+    opened[kind] = list.children.length;
   });
   const more = h("button.more", { type: "button", onclick: showMore });
-  show(FIRST_SHOWN);
-  const head = h("header", null, h("h2", null, heading, h("small", null, number(total))), h("p", null, meaning, " ", shared && h("span.remedy", null, shared)));
+  show(opened[kind] ?? FIRST_SHOWN);
+  const head = h(
+    "header",
+    null,
+    h("h2", null, heading, h("small", null, number(total))),
+    h("p", null, meaning, " ", shared && kind !== "duplicates" && h("span.remedy", null, shared)),
+  );
   return h("section.card", { "aria-label": heading }, head, list, more);
 }

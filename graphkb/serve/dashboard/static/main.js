@@ -6,7 +6,7 @@ import { graph } from "./graph.js";
 import { changes } from "./history.js";
 import { links } from "./links.js";
 import { lint } from "./lint.js";
-import { go, hooks, mayLeave, place, refresh, settle, tabOf, tabPlace } from "./place.js";
+import { go, hooks, leave, mayLeave, place, refresh, settle, tabOf, tabPlace } from "./place.js";
 import { shelf } from "./shelf.js";
 
 // A view draws itself into an element, and returns the function that brings it up to date.
@@ -39,7 +39,6 @@ hooks.draw = async ({ fresh }) => {
   drawFrame();
   if (mounted.tab !== place.tab || mounted.project !== place.project_id) {
     const root = h("div.root");
-    hooks.unsaved = () => false;
     fill(view, root);
     mounted = { tab: place.tab, project: place.project_id, update: TABS[place.tab].view(root) };
   }
@@ -63,7 +62,10 @@ async function completed({ doc_id: numbered, ...wanted }, fresh) {
 
 function drawFrame() {
   const names = [...new Set([...summary.projects, summary.project])].sort((a, b) => a.localeCompare(b));
-  fill(picker, names.map((name) => h("option", { value: name }, name)));
+  fill(
+    picker,
+    names.map((name) => h("option", { value: name }, name)),
+  );
   picker.value = summary.project;
   for (const tab of tabs.children) {
     const { name } = tab.dataset;
@@ -72,7 +74,6 @@ function drawFrame() {
     tab.tabIndex = name === place.tab ? 0 : -1;
     fill(tab.lastChild, count && number(count));
   }
-  byId(`tab-${place.tab}`).scrollIntoView({ block: "nearest", inline: "nearest" });
   view.setAttribute("aria-labelledby", `tab-${place.tab}`);
   document.title = `${TABS[place.tab].label} · ${summary.project} · graphkb`;
 }
@@ -80,8 +81,14 @@ function drawFrame() {
 fill(
   tabs,
   Object.entries(TABS).map(([name, { label, glyph }]) => {
-    const onclick = () => mayLeave() && ((hooks.unsaved = () => false), go(tabPlace(name), { fresh: true }));
-    const attributes = { id: `tab-${name}`, role: "tab", "aria-label": label, "aria-controls": "view", "data-name": name };
+    const onclick = () => leave() && go(tabPlace(name), { fresh: true });
+    const attributes = {
+      id: `tab-${name}`,
+      role: "tab",
+      "aria-label": label,
+      "aria-controls": "view",
+      "data-name": name,
+    };
     return h("button", { ...attributes, onclick }, icon(glyph), h("span", null, label), h("small"));
   }),
 );
@@ -115,15 +122,26 @@ byId("delete-project").onclick = async () => {
   const { project_id, tab } = place;
   const { counts } = await get("summary", { project_id }).catch(() => summary);
   const held = KINDS.filter((kind) => counts[plural(kind)]).map((kind) => counted(counts[plural(kind)], kind));
-  const loss = held.length ? `Your assistants will no longer see its ${new Intl.ListFormat("en").format(held)}.` : "It is empty.";
-  ask(`Delete “${project_id}”?`, h("p", null, `${loss} You can undo this in History.`), "Delete", "danger", async () => {
-    const reply = await send("DELETE", "projects", { project_id });
-    announce(`Deleted the project “${project_id}”.`, reply, () => go({ project_id, tab }, { fresh: true }));
-    go({ tab }, { fresh: true });
-  });
+  const loss = held.length
+    ? `Your assistants will no longer see its ${new Intl.ListFormat("en").format(held)}.`
+    : "It is empty.";
+  ask(
+    `Delete “${project_id}”?`,
+    h("p", null, `${loss} You can undo this in History.`),
+    "Delete",
+    "danger",
+    async () => {
+      const reply = await send("DELETE", "projects", { project_id });
+      announce(`Deleted the project “${project_id}”.`, reply, () => go({ project_id, tab }, { fresh: true }));
+      go({ tab }, { fresh: true });
+    },
+  );
 };
 
-byId("skip").onclick = (event) => (event.preventDefault(), view.focus());
+byId("skip").onclick = (event) => {
+  event.preventDefault();
+  view.focus();
+};
 
 addEventListener("keydown", (event) => {
   if (event.target.closest("input, textarea, dialog")) return;
@@ -131,7 +149,7 @@ addEventListener("keydown", (event) => {
   const search = event.key === "/" && !command && view.querySelector("input[type=search]");
   const undo = event.key === "z" && command && document.querySelector(".toast .undo");
   if (search || undo) event.preventDefault();
-  if (search) search.focus(), search.select();
+  if (search) search.focus();
   if (undo) undo.click();
 });
 

@@ -16,6 +16,13 @@ export const hooks = { draw: async () => {}, unsaved: () => false };
 
 export const mayLeave = () => !hooks.unsaved() || confirm("Discard your unsaved changes?");
 
+/** As `mayLeave`, for a move that gives up the changes even if the editor's node stays open. */
+export function leave() {
+  const leaving = mayLeave();
+  if (leaving) hooks.unsaved = () => false;
+  return leaving;
+}
+
 export const tabPlace = (tab, more) => ({ project_id: place.project_id, tab, ...more });
 export const nodePlace = (id) => (place.tab === tabOf(id) ? { ...place, id } : tabPlace(tabOf(id), { id }));
 export const address = (target) => url("/", target);
@@ -38,16 +45,13 @@ export const nodeLink = (id, title, target = nodePlace(id)) =>
   h("a.node", { href: address(target) }, icon(kindOf(id)), h("span", { dir: "auto" }, title || "Untitled"));
 
 addEventListener("popstate", () => {
-  if (!mayLeave()) return history.pushState(null, "", address(place));
-  hooks.unsaved = () => false;
-  go(read(location.search), { replace: true });
+  if (leave()) go(read(location.search), { replace: true });
+  else history.pushState(null, "", address(place));
 });
 addEventListener("beforeunload", (event) => hooks.unsaved() && event.preventDefault());
 addEventListener("click", (event) => {
   const link = event.target.closest("a[href^='/?'], a[data-node]");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  if (!mayLeave()) return;
-  hooks.unsaved = () => false;
-  go(link.dataset.node ? nodePlace(link.dataset.node) : read(link.search));
+  if (leave()) go(link.dataset.node ? nodePlace(link.dataset.node) : read(link.search));
 });

@@ -1,7 +1,22 @@
 // The nodes of one kind: a list, with the chosen one beside it.
 import { get, send, url } from "./api.js";
 import { detail } from "./detail.js";
-import { PAGE, blank, button, counted, fill, h, icon, keepingFocus, number, pager, plural, searchBox, tool, when } from "./dom.js";
+import {
+  PAGE,
+  blank,
+  button,
+  counted,
+  fill,
+  h,
+  icon,
+  keepingFocus,
+  number,
+  pager,
+  plural,
+  searchBox,
+  tool,
+  when,
+} from "./dom.js";
 import { action, announce, loader, toast } from "./feedback.js";
 import { address, go, mayLeave, place, refresh } from "./place.js";
 
@@ -18,7 +33,9 @@ const SHELVES = {
 
 export const shelf = (kind) => (root) => {
   const { title, exported, empty } = SHELVES[kind];
-  const search = searchBox(`Search ${plural(kind)}`, place.q, (q) => go({ ...place, q, page: null }, { replace: true }));
+  const search = searchBox(`Search ${plural(kind)}`, place.q, (q) =>
+    go({ ...place, q, page: null }, { replace: true }),
+  );
   const [results, pane] = [h("div.results"), h("section.detail", { "aria-label": "Details" })];
   const [load, shown] = [loader(results), detail(pane, kind)];
   const chooser = h("input", { type: "file", accept: ".json,.md,.markdown,.txt", multiple: true, hidden: true });
@@ -27,8 +44,16 @@ export const shelf = (kind) => (root) => {
   const choose = () => mayLeave() && chooser.click();
   const download = url(`/api/export/${exported}`, { project_id: place.project_id });
   const controls = [
-    kind === "document" && [chooser, tool("Import", "import", choose, { title: "Import Markdown files or a JSON array" })],
-    exported && h("a.tool", { href: download, download: true, "aria-label": "Export", title: "Export as Markdown" }, icon("export")),
+    kind === "document" && [
+      chooser,
+      tool("Import", "import", choose, { title: "Import Markdown files or a JSON array" }),
+    ],
+    exported &&
+      h(
+        "a.tool",
+        { href: download, download: true, "aria-label": "Export", title: "Export as Markdown" },
+        icon("export"),
+      ),
     exported && button("New", create, { glyph: "plus", "aria-label": `New ${kind}` }),
   ];
   const head = h("header", null, h("h1", null, title), h("div.actions", null, controls), search.element);
@@ -49,13 +74,27 @@ export const shelf = (kind) => (root) => {
     root.classList.toggle("bare", !total && !place.q);
     if (!total && place.q) return fill(results, blank("search", "No matches", `No ${kind} here holds “${place.q}”.`));
     if (!total) {
-      const offers = [exported && button(`Add a ${kind}`, create, { kind: "primary" }), kind === "document" && button("Choose files", choose)];
+      const offers = [
+        exported && button(`Add a ${kind}`, create, { kind: "primary" }),
+        kind === "document" && button("Choose files", choose),
+      ];
       return fill(results, blank(kind, `No ${plural(kind)} yet`, empty, offers));
     }
     const scrolled = results.dataset.listed === `${page} ${place.q}` ? results.querySelector("ul")?.scrollTop : 0;
-    const list = h("ul", null, items.map((item) => h("li", null, row(item))));
+    const list = h(
+      "ul",
+      null,
+      items.map((item) => h("li", null, row(item))),
+    );
     const note = approximate && h("p.note", null, "No exact match. These come closest.");
-    keepingFocus(results, () => fill(results, note, list, pager(page, total, (page) => go({ ...place, page }))));
+    keepingFocus(results, () =>
+      fill(
+        results,
+        note,
+        list,
+        pager(page, total, (page) => go({ ...place, page })),
+      ),
+    );
     [list.scrollTop, results.dataset.listed] = [scrolled ?? 0, `${page} ${place.q}`];
     mark();
   }
@@ -72,7 +111,14 @@ export const shelf = (kind) => (root) => {
     listed = JSON.stringify(query);
     if (document.activeElement !== search.input) search.input.value = place.q ?? "";
     mark();
-    return Promise.all([stale && load(() => get("nodes", query), (found) => draw(found, page)), shown.update(fresh)]);
+    return Promise.all([
+      stale &&
+        load(
+          () => get("nodes", query),
+          (found) => draw(found, page),
+        ),
+      shown.update(fresh),
+    ]);
   };
 };
 
@@ -82,13 +128,18 @@ function row({ id, kind, title, preview, type, tags, time }) {
   return h(
     "a.row",
     { href: address({ ...place, id }), "data-key": id },
-    kind === "memory" ? words("words", preview) : [words("title", title || "Untitled"), preview && words("preview", preview)],
+    kind === "memory"
+      ? words("words", preview)
+      : [words("title", title || "Untitled"), preview && words("preview", preview)],
     h("span.meta", null, when(time), labels),
   );
 }
 
 function marked(text) {
-  const sought = (place.q ?? "").split(/\s+/).filter(Boolean).map((word) => word.replace(/[.*+?^${}()|[\]\\]/g, "\\$&"));
+  const sought = (place.q ?? "")
+    .split(/\s+/)
+    .filter(Boolean)
+    .map((word) => word.replace(/[.*+?^${}()|[\]\\]/g, "\\$&"));
   const pieces = sought.length ? text.split(new RegExp(`(${sought.join("|")})`, "i")) : [text];
   return pieces.map((piece, at) => (at % 2 ? h("mark", null, piece) : piece));
 }

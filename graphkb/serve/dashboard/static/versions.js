@@ -1,6 +1,6 @@
 // A node's earlier versions, any of which can be brought back.
 import { get, send } from "./api.js";
-import { button, fill, h, icon, number, when } from "./dom.js";
+import { button, byline, facts, fill, h, icon, number, when } from "./dom.js";
 import { action, loader, toast } from "./feedback.js";
 import { refresh } from "./place.js";
 
@@ -11,13 +11,25 @@ export function versions(node) {
   const load = loader(list);
 
   function items({ versions: found, omitted }) {
-    const older = action(async () => more.replaceWith(...items(await get(`nodes/${node.id}/versions`, { until: omitted }))));
+    const older = action(async () =>
+      more.replaceWith(...items(await get(`nodes/${node.id}/versions`, { until: omitted }))),
+    );
     const more = omitted > 0 && button("Earlier versions", older);
     return [...found.toReversed().map((each) => version(node, each)), more].filter(Boolean);
   }
 
-  const ontoggle = ({ target }) => target.open && load(() => get(`nodes/${node.id}/versions`), (found) => fill(list, items(found)));
-  return h("details.versions", { ontoggle }, h("summary", null, icon("right"), "Versions", h("small", null, number(node.version))), list);
+  const ontoggle = ({ target }) =>
+    target.open &&
+    load(
+      () => get(`nodes/${node.id}/versions`),
+      (found) => fill(list, items(found)),
+    );
+  return h(
+    "details.versions",
+    { ontoggle },
+    h("summary", null, icon("right"), "Versions", h("small", null, number(node.version))),
+    list,
+  );
 }
 
 function version(node, { version, text, author, time, state, reason, partial }) {
@@ -35,9 +47,12 @@ function version(node, { version, text, author, time, state, reason, partial }) 
       "header",
       null,
       h("strong", null, `Version ${version}`),
-      h("span", null, `${what} by ${author}, `, when(time)),
+      facts(what, when(time), byline(author)),
       isCurrent && h("span.type", null, "current"),
-      !isCurrent && state === "live" && node.may_change && button("Restore", restore, { glyph: "undo", "aria-label": `Restore version ${version}` }),
+      !isCurrent &&
+        state === "live" &&
+        node.may_change &&
+        button("Restore", restore, { glyph: "undo", "aria-label": `Restore version ${version}` }),
     ),
     reason && h("p.note", null, reason),
     state === "live" && h("pre", { dir: "auto" }, text),
