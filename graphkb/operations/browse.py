@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from graphkb.model import ids, keys
 from graphkb.model.ids import Kind
-from graphkb.operations import recall
+from graphkb.operations import retrieval
 from graphkb.operations.results import Result
 from graphkb.operations.wiki import addresses
 from graphkb.store import search
@@ -38,7 +38,7 @@ class Edge(Result):
 
 def nodes(view: View, kind: Kind, query: str = "") -> Listed:
     """Newest first. With a query: those that hold each of its words, even inside longer ones, with matching titles
-    first. If none does, what `recall` finds, which forgives typos and accents."""
+    first. If none does, the nearest by ranked search, which forgives typos and accents."""
     time = "created_at" if kind == "memory" else "updated_at"
     found = [each["id"] for each in view.ask("nodes_by_time", kind.capitalize(), time)]
     if not (parts := query.split()[:_MOST_WORDS]):
@@ -48,7 +48,8 @@ def nodes(view: View, kind: Kind, query: str = "") -> Listed:
         titles = {each["id"]: each["title"] for each in records if _holds(view, each, part)}
         found = [each for each in found if each in titles]
     if not found:
-        ranked = recall.find(view, query, search.Filter(view.spaces, view.now, kinds=[kind]), _NEAREST).ranked
+        where = search.Filter(view.spaces, view.now, kinds=[kind])
+        ranked = retrieval.find(view, query, where, _NEAREST, by_words_alone=True).ranked
         return Listed([candidate.node for _, candidate in ranked[:_NEAREST]], approximate=True)
     return Listed(found if kind == "memory" else sorted(found, key=lambda each: _distance(query, titles[each])))
 
