@@ -158,7 +158,8 @@ async function importFiles(chooser) {
       problems.push(error.message.includes(file.name) ? error.message : `${file.name}: ${error.message}`);
     }
   }
-  const words = `Imported ${counted(count, "document")}.${offered > count ? ` Skipped ${number(offered - count)} without a title.` : ""}`;
+  const skipped = offered > count ? ` Skipped ${number(offered - count)} without a title.` : "";
+  const words = `Imported ${counted(count, "document")}.${skipped}`;
   if (problems.length) toast([count ? words : "", ...problems].join(" "), { isError: true });
   else if (files.length) announce(words, files.length === 1 ? last : {});
   await refresh({ q: null, page: null });
