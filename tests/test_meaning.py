@@ -5,7 +5,7 @@ import socket
 import time
 
 import pytest
-from support import command, run
+from support import command, run, texts
 
 import graphkb
 from graphkb import config
@@ -28,10 +28,6 @@ def notes(model, kb):
     for text in NOTES.values():
         kb.remember(text)
     return kb
-
-
-def texts(kb, query, **options):
-    return [hit.text for hit in kb.recall(query, **options).hits]
 
 
 @pytest.mark.parametrize(

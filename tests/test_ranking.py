@@ -2,11 +2,9 @@
 
 from dataclasses import replace
 
+from support import texts
+
 from graphkb.rules import sessions
-
-
-def texts(kb, query, **options):
-    return [hit.text for hit in kb.recall(query, **options).hits]
 
 
 def test_a_reply_is_found_by_the_question_before_it_until_that_is_forgotten(kb):

@@ -38,7 +38,7 @@ class Edge(Result):
 
 def nodes(view: View, kind: Kind, query: str = "") -> Listed:
     """Newest first. With a query: those that hold each of its words, even inside longer ones, with matching titles
-    first. If none does, the nearest by ranked search, which forgives typos and accents."""
+    first. If none does, the nearest by ranked search, which goes by meaning and forgives typos."""
     time = "created_at" if kind == "memory" else "updated_at"
     found = [each["id"] for each in view.ask("nodes_by_time", kind.capitalize(), time)]
     if not (parts := query.split()[:_MOST_WORDS]):
@@ -49,7 +49,7 @@ def nodes(view: View, kind: Kind, query: str = "") -> Listed:
         found = [each for each in found if each in titles]
     if not found:
         where = search.Filter(view.spaces, view.now, kinds=[kind])
-        ranked = retrieval.find(view, query, where, _NEAREST, by_words_alone=True).ranked
+        ranked = retrieval.find(view, query, where, _NEAREST).ranked
         return Listed([candidate.node for _, candidate in ranked[:_NEAREST]], approximate=True)
     return Listed(found if kind == "memory" else sorted(found, key=lambda each: _distance(query, titles[each])))
 
