@@ -28,13 +28,8 @@ ORDER BY position;
 // name: memories_with_lookalikes
 MATCH (m:Memory)
 WHERE m.live_until > $now AND m.space IN $spaces AND m.lookalikes <> '[]'
-RETURN m.id AS id, m.text AS text, m.lookalikes AS lookalikes, m.position AS position
+RETURN m.id AS id, m.position AS position
 ORDER BY position;
-
-// name: memory_texts
-MATCH (m:Memory)
-WHERE m.live_until > $now AND m.space IN $spaces AND m.size <= $longest
-RETURN m.id AS id, m.text AS text, m.position AS position;
 
 // name: mentionable_names
 MATCH (n:Entity:Document:Source)

@@ -74,7 +74,7 @@ def test_a_conflict_stays_listed_until_it_is_resolved(kb):
 
 def test_fix_makes_only_sure_repairs_and_they_can_be_undone(kb):
     first = kb.remember("Use tabs in Makefiles", about="Style")
-    same = kb.remember("use tabs in makefiles.", tags=["make"])
+    same = kb.remember("use tabs in makefiles.", tags=["make"], force=True)
     kb.remember("Use tabs in Makefiles too, see [[Nowhere]]")
     gone = kb.remember("Gone soon")
     link = kb.link("Style", gone.id)
@@ -96,7 +96,7 @@ def test_fix_makes_only_sure_repairs_and_they_can_be_undone(kb):
 
 def test_fix_moves_a_merged_repeats_links_to_the_memory_that_is_kept(kb):
     kb.remember("Use Postgres")
-    kb.link(kb.remember("use postgres.").id, kb.remember("The ledger").id, "decides")
+    kb.link(kb.remember("use postgres.", force=True).id, kb.remember("The ledger").id, "decides")
     assert kb.lint(fix=True).totals["broken_links"] == 0
     assert edges(kb) == [("Use Postgres", "decides", "The ledger")]
 

@@ -58,7 +58,8 @@ def lines(result: Result) -> Iterator[str]:
 
 @lines.register
 def _remembered(result: Remembered) -> Iterator[str]:
-    yield f"{'Already stored as' if result.status == 'duplicate' else result.status.capitalize()} {result.id}"
+    outcome = {"stored": "Stored", "duplicate": "Already stored as", "rejected": "Not stored."}[result.status]
+    yield f"{outcome} {result.id or result.reason}"
     yield from (f"  may conflict with {each.id}: {each.text}" for each in result.conflicts)
     yield from (f"  similar to {each.id}: {each.text}" for each in result.similar)
 

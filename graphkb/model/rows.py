@@ -88,7 +88,8 @@ class Node(Row):
     importance: float | None = None
     layer: str = ""  # working, facts, episodes or procedures; only such memories are consolidated
     replaces: tuple[str, ...] = ()
-    lookalikes: tuple[str, ...] = ()  # memories that this one repeated or contradicted when it was written
+    # What it repeated or contradicted when it was written: each an id, a relation and a digest of the two texts.
+    lookalikes: tuple[str, ...] = ()
     # Topics and their entries; see model/topics.py
     is_topic: bool = False
     filed: tuple[str, ...] = ()  # the names of the topics among `about`

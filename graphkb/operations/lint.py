@@ -37,18 +37,26 @@ class Findings(Result):
 
 @operation("changes")
 def lint(
-    workspace: Workspace, fix: bool = False, *, offset: Offset = 0, max_tokens: Positive = budget.DEFAULT_TOKENS
+    workspace: Workspace,
+    fix: bool = False,
+    *,
+    merge_similar: bool = False,
+    offset: Offset = 0,
+    max_tokens: Positive = budget.DEFAULT_TOKENS,
 ) -> Findings:
     """Check the graph's health. Lists unconnected nodes, broken links, stale sources, changed files, unlinked mentions,
-    and memories that repeat or contradict each other, each with its remedy. Changes nothing unless fix is set.
+    and memories that repeat or contradict each other, each with its remedy. Changes nothing unless asked.
 
     Arguments:
         fix: Merge sure repeats, reread changed files, and move or drop broken hand-made links; can be undone
+        merge_similar: Do as fix, and merge likely repeats too
         offset: The reply's next_offset, for more findings
     """
-    # Links come last, so that those of merged memories move too.
-    repairs = {"changed_files": files.fix, "duplicates": lookalikes.fix, "broken_links": broken.fix} if fix else {}
-    fixed = {name: repair(workspace) for name, repair in repairs.items()}
+    fixed = {}
+    if fix or merge_similar:
+        fixed["changed_files"] = files.fix(workspace)
+        fixed["duplicates"] = lookalikes.fix(workspace, likely_too=merge_similar)
+        fixed["broken_links"] = broken.fix(workspace)  # last, so that the links of merged memories move too
     view = workspace.read()
     unconnected, dead_ends = view.ask("unconnected"), view.ask("broken_links")
     orphans = [each for each in unconnected if ids.kind_of(each["id"]) != "source"]

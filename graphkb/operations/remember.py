@@ -1,5 +1,6 @@
 """Storing a memory."""
 
+import json
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Literal
@@ -13,15 +14,16 @@ from graphkb.operations.arguments import Label, MemoryText, Moment, Names, Refer
 from graphkb.operations.declare import operation
 from graphkb.operations.results import Quote, Result, listing
 from graphkb.operations.workspace import Workspace
-from graphkb.rules import dates
+from graphkb.rules import dates, gates
 from graphkb.store.transaction import Transaction
 
 _NOTES = 5
 
 
 class Remembered(Result):
-    id: str
+    id: str  # empty if rejected
     status: Literal["stored", "duplicate", "rejected"]
+    reason: str = ""
     conflicts: list[Quote] = []
     similar: list[Quote] = []
     notes: list[str] = []
@@ -43,8 +45,8 @@ def remember(
     force: bool = False,
 ) -> Remembered:
     """Store one fact, decision, preference, task or event for later conversations. Make it self-contained.
-    [[Name]] in the text links to that entity or document. An exact repeat returns the existing id; likely
-    repeats and contradictions are listed in the reply.
+    [[Name]] in the text links to that entity or document. Chatter is rejected, a sure repeat returns the existing
+    id, and likely repeats and contradictions are listed.
 
     Arguments:
         about: Names of the people, projects or things it concerns; created if new
@@ -54,8 +56,13 @@ def remember(
         session: Groups the memories of one conversation
         created_at: ISO time when it happened, if not now
         key: Any unique string; a retry with the same key stores nothing twice
-        force: Store it even if it is a repeat, and take names exactly as spelt
+        force: Store it even if it is chatter or a repeat, and take names exactly as spelt
     """
+    # Before the write, so that a refusal creates none of the entities in `about`.
+    if not (force or replaces) and (refusal := gates.refusal(text, has_subject=bool(about))):
+        return Remembered(id="", status="rejected", reason=f"{refusal} To store it anyway, repeat the call with force.")
+    if len(text) <= gates.LONGEST_COMPARED:
+        workspace.store.meaning.prepare(text)
     with workspace.write("remember") as transaction:
         now, retry = transaction.now, (f"key:{key}",) if key else ()
         obsolete = [_memory_to_replace(transaction, each) for each in replaces or ()]
@@ -70,6 +77,7 @@ def remember(
             space=space,
             text=text,
             aliases=retry,
+            replaces=tuple(old.id for old in obsolete),
             # A replacement takes over what the caller does not say afresh.
             about=subjects or _union(old.about for old in obsolete),
             tags=_union([tags] if tags is not None else (old.tags for old in obsolete)),
@@ -80,21 +88,47 @@ def remember(
         )
         verdict = (gating.lookalikes if force else gating.examine)(transaction, memory)
         existing = verdict.repeat
-        memory = _retire(transaction, obsolete, merged(existing, memory) if existing else memory)
-        if existing:
-            if expires and existing.live_until > dates.moment("expires", expires, now, ahead=True):
-                notes.append("It keeps its longer life. To shorten that, use update(expires).")
-            return Remembered(id=transaction.put(memory).id, status="duplicate", notes=notes[:_NOTES])
-        transaction.put(verdict.noted(memory))
-    conflicts, similar = (
-        [Quote.of(old.id, old.text) for old in some if old.id not in memory.replaces]
-        for some in (verdict.conflicts, verdict.similar)
-    )
-    if conflicts:
-        notes.insert(0, f"If this corrects {listing([each.id for each in conflicts])}, repeat the call with replaces.")
+        if existing and obsolete and not expires:  # settling a conflict is not a reason to live longer
+            memory = replace(memory, expires_at=existing.expires_at)
+        for copy in _left_behind(transaction, memory):
+            memory = replace(merged(memory, copy), expires_at=memory.expires_at if expires else copy.expires_at)
+            obsolete.append(copy)
+        memory = _retire(transaction, obsolete, merged(existing, memory) if existing else verdict.noted(memory))
+        memory = transaction.put(memory)
+        if existing and expires and existing.live_until > dates.moment("expires", expires, now, ahead=True):
+            notes.append("It keeps its longer life. To shorten that, use update(expires).")
+        if verdict.conflicts:
+            notes.insert(0, _resolution(transaction, memory, verdict.conflicts, about))
     if not memory.is_live(now):
         notes.insert(0, f"It expired at {times.iso(memory.live_until)}, so it is only in history.")
-    return Remembered(id=memory.id, status="stored", conflicts=conflicts, similar=similar, notes=notes[:_NOTES])
+    return Remembered(
+        id=memory.id,
+        status="duplicate" if existing else "stored",
+        conflicts=[Quote.of(old.id, old.text) for old in verdict.conflicts],
+        similar=[Quote.of(old.id, old.text) for old in verdict.similar if old not in obsolete],
+        notes=notes[:_NOTES],
+    )
+
+
+def _resolution(transaction: Transaction, memory: Node, conflicts: list[Node], about: Sequence[str] | None) -> str:
+    """The one call that retires what a memory contradicts."""
+    ours = [old for old in conflicts if transaction.may_change(old)]
+    if not ours:
+        return f"Only the agent {conflicts[0].space.agent!r} can retire {listing([old.id for old in conflicts])}."
+    arguments: dict[str, object] = {"text": memory.text, "about": about, "replaces": [old.id for old in ours]}
+    if transaction.caller.project != GLOBAL:
+        arguments["project"] = transaction.caller.project
+    call = ", ".join(f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in arguments.items() if value)
+    return f"If this corrects {listing([old.id for old in ours])}, call remember({call})"
+
+
+def _left_behind(transaction: Transaction, correction: Node) -> list[Node]:
+    """A correction that moves to where the old fact was takes the place of its own copy in the caller's project."""
+    here = transaction.caller.space
+    if correction.space == here or correction.space[1:] != here[1:]:
+        return []
+    copies = (transaction.node(each.id) for each in transaction.find(keys.by_text(correction.text), spaces=[here.key]))
+    return [old for old in copies if old and old.id not in correction.replaces and gating.same_subject(old, correction)]
 
 
 def merged(kept: Node, repeat: Node) -> Node:

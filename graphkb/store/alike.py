@@ -1,32 +1,46 @@
 """Finds the stored texts that a new one should be compared with. Takes a connection from `Index.read`."""
 
+import json
 import sqlite3
+from collections import Counter
 from collections.abc import Collection
 from itertools import combinations
 
 from graphkb.store.search import Filter
 
-_RARE = 300
+_STEMS = 12
+_POSTINGS = 200  # read for each stem, newest first, so that the work is bounded however large the store is
+_REQUIRED = 5
+
+_MATCHING = "FROM tokens CROSS JOIN passages ON passages.id = tokens.rowid"
 
 
-def by_words(connection: sqlite3.Connection, stems: Collection[str], where: Filter, most: int) -> list[tuple[str, str]]:
-    """The ids and texts of recent nodes that share all but one of the four rarest of these stems."""
-    counts = {stem: _count(connection, stem) for stem in sorted(stems, key=lambda s: (-len(s), s))[:12]}
-    rarest = [f'"{stem}"' for stem in sorted(counts, key=counts.__getitem__) if counts[stem]][:4]
-    if not rarest:
-        return []
+def by_words(connection: sqlite3.Connection, stems: Collection[str], where: Filter, most: int) -> dict[str, str]:
+    """Texts by node id: those that share most of the rarer stems, and recent ones that share nearly all of them."""
+    newest = f"SELECT rowid FROM tokens WHERE tokens MATCH ? ORDER BY rowid DESC LIMIT {_POSTINGS}"
+    postings = {
+        stem: found
+        for stem in sorted(stems, key=lambda each: (not each.isdigit(), -len(each), each))[:_STEMS]
+        if (found := [passage for (passage,) in connection.execute(newest, (f'"{stem}"',))])
+    }
+    shares = Counter[int]()
+    for found in postings.values():
+        shares.update(dict.fromkeys(found, 2 if len(found) == _POSTINGS else 3))
     condition, values = where.sql()
-    query = f"""SELECT node, text FROM tokens CROSS JOIN passages ON passages.id = tokens.rowid
-                WHERE tokens MATCH ? AND {condition} ORDER BY tokens.rowid DESC LIMIT {most}"""
-    # Those that share all four come first: among many lookalikes, they are the closest.
-    all_but_one = " OR ".join(f"({' AND '.join(some)})" for some in combinations(rarest, max(len(rarest) - 1, 1)))
-    found: dict[str, str] = {}
-    for expression in dict.fromkeys([" AND ".join(rarest), all_but_one]):
-        if len(found) < most:
-            found |= dict(connection.execute(query, (expression, *values)).fetchall())
-    return list(found.items())
+    best = sorted(shares, key=lambda passage: (-shares[passage], -passage))[:_POSTINGS]
+    query = f"""SELECT node, text FROM json_each(?) AS best CROSS JOIN passages ON passages.id = best.value
+                CROSS JOIN tokens ON tokens.rowid = best.value WHERE {condition} LIMIT {most}"""
+    texts = dict(connection.execute(query, (json.dumps(best), *values)).fetchall())
+    if any(len(found) == _POSTINGS for found in postings.values()):  # an older text may have gone unseen
+        # Of two common stems, the one whose postings reach further back is the rarer.
+        rarest = sorted(postings, key=lambda stem: (len(postings[stem]), postings[stem][-1]))[:_REQUIRED]
+        query = f"SELECT node, text {_MATCHING} WHERE tokens MATCH ? AND {condition} ORDER BY tokens.rowid DESC LIMIT ?"
+        for expression in dict.fromkeys([_all_but(0, list(postings)), _all_but(1, rarest)]):
+            texts |= dict(connection.execute(query, (expression, *values, most)).fetchall())
+    return texts
 
 
-def _count(connection: sqlite3.Connection, stem: str) -> int:
-    query = "SELECT count(*) FROM (SELECT 1 FROM tokens WHERE tokens MATCH ? LIMIT ?)"
-    return int(connection.execute(query, (f'"{stem}"', _RARE)).fetchone()[0])
+def _all_but(missing: int, stems: list[str]) -> str:
+    """Stems never hold a quote, so none can become FTS5 syntax."""
+    quoted = [f'"{stem}"' for stem in stems]
+    return " OR ".join(f"({' AND '.join(some)})" for some in combinations(quoted, max(len(quoted) - missing, 1)))

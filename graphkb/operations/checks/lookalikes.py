@@ -1,14 +1,13 @@
 """Memories that repeat or contradict each other."""
 
-import json
 from dataclasses import replace
 from typing import NamedTuple
 
+from graphkb.model.rows import Node
 from graphkb.operations import gating, remember
 from graphkb.operations.results import Quote, Result
 from graphkb.operations.workspace import Workspace
 from graphkb.rules import gates
-from graphkb.store.engine import Record
 from graphkb.store.transaction import Transaction
 from graphkb.store.view import View
 
@@ -29,40 +28,40 @@ class Conflict(Result):
 
 
 class _Pair(NamedTuple):
-    older: Record
-    newer: Record
+    older: Node
+    newer: Node
     relation: gates.Relation
 
 
 def find(view: View) -> tuple[list[Duplicates], list[Conflict]]:
     pairs = _lookalikes(view)
     conflicts = [
-        Conflict(older=_quote(older), newer=_quote(newer), remedy="Forget whichever is no longer true.")
+        Conflict(
+            older=Quote.of(older.id, older.text),
+            newer=Quote.of(newer.id, newer.text),
+            remedy=f'Forget whichever is no longer true, such as with forget(ids=["{older.id}"]).',
+        )
         for older, newer, relation in pairs
         if relation == "conflict"
     ]
     return _groups([pair for pair in pairs if pair.relation != "conflict"]), conflicts
 
 
-def fix(workspace: Workspace) -> int:
-    repeats = [pair for pair in _lookalikes(workspace.read()) if pair.relation == "same"]
+def fix(workspace: Workspace, *, likely_too: bool = False) -> int:
+    wanted = ("same", "similar") if likely_too else ("same",)
+    repeats = [pair for pair in _lookalikes(workspace.read()) if pair.relation in wanted]
     with workspace.write("lint", "fixed by lint") as transaction:
-        return sum(_merge(transaction, pair) for pair in repeats)
-
-
-def _quote(record: Record) -> Quote:
-    return Quote.of(record["id"], record["text"])
+        return sum(_merge(transaction, pair, wanted) for pair in repeats)
 
 
 def _lookalikes(view: View) -> list[_Pair]:
     """The pairs that were pointed out when the newer was written, if both are live and still stand so."""
-    flagged = view.ask("memories_with_lookalikes")
-    live = {each["id"]: each for each in view.ask("memory_texts", longest=gates.LONGEST_COMPARED)} if flagged else {}
+    flagged = (view.live(each["id"]) for each in view.ask("memories_with_lookalikes"))
     return [
-        _Pair(live[older], newer, relation)
-        for newer in flagged
-        for older in json.loads(newer["lookalikes"])
-        if older in live and (relation := gates.compare(live[older]["text"], newer["text"]))
+        _Pair(older, newer, relation)
+        for newer in filter(None, flagged)
+        for note in newer.lookalikes
+        if (older := view.live(gating.noted_id(note))) and (relation := gating.standing(note, older, newer))
     ]
 
 
@@ -71,31 +70,42 @@ def _groups(pairs: list[_Pair]) -> list[Duplicates]:
         return []
     import networkx
 
-    records = {record["id"]: record for pair in pairs for record in (pair.older, pair.newer)}
+    memories = {memory.id: memory for pair in pairs for memory in (pair.older, pair.newer)}
     groups = [
-        sorted(group, key=lambda memory_id: records[memory_id]["position"])
-        for group in networkx.connected_components(
-            networkx.Graph((pair.older["id"], pair.newer["id"]) for pair in pairs)
-        )
+        sorted(group, key=lambda memory_id: memories[memory_id].position)
+        for group in networkx.connected_components(networkx.Graph((pair.older.id, pair.newer.id) for pair in pairs))
     ]
     return [
         Duplicates(
             ids=group[:_GROUP_SHOWN],
-            text=_quote(records[group[0]]).text,
+            text=Quote.of(group[0], memories[group[0]].text).text,
             omitted=len(group[_GROUP_SHOWN:]),
-            remedy="Merge them with remember(text, replaces=ids).",
+            remedy="Merge them with remember(text, replaces=ids), or every group with lint(merge_similar).",
         )
         for group in groups
     ]
 
 
-def _merge(transaction: Transaction, pair: _Pair) -> bool:
-    kept, repeat = transaction.node(pair.older["id"]), transaction.node(pair.newer["id"])
-    if not (kept and repeat and kept.space == repeat.space and gating.same_subject(kept, repeat)):
+def _merge(transaction: Transaction, pair: _Pair, wanted: tuple[str, ...]) -> bool:
+    """The older is kept, unless the newer says more."""
+    kept, repeat = _survivor(transaction, pair.older.id), _survivor(transaction, pair.newer.id)
+    if not (kept and repeat and kept != repeat and kept.space == repeat.space and gating.same_subject(kept, repeat)):
         return False
-    free = all(each.state == "live" and transaction.may_change(each) for each in (kept, repeat))
-    if not free or gates.compare(kept.text, repeat.text) != "same":
+    # Likeness is not transitive, so a memory that has taken another's place is compared afresh.
+    unchanged = (kept.text, repeat.text) == (pair.older.text, pair.newer.text)
+    relation = pair.relation if unchanged else gates.compare(kept.text, repeat.text)
+    if relation not in wanted or not all(map(transaction.may_change, (kept, repeat))):
         return False
+    if relation == "similar" and gates.substance(repeat.text) > gates.substance(kept.text):
+        kept, repeat = repeat, kept
     transaction.put(replace(remember.merged(kept, repeat), replaces=(*kept.replaces, repeat.id)))
     transaction.put(replace(repeat, state="replaced", retired_by=kept.id))
     return True
+
+
+def _survivor(transaction: Transaction, memory_id: str) -> Node | None:
+    """The memory, or the one that it was merged into earlier in this transaction."""
+    memory = transaction.node(memory_id)
+    while memory and memory.state == "replaced" and memory.id in transaction.changes:
+        memory = transaction.node(memory.retired_by)
+    return memory if memory and memory.is_live(transaction.now) else None

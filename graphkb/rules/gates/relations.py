@@ -1,0 +1,300 @@
+"""How a new memory stands to an old one.
+
+The words decide. A model's closeness only settles whether words that differ may be a paraphrase, because a model puts
+"port 80" as close to "port 443" as to a true repeat.
+"""
+
+import re
+from itertools import combinations
+from typing import Literal
+
+from graphkb.rules.gates import lexicon, wording
+from graphkb.rules.gates.claims import Claim, Word, claim
+from graphkb.rules.gates.difference import Difference
+
+Relation = Literal["same", "similar", "conflict"]
+
+LONGEST_COMPARED = 1000  # characters; longer texts are only checked for exact repeats
+PARAPHRASE = 0.8  # the closeness at which differently built sentences say the same
+SYNONYM = 0.93  # and at which sentences that differ only in a word do
+UNRELATED = 0.6  # below this, shared words are a coincidence
+_LONGEST_VALUE = 3  # words
+_LONGEST_SWAPPED = 40  # tokens
+
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])|\n+|(?<=。)")
+_CALENDAR = ("weekday", "month", "date", "clock", "period")
+_PLACES = ("in", "at", "on", "under", "inside", "as", "to", "en", "im", "a", "em", "в", "在", "に")
+_SYMMETRIC = frozenset(("and", "or", ",", "with", "married", "met", "meets", "und", "y", "et", "e", "и", "和", "と"))
+_RANKING = frozenset(("over", "than", "insteadof", "not", "before", "after", "reports"))
+_TENSES = (frozenset(("was", "were")), frozenset(("will",)))
+_WORK, _CHOOSING = lexicon.key("work"), (lexicon.key("use"), lexicon.key("prefer"))
+_CHOSEN = lexicon.ATTRIBUTES | set(map(lexicon.key, ("need", "minimum", "maximum")))
+_DEFINITE = (("the",), ("our",), ("my",))
+_IS = lexicon.COPULAS | lexicon.FOREIGN_COPULAS | {":", "="}
+
+
+def compare(old: str, new: str, closeness: float | None = None) -> Relation | None:
+    """`same` never depends on `closeness`, and is sure enough for one of the two to go without a person looking."""
+    if max(len(old), len(new)) > LONGEST_COMPARED:
+        return None
+    if wording.same(old, new):
+        return "same"
+    first, second = _SENTENCE_END.split(old), _SENTENCE_END.split(new)
+    left, right = [each for each in first if each not in second], [each for each in second if each not in first]
+    if left and right and len(left) < len(first):  # the sentences that both have would drown those that differ
+        old, new, closeness = " ".join(left), " ".join(right), None
+    difference = Difference.of(claim(old), claim(new))
+    if not difference.shared:
+        return None
+    if between := _swapped(difference.old, difference.new):
+        return "conflict" if _swap_contradicts(difference, between) else None
+    if _contradicts(difference, closeness):
+        return "conflict"
+    return "similar" if _repeats(difference, closeness) else None
+
+
+def substance(text: str) -> int:
+    """How much a text says, in content words."""
+    return len({word.key for word in claim(text).words if not word.is_light})
+
+
+def _swapped(old: Claim, new: Claim) -> list[str]:
+    """What stands between two phrases that have exchanged places, if that changes who does what."""
+    first, second = (
+        [token for token in each.tokens if token not in ("the", "a", "an", ".", "!")] for each in (old, new)
+    )
+    if ("by" in first) != ("by" in second):  # the passive turns the order round
+        order = [[word.key for word in each.words if word.key in old.keys & new.keys] for each in (old, new)]
+        agent = [word for each in (old, new) for word in each.words if word.after == "by"]
+        shared = bool(agent) and all(word.key in order[0] and not word.quantity for word in agent)
+        return ["by"] if order[0] == order[1] and len(order[0]) > 2 and shared else []
+    if first == second or sorted(first) != sorted(second):
+        return []
+    differing = [at for at, (one, other) in enumerate(zip(first, second, strict=True)) if one != other]
+    start, end = differing[0], differing[-1] + 1
+    before, after = first[start:end], second[start:end]
+    content = {word.spelling for word in old.words}
+    for left, right in combinations(range(1, min(len(before), _LONGEST_SWAPPED)), 2):
+        between = before[left:right]
+        if before[right:] + between + before[:left] == after and before[0] in content and before[right] in content:
+            listed = {",", "and", "or"} & set(between) and not any(map(str.isdigit, before[0]))
+            mutual = between != ["to"] and set(between) <= _SYMMETRIC | _IS | {"to"}
+            return [] if mutual or (listed and "not" not in between) else between
+    return []
+
+
+def _swap_contradicts(difference: Difference, between: list[str]) -> bool:
+    """ "Tea over coffee" contradicts "coffee over tea". That A calls B does not stop B from calling A."""
+    values = [[word.key for word in each.words if word.quantity] for each in (difference.old, difference.new)]
+    ranked = not _RANKING.isdisjoint(between) or any(word.is_rejected for word in difference.old.words)
+    return ranked or values[0] != values[1]
+
+
+def _contradicts(difference: Difference, closeness: float | None) -> bool:
+    old, new = difference.old, difference.new
+    if new.has(lexicon.ADDITIONS) and not old.has(lexicon.ADDITIONS) and not difference.opposed:
+        return False
+    if _sets_aside(difference):
+        return True
+    lost, added = ([word for word in side if not word.is_aside] for side in (difference.lost, difference.added))
+    if difference.opposed:
+        return _denies(difference, lost, added, closeness)
+    if difference.changes_topic:
+        return _moves_in_the_day(difference)
+    if not (lost and added) or old.negated or (_is_event(old) and _is_event(new)):
+        return bool(old.negated and difference.in_place and _other_quantity(difference, lost, added, closeness))
+    return (
+        _other_quantity(difference, lost, added, closeness)
+        or _other_holder(difference, lost, added)
+        or _other_value(difference, lost, added)
+    )
+
+
+def _is_exact(word: Word) -> bool:
+    """Whether no paraphrase would add, drop or exchange it."""
+    return word.is_name or bool(word.quantity) or word.key in lexicon.QUALIFIERS or word.key in lexicon.KINDS
+
+
+def _is_event(one: Claim) -> bool:
+    return one.tokens[max(one.verb, 0)] in lexicon.EVENTS or one.tokens[0] == "todo"
+
+
+def _sets_aside(difference: Difference) -> bool:
+    """The new text names what the old one states as the thing that was given up."""
+    old, new = difference.old, difference.new
+    rejected = {word.key for word in new.words if word.is_rejected and not word.is_light}
+    kept = {word.key for word in new.words if not word.is_rejected}
+    stated = {word.key for word in old.words if not word.is_rejected}
+    if old.negated or not (rejected - kept) & stated or not kept - stated:
+        return False
+    strangers = [word for word in difference.lost if word.in_subject and not word.is_aside]
+    if strangers and any(word.in_subject for word in difference.added):
+        return False
+    return len(difference.lost) <= 1 + len(kept & stated) and not any(word.is_name for word in strangers)
+
+
+def _moves_in_the_day(difference: Difference) -> bool:
+    """ "Runs in the morning" and "now runs in the evening": here a qualifier is the value."""
+    differing = difference.lost + difference.added
+    single = len(difference.lost) == len(difference.added) == 1 and not any(word.in_subject for word in differing)
+    chosen = any(word.key in lexicon.ATTRIBUTES for word in difference.shared)
+    return single and not difference.opposed and (chosen or difference.new.has(lexicon.CHANGES))
+
+
+def _denies(difference: Difference, lost: list[Word], added: list[Word], closeness: float | None) -> bool:
+    """One denies what the other states. A denial that is narrower than the statement is only an exception to it."""
+    if any(word.in_subject for word in lost) and any(word.in_subject for word in added):
+        return False
+    if any(word.in_subject and _is_exact(word) for word in lost + added) or difference.weight < 1:
+        return False
+    if lost and added:
+        exact = difference.changes_topic or any(map(_is_exact, lost + added))
+        return not (exact or difference.in_place) and (closeness or 0) >= PARAPHRASE and len(lost + added) <= 3
+    denial, statement = (lost, added) if difference.old.negated else (added, lost)
+    if difference.new.has(lexicon.CHANGES) and not any(word.in_subject for word in lost + added):
+        return len(denial) <= difference.weight
+    if denial:
+        plain = not any(_is_exact(word) or word.after in lexicon.PREPOSITIONS for word in denial)
+        return plain and len(denial) == 1 and denial[0] in (difference.old.predicate, difference.new.predicate)
+    return len(statement) <= difference.weight + 1 and not any(word.in_subject for word in statement[1:])
+
+
+def _other_quantity(difference: Difference, lost: list[Word], added: list[Word], closeness: float | None) -> bool:
+    """A number, date or time of the same kind has another value, and the rest is about the same thing."""
+    kinds = {word.quantity for word in lost} & {word.quantity for word in added} - {""}
+    if not kinds and difference.in_place and all(word.quantity for word in lost + added):
+        kinds = {word.quantity for word in lost + added}
+        if not kinds.isdisjoint(_CALENDAR):
+            return False
+    changed = [word for word in lost + added if word.quantity in kinds]
+    if not changed or any(_labels(difference.old, word) for word in lost if word in changed):
+        return False
+    if len(kinds) > 1 and not kinds.isdisjoint(_CALENDAR) and not kinds <= {*_CALENDAR, "number"}:
+        return False  # another amount on another day
+    if sum(word.quantity == "number" for word in lost) > 1 and any(_is_year(word) for word in changed):
+        return False
+    lost, added = ([word for word in side if not word.quantity] for side in (lost, added))
+    rest = lost + added
+    if any(word.is_name and (word.in_subject or (lost and added)) for word in rest):
+        return False
+    if any(word.after in lexicon.CONDITIONS for word in rest) and not difference.new.has(lexicon.CHANGES):
+        return False
+    if lost and added:
+        apart = any(word.in_subject for word in lost) and any(word.in_subject for word in added)
+        close = closeness >= PARAPHRASE if closeness is not None else difference.weight >= len(rest) + 1
+        return close and not (apart or difference.in_place)
+    if any(word.in_subject for word in rest) and _verb_of(difference.old) == _verb_of(difference.new):
+        return False
+    return len(rest) <= difference.weight - (not difference.new.has(lexicon.CHANGES) and bool(rest))
+
+
+def _verb_of(one: Claim) -> str:
+    return one.tokens[one.verb]
+
+
+def _is_year(word: Word) -> bool:
+    return bool(re.fullmatch(r"(?:19|20)\d\d", word.spelling))
+
+
+def _labels(one: Claim, number: Word) -> bool:
+    """Whether a number says which thing is meant, as in "room 4 has a projector" or "closed ticket 12"."""
+    before = lexicon.key(one.tokens[number.place - 1]) if number.place else ""
+    if number.quantity == "number" and before in lexicon.NUMBERED:
+        return True
+    if number.after in ("if", "when"):
+        return True
+    if all(word.in_subject or word.is_light or word.key in _CHOSEN for word in one.words):
+        return False  # "Node 18 is required"
+    return one.english and number.in_subject and number.place > 0 and before != "port" and "," not in one.tokens
+
+
+def _other_holder(difference: Difference, lost: list[Word], added: list[Word]) -> bool:
+    """Someone else has a role that only one can have."""
+    if not all(word.is_name for word in lost + added) or max(len(lost), len(added)) > 2:
+        return False
+    if not any(word.in_subject for word in lost + added) or difference.weight < 1.5:
+        return False
+    if any(word.after in ("of", "for") or (word.in_subject and word.place > 1) for word in lost + added):
+        return False
+    old, new = difference.old, difference.new
+    if any(word.in_subject and not word.is_light for word in difference.shared) and lost[0].in_subject:
+        return False  # the name only qualifies the subject
+    titled = any(_verb_of(each) in _IS and each.tokens[each.verb + 1 :][:1] in _DEFINITE for each in (old, new))
+    return titled or new.has(lexicon.CHANGES) or any(word.key in lexicon.ROLES for word in difference.shared)
+
+
+def _other_value(difference: Difference, lost: list[Word], added: list[Word]) -> bool:
+    """The same subject has another name, place or tool where it can have only one."""
+    if any(word.in_subject for word in lost + added) or max(len(lost), len(added)) > _LONGEST_VALUE:
+        return False
+    kinds = [{lexicon.KINDS[word.key] for word in side if word.key in lexicon.KINDS} for side in (lost, added)]
+    same_kind = bool(kinds[0] & kinds[1])
+    named = all(any(word.is_name for word in side) for side in (lost, added))
+    placed = lost[-1].after in _PLACES and added[-1].after in _PLACES
+    announced = difference.new.has(lexicon.CHANGES) and not difference.old.has(lexicon.CHANGES)
+    if announced and (same_kind or placed or difference.in_place or (named and not all(kinds))):
+        return True
+    if any(word.quantity for word in lost + added) and not named:
+        return False
+    if all(_spans_phrases(side) for side in (lost, added)) and not same_kind:
+        return False  # another verb says something else
+    old = difference.old
+    verb = old.predicate.key if old.predicate and old.predicate.place < lost[0].place else ""
+    if (verb in lexicon.MANY and lost[0].after != "by") or (_verb_of(old) in ("has", "have") and not lost[0].after):
+        return False
+    if same_kind:
+        return lost[0].after not in lexicon.CONDITIONS and len(lost + added) <= _LONGEST_VALUE + difference.in_place
+    if lost[0].after in lexicon.CONDITIONS and verb != _WORK:
+        return False
+    purpose = any(word.place > lost[-1].place and word.after != lost[-1].after for word in difference.shared)
+    if verb in _CHOOSING and not lost[0].after and difference.in_place:
+        part = any(word.in_subject and not word.is_light for word in difference.shared)
+        return purpose or (part and named and not all(kinds))
+    attribute = any(word.key in lexicon.ATTRIBUTES and word.place < lost[0].place for word in difference.shared)
+    if named and difference.in_place:
+        return old.verb != 0 or purpose
+    if named:
+        only_names = all(word.is_name for word in lost + added)
+        return only_names and (attribute or lost[0].after == added[0].after or difference.weight >= 3)
+    if placed and not any(map(_spans_phrases, (lost, added))) and len(difference.gone) == len(lost):
+        comparable = difference.in_place or "as" not in (lost[0].after, added[0].after)
+        return comparable and (not verb or verb in lexicon.PLACING or attribute or not old.english)
+    if lost[0].after in _IS:
+        # "Write-through" and "write-back" are two of a kind.
+        akin = "-" in lost[0].spelling and lost[0].spelling.split("-")[0] == added[0].spelling.split("-")[0]
+        return difference.in_place and (attribute or akin) and not _spans_phrases(lost)
+    manner = lost[0].after in ("by", "through", "via", "with", "from") and _verb_of(old) in _IS
+    return difference.in_place and (verb in lexicon.SOLE_OBJECT or (manner and not _spans_phrases(lost)))
+
+
+def _spans_phrases(some: list[Word]) -> bool:
+    return some[0].after != some[-1].after
+
+
+def _repeats(difference: Difference, closeness: float | None) -> bool:
+    """Nothing exact differs, and what else differs is little enough to be wording."""
+    old, new, lost, added = difference.old, difference.new, difference.lost, difference.added
+    if difference.opposed or difference.changes_topic:
+        return False
+    if any(map(_is_exact, added)):
+        return False
+    if added and any(word.is_name or word.quantity for word in lost):
+        return False
+    if not (lost or added):
+        retimed = any(old.has(tense) != new.has(tense) for tense in _TENSES) and old.words and old.keys == new.keys
+        return difference.weight >= 1 and not (retimed and old.has(_IS) and new.has(_IS))
+    if difference.in_place:
+        vague = not (lost and added) and difference.weight >= 2  # a light word for a precise one
+        return (closeness or 0) >= (PARAPHRASE if vague else SYNONYM) and max(len(lost), len(added)) == 1
+    differing = len(lost) + len(added)
+    if not (lost and added):
+        return differing <= difference.weight / 2 or ((closeness or 0) >= PARAPHRASE and differing <= 2)
+    if closeness is not None and not UNRELATED <= closeness < PARAPHRASE:
+        return closeness >= PARAPHRASE and _shares_predicate(difference) and len(added) <= len(lost) + 2
+    return differing <= difference.weight and _shares_predicate(difference)
+
+
+def _shares_predicate(difference: Difference) -> bool:
+    """Two texts that share only their subject say two things about it."""
+    said = {word.key for each in (difference.old, difference.new) for word in each.words if not word.in_subject}
+    return any(word.key in said and not word.is_light for word in difference.shared)
