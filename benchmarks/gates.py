@@ -17,6 +17,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import graphkb
+from graphkb import config
+from graphkb.store.embedding import loading
 
 LABELS = ("duplicate", "contradiction", "distinct", "junk", "keep")
 FACTS = ("contradiction", "distinct", "keep")
@@ -37,7 +39,7 @@ def by_graphkb(cases: dict, notes: list[str], *, model: bool) -> Iterator[Outcom
         for note in notes:
             kb.remember(note, force=True)
         kb.reindex()  # returns once the model is loaded
-        if model and kb.store.meaning.model is None:
+        if model and not loading.begin(config.DEFAULT_MODEL).model:
             raise SystemExit("The embedding model could not be loaded. Run: graphkb doctor")
         for number, pair in enumerate(cases["pairs"]):
             project = kb.in_project(f"pair-{number}")
@@ -56,7 +58,7 @@ def by_graphkb(cases: dict, notes: list[str], *, model: bool) -> Iterator[Outcom
 
 
 def by_overlap(cases: dict) -> Iterator[Outcome]:
-    """Texts that share half their words repeat each other, unless a number or a negation differs. Short ones are junk."""
+    """Texts that share half their words are repeats, unless a number or a negation differs. Short ones are junk."""
     for pair in cases["pairs"]:
         old, new = (set(re.findall(r"\w+", pair[side].lower())) for side in ("existing", "new"))
         changed = any(word in ("no", "not", "never", "t") or word.isdigit() for word in old ^ new)

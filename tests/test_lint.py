@@ -183,7 +183,7 @@ def test_every_finding_carries_a_remedy(kb, docs, clock):
     folder = docs({"a.md": "[[Nowhere]] and Orla", "b.csv": "x,y\n1,2"})
     kb.ingest(folder)
     for text in ("The port is 80", "The port is 443", "Use tabs in Makefiles", "use tabs in makefiles."):
-        kb.remember(text, about="Orla")
+        kb.remember(text, about="Orla", force=True)
     docs({"a.md": "new"})
     clock.advance(100)
     findings = kb.lint()

@@ -20,7 +20,7 @@ _ADDRESSED = re.compile(r"^((?i:hi|hello|hey|thanks|thank you|good morning|bye))
 _PHRASE = re.compile(rf"\b(?:{'|'.join(small_talk.PHRASES)})\b")
 _UNSPACED = re.compile("|".join(sorted(small_talk.UNSPACED_PHRASES, key=len, reverse=True)))
 _STRETCHED = re.compile(r"(.)\1{2,}")
-_LAUGH = re.compile(r"a?(?:ha|he|ja|ха){2,}h?")
+_LAUGH = re.compile(r"a?(?:ha|he|ja|ха){2,}h?|a{5,}h*")
 _KEY_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 _HOME_ROW = re.compile(r"a?[sdfghjkl]{4,}")
 _LEAD_IN = r"(?:(?:ok|okay|alright|so|now|next|first|then|and|great|just) )*"
@@ -40,7 +40,8 @@ _INSPECTIONS = frozenset(map(words.stem, small_talk.INSPECTIONS))
 _OF_ANY_WORK = _EMPTY | small_talk.WORK
 # "Tests are fine" and "We are done" say something, though each of their words may be chatter.
 _REPORT = re.compile(
-    r"(?:he|she|they|my|our|(?:the )?(?:team|job|work|plan|test|testing|update|call))\b.* \w+|(?:will|may) is|no (?!(?:that|it|i|this|not|just|you)\b)\w+"
+    r"(?:he|she|they|my|our|(?:the )?(?:team|job|work|plan|test|testing|update|call))\b.* \w+"
+    r"|(?:will|may) is|no (?!(?:that|it|i|this|not|just|you)\b)\w+"
 )
 _WISH = re.compile(r"\b(?:i|we) (?:do not )?(?:like|want|need|work|sleep)\b|^(?:please )?(?:be|explain)\b")
 _ORDER = re.compile(r"\b(?:do not|no more|no need|not need|stop)\b")  # "Don't apologise" is a standing instruction

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from itertools import takewhile
 
 from graphkb.rules import words
 from graphkb.rules.gates import lexicon, quantities
@@ -63,6 +64,11 @@ class Claim:
     def predicate(self) -> Word | None:
         """The first content word from the verb on."""
         return next((word for word in self.words if word.place >= self.verb), None)
+
+    @cached_property
+    def announces_change(self) -> bool:
+        main = takewhile(lambda token: token not in lexicon.CONDITIONS - {"for"} | lexicon.REASONS, self.tokens[1:])
+        return not lexicon.CHANGES.isdisjoint([*self.tokens[:1], *main])
 
     def has(self, some: frozenset[str]) -> bool:
         return not some.isdisjoint(self.tokens)
@@ -135,8 +141,8 @@ def _content(written: list[str], tokens: list[str], *, english: bool, cased: boo
             named = capital or bool(_IDENTIFIER.search(token)) or (cased and not written[place][1:].islower())
             named = named and (len(token) > 1 or capital)
             key = token if _IDENTIFIER.search(token) else lexicon.key(token)
-            if not english and key.isalpha() and key not in lexicon.KINDS:
-                key = key[:_FOREIGN_STEM]
+            if not english and key.isalpha() and len(key) > 1 and key not in lexicon.KINDS:
+                key = words.stem(token)[:_FOREIGN_STEM]
             named = named or (not english and token.isascii() and any(map(_UNSPACED.match, tokens)))
             yield Word(key, token, place, after, is_name=named, is_light=english and not named and key in lexicon.LIGHT)
         place += length

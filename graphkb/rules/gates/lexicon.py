@@ -43,11 +43,19 @@ PHRASES = {
     "(?:goes|go|went|sends?|sent) out": "ships",
     "(?:runs?|ran) out": "ends",
     "of the(?= (?:week|month|year)\\b)": "of every",
-    "third(?= of)": "3",
-    "after(?= (?:\\d+|an?|one|two|three|five|ten) (?:\\w*second|minute|hour|day|week|month|year))": "in",
+    "works? (?:with|on(?= (?:windows|linux|macos|ios|android)))": "supports",
+    "after(?= \\w+ (?:\\w*second|minute|hour|day|week|month|year))": "in",
     "(?:relies|rely|relying) on": "depends on",
     "(?:can ?not|ca not) stand": "hates",
     "a fan of|fond of|keen on": "likes",
+    "any (?:more|longer)": "anymore",
+    "been to": "visited",
+    "(?:ships|delivers) to": "supports",
+    "(?:planned|scheduled|set|booked|slated) for(?! the)": "scheduled on",
+    "next to|close to": "beside",
+    "from home": "remotely",
+    "from the office|on-site|in person": "onsite",
+    "read-only": "readonly",
     "by hand": "manually",
     "prior to|ahead of": "before",
     "half an hour": "30 minutes",
@@ -61,9 +69,11 @@ PHRASES = {
 ARTICLES = _set(
     """a an the this that these those its their his her my our your it they them he she there which who what whose one
     ones and or but so as than then very really just quite strongly simply actually please always each every any both
-    about around roughly approximately still currently exactly ever itself when while where how ca wo"""
+    about around roughly approximately still currently yet already exactly ever itself when while where how ca wo"""
 )
-PREPOSITIONS = _set("in on at to from by with for of into onto over under via through per within inside during as off")
+PREPOSITIONS = _set(
+    "in on at to from by with for of into onto over under via through per within inside during as off beside behind near"
+)
 COPULAS = _set("is are was were am be been being")
 AUXILIARIES = COPULAS | _set("has have had do does did can could should shall will would may must gets get got")
 NEGATIONS = _set("no not never cannot without nobody none neither nor non")
@@ -86,8 +96,8 @@ _SYNONYMS = _groups(
     """buy bought purchase; flat apartment; pill tablet; start begin began launch startup kick boot; end finish; need
     require necessary mandatory compulsory obligatory requirement; like love enjoy adore; dislike hate detest; prefer
     favour favor preference favourite favorite preferred; choose chose chosen pick select opt decide adopt settle;
-    store keep kept save persist retain retention hold held; delete purge erase wipe remove clear; ignore skip; blank
-    empty; call name; send sent deliver forward; fetch retrieve pull load; show display; write wrote written; build
+    store keep kept save persist retain retention hold held; delete purge erase wipe remove clear; ignore skip bypass; fear afraid scared; later newer; blank
+    empty; call name; send sent deliver forward; fetch retrieve pull load; show display; write wrote written rewrite rewritten; build
     built rebuild rebuilt; make made create generate produce; fix repair resolve solve patch; bug defect; error failure
     fail; big large; small little tiny; fast quick rapid; short brief concise terse succinct; answer reply response
     respond; limit cap maximum max ceiling; minimum min; admin administrator; app application; repo repository; db
@@ -100,7 +110,8 @@ _SYNONYMS = _groups(
     manager handle administer oversee; lead led leader head; maintain maintainer; meet met meeting; teach taught
     teacher; speak spoke spoken fluent; eat ate eaten; drive drove driven; give gave given; break broke broken; freeze
     froze frozen; sell sold; find found discover; live reside; job employ employer work; allergy allergic; expire
-    expiry expiration valid lifetime ttl; learn study; deploy deployment ship release publish; restart reboot; refresh
+    expiry expiration valid lifetime ttl last;
+    variable var; learn study; deploy deployment ship release publish; restart reboot; refresh
     renew rotate; retry attempt; change modify edit; close shut; reach reachable access accessible; include contain;
     licence license; colour color; grey gray; manual manually hand; automatic automatically auto; hard difficult; easy
     simple; main primary; depend dependency; slow sluggish; rubbish trash garbage; sofa couch; fridge refrigerator;
@@ -146,13 +157,17 @@ MANY = _keys(
     contribute interested friend available translate contain monitor track follow want grow handle test compatible"""
 )
 # What only one does or is at a time.
-ROLES = _keys("own lead manage maintain oncall assign chair captain organise organize coordinate approve run host")
+ROLES = _keys(
+    """own lead manage maintain oncall assign chair captain organise organize coordinate approve run host
+    betre leite veran zusta respo gere dirig manti отвеч 责 担"""  # in other languages, a key is a word's first letters
+)
 # What has one value at a time.
 ATTRIBUTES = _keys(
     """default main prefer current name title role job status state level mode theme format language colour provider
     vendor owner manager lead address location city branch password code style method strategy policy type unit
     currency timezone editor shell font priority venue topic goal target destination framework engine brand model
-    convention region nickname username surname diet major"""
+    convention region nickname username surname diet major
+    farbe leite respo nombr coule defau prede padra 责 担 默 版 色 名 址"""
 )
 PLACING = _keys("store live locate host base park work sit stay meet happen run hide hidden hang deploy write go goes")
 SOLE_OBJECT = _keys("drive call marry default target report")
@@ -163,8 +178,8 @@ NUMBERED = _keys(
 
 # Words that say which of several things is meant. A text with one is not about the same thing as a text without.
 QUALIFIERS = _keys(
-    """staging production dev sandbox canary local remote internal external inbound outbound before after first second
-    third next previous former some most few might maybe sometimes rarely weekend weekday morning afternoon evening
+    """staging production dev sandbox canary remote internal external inbound outbound before after
+    next previous former some most few might maybe sometimes rarely weekend weekday
     summer winter spring autumn mobile desktop web ios android linux windows macos frontend backend free premium guest
     sister brother mother father wife husband partner son daughter friend boss grandmother grandfather neighbour
     north south east west upper lower upstairs downstairs secondary replica spare"""
@@ -189,7 +204,14 @@ OPPOSITES = [
         stateful stateless; lazy eager; formal casual; indoor outdoor; indoors outdoors; permanent temporary;
         remote onsite; work broken; better worse; higher lower; faster slower; safe dangerous; wet dry; loud quiet;
         inside outside; start stop; keep discard; stable flaky; uppercase lowercase; metric imperial;
-        parallel sequential; parallel serial; optimistic pessimistic; shared dedicated; enable disable; junior senior"""
+        parallel sequential; parallel serial; optimistic pessimistic; shared dedicated; enable disable;
+        pause run; readonly writable; single double; single multiple; absolute relative; static dynamic; local global;
+        horizontal vertical; portrait landscape; plain encrypt; plaintext encrypt; implicit explicit; soft hard;
+        thick thin; wide narrow; heavy lightweight; strong weak; busy idle; busy free; busy available; awake asleep;
+        ill healthy; sick well; rent own; gross net; odd even; top bottom; front back; major minor; draft final;
+        active idle; active passive; lock unlock; allow reject; ignore respect; singular plural; fixed variable;
+        oldest newest; older newer; cheaper dearer; fresh stale; simple complex; clean dirty; early delayed;
+        success fail; up broken; deprecated recommend; deprecated support; anonymous name; compress raw; junior senior"""
     )
 ]
 NEGATING_PREFIXES = ("un", "in", "im", "ir", "il", "dis", "de", "des", "non", "a", "не")
@@ -217,6 +239,9 @@ _KINDS = {
     "diet": "vegan vegetarian pescatarian",
     "fuel": "diesel petrol gasoline",
     "scale": "celsius fahrenheit kelvin",
+    "status": "pending blocked done complete ongoing",
+    "level": "low medium high critical beginner intermediate advanced",
+    "season": "spring summer autumn winter",
     "seat": "aisle window",
 }
 KINDS = {key(word): kind for kind, members in _KINDS.items() for word in members.split()}

@@ -12,6 +12,7 @@ class Quantity(NamedTuple):
     length: int  # how many tokens it took
 
 
+_ORDER = "first second third fourth fifth sixth seventh eighth ninth tenth"
 _TEENS = "thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _ENGLISH = {
@@ -62,6 +63,8 @@ _NAMED_UNITS = {"$": "$ usd dollar dollars", "€": "€ eur euro euros", "£": 
 _CURRENCIES = {name: sign for sign, names in _NAMED_UNITS.items() for name in names.split()}
 _PERIODS = {"hourly": "hour", "daily": "day", "nightly": "day", "weekly": "week", "fortnightly": "fortnight"}
 _PERIODS |= {"monthly": "month", "quarterly": "quarter", "yearly": "year", "annually": "year", "annual": "year"}
+_ORDINALS = {word: number for number, word in enumerate(_ORDER.split(), 1)}
+_DAY_PARTS = ("morning", "afternoon", "evening")
 _NAMED_TIMES = {"noon": "12:00", "midday": "12:00", "midnight": "0:00"}
 
 _NUMBER = re.compile(r"([$€£])?v?(-?\d{1,15}(?:\.\d+)*)(?:st|nd|rd|th|-?([^\W\d]+|[%€]))?")
@@ -78,6 +81,10 @@ def read(tokens: list[str], before: str, *, english: bool) -> Quantity | None:
         return Quantity("clock", _NAMED_TIMES[first], 1)
     if (recurring or before in ("a", "an")) and _UNITS.get(first, ("",))[0] == "duration" and first != "second":
         return Quantity("period" if recurring else "duration", f"{_UNITS[first][1]:.12g}", 1)
+    if first in _ORDINALS and not recurring:
+        return Quantity("number", str(_ORDINALS[first]), 1)
+    if first.removesuffix("s") in _DAY_PARTS or (first == "night" and before == "at"):
+        return Quantity("daypart", first.removesuffix("s"), 1)
     if _DATE.fullmatch(first):
         return Quantity("date", first, 1)
     names = _ENGLISH if english else _FOREIGN

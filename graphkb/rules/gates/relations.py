@@ -17,13 +17,32 @@ Relation = Literal["same", "similar", "conflict"]
 LONGEST_COMPARED = 1000  # characters; longer texts are only checked for exact repeats
 PARAPHRASE = 0.8  # the closeness at which differently built sentences say the same
 SYNONYM = 0.93  # and at which sentences that differ only in a word do
+RIVALS = 0.75  # and at which two things that are used in the same way are alternatives
 UNRELATED = 0.6  # below this, shared words are a coincidence
 _LONGEST_VALUE = 3  # words
 _LONGEST_SWAPPED = 40  # tokens
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])|\n+|(?<=。)")
-_CALENDAR = ("weekday", "month", "date", "clock", "period")
-_PLACES = ("in", "at", "on", "under", "inside", "as", "to", "en", "im", "a", "em", "в", "在", "に")
+_CALENDAR = ("weekday", "month", "date", "clock", "daypart", "period")
+_PLACES = (
+    "in",
+    "at",
+    "on",
+    "under",
+    "inside",
+    "beside",
+    "behind",
+    "near",
+    "as",
+    "to",
+    "en",
+    "im",
+    "a",
+    "em",
+    "в",
+    "在",
+    "に",
+)
 _SYMMETRIC = frozenset(("and", "or", ",", "with", "married", "met", "meets", "und", "y", "et", "e", "и", "和", "と"))
 _RANKING = frozenset(("over", "than", "insteadof", "not", "before", "after", "reports"))
 _TENSES = (frozenset(("was", "were")), frozenset(("will",)))
@@ -84,7 +103,7 @@ def _swapped(old: Claim, new: Claim) -> list[str]:
 
 
 def _swap_contradicts(difference: Difference, between: list[str]) -> bool:
-    """ "Tea over coffee" contradicts "coffee over tea". That A calls B does not stop B from calling A."""
+    """Tea over coffee contradicts coffee over tea, but that A calls B does not stop B from calling A."""
     values = [[word.key for word in each.words if word.quantity] for each in (difference.old, difference.new)]
     ranked = not _RANKING.isdisjoint(between) or any(word.is_rejected for word in difference.old.words)
     return ranked or values[0] != values[1]
@@ -100,13 +119,13 @@ def _contradicts(difference: Difference, closeness: float | None) -> bool:
     if difference.opposed:
         return _denies(difference, lost, added, closeness)
     if difference.changes_topic:
-        return _moves_in_the_day(difference)
+        return _other_qualifier(difference)
     if not (lost and added) or old.negated or (_is_event(old) and _is_event(new)):
         return bool(old.negated and difference.in_place and _other_quantity(difference, lost, added, closeness))
     return (
         _other_quantity(difference, lost, added, closeness)
         or _other_holder(difference, lost, added)
-        or _other_value(difference, lost, added)
+        or _other_value(difference, lost, added, closeness)
     )
 
 
@@ -130,15 +149,15 @@ def _sets_aside(difference: Difference) -> bool:
     strangers = [word for word in difference.lost if word.in_subject and not word.is_aside]
     if strangers and any(word.in_subject for word in difference.added):
         return False
-    return len(difference.lost) <= 1 + len(kept & stated) and not any(word.is_name for word in strangers)
+    return len(difference.lost) <= 1 + len(kept & stated)
 
 
-def _moves_in_the_day(difference: Difference) -> bool:
-    """ "Runs in the morning" and "now runs in the evening": here a qualifier is the value."""
+def _other_qualifier(difference: Difference) -> bool:
+    """Whether a qualifier is itself the value that changed, as in "the default target is staging"."""
     differing = difference.lost + difference.added
     single = len(difference.lost) == len(difference.added) == 1 and not any(word.in_subject for word in differing)
     chosen = any(word.key in lexicon.ATTRIBUTES for word in difference.shared)
-    return single and not difference.opposed and (chosen or difference.new.has(lexicon.CHANGES))
+    return single and not difference.opposed and (chosen or difference.new.announces_change)
 
 
 def _denies(difference: Difference, lost: list[Word], added: list[Word], closeness: float | None) -> bool:
@@ -150,8 +169,10 @@ def _denies(difference: Difference, lost: list[Word], added: list[Word], closene
     if lost and added:
         exact = difference.changes_topic or any(map(_is_exact, lost + added))
         return not (exact or difference.in_place) and (closeness or 0) >= PARAPHRASE and len(lost + added) <= 3
+    if difference.in_place and len(lost + added) > 1:
+        return False
     denial, statement = (lost, added) if difference.old.negated else (added, lost)
-    if difference.new.has(lexicon.CHANGES) and not any(word.in_subject for word in lost + added):
+    if difference.new.announces_change and not any(word.in_subject for word in lost + added):
         return len(denial) <= difference.weight
     if denial:
         plain = not any(_is_exact(word) or word.after in lexicon.PREPOSITIONS for word in denial)
@@ -177,7 +198,7 @@ def _other_quantity(difference: Difference, lost: list[Word], added: list[Word],
     rest = lost + added
     if any(word.is_name and (word.in_subject or (lost and added)) for word in rest):
         return False
-    if any(word.after in lexicon.CONDITIONS for word in rest) and not difference.new.has(lexicon.CHANGES):
+    if any(word.after in lexicon.CONDITIONS for word in rest) and not difference.new.announces_change:
         return False
     if lost and added:
         apart = any(word.in_subject for word in lost) and any(word.in_subject for word in added)
@@ -185,7 +206,7 @@ def _other_quantity(difference: Difference, lost: list[Word], added: list[Word],
         return close and not (apart or difference.in_place)
     if any(word.in_subject for word in rest) and _verb_of(difference.old) == _verb_of(difference.new):
         return False
-    return len(rest) <= difference.weight - (not difference.new.has(lexicon.CHANGES) and bool(rest))
+    return len(rest) <= difference.weight
 
 
 def _verb_of(one: Claim) -> str:
@@ -210,20 +231,24 @@ def _labels(one: Claim, number: Word) -> bool:
 
 def _other_holder(difference: Difference, lost: list[Word], added: list[Word]) -> bool:
     """Someone else has a role that only one can have."""
-    if not all(word.is_name for word in lost + added) or max(len(lost), len(added)) > 2:
+    uncased = not difference.old.english and difference.in_place and lost[0].place == added[0].place <= 1
+    if not (uncased or all(word.is_name for word in lost + added)) or max(len(lost), len(added)) > 2:
         return False
     if not any(word.in_subject for word in lost + added) or difference.weight < 1.5:
         return False
     if any(word.after in ("of", "for") or (word.in_subject and word.place > 1) for word in lost + added):
         return False
     old, new = difference.old, difference.new
+    if uncased:
+        following = [word.key for word in old.words if word.place > lost[-1].place][:2]
+        return not lexicon.ROLES.isdisjoint(following) and lost[-1].place <= 2
     if any(word.in_subject and not word.is_light for word in difference.shared) and lost[0].in_subject:
         return False  # the name only qualifies the subject
     titled = any(_verb_of(each) in _IS and each.tokens[each.verb + 1 :][:1] in _DEFINITE for each in (old, new))
-    return titled or new.has(lexicon.CHANGES) or any(word.key in lexicon.ROLES for word in difference.shared)
+    return titled or new.announces_change or any(word.key in lexicon.ROLES for word in difference.shared)
 
 
-def _other_value(difference: Difference, lost: list[Word], added: list[Word]) -> bool:
+def _other_value(difference: Difference, lost: list[Word], added: list[Word], closeness: float | None) -> bool:
     """The same subject has another name, place or tool where it can have only one."""
     if any(word.in_subject for word in lost + added) or max(len(lost), len(added)) > _LONGEST_VALUE:
         return False
@@ -231,7 +256,7 @@ def _other_value(difference: Difference, lost: list[Word], added: list[Word]) ->
     same_kind = bool(kinds[0] & kinds[1])
     named = all(any(word.is_name for word in side) for side in (lost, added))
     placed = lost[-1].after in _PLACES and added[-1].after in _PLACES
-    announced = difference.new.has(lexicon.CHANGES) and not difference.old.has(lexicon.CHANGES)
+    announced = difference.new.announces_change and not difference.old.announces_change
     if announced and (same_kind or placed or difference.in_place or (named and not all(kinds))):
         return True
     if any(word.quantity for word in lost + added) and not named:
@@ -249,13 +274,15 @@ def _other_value(difference: Difference, lost: list[Word], added: list[Word]) ->
     purpose = any(word.place > lost[-1].place and word.after != lost[-1].after for word in difference.shared)
     if verb in _CHOOSING and not lost[0].after and difference.in_place:
         part = any(word.in_subject and not word.is_light for word in difference.shared)
-        return purpose or (part and named and not all(kinds))
+        return purpose or (part and (named or (closeness or 0) >= RIVALS) and not all(kinds))
     attribute = any(word.key in lexicon.ATTRIBUTES and word.place < lost[0].place for word in difference.shared)
     if named and difference.in_place:
         return old.verb != 0 or purpose
     if named:
         only_names = all(word.is_name for word in lost + added)
         return only_names and (attribute or lost[0].after == added[0].after or difference.weight >= 3)
+    if difference.in_place and placed and any(word.is_name for word in lost + added) and not _spans_phrases(lost):
+        return True
     if placed and not any(map(_spans_phrases, (lost, added))) and len(difference.gone) == len(lost):
         comparable = difference.in_place or "as" not in (lost[0].after, added[0].after)
         return comparable and (not verb or verb in lexicon.PLACING or attribute or not old.english)

@@ -33,7 +33,8 @@ REACTIONS = _set(
 PHRASES = (
     r"good (morning|afternoon|evening|night|day|luck)|^(morning|evening|night)$",
     r"have a \w+ (day|one|weekend|evening)",
-    r"(see|talk to|talk|catch|speak) (you|ya|soon|later)( \w+)?|take care( of)?|right away|safe travels|(best|kind) regards",
+    r"(see|talk to|talk|catch|speak) (you|ya|soon|later)( \w+)?|take care( of)?|right away",
+    r"safe travels|(best|kind) regards",
     r"how (are|is|have|was) (you|things|it|your \w+)|how (it|things) going|what up|to meet you|long time no see",
     r"hope (you|this|that|it|all|your)|(happy|glad) (to|i|it|that)|my (bad|mistake|pleasure|fault)|excuse me",
     r"no (worries|problem|rush|idea)|not (a problem|sure|really|yet)|(do not|never) (worry|mind)|i do not know",
@@ -78,13 +79,13 @@ EMPTY = _set(
     works worked effort patience understanding confusion delay trouble inconvenience mix clarifying clarification
     explaining explanation letting pointing sharing asking checking waiting info information update heads feedback quick
     fast kind kindly know think thought mean meant want wanted need needed say said tell see hear look looks looking
-    seems sound sounds try make clear better best everyone everybody folks guys team friend mate man buddy dude back day
+    seems sound sounds try make clear better best anyone everyone everybody folks guys team friend mate man buddy dude back day
     slept sleep enjoy next start begin repeat explain elaborate detail details further other message check minute found
     plan happy glad expected mind makes sense happened wrong 1 2 3 123 trick window chat typo useful spot
     saved lifesaver suggestion suggestions tip advice input support note reminder summary overview thorough detailed
     explained misread misunderstood misunderstanding missed forgot oversight bother rambling earlier above before last
     actually honestly probably guess suppose believe fair reasonable solid fun pleasure talking chatting
-    both sorted finished continue ask hearing take give keep come coming long little
+    both sorted finished continue ask hearing take give keep come coming ahead long little
     schon sehr vielen alles dir ihnen euch fur die das der deine ihre hilfe kurz mal nach es ist so und du dich
     muchas muchisimas mil muy por favor tu su la el ayuda todo bien y eso es beaucoup au d c est tres pour ton votre l
     aide mille tante tutto va di per muito pela ajuda ta je wel u hartelijk bardzo ederim cok большое вам тебе все за
@@ -103,7 +104,7 @@ WORK = _set(
     """file files code codebase repo repository project structure directory directories folder output outputs log logs
     result results error errors test tests suite config configuration settings docs documentation content contents
     change changes diff issue problem function functions method implementation command script source data approach
-    different another closer deeper first second last rest remaining relevant current existing necessary requested
+    different updated revised version another closer deeper first second last rest remaining relevant current existing necessary requested
     related few through into over around down together quickly carefully moment step steps fix request context whether
     pass passes fails failing build usages references definition cause happening status stack trace dependencies"""
 )
