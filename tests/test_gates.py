@@ -13,7 +13,7 @@ import graphkb
 from graphkb.rules import gates
 
 DATA = Path(__file__).parent.parent / "benchmarks" / "data"
-PARAPHRASE = ("The search feature is powered by Meilisearch.", "Search uses Meilisearch.")
+PARAPHRASE = ("Rent is due on the third of each month.", "The rent has to be paid on the 3rd of every month.")
 
 
 def resolve(kb, reply):
@@ -24,7 +24,15 @@ def resolve(kb, reply):
 
 @pytest.mark.parametrize(
     "text",
-    ["Thanks, that helps!", "Hi Sam!", "Let me check setup.py first.", "What do you think?", "👍", "asdfgh", "好的，谢谢"],
+    [
+        "Thanks, that helps!",
+        "Hi Sam!",
+        "Let me check setup.py first.",
+        "What do you think?",
+        "👍",
+        "asdfgh",
+        "好的，谢谢",
+    ],
 )
 def test_chatter_is_rejected_with_a_reason_and_changes_nothing(kb, text):
     reply = kb.remember(text)
@@ -42,8 +50,24 @@ def test_chatter_is_judged_by_its_text_whatever_the_store_holds(kb):
 @pytest.mark.parametrize(
     "text",
     [
-        *("x", "42", "Vegan.", "No dairy", "猫アレルギー", "Jag bor i Malmö", "https://example.org/ok", "ERR_OK", "--yes"),
-        *("Thanks! The VPN moved.", "Please don't apologize.", "Taking insulin now", "I'll fix the gutter", "May is fine"),
+        *(
+            "x",
+            "42",
+            "Vegan.",
+            "No dairy",
+            "猫アレルギー",
+            "Jag bor i Malmö",
+            "https://example.org/ok",
+            "ERR_OK",
+            "--yes",
+        ),
+        *(
+            "Thanks! The VPN moved.",
+            "Please don't apologize.",
+            "Taking insulin now",
+            "I'll fix the gutter",
+            "May is fine",
+        ),
         *("Let me know before you delete files", "Who owns the DNS zone?", "Hello Fresh arrives on Mondays"),
     ],
 )
@@ -85,6 +109,7 @@ def test_a_sure_repeat_returns_the_existing_id_under_any_tags(kb, old, new):
         ("The build is green", "The build is green?"),
         ("Ask Orla", "Ask [[Orla]]"),
         ("Der Zug ist schon", "Der Zug ist schön"),
+        ("I", "I?"),
     ],
 )
 def test_no_difference_that_may_matter_makes_a_sure_repeat(old, new):
@@ -104,7 +129,9 @@ def test_the_words_alone_get_each_label_mostly_right_and_drop_no_fact(name):
     assert [each for each in facts if gates.refusal(each["new"]) or gates.same(each["existing"], each["new"])] == []
 
 
-PIECES = "the is not by to 1 2.5 -3 9:30 pm ² ٣ $ % , . ? a every one now Orla let me I'll Monday 是 不 der use from over"
+PIECES = (
+    "the is not by to 1 2.5 -3 9:30 pm ² ٣ $ % , . ? a every one now Orla let me I'll Monday 是 不 der use from over"
+)
 TEXTS = st.lists(st.sampled_from(PIECES.split()) | st.text(max_size=4), max_size=8).map(" ".join)
 
 
@@ -155,6 +182,13 @@ def test_an_old_memory_is_found_among_many_that_share_its_words(kb):
     assert kb.remember("felix owns ticket 3.").status == "duplicate"
 
 
+def test_a_memory_is_found_among_the_same_words_about_others(kb):
+    old = kb.remember("Lives in Cork", about="Orla")
+    for number in range(30):
+        kb.remember("Lives in Kyoto", about=f"Tenant {number}")
+    assert [each.id for each in kb.remember("Lives in Kyoto", about="Orla").conflicts] == [old.id]
+
+
 def test_a_paraphrase_that_the_model_saw_is_listed_without_it_until_it_is_edited(model, kb, store, monkeypatch):
     assert gates.compare(*PARAPHRASE) is None
     old, new = map(kb.remember, PARAPHRASE)
@@ -162,7 +196,7 @@ def test_a_paraphrase_that_the_model_saw_is_listed_without_it_until_it_is_edited
     monkeypatch.setenv("GRAPHKB_EMBEDDINGS", "off")
     with graphkb.open(store, "shop") as plain:
         assert [each.ids for each in plain.lint().duplicates] == [[old.id, new.id]]
-        plain.update(old.id, "The search box has a new icon")
+        plain.update(old.id, "The landlord has a new address")
         assert plain.lint().duplicates == []
 
 

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import cast
 
 from graphkb.model import keys, times
@@ -13,11 +14,13 @@ from graphkb.store import alike, search
 from graphkb.store.transaction import Transaction
 
 # The work for one write is bounded by these, whatever the size of the store.
-_FETCHED = 12  # by each search
-_COMPARED = 12
+_FETCHED = 12  # by each search for words
 _NEAREST = 4  # by meaning
-_EMBEDDED = 2  # stored texts whose vectors are not at hand
-_WORTH_EMBEDDING = 0.3  # their share of words in common
+_COMPARED = 10
+_COMPARED_CHARACTERS = 2500
+_EMBEDDED = 1  # stored texts whose vectors are not at hand
+_WORTH_READING, _WORTH_EMBEDDING = 0.25, 0.35  # shares of words in common
+_WORTH_COMPARING = 0.6  # closeness
 _SHOWN = 3
 
 _STOP_STEMS = frozenset(map(words.stem, words.STOP_WORDS))
@@ -87,31 +90,43 @@ def _verdict(related: list[tuple[Node, gates.Relation]]) -> Verdict:
 
 
 def _related(transaction: Transaction, memory: Node) -> Iterator[tuple[Node, gates.Relation]]:
-    """The closest in wording come first."""
-    text = memory.text
-    if len(text) > gates.LONGEST_COMPARED:
-        return
-    where = search.Filter(transaction.spaces, transaction.now, kinds=["memory"])
-    stems = set(words.tokens(text))
-    found = transaction.index.read(alike.by_words, stems - _STOP_STEMS or stems, where, _FETCHED)
-    nearest = transaction.meaning.alike(text, where, _NEAREST)
-    shares = {old_id: _share(stems, set(words.tokens(passage))) for old_id, passage in found.items()}
-    ranked = sorted(shares, key=shares.__getitem__, reverse=True)
-    embedded = 0
-    for old_id in dict.fromkeys([*ranked[:_COMPARED], *nearest]):
-        old = transaction.node(old_id)
-        if not (old and old.is_live(transaction.now) and same_subject(old, memory)) or old.id in memory.replaces:
-            continue
-        closeness = nearest.get(old_id)
-        if closeness is None and embedded < _EMBEDDED and shares[old_id] >= _WORTH_EMBEDDING:
-            closeness, embedded = transaction.meaning.closeness(old.text, text), embedded + 1
-        relation = gates.compare(old.text, text, closeness)
+    embedded, room = 0, _COMPARED_CHARACTERS
+    for old, share, closeness in islice(_candidates(transaction, memory), _COMPARED):
+        if (room := room - len(old.text)) < 0:
+            return
+        if closeness is None and embedded < _EMBEDDED and share >= _WORTH_EMBEDDING:
+            closeness, embedded = transaction.meaning.closeness(old.text, memory.text), embedded + 1
+        relation = gates.compare(old.text, memory.text, closeness)
         if relation == "conflict" or (relation and not _recurs(old, memory)):
             yield old, relation
 
 
+def _candidates(transaction: Transaction, memory: Node) -> Iterator[tuple[Node, float, float | None]]:
+    """Memories to compare with, the likeliest first, each with its share of words and, if known, its closeness."""
+    if len(memory.text) > gates.LONGEST_COMPARED:
+        return
+    where = search.Filter(transaction.spaces, transaction.now, kinds=["memory"])
+    stems = _content(words.tokens(memory.text))
+    # The index knows a memory by its entities' names too, which tells "Lives in Cork" from many such about others.
+    names = " ".join(entry.title for entry in map(transaction.entry, memory.about[:1]) if entry)
+    found = transaction.index.read(alike.by_words, stems | set(words.tokens(names)), where, _FETCHED)
+    shares = {old_id: _share(stems, _content(body.split())) for old_id, body in found.items()}
+    ranked = [each for each in sorted(shares, key=lambda each: -shares[each]) if shares[each] >= _WORTH_READING]
+    close = transaction.meaning.alike(memory.text, where, _NEAREST)
+    nearest = [each for each in sorted(close, key=lambda each: -close[each]) if close[each] >= _WORTH_COMPARING]
+    for old_id in dict.fromkeys([*ranked[:_SHOWN], *nearest, *ranked]):
+        old = transaction.live(old_id) if old_id not in memory.replaces else None
+        if old and same_subject(old, memory) and len(old.text) <= gates.LONGEST_COMPARED:
+            yield old, shares.get(old_id, 0), close.get(old_id)
+
+
+def _content(stems: list[str]) -> set[str]:
+    return set(stems) - _STOP_STEMS or set(stems)
+
+
 def _share(first: set[str], second: set[str]) -> float:
-    return len(first & second) / (len(first | second) or 1)
+    """One word is granted, since short texts can be about the same thing with few in common."""
+    return (len(first & second) + 1) / (len(first | second) + 1)
 
 
 def _recurs(old: Node, new: Node) -> bool:

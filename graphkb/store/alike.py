@@ -16,7 +16,7 @@ _MATCHING = "FROM tokens CROSS JOIN passages ON passages.id = tokens.rowid"
 
 
 def by_words(connection: sqlite3.Connection, stems: Collection[str], where: Filter, most: int) -> dict[str, str]:
-    """Texts by node id: those that share most of the rarer stems, and recent ones that share nearly all of them."""
+    """Passages' stems, by node id: those that share most of the rarer stems, and recent ones that share nearly all of them."""
     newest = f"SELECT rowid FROM tokens WHERE tokens MATCH ? ORDER BY rowid DESC LIMIT {_POSTINGS}"
     postings = {
         stem: found
@@ -28,13 +28,13 @@ def by_words(connection: sqlite3.Connection, stems: Collection[str], where: Filt
         shares.update(dict.fromkeys(found, 2 if len(found) == _POSTINGS else 3))
     condition, values = where.sql()
     best = sorted(shares, key=lambda passage: (-shares[passage], -passage))[:_POSTINGS]
-    query = f"""SELECT node, text FROM json_each(?) AS best CROSS JOIN passages ON passages.id = best.value
+    query = f"""SELECT node, body FROM json_each(?) AS best CROSS JOIN passages ON passages.id = best.value
                 CROSS JOIN tokens ON tokens.rowid = best.value WHERE {condition} LIMIT {most}"""
     texts = dict(connection.execute(query, (json.dumps(best), *values)).fetchall())
     if any(len(found) == _POSTINGS for found in postings.values()):  # an older text may have gone unseen
         # Of two common stems, the one whose postings reach further back is the rarer.
         rarest = sorted(postings, key=lambda stem: (len(postings[stem]), postings[stem][-1]))[:_REQUIRED]
-        query = f"SELECT node, text {_MATCHING} WHERE tokens MATCH ? AND {condition} ORDER BY tokens.rowid DESC LIMIT ?"
+        query = f"SELECT node, body {_MATCHING} WHERE tokens MATCH ? AND {condition} ORDER BY tokens.rowid DESC LIMIT ?"
         for expression in dict.fromkeys([_all_but(0, list(postings)), _all_but(1, rarest)]):
             texts |= dict(connection.execute(query, (expression, *values, most)).fetchall())
     return texts

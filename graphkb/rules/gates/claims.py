@@ -9,12 +9,13 @@ from itertools import takewhile
 from graphkb.rules import words
 from graphkb.rules.gates import lexicon, quantities
 
-_TOKEN = re.compile(
+# These two are compiled on first use, since their ranges of characters would slow every command's start.
+_TOKEN = (
     rf"{words.ONE_CHARACTER}|(?:(?<!\w)[-$€£#~/.]+)?{words.SPACED_WORD}(?:[-./_:@\\]+{words.SPACED_WORD})*[%€]?"
     r"|[,;:.!?=%€<>]"
 )
-_UNSPACED = re.compile(words.ONE_CHARACTER)
-_PHRASE = re.compile(rf"\b(?:{'|'.join(f'({each})' for each in lexicon.PHRASES)})\b", re.IGNORECASE)
+_UNSPACED = words.ONE_CHARACTER
+_PHRASE = re.compile(rf"\b(?=\w)(?:{'|'.join(f'({each})' for each in lexicon.PHRASES)})\b", re.IGNORECASE)
 _READINGS = list(lexicon.PHRASES.values())
 _JAPANESE_NEGATION = re.compile("ません|ない")
 _UNSPACED_WEEKDAY = re.compile("|".join(lexicon.UNSPACED_WEEKDAYS))
@@ -34,7 +35,7 @@ _GRAMMAR = frozenset().union(
 _FOREIGN_STEM = 5  # letters
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Word:
     key: str
     spelling: str
@@ -114,13 +115,14 @@ def _tokens(text: str) -> Iterator[str]:
     prepared = _UNSPACED_WEEKDAY.sub(
         lambda found: f" {lexicon.UNSPACED_WEEKDAYS[found[0]]} ", _DASH.sub(", ", prepared)
     )
-    for token in _TOKEN.findall(_PHRASE.sub(lambda found: _READINGS[(found.lastindex or 1) - 1], prepared)):
+    for token in re.findall(_TOKEN, _PHRASE.sub(lambda found: _READINGS[(found.lastindex or 1) - 1], prepared)):
         whole = _IDENTIFIER.search(token) or token.rpartition("-")[2] in _PARTICLES
         yield from [token] if whole else token.split("-")
 
 
 def _content(written: list[str], tokens: list[str], *, english: bool, cased: bool) -> Iterator[Word]:
     after, place = "", 0
+    unspaced = not english and bool(re.search(_UNSPACED, "".join(tokens)))
     while place < len(tokens):
         token, length = tokens[place], 1
         before = tokens[place - 1] if place else ""
@@ -143,7 +145,7 @@ def _content(written: list[str], tokens: list[str], *, english: bool, cased: boo
             key = token if _IDENTIFIER.search(token) else lexicon.key(token)
             if not english and key.isalpha() and len(key) > 1 and key not in lexicon.KINDS:
                 key = words.stem(token)[:_FOREIGN_STEM]
-            named = named or (not english and token.isascii() and any(map(_UNSPACED.match, tokens)))
+            named = named or (unspaced and token.isascii())
             yield Word(key, token, place, after, is_name=named, is_light=english and not named and key in lexicon.LIGHT)
         place += length
 
@@ -179,7 +181,7 @@ def _verb(tokens: list[str], found: list[Word], *, english: bool) -> int:
         copulas = (at for at, token in enumerate(tokens) if at and (token in lexicon.FOREIGN_COPULAS or token == ":"))
         linked = (word.place - 1 for word in found[1:] if word.after or word.is_name or word.quantity)
         return next(copulas, next(linked, found[len(found) // 2].place))
-    if tokens[0] in ("always", "never", "do", "please", "avoid", "use", "prefer"):
+    if tokens[0] in ("always", "never", "do", "please", "avoid", "use", "prefer", "is", "has", "was", "does"):
         return 0
     if tokens[0] in lexicon.EVENTS and lexicon.AUXILIARIES.isdisjoint(tokens[:4]) and "cannot" not in tokens[:4]:
         return 0
@@ -188,7 +190,7 @@ def _verb(tokens: list[str], found: list[Word], *, english: bool) -> int:
     if marked := next((at for at, token in enumerate(tokens[:end]) if at > first.place and token in marks), 0):
         return marked
     if first.spelling in ("i", "we", "you"):
-        return first.place + 1
+        return min(first.place + 1, len(tokens) - 1)
     plain = [word for word in found[1:] if not (word.is_name or word.quantity) and word.place < end]
     plain = [word for word in plain if not _is_grammar(tokens[word.place - 1], english=True)]
     known = [word for word in plain if word.key in lexicon.VERBS]

@@ -3,6 +3,8 @@
 In a table of groups, a semicolon ends a group.
 """
 
+from functools import lru_cache
+
 from graphkb.rules import dates, words
 
 
@@ -56,6 +58,8 @@ PHRASES = {
     "from home": "remotely",
     "from the office|on-site|in person": "onsite",
     "read-only": "readonly",
+    "valid (?:for|until|till|through)": "expires in",
+    "ordered by": "sorted by",
     "by hand": "manually",
     "prior to|ahead of": "before",
     "half an hour": "30 minutes",
@@ -72,7 +76,8 @@ ARTICLES = _set(
     about around roughly approximately still currently yet already exactly ever itself when while where how ca wo"""
 )
 PREPOSITIONS = _set(
-    "in on at to from by with for of into onto over under via through per within inside during as off beside behind near"
+    """in on at to from by with for of into onto over under via through per within inside during as off beside behind
+    near"""
 )
 COPULAS = _set("is are was were am be been being")
 AUXILIARIES = COPULAS | _set("has have had do does did can could should shall will would may must gets get got")
@@ -96,30 +101,30 @@ _SYNONYMS = _groups(
     """buy bought purchase; flat apartment; pill tablet; start begin began launch startup kick boot; end finish; need
     require necessary mandatory compulsory obligatory requirement; like love enjoy adore; dislike hate detest; prefer
     favour favor preference favourite favorite preferred; choose chose chosen pick select opt decide adopt settle;
-    store keep kept save persist retain retention hold held; delete purge erase wipe remove clear; ignore skip bypass; fear afraid scared; later newer; blank
-    empty; call name; send sent deliver forward; fetch retrieve pull load; show display; write wrote written rewrite rewritten; build
-    built rebuild rebuilt; make made create generate produce; fix repair resolve solve patch; bug defect; error failure
-    fail; big large; small little tiny; fast quick rapid; short brief concise terse succinct; answer reply response
-    respond; limit cap maximum max ceiling; minimum min; admin administrator; app application; repo repository; db
-    database; config configuration configure; doc documentation; prod production; dev development; env environment;
-    auth authentication authenticate; postgres postgresql; kubernetes k8s; javascript js; folder directory; car
-    vehicle; bike bicycle cycle; child children kid; mother mum mom; father dad; grandmother grandma granny;
-    grandfather grandpa; doctor physician gp; film movie; photo picture image; holiday vacation; shop market; phone
-    telephone cellphone; email mail; customer client; employee staff; colleague coworker; boss supervisor; cost price
-    fee charge; pay paid payment; check verify validate inspect; approve approval signoff; own owner ownership; manage
-    manager handle administer oversee; lead led leader head; maintain maintainer; meet met meeting; teach taught
-    teacher; speak spoke spoken fluent; eat ate eaten; drive drove driven; give gave given; break broke broken; freeze
-    froze frozen; sell sold; find found discover; live reside; job employ employer work; allergy allergic; expire
-    expiry expiration valid lifetime ttl last;
-    variable var; learn study; deploy deployment ship release publish; restart reboot; refresh
-    renew rotate; retry attempt; change modify edit; close shut; reach reachable access accessible; include contain;
-    licence license; colour color; grey gray; manual manually hand; automatic automatically auto; hard difficult; easy
-    simple; main primary; depend dependency; slow sluggish; rubbish trash garbage; sofa couch; fridge refrigerator;
-    birthday born; person people; 存 放 保 储"""
+    store keep kept save persist retain retention hold held; delete purge erase wipe remove clear; ignore skip bypass;
+    fear afraid scared; later newer; blank empty; call name; send sent deliver forward; fetch retrieve pull load; show
+    display; write wrote written rewrite rewritten; build built rebuild rebuilt; make made create generate produce; fix
+    repair resolve solve patch; bug defect; error failure fail; big large; small little tiny; fast quick rapid; short
+    brief concise terse succinct; answer reply response respond; limit cap maximum max ceiling; minimum min; admin
+    administrator; app application; repo repository; db database; config configuration configure; doc documentation;
+    prod production; dev development; env environment; auth authentication authenticate; postgres postgresql;
+    kubernetes k8s; javascript js; folder directory; car vehicle; bike bicycle cycle; child children kid; mother mum
+    mom; father dad; grandmother grandma granny; grandfather grandpa; doctor physician gp; film movie; photo picture
+    image; holiday vacation; shop market; phone telephone cellphone; email mail; customer client; employee staff;
+    colleague coworker; boss supervisor; cost price fee charge; pay paid payment; check verify validate inspect;
+    approve approval signoff; own owner ownership; manage manager handle administer oversee; lead led leader head;
+    maintain maintainer; meet met meeting; teach taught teacher; speak spoke spoken fluent; eat ate eaten; drive drove
+    driven; give gave given; break broke broken; freeze froze frozen; sell sold; find found discover; live reside; job
+    employ employer work; allergy allergic; expire expiry expiration lifetime ttl last; variable var; learn
+    study; deploy deployment ship release publish; restart reboot; refresh renew rotate; retry attempt; change modify
+    edit; close shut; reach reachable access accessible; include contain; licence license; colour color; grey gray;
+    manual manually hand; automatic automatically auto; hard difficult; easy simple; main primary; depend dependency;
+    slow sluggish; rubbish trash garbage; sofa couch; fridge refrigerator; birthday born; person people; 存 放 保 储"""
 )
 _CANONICAL = {words.stem(word): words.stem(group[0]) for group in _SYNONYMS for word in group}
 
 
+@lru_cache(maxsize=20_000)
 def key(word: str) -> str:
     """What a lower-case word has in common with its other forms and its synonyms."""
     stem = words.stem(word)
@@ -195,23 +200,23 @@ COUNTERPARTS = [
 OPPOSITES = [
     frozenset(map(key, group))
     for group in _groups(
-        """like dislike; need optional; public private; true false; light dark; open close; up down; high low;
-        big small; fast slow; hot cold; warm cool; short long; short detailed; short verbose; early late; good bad;
-        pass fail; succeed fail; accept reject; approve reject; approve deny; allow deny; allow block; include exclude;
+        """like dislike; need optional; public private; true false; light dark; open close; up down; high low; big
+        small; fast slow; hot cold; warm cool; short long; short detailed; short verbose; early late; good bad; pass
+        fail; succeed fail; accept reject; approve reject; approve deny; allow deny; allow block; include exclude;
         increase decrease; rise fall; win lose; won lost; manual automatic; online offline; sync async; left right;
         ascending descending; hide show; hidden visible; free paid; cheap expensive; easy hard; full empty; alive dead;
         married single; married divorced; positive negative; present absent; strict lenient; above below; more less;
-        stateful stateless; lazy eager; formal casual; indoor outdoor; indoors outdoors; permanent temporary;
-        remote onsite; work broken; better worse; higher lower; faster slower; safe dangerous; wet dry; loud quiet;
-        inside outside; start stop; keep discard; stable flaky; uppercase lowercase; metric imperial;
-        parallel sequential; parallel serial; optimistic pessimistic; shared dedicated; enable disable;
-        pause run; readonly writable; single double; single multiple; absolute relative; static dynamic; local global;
-        horizontal vertical; portrait landscape; plain encrypt; plaintext encrypt; implicit explicit; soft hard;
-        thick thin; wide narrow; heavy lightweight; strong weak; busy idle; busy free; busy available; awake asleep;
-        ill healthy; sick well; rent own; gross net; odd even; top bottom; front back; major minor; draft final;
-        active idle; active passive; lock unlock; allow reject; ignore respect; singular plural; fixed variable;
-        oldest newest; older newer; cheaper dearer; fresh stale; simple complex; clean dirty; early delayed;
-        success fail; up broken; deprecated recommend; deprecated support; anonymous name; compress raw; junior senior"""
+        stateful stateless; lazy eager; formal casual; indoor outdoor; indoors outdoors; permanent temporary; remote
+        onsite; work broken; better worse; higher lower; faster slower; safe dangerous; wet dry; loud quiet; inside
+        outside; start stop; keep discard; stable flaky; uppercase lowercase; metric imperial; parallel sequential;
+        parallel serial; optimistic pessimistic; shared dedicated; enable disable; pause run; readonly writable; single
+        double; single multiple; absolute relative; static dynamic; local global; horizontal vertical; portrait
+        landscape; plain encrypt; plaintext encrypt; implicit explicit; soft hard; thick thin; wide narrow; heavy
+        lightweight; strong weak; busy idle; busy free; busy available; awake asleep; ill healthy; sick well; rent own;
+        gross net; odd even; top bottom; front back; major minor; draft final; active archived; open protected; active
+        idle; active passive; lock unlock; allow reject; ignore respect; singular plural; fixed variable; oldest
+        newest; older newer; cheaper dearer; fresh stale; simple complex; clean dirty; early delayed; success fail; up
+        broken; deprecated recommend; deprecated support; anonymous name; compress raw; junior senior"""
     )
 ]
 NEGATING_PREFIXES = ("un", "in", "im", "ir", "il", "dis", "de", "des", "non", "a", "не")

@@ -86,6 +86,8 @@ def _swapped(old: Claim, new: Claim) -> list[str]:
         order = [[word.key for word in each.words if word.key in old.keys & new.keys] for each in (old, new)]
         agent = [word for each in (old, new) for word in each.words if word.after == "by"]
         shared = bool(agent) and all(word.key in order[0] and not word.quantity for word in agent)
+        active = old if "by" in second else new
+        shared = shared and not any(word.after for word in active.words if word.key == agent[0].key)
         return ["by"] if order[0] == order[1] and len(order[0]) > 2 and shared else []
     if first == second or sorted(first) != sorted(second):
         return []
@@ -135,7 +137,7 @@ def _is_exact(word: Word) -> bool:
 
 
 def _is_event(one: Claim) -> bool:
-    return one.tokens[max(one.verb, 0)] in lexicon.EVENTS or one.tokens[0] == "todo"
+    return _verb_of(one) in lexicon.EVENTS or one.tokens[0] == "todo"
 
 
 def _sets_aside(difference: Difference) -> bool:
@@ -210,7 +212,7 @@ def _other_quantity(difference: Difference, lost: list[Word], added: list[Word],
 
 
 def _verb_of(one: Claim) -> str:
-    return one.tokens[one.verb]
+    return one.tokens[one.verb] if one.verb >= 0 else ""
 
 
 def _is_year(word: Word) -> bool:
@@ -277,7 +279,7 @@ def _other_value(difference: Difference, lost: list[Word], added: list[Word], cl
         return purpose or (part and (named or (closeness or 0) >= RIVALS) and not all(kinds))
     attribute = any(word.key in lexicon.ATTRIBUTES and word.place < lost[0].place for word in difference.shared)
     if named and difference.in_place:
-        return old.verb != 0 or purpose
+        return purpose or old.verb != 0 or old.tokens[0].endswith("s")  # two orders can both be followed
     if named:
         only_names = all(word.is_name for word in lost + added)
         return only_names and (attribute or lost[0].after == added[0].after or difference.weight >= 3)

@@ -9,12 +9,11 @@ def _set(text: str) -> frozenset[str]:
 COURTESIES = _set(
     """hi hii hello hey heya hiya howdy greetings yo sup bye goodbye goodnight farewell cya ttyl brb thanks thank thx
     thanx ty tysm cheers appreciate appreciated welcome sorry apologies apologize apologise oops whoops congrats
-    congratulations lol lmao rofl haha hehe omg wow whoa hm hmm um umm uh uhh erm ah aha oh ooh ugh meh huh mhm phew yay
-    woohoo blah bla yada np
-    hallo moin servus tschuss danke dankeschon dank entschuldigung hola adios gracias perdon bonjour bonsoir salut
-    merci revoir desole ciao buongiorno buonasera grazie arrivederci scusa ola oi tchau obrigado obrigada valeu hoi
-    doei bedankt dankjewel hej tack takk kiitos czesc dzieki dziekuje merhaba tesekkurler tesekkur namaste
-    привет здравствуите спасибо пока извините дякую ευχαριστω شكرا مرحبا תודה धन्यवाद नमस्ते"""
+    congratulations lol lmao rofl haha hehe omg wow whoa mm hm hmm um umm uh uhh erm ah aha oh ooh ugh meh huh mhm phew
+    yay woohoo blah bla yada np hallo moin servus tschuss danke dankeschon dank entschuldigung hola adios gracias
+    perdon bonjour bonsoir salut merci revoir desole ciao buongiorno buonasera grazie arrivederci scusa ola oi tchau
+    obrigado obrigada valeu hoi doei bedankt dankjewel hej tack takk kiitos czesc dzieki dziekuje merhaba tesekkurler
+    tesekkur namaste привет здравствуите спасибо пока извините дякую ευχαριστω شكرا مرحبا תודה धन्यवाद नमस्ते"""
 )
 
 # Answers and reactions. Alone they say nothing, but they can be the value of something that `about` names.
@@ -73,23 +72,22 @@ EMPTY = _set(
     """a an the i me my you your u we us our it its this that these those there here he she they them is are was were
     am be been being do does did doing have has had can could would should will shall may might ca wo not and or but so
     then now just very really much lot lots too also again all any some anything something everything nothing else more
-    for to of on in at with about up out by as if what how why when where who which like get got go going let one
-    thing things stuff way bit ton million bunch quite pretty such still yet soon later today while time enough far into
-    help helping helped assist assistance reply response answer question questions point idea catch call job work
-    works worked effort patience understanding confusion delay trouble inconvenience mix clarifying clarification
-    explaining explanation letting pointing sharing asking checking waiting info information update heads feedback quick
-    fast kind kindly know think thought mean meant want wanted need needed say said tell see hear look looks looking
-    seems sound sounds try make clear better best anyone everyone everybody folks guys team friend mate man buddy dude back day
+    for to of on in at with about up out by as if what how why when where who which like get got go going let one thing
+    things stuff way bit ton million bunch quite pretty such still yet soon later today while time enough far into help
+    helping helped assist assistance reply response answer question questions point idea catch call job work works
+    worked effort patience understanding confusion delay trouble inconvenience mix clarifying clarification explaining
+    explanation letting pointing sharing asking checking waiting info information update heads feedback quick fast kind
+    kindly know think thought mean meant want wanted need needed say said tell see hear look looks looking seems sound
+    sounds try make clear better best anyone everyone everybody folks guys team friend mate man buddy dude back day
     slept sleep enjoy next start begin repeat explain elaborate detail details further other message check minute found
-    plan happy glad expected mind makes sense happened wrong 1 2 3 123 trick window chat typo useful spot
-    saved lifesaver suggestion suggestions tip advice input support note reminder summary overview thorough detailed
+    plan happy glad expected mind makes sense happened wrong 1 2 3 123 trick window chat typo useful spot saved
+    lifesaver suggestion suggestions tip advice input support note reminder summary overview thorough detailed
     explained misread misunderstood misunderstanding missed forgot oversight bother rambling earlier above before last
-    actually honestly probably guess suppose believe fair reasonable solid fun pleasure talking chatting
-    both sorted finished continue ask hearing take give keep come coming ahead long little
-    schon sehr vielen alles dir ihnen euch fur die das der deine ihre hilfe kurz mal nach es ist so und du dich
-    muchas muchisimas mil muy por favor tu su la el ayuda todo bien y eso es beaucoup au d c est tres pour ton votre l
-    aide mille tante tutto va di per muito pela ajuda ta je wel u hartelijk bardzo ederim cok большое вам тебе все за
-    помощь"""
+    actually honestly probably guess suppose believe fair reasonable solid fun pleasure talking chatting both sorted
+    finished continue ask hearing take give keep come coming ahead long little schon sehr vielen alles dir ihnen euch
+    fur die das der deine ihre hilfe kurz mal nach es ist so und du dich muchas muchisimas mil muy por favor tu su la
+    el ayuda todo bien y eso es beaucoup au d c est tres pour ton votre l aide mille tante tutto va di per muito pela
+    ajuda ta je wel u hartelijk bardzo ederim cok большое вам тебе все за помощь"""
 )
 
 # What an assistant does on the way to an answer.
@@ -104,7 +102,8 @@ WORK = _set(
     """file files code codebase repo repository project structure directory directories folder output outputs log logs
     result results error errors test tests suite config configuration settings docs documentation content contents
     change changes diff issue problem function functions method implementation command script source data approach
-    different updated revised version another closer deeper first second last rest remaining relevant current existing necessary requested
-    related few through into over around down together quickly carefully moment step steps fix request context whether
-    pass passes fails failing build usages references definition cause happening status stack trace dependencies"""
+    different updated revised version another closer deeper first second last rest remaining relevant defined used
+    called current existing necessary requested related few through into over around down together quickly carefully
+    moment step steps fix request context whether pass passes fails failing build usages references definition cause
+    happening status stack trace dependencies"""
 )
