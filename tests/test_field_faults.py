@@ -37,7 +37,7 @@ def test_a_notebook_searches_while_an_editors_server_runs():
 def test_a_server_killed_during_a_large_import_keeps_what_it_acknowledged_and_finishes_next_time(docs):
     folder = docs({f"{number}.md": f"# Page {number}\n[[Page {(number + 1) % 1200}]]" for number in range(1200)})
     with RawServer() as server, graphkb.open() as watcher:
-        stored = server.call("remember", text="Acknowledged")
+        stored = server.call("remember", text="An acknowledged write")
         server.send("tools/call", {"name": "ingest", "arguments": {"path": str(folder)}})
         while not found(watcher, "page"):
             assert server.process.poll() is None

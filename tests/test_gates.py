@@ -129,6 +129,18 @@ def test_the_words_alone_get_each_label_mostly_right_and_drop_no_fact(name):
     assert [each for each in facts if gates.refusal(each["new"]) or gates.same(each["existing"], each["new"])] == []
 
 
+@pytest.mark.parametrize(
+    ("new", "relation"),
+    [
+        ("The proxy is nginx. It listens on port 81. Ask Dr. Rao.", "conflict"),
+        ("Our proxy is nginx. It listens on port 80. Ask Dr. Rao.", "similar"),
+        ("The mailer is Postfix. It listens on port 25. Ask Dr. Rao.", None),
+    ],
+)
+def test_several_sentences_contradict_only_while_they_are_about_the_same_thing(new, relation):
+    assert gates.compare("The proxy is nginx. It listens on port 80. Ask Dr. Rao.", new) == relation
+
+
 PIECES = (
     "the is not by to 1 2.5 -3 9:30 pm ² ٣ $ % , . ? a every one now Orla let me I'll Monday 是 不 der use from over"
 )

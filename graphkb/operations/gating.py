@@ -19,7 +19,7 @@ _NEAREST = 4  # by meaning
 _COMPARED = 10
 _COMPARED_CHARACTERS = 2500
 _EMBEDDED = 1  # stored texts whose vectors are not at hand
-_WORTH_READING, _WORTH_EMBEDDING = 0.25, 0.35  # shares of words in common
+_WORTH_READING = 0.25  # share of words in common
 _WORTH_COMPARING = 0.6  # closeness
 _SHOWN = 3
 
@@ -91,18 +91,18 @@ def _verdict(related: list[tuple[Node, gates.Relation]]) -> Verdict:
 
 def _related(transaction: Transaction, memory: Node) -> Iterator[tuple[Node, gates.Relation]]:
     embedded, room = 0, _COMPARED_CHARACTERS
-    for old, share, closeness in islice(_candidates(transaction, memory), _COMPARED):
+    for old, closeness in islice(_candidates(transaction, memory), _COMPARED):
         if (room := room - len(old.text)) < 0:
             return
-        if closeness is None and embedded < _EMBEDDED and share >= _WORTH_EMBEDDING:
+        if closeness is None and embedded < _EMBEDDED:
             closeness, embedded = transaction.meaning.closeness(old.text, memory.text), embedded + 1
         relation = gates.compare(old.text, memory.text, closeness)
         if relation == "conflict" or (relation and not _recurs(old, memory)):
             yield old, relation
 
 
-def _candidates(transaction: Transaction, memory: Node) -> Iterator[tuple[Node, float, float | None]]:
-    """Memories to compare with, the likeliest first, each with its share of words and, if known, its closeness."""
+def _candidates(transaction: Transaction, memory: Node) -> Iterator[tuple[Node, float | None]]:
+    """Memories to compare with, the likeliest first, each with its closeness if that is known."""
     if len(memory.text) > gates.LONGEST_COMPARED:
         return
     where = search.Filter(transaction.spaces, transaction.now, kinds=["memory"])
@@ -117,7 +117,7 @@ def _candidates(transaction: Transaction, memory: Node) -> Iterator[tuple[Node, 
     for old_id in dict.fromkeys([*ranked[:_SHOWN], *nearest, *ranked]):
         old = transaction.live(old_id) if old_id not in memory.replaces else None
         if old and same_subject(old, memory) and len(old.text) <= gates.LONGEST_COMPARED:
-            yield old, shares.get(old_id, 0), close.get(old_id)
+            yield old, close.get(old_id)
 
 
 def _content(stems: list[str]) -> set[str]:

@@ -1,8 +1,9 @@
 """Finds the stored texts that a new one should be compared with. Takes a connection from `Index.read`."""
 
 import json
+import math
 import sqlite3
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection
 from itertools import combinations
 
@@ -11,21 +12,24 @@ from graphkb.store.search import Filter
 _STEMS = 12
 _POSTINGS = 200  # read for each stem, newest first, so that the work is bounded however large the store is
 _REQUIRED = 5
+_COMMON_WEIGHT = 3
 
 _MATCHING = "FROM tokens CROSS JOIN passages ON passages.id = tokens.rowid"
 
 
 def by_words(connection: sqlite3.Connection, stems: Collection[str], where: Filter, most: int) -> dict[str, str]:
-    """Passages' stems, by node id: those that share most of the rarer stems, and recent ones that share nearly all of them."""
+    """Passages' stems, by node id: those that share most of the rarer stems, and recent ones that share nearly all."""
     newest = f"SELECT rowid FROM tokens WHERE tokens MATCH ? ORDER BY rowid DESC LIMIT {_POSTINGS}"
     postings = {
         stem: found
         for stem in sorted(stems, key=lambda each: (not each.isdigit(), -len(each), each))[:_STEMS]
         if (found := [passage for (passage,) in connection.execute(newest, (f'"{stem}"',))])
     }
-    shares = Counter[int]()
+    shares = defaultdict[int, float](float)
     for found in postings.values():
-        shares.update(dict.fromkeys(found, 2 if len(found) == _POSTINGS else 3))
+        rarity = _COMMON_WEIGHT + math.log(_POSTINGS / len(found))
+        for passage in found:
+            shares[passage] += rarity
     condition, values = where.sql()
     best = sorted(shares, key=lambda passage: (-shares[passage], -passage))[:_POSTINGS]
     query = f"""SELECT node, body FROM json_each(?) AS best CROSS JOIN passages ON passages.id = best.value

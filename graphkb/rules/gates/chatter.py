@@ -124,7 +124,9 @@ def _narrates(clause: str, line: str) -> bool:
     ):
         return False  # "I'm moving"
     said = " ".join(rest)
-    if re.search(r"\d|\s[A-Z]\w", clause) or _STATES_SOMETHING.search(re.sub(r"\b(what|where|why|which|if|whether|how) .*", "", said)):
+    if re.search(r"\d|\s[A-Z]\w", clause) or _STATES_SOMETHING.search(
+        re.sub(r"\b(what|where|why|which|if|whether|how) .*", "", said)
+    ):
         return False
     own = [word for word in rest if word not in _OF_ANY_WORK and words.stem(word) not in _STEPS]
     if intent and intent["aside"]:

@@ -79,6 +79,7 @@ PREPOSITIONS = _set(
     """in on at to from by with for of into onto over under via through per within inside during as off beside behind
     near"""
 )
+PLACE_PREPOSITIONS = _set("in at on under inside beside behind near as to en im a em в 在 に")
 COPULAS = _set("is are was were am be been being")
 AUXILIARIES = COPULAS | _set("has have had do does did can could should shall will would may must gets get got")
 NEGATIONS = _set("no not never cannot without nobody none neither nor non")

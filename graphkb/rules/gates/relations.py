@@ -22,27 +22,9 @@ UNRELATED = 0.6  # below this, shared words are a coincidence
 _LONGEST_VALUE = 3  # words
 _LONGEST_SWAPPED = 40  # tokens
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])|\n+|(?<=。)")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[DMS][rst]\.)(?<!Mrs\.)\s+(?=[A-Z])|\n+|(?<=。)")
 _CALENDAR = ("weekday", "month", "date", "clock", "daypart", "period")
-_PLACES = (
-    "in",
-    "at",
-    "on",
-    "under",
-    "inside",
-    "beside",
-    "behind",
-    "near",
-    "as",
-    "to",
-    "en",
-    "im",
-    "a",
-    "em",
-    "в",
-    "在",
-    "に",
-)
+_PLACES = lexicon.PLACE_PREPOSITIONS
 _SYMMETRIC = frozenset(("and", "or", ",", "with", "married", "met", "meets", "und", "y", "et", "e", "и", "和", "と"))
 _RANKING = frozenset(("over", "than", "insteadof", "not", "before", "after", "reports"))
 _TENSES = (frozenset(("was", "were")), frozenset(("will",)))
@@ -58,11 +40,28 @@ def compare(old: str, new: str, closeness: float | None = None) -> Relation | No
         return None
     if wording.same(old, new):
         return "same"
-    first, second = _SENTENCE_END.split(old), _SENTENCE_END.split(new)
-    left, right = [each for each in first if each not in second], [each for each in second if each not in first]
-    if left and right and len(left) < len(first):  # the sentences that both have would drown those that differ
-        old, new, closeness = " ".join(left), " ".join(right), None
-    difference = Difference.of(claim(old), claim(new))
+    first, second = _sentences(old), _sentences(new)
+    if len(first) <= 1 and len(second) <= 1:
+        return _relation(Difference.of(claim(old), claim(new)), closeness)
+    # Over several sentences, a "not" or a number could belong to any, so contradictions are sought one by one.
+    for one, other in zip(first, second, strict=False):
+        if not wording.same(one, other):
+            difference = Difference.of(claim(one), claim(other))
+            relation = _relation(difference, None)
+            if relation == "conflict" and any(not (word.is_light or word.is_name or word.is_aside) for word in difference.shared):
+                return relation
+            if relation != "similar":
+                break
+    whole = Difference.of(claim(old), claim(new))
+    denials = [sum(claim(sentence).negated for sentence in some) for some in (first, second)]
+    return "similar" if denials[0] == denials[1] and _relation(whole, closeness) == "similar" else None
+
+
+def _sentences(text: str) -> list[str]:
+    return [sentence for sentence in _SENTENCE_END.split(text) if sentence.strip()]
+
+
+def _relation(difference: Difference, closeness: float | None) -> Relation | None:
     if not difference.shared:
         return None
     if between := _swapped(difference.old, difference.new):
