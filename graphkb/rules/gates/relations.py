@@ -48,7 +48,9 @@ def compare(old: str, new: str, closeness: float | None = None) -> Relation | No
         if not wording.same(one, other):
             difference = Difference.of(claim(one), claim(other))
             relation = _relation(difference, None)
-            if relation == "conflict" and any(not (word.is_light or word.is_name or word.is_aside) for word in difference.shared):
+            if relation == "conflict" and any(
+                not (word.is_light or word.is_name or word.is_aside) for word in difference.shared
+            ):
                 return relation
             if relation != "similar":
                 break
@@ -253,6 +255,8 @@ def _other_value(difference: Difference, lost: list[Word], added: list[Word], cl
     """The same subject has another name, place or tool where it can have only one."""
     if any(word.in_subject for word in lost + added) or max(len(lost), len(added)) > _LONGEST_VALUE:
         return False
+    if difference.old.tokens[lost[0].place - 1] == ",":
+        return False  # someone who is spoken to, or an item of a list
     kinds = [{lexicon.KINDS[word.key] for word in side if word.key in lexicon.KINDS} for side in (lost, added)]
     same_kind = bool(kinds[0] & kinds[1])
     named = all(any(word.is_name for word in side) for side in (lost, added))
