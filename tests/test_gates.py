@@ -85,6 +85,7 @@ def test_a_bare_value_with_a_subject_and_a_correction_are_never_chatter(kb):
     [
         ("Translations are managed in Weblate.", "translations are  managed in weblate"),
         ("We do not support IE 11", "We don’t support IE 11."),
+        ("The queue is drained every ten minutes.", "Every ten minutes, the queue is drained."),
         ("我们决定使用缓存层", "我们决定使用缓存层。"),
     ],
 )
@@ -110,6 +111,8 @@ def test_a_sure_repeat_returns_the_existing_id_under_any_tags(kb, old, new):
         ("Ask Orla", "Ask [[Orla]]"),
         ("Der Zug ist schon", "Der Zug ist schön"),
         ("I", "I?"),
+        ("Orla decided to leave on Monday", "On Monday Orla decided to leave"),
+        ("Orla calls Piet on Mondays", "On Mondays Piet calls Orla"),
     ],
 )
 def test_no_difference_that_may_matter_makes_a_sure_repeat(old, new):

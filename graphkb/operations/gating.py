@@ -9,6 +9,7 @@ from typing import cast
 from graphkb.model import keys, times
 from graphkb.model.access import GLOBAL
 from graphkb.model.rows import CLOSED_STATUSES, Node
+from graphkb.operations.workspace import Workspace
 from graphkb.rules import gates, words
 from graphkb.store import alike, search
 from graphkb.store.transaction import Transaction
@@ -19,6 +20,7 @@ _NEAREST = 4  # by meaning
 _COMPARED = 10
 _COMPARED_CHARACTERS = 2500
 _EMBEDDED = 1  # stored texts whose vectors are not at hand
+_LONGEST_EMBEDDED = 300  # characters; the time to embed a text grows with its length
 _WORTH_READING = 0.25  # share of words in common
 _WORTH_COMPARING = 0.6  # closeness
 _SHOWN = 3
@@ -52,6 +54,12 @@ def standing(note: str, old: Node, new: Node) -> gates.Relation | None:
     if decided[1:] == [_wording(old, new)] and not gates.same(old.text, new.text):
         return cast(gates.Relation, decided[0])
     return gates.compare(old.text, new.text)
+
+
+def prepare(workspace: Workspace, text: str) -> None:
+    """Does the slow part of `examine` before the write lock is taken."""
+    if len(text) <= _LONGEST_EMBEDDED:
+        workspace.store.meaning.prepare(text)
 
 
 def examine(transaction: Transaction, memory: Node) -> Verdict:
@@ -94,7 +102,7 @@ def _related(transaction: Transaction, memory: Node) -> Iterator[tuple[Node, gat
     for old, closeness in islice(_candidates(transaction, memory), _COMPARED):
         if (room := room - len(old.text)) < 0:
             return
-        if closeness is None and embedded < _EMBEDDED:
+        if closeness is None and embedded < _EMBEDDED and max(len(old.text), len(memory.text)) <= _LONGEST_EMBEDDED:
             closeness, embedded = transaction.meaning.closeness(old.text, memory.text), embedded + 1
         relation = gates.compare(old.text, memory.text, closeness)
         if relation == "conflict" or (relation and not _recurs(old, memory)):
@@ -112,7 +120,7 @@ def _candidates(transaction: Transaction, memory: Node) -> Iterator[tuple[Node, 
     found = transaction.index.read(alike.by_words, stems | set(words.tokens(names)), where, _FETCHED)
     shares = {old_id: _share(stems, _content(body.split())) for old_id, body in found.items()}
     ranked = [each for each in sorted(shares, key=lambda each: -shares[each]) if shares[each] >= _WORTH_READING]
-    close = transaction.meaning.alike(memory.text, where, _NEAREST)
+    close = transaction.meaning.alike(memory.text, where, _NEAREST) if len(memory.text) <= _LONGEST_EMBEDDED else {}
     nearest = [each for each in sorted(close, key=lambda each: -close[each]) if close[each] >= _WORTH_COMPARING]
     for old_id in dict.fromkeys([*ranked[:_SHOWN], *nearest, *ranked]):
         old = transaction.live(old_id) if old_id not in memory.replaces else None

@@ -61,8 +61,7 @@ def remember(
     # Before the write, so that a refusal creates none of the entities in `about`.
     if not (force or replaces) and (refusal := gates.refusal(text, has_subject=bool(about))):
         return Remembered(id="", status="rejected", reason=f"{refusal} To store it anyway, repeat the call with force.")
-    if len(text) <= gates.LONGEST_COMPARED:
-        workspace.store.meaning.prepare(text)
+    gating.prepare(workspace, text)
     with workspace.write("remember") as transaction:
         now, retry = transaction.now, (f"key:{key}",) if key else ()
         obsolete = [_memory_to_replace(transaction, each) for each in replaces or ()]
