@@ -48,8 +48,8 @@ def recall(memories: Memories, embeddings: str) -> Iterator[Search]:
         labels = {}
         for memory in memories:
             session = str(memory["session"]) if "session" in memory else None
-            stored = kb.remember(memory["text"], session=session, created_at=memory.get("created_at"), force=True)
-            labels[stored.id] = memory["id"]
+            stored = kb.remember(memory["text"], session=session, created_at=memory.get("created_at"))
+            labels.setdefault(stored.id, memory["id"])
         kb.reindex()
         if "keywords only" in (note := kb.recall("is the model there?").note):
             raise SystemExit(note)

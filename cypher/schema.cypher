@@ -19,7 +19,7 @@ CREATE NODE TABLE Memory (
     layer STRING,
     is_topic BOOLEAN,
     header STRING,       // a topic's links and dates
-    topic STRING,        // an entry's first topic, and its place, status, author and host there
+    topic STRING,        // an entry's topics, joined by spaces; then its place, status, and author and host
     epoch INT64,
     standing STRING,
     provenance STRING,

@@ -7,10 +7,11 @@ RETURN t.id AS id, t.title AS name, t.text AS description, t.tags AS keywords, t
        t.position AS position
 ORDER BY name, position;
 
-// name: topic_sizes
-MATCH (m:Memory)-[a:ABOUT]->(t:Entity)
-WHERE a.live AND m.epoch IS NOT NULL AND m.live_until > $now AND m.space IN $spaces
-RETURN t.id AS id, count(*) AS count, max(m.epoch) AS latest;
+// name: entry_tallies
+// Reading the names from the entries takes half as long as joining the topics.
+MATCH (m:Memory)
+WHERE m.epoch IS NOT NULL AND m.live_until > $now AND m.space IN $spaces
+RETURN m.topic AS topics, m.provenance AS provenance, count(*) AS count, max(m.epoch) AS latest;
 
 // name: entries_of
 // In the order of writing.
@@ -23,28 +24,23 @@ ORDER BY position;
 // name: all_entries
 MATCH (m:Memory)
 WHERE m.epoch IS NOT NULL AND m.live_until > $now AND m.space IN $spaces
-RETURN m.id AS id, m.topic AS topic, m.epoch AS epoch, m.standing AS status, m.tags AS tags,
-       left(m.text, 80) AS start, m.text CONTAINS '[[' AS has_links
+RETURN m.id AS id, split_part(m.topic, ' ', 1) AS topic, m.epoch AS epoch, m.standing AS status,
+       m.tags AS tags, left(m.text, 80) AS start, m.text CONTAINS '[[' AS has_links
 ORDER BY topic, epoch;
 
 // name: filed_tasks
 // Oldest first.
 MATCH (m:Memory)
 WHERE m.epoch IS NOT NULL AND lower(m.type) = 'task' AND m.live_until > $now AND m.space IN $spaces
-RETURN m.id AS id, m.topic AS topic, m.epoch AS epoch, m.standing AS status
-ORDER BY epoch, topic;
-
-// name: provenances
-MATCH (m:Memory)
-WHERE m.epoch IS NOT NULL AND m.live_until > $now AND m.space IN $spaces
-RETURN DISTINCT m.topic AS topic, m.provenance AS provenance;
+RETURN m.id AS id, m.topic AS topics, m.epoch AS epoch, m.standing AS status
+ORDER BY epoch, topics;
 
 // name: misplaced_entries
 // Their status says archived, but they were not moved.
 MATCH (m:Memory)
 WHERE m.status = 'archived' AND m.epoch IS NOT NULL AND NOT m.topic ENDS WITH '.archive'
   AND m.live_until > $now AND m.space IN $spaces
-RETURN m.topic AS topic, m.epoch AS epoch
+RETURN split_part(m.topic, ' ', 1) AS topic, m.epoch AS epoch
 ORDER BY topic, epoch;
 
 // name: links_of_entries
@@ -57,7 +53,7 @@ RETURN m.id AS id;
 MATCH (m:Memory)-[l:LINK]->(far:Memory:Entity)
 WHERE far.live_until <= $now AND l.live AND l.wanted <> ''
   AND m.epoch IS NOT NULL AND m.live_until > $now AND m.space IN $spaces
-RETURN m.topic AS topic, m.epoch AS epoch, l.wanted AS wanted
+RETURN split_part(m.topic, ' ', 1) AS topic, m.epoch AS epoch, l.wanted AS wanted
 ORDER BY topic, epoch, wanted;
 
 // name: topics_linked_from

@@ -40,7 +40,8 @@ def contents(hkb, name):
 
 def edit(root, name, old, new):
     path = root / ".hkb" / "storage" / f"{name}.md"
-    assert old in (before := path.read_text(encoding="utf-8"))
+    before = path.read_text(encoding="utf-8")
+    assert old in before
     path.write_text(before.replace(old, new), encoding="utf-8")
 
 
@@ -93,7 +94,8 @@ def test_files_saved_on_windows_read_the_same(kb, root, tmp_path, encoding):
 def test_a_rough_file_gives_what_it_can_and_says_what_it_cannot(kb, docs, door):
     folder = docs(
         {
-            ".hkb/storage/a.b.md": "stray\n>>> 200\nUnclosed\n>>> 100\n@x: y\nFirst\n<<<\n>>> 100\nTwin\n<<<\n>>> 0\nNever",
+            ".hkb/storage/a.b.md": "stray\n>>> 200\nUnclosed\n>>> 100\n@x: y\nFirst\n<<<\n"
+            ">>> 100\nTwin\n<<<\n>>> 0\nNever",
             ".hkb/storage/c.d.md": "---\nname: [oops\n---\n>>> 5\nKept",
             ".hkb/storage/e.f.md": "---\ndescription: >\n  folded\n  text\nkeywords: [no, 1.10]\n---\n",
             ".hkb/storage/README.md": "Hello",

@@ -81,6 +81,8 @@ def remember(
             about=subjects or _union(old.about for old in obsolete),
             tags=_union([tags] if tags is not None else (old.tags for old in obsolete)),
             type=type or next((old.type for old in obsolete), ""),
+            layer=next((old.layer for old in obsolete if old.layer), ""),
+            importance=next((old.importance for old in obsolete if old.layer), None),
             session=session or "",
             expires_at=dates.moment("expires", expires, now, ahead=True) if expires else None,
             created_at=dates.moment("created_at", created_at, now) if created_at else None,

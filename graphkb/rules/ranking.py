@@ -1,6 +1,7 @@
 """Orders the passages that the index offers for a query, and decides which are worth showing."""
 
 import math
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -172,31 +173,42 @@ def _normalised(scores: dict[int, float]) -> dict[int, float]:
 
 def _by_words(by_id: dict[int, Candidate], evidence: Evidence) -> tuple[dict[int, float], dict[int, float]]:
     """BM25 over weighted fields and neighbours, and the share of the whole query that each passage explains."""
-    weights, total = list(evidence.weights.values()), sum(evidence.weights.values())
-    phrases = [[f" {phrase} " for phrase in term.phrases] for term in evidence.weights]
-    lent = [term.text not in evidence.speakers for term in evidence.weights]
-    pairs = [f" {first} {second} " for first, second in pairwise(evidence.wording[:MOST_TERMS])]
-    usual_length = sum(each.body.count(" ") + 1 for each in by_id.values()) / len(by_id)
     bodies = {key: f" {each.body} " for key, each in by_id.items()}
-    counts = {key: [max(map(body.count, some)) for some in phrases] for key, body in bodies.items()}
-    scores, coverage = dict.fromkeys(by_id, 0.0), dict.fromkeys(by_id, 0.0)
-    for key, each in by_id.items():
-        stretch = 1 - LENGTH_PENALTY + LENGTH_PENALTY * (each.body.count(" ") + 1) / usual_length
-        frequencies = [count / stretch for count in counts[key]]
-        for text, weight in ((each.heading, HEADING_WEIGHT), (each.context, CONTEXT_WEIGHT)):
-            for at, some in enumerate(phrases if text else ()):
-                frequencies[at] += weight * any(phrase in f" {text} " for phrase in some)
-        for offset, share in NEIGHBOURS_WORDS.items() if each.session else ():
-            for at, count in enumerate(counts.get(evidence.neighbours.get((key, offset), 0), ())):
-                frequencies[at] += share * count * lent[at]
-        held = [(weight, frequency) for weight, frequency in zip(weights, frequencies, strict=True) if frequency]
-        if held:
-            explained = sum(weight for weight, _ in held)
-            in_order = sum(pair in bodies[key] for pair in pairs) / len(pairs) if pairs else 0
-            score = sum(weight * frequency / (frequency + SATURATION) for weight, frequency in held)
-            scores[key] = score * math.pow(explained / total, COVERAGE_POWER) * (1 + ORDER_WEIGHT * in_order)
-            coverage[key] = explained / (total + evidence.unmatched)
-    return _normalised(scores), coverage
+    lengths = {key: body.count(" ") - 1 for key, body in bodies.items()}
+    usual = sum(lengths.values()) / len(lengths)
+    stretches = {key: 1 - LENGTH_PENALTY + LENGTH_PENALTY * length / usual for key, length in lengths.items()}
+    labels = [
+        (HEADING_WEIGHT, {key: f" {each.heading} " for key, each in by_id.items() if each.heading}),
+        (CONTEXT_WEIGHT, {key: f" {each.context} " for key, each in by_id.items() if each.context}),
+    ]
+    scores, explained = dict.fromkeys(by_id, 0.0), dict.fromkeys(by_id, 0.0)
+    for term, weight in evidence.weights.items():
+        counts = _counts(term.phrases, bodies)
+        frequencies = defaultdict(float, {key: count / stretches[key] for key, count in counts.items()})
+        for share, texts in labels:
+            for key in _counts(term.phrases, texts):
+                frequencies[key] += share
+        for offset, share in NEIGHBOURS_WORDS.items() if term.text not in evidence.speakers else ():
+            for key, count in counts.items():
+                if (borrower := evidence.neighbours.get((key, -offset), 0)) in by_id:
+                    frequencies[borrower] += share * count
+        for key, frequency in frequencies.items():
+            scores[key] += weight * frequency / (frequency + SATURATION)
+            explained[key] += weight
+    total = sum(evidence.weights.values()) or 1
+    pairs = [" ".join(pair) for pair in pairwise(evidence.wording[:MOST_TERMS])]
+    in_order = Counter(key for pair in pairs for key in _counts([pair], bodies))
+    for key, share in explained.items():
+        scores[key] *= math.pow(share / total, COVERAGE_POWER) * (1 + ORDER_WEIGHT * in_order[key] / (len(pairs) or 1))
+    return _normalised(scores), {key: share / (total + evidence.unmatched) for key, share in explained.items()}
+
+
+def _counts(phrases: Sequence[str], texts: dict[int, str]) -> dict[int, int]:
+    """How often the texts that hold any of the phrases hold their commonest."""
+    found: dict[int, int] = {}
+    for phrase in (f" {each} " for each in phrases):
+        found |= {key: max(text.count(phrase), found.get(key, 0)) for key, text in texts.items() if phrase in text}
+    return found
 
 
 def _by_meaning(

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-LAYOUT = 5  # raised when the graph's or the index's schema changes; each layout has a folder of its own
+LAYOUT = 6  # raised when the graph's or the index's schema changes; each layout has a folder of its own
 
 
 class Cache:

@@ -33,7 +33,7 @@ def node_record(node: Node) -> Record:
         "layer": node.layer,
         "is_topic": node.is_topic,
         "header": json.dumps(node.fields) if node.is_topic else "",
-        "topic": entry.topic if entry else "",
+        "topic": " ".join(node.filed),
         "epoch": node.epoch,
         "standing": entry.status if entry else "",
         "provenance": json.dumps([entry.author, entry.hostname]) if entry else "",

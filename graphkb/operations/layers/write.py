@@ -50,6 +50,7 @@ def store(
     importance = score if own.importance is None else own.importance
     layer = layer or filing.layer(card, importance)
     labels = Labels(tuple(tags), round(importance, 2), own.created, own.cost or cost)
+    gating.prepare(workspace, text)
     with workspace.as_(with_global=False).write("remember") as transaction:
         now, space = transaction.now, transaction.caller.space
         file = file or filing.file(card, layer, tags, now)

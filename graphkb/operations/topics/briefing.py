@@ -46,9 +46,10 @@ def briefing(workspace: Workspace, selection: read.Selection, most: int, focus: 
         entries = [(entry, None) for entry in read.newest(view, replace(selection, status="active"), most)]
         open_, statuses = tasks.page(view, selection, topics.OPEN_STATUSES, 0, _TASKS)
         count = statuses.total()
-    signed = [json.loads(each["provenance"]) for each in view.ask("provenances") if selection.covers(each["topic"])]
+    covered = [each for each in sizes if selection.covers(each.topic.name)]
+    signed = list(map(json.loads, set[str]().union(*(each.provenances for each in covered))))
     return Briefing(
-        sorted((each for each in sizes if selection.covers(each.topic.name)), key=lambda each: -(each.latest or 0)),
+        sorted(covered, key=lambda each: -(each.latest or 0)),
         entries,
         open_[:_TASKS],
         count,

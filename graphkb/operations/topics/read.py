@@ -1,6 +1,7 @@
 """Reading topics and their entries."""
 
 import json
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from graphkb.model.topics import Entry, Topic
 from graphkb.operations import filing
 from graphkb.operations.results import listing
 from graphkb.store import search
+from graphkb.store.engine import Record
 from graphkb.store.view import View
 
 
@@ -19,6 +21,7 @@ class Sized(NamedTuple):
     topic: Topic
     entries: int
     latest: int | None
+    provenances: set[str]  # each is an author and a host, as JSON
 
 
 @dataclass(frozen=True)
@@ -85,8 +88,16 @@ def by_id(view: View) -> dict[str, Topic]:
 
 
 def sized(view: View) -> list[Sized]:
-    sizes = {each["id"]: (each["count"], each["latest"]) for each in view.ask("topic_sizes")}
-    return [Sized(each, *sizes.get(topic_id, (0, None))) for topic_id, each in by_id(view).items()]
+    tallies: defaultdict[str, list[Record]] = defaultdict(list)
+    for tally in view.ask("entry_tallies"):
+        for name in tally["topics"].split():
+            tallies[name].append(tally)
+
+    def size(topic: Topic, some: list[Record]) -> Sized:
+        latest = max((each["latest"] for each in some), default=None)
+        return Sized(topic, sum(each["count"] for each in some), latest, {each["provenance"] for each in some})
+
+    return [size(each, tallies[each.name]) for each in by_id(view).values()]
 
 
 def entries(view: View, of: Node, selection: Selection | None = None, last: int = 0) -> list[Entry]:

@@ -14,7 +14,7 @@ from graphkb.store import preferences, search
 from graphkb.store.fragments import Scope
 from graphkb.store.view import View
 
-_POOL = 150  # whatever the page, so that pages follow on from each other
+_POOL = 100  # whatever the page, so that pages follow on from each other
 _ANCHORED_HITS = 10
 _SNIPPET = 200
 

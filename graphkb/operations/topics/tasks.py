@@ -77,7 +77,7 @@ def page(view: View, selection: read.Selection, statuses: Collection[str] | None
     found = [
         each
         for each in view.ask("filed_tasks")
-        if selection.covers(each["topic"]) and (statuses is None or each["status"] in statuses)
+        if any(map(selection.covers, each["topics"].split())) and (statuses is None or each["status"] in statuses)
     ]
     shown = read.nodes(view, (each["id"] for each in found[offset : offset + most]))
     return Page(list(map(selection.entry, shown)), Counter(each["status"] for each in found))

@@ -15,7 +15,7 @@ from graphkb.store.index import Index
 from graphkb.store.search import Filter, allowed, tagged
 
 _BATCH = 10_000
-_COMPARED = 3_000  # beyond so many, the signs of the vectors choose which are compared in full
+_COMPARED = 2_000  # beyond so many, the signs of the vectors choose which are compared in full
 
 _COLUMNS = {"id": "i8", "space": "i8", "time": "i8", "kind": "u1", "layered": "?", "length": "f4"}
 
@@ -116,14 +116,14 @@ class Matrix:
         self._waiting = {}
         self._rows = {name: numpy.zeros(expected, kind) for name, kind in _COLUMNS.items()}
         self._rows["values"] = numpy.zeros((expected, self._width), "i1")
-        self._rows["signs"] = numpy.zeros((expected, -(-self._width // 64)), "u8")
+        self._rows["signs"] = numpy.zeros((expected, -(-self._width // 64)), "u8", order="F")
 
     def _append(self, passages: list[tuple[int, ...]]) -> None:
         start, end = self._count, self._count + len(passages)
         *columns, digests = zip(*passages, strict=True)
         for name, old in self._rows.items():
             if len(old) < end:
-                self._rows[name] = numpy.zeros((end + end // 4 + 64, *old.shape[1:]), old.dtype)
+                self._rows[name] = numpy.zeros((end + end // 4 + 64, *old.shape[1:]), old.dtype, "F" if name == "signs" else "C")
                 self._rows[name][:start] = old[:start]
         for name, column in zip(_COLUMNS, columns, strict=False):
             self._rows[name][start:end] = column
@@ -155,8 +155,9 @@ class Matrix:
     def _likeliest(self, vector: Vector, rows: NDArray[numpy.intp], most: int) -> NDArray[numpy.intp]:
         if len(rows) <= most:
             return rows
-        differing = numpy.bitwise_count(self._rows["signs"][: self._count] ^ self._signs(vector[None], 1.0))
-        distances = sum((column.astype("u2") for column in differing.T), numpy.zeros(self._count, "u2"))
+        distances = numpy.zeros(self._count, "u2")
+        for column, signs in zip(self._rows["signs"].T, self._signs(vector[None], 1.0)[0], strict=True):
+            distances += numpy.bitwise_count(column[: self._count] ^ signs)
         return rows[numpy.argpartition(distances[rows], most)[:most]]
 
     def _cosines(self, vector: Vector, rows: NDArray[numpy.intp]) -> Vector:
