@@ -22,6 +22,10 @@ def occupied(connection: sqlite3.Connection, among: Collection[Space], now: int)
     return [space for space in among if connection.execute(query, (space.key, now)).fetchone()]
 
 
+def passages(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("SELECT passages FROM progress").fetchone()[0])
+
+
 def ids(connection: sqlite3.Connection, key: str) -> list[str]:
     return [found for (found,) in connection.execute("SELECT id FROM keys WHERE key = ?", (key,))]
 

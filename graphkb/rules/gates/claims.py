@@ -19,6 +19,7 @@ _PHRASE = re.compile(rf"\b(?=\w)(?:{'|'.join(f'({each})' for each in lexicon.PHR
 _READINGS = list(lexicon.PHRASES.values())
 _JAPANESE_NEGATION = re.compile("ません|ない")
 _UNSPACED_WEEKDAY = re.compile("|".join(lexicon.UNSPACED_WEEKDAYS))
+_ACRONYMS = re.compile(r"\b([A-Z]{2,})s\b")
 _DASH = re.compile(r" [-–—]+ |—")
 _IDENTIFIER = re.compile(r"[./_:@\\#\d]|^-")
 _PARTICLES = ("in", "out", "on", "off", "through", "back", "only")  # "opt-in" is one word
@@ -115,6 +116,7 @@ def _tokens(text: str) -> Iterator[str]:
     prepared = _UNSPACED_WEEKDAY.sub(
         lambda found: f" {lexicon.UNSPACED_WEEKDAYS[found[0]]} ", _DASH.sub(", ", prepared)
     )
+    prepared = _ACRONYMS.sub(r"\1", prepared)
     for token in re.findall(_TOKEN, _PHRASE.sub(lambda found: _READINGS[(found.lastindex or 1) - 1], prepared)):
         whole = _IDENTIFIER.search(token) or token.rpartition("-")[2] in _PARTICLES
         yield from [token] if whole else token.split("-")

@@ -22,6 +22,9 @@ PHRASES = {
     "instead of|rather than|in place of|as opposed to": "insteadof",
     "due to|because of|owing to|caused by|result(?:s|ed)? (?:of|from|in)|c[ao]mes? down to|led to": "cause",
     "(?:has|have|needs?|ought) to|(?:is|are) (?:required|supposed) to": "must",
+    "(?<=[a-z]{2}ed )using": "with",
+    "(?:(?:re)?written|implemented|coded|developed) in|built (?:using|on top of)": "built with",
+    "(?:a|one) single": "1",
     "at most|no more than|not more than|up to|not exceed": "maximum",
     "at least|no less than|no fewer than": "minimum",
     "(?:please )?(?:note|remember|keep in mind) that|for the record|by the way|make sure(?: to| that)?": "",
@@ -160,7 +163,8 @@ EVENTS = _set(
 MANY = _keys(
     """like dislike support include allergic speak know play own have has visit enjoy accept offer collect learn study
     read watch eat drink need depend integrate expose export import provide sell teach cover maintain review attend
-    contribute interested friend available translate contain monitor track follow want grow handle test compatible"""
+    contribute interested friend available translate contain monitor track follow want grow handle test compatible
+    crash fail appear good"""
 )
 # What only one does or is at a time.
 ROLES = _keys(

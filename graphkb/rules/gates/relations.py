@@ -18,6 +18,8 @@ LONGEST_COMPARED = 1000  # characters; longer texts are only checked for exact r
 PARAPHRASE = 0.8  # the closeness at which differently built sentences say the same
 SYNONYM = 0.93  # and at which sentences that differ only in a word do
 RIVALS = 0.75  # and at which two things that are used in the same way are alternatives
+REVALUED = 0.68  # and at which differently built sentences do but for a number
+ALTERNATIVES = 0.5  # and at which two ways of doing one thing are
 UNRELATED = 0.6  # below this, shared words are a coincidence
 _LONGEST_VALUE = 3  # words
 _LONGEST_SWAPPED = 40  # tokens
@@ -30,6 +32,8 @@ _RANKING = frozenset(("over", "than", "insteadof", "not", "before", "after", "re
 _TENSES = (frozenset(("was", "were")), frozenset(("will",)))
 _WORK, _CHOOSING = lexicon.key("work"), (lexicon.key("use"), lexicon.key("prefer"))
 _CHOSEN = lexicon.ATTRIBUTES | set(map(lexicon.key, ("need", "minimum", "maximum")))
+_MEANS = frozenset(("with", "by", "via", "through", "from"))
+_HAS = frozenset(("has", "have"))
 _DEFINITE = (("the",), ("our",), ("my",))
 _IS = lexicon.COPULAS | lexicon.FOREIGN_COPULAS | {":", "="}
 
@@ -129,6 +133,7 @@ def _contradicts(difference: Difference, closeness: float | None) -> bool:
         _other_quantity(difference, lost, added, closeness)
         or _other_holder(difference, lost, added)
         or _other_value(difference, lost, added, closeness)
+        or _other_way(difference, lost, added, closeness)
     )
 
 
@@ -150,6 +155,9 @@ def _sets_aside(difference: Difference) -> bool:
     if old.negated or not (rejected - kept) & stated or not kept - stated:
         return False
     strangers = [word for word in difference.lost if word.in_subject and not word.is_aside]
+    is_named = any(word.is_name and word.is_rejected and word.key in stated for word in new.words)
+    if is_named and any(word.key in lexicon.ATTRIBUTES for word in strangers):
+        return True  # "the framework is X", and then anything at all "instead of X"
     if strangers and any(word.in_subject for word in difference.added):
         return False
     return len(difference.lost) <= 1 + len(kept & stated)
@@ -169,6 +177,8 @@ def _denies(difference: Difference, lost: list[Word], added: list[Word], closene
         return False
     if any(word.in_subject and _is_exact(word) for word in lost + added) or difference.weight < 1:
         return False
+    if lost and added and all(word.key in lexicon.ATTRIBUTES for word in lost + added):
+        return True  # a dark mode, and a light theme
     if lost and added:
         exact = difference.changes_topic or any(map(_is_exact, lost + added))
         return not (exact or difference.in_place) and (closeness or 0) >= PARAPHRASE and len(lost + added) <= 3
@@ -205,7 +215,7 @@ def _other_quantity(difference: Difference, lost: list[Word], added: list[Word],
         return False
     if lost and added:
         apart = any(word.in_subject for word in lost) and any(word.in_subject for word in added)
-        close = closeness >= PARAPHRASE if closeness is not None else difference.weight >= len(rest) + 1
+        close = closeness >= REVALUED if closeness is not None else difference.weight >= len(rest) + 1
         return close and not (apart or difference.in_place)
     if any(word.in_subject for word in rest) and _verb_of(difference.old) == _verb_of(difference.new):
         return False
@@ -279,7 +289,10 @@ def _other_value(difference: Difference, lost: list[Word], added: list[Word], cl
     purpose = any(word.place > lost[-1].place and word.after != lost[-1].after for word in difference.shared)
     if verb in _CHOOSING and not lost[0].after and difference.in_place:
         part = any(word.in_subject and not word.is_light for word in difference.shared)
-        return purpose or (part and (named or (closeness or 0) >= RIVALS) and not all(kinds))
+        is_an_attribute = any(
+            word.key in lexicon.ATTRIBUTES and word.place > lost[-1].place for word in difference.shared
+        )
+        return purpose or is_an_attribute or (part and (named or (closeness or 0) >= RIVALS) and not all(kinds))
     attribute = any(word.key in lexicon.ATTRIBUTES and word.place < lost[0].place for word in difference.shared)
     if named and difference.in_place:
         return purpose or old.verb != 0 or old.tokens[0].endswith("s")  # two orders can both be followed
@@ -297,6 +310,33 @@ def _other_value(difference: Difference, lost: list[Word], added: list[Word], cl
         return difference.in_place and (attribute or akin) and not _spans_phrases(lost)
     manner = lost[0].after in ("by", "through", "via", "with", "from") and _verb_of(old) in _IS
     return difference.in_place and (verb in lexicon.SOLE_OBJECT or (manner and not _spans_phrases(lost)))
+
+
+def _other_way(difference: Difference, lost: list[Word], added: list[Word], closeness: float | None) -> bool:
+    """The same is said of the same thing, but for where or how. Unless the verb is known to take many, it takes one."""
+    old, new = difference.old, difference.new
+    if any(word.in_subject for word in lost) and any(word.in_subject for word in added):
+        return False
+    lost, added = ([word for word in side if not word.in_subject] for side in (lost, added))
+    if not (
+        old.english and lost and added and any(word.in_subject and not word.is_light for word in difference.shared)
+    ):
+        return False
+    if any(len(side) > _LONGEST_VALUE or _spans_phrases(side) for side in (lost, added)):
+        return False
+    said = [word.key for word in difference.shared if not word.in_subject]
+    takes_many = not lexicon.MANY.isdisjoint(said) and not (_verb_of(old) in _IS and lost[0].after == "from")
+    if any(word.quantity for word in lost + added) or takes_many or _verb_of(old) in _HAS:
+        return False
+    kinds = [{lexicon.KINDS[word.key] for word in side if word.key in lexicon.KINDS} for side in (lost, added)]
+    if (all(kinds) and kinds[0].isdisjoint(kinds[1])) or (closeness is not None and closeness < ALTERNATIVES):
+        return False
+    if new.announces_change and not old.announces_change:
+        return added[0].after in (*_PLACES, *_MEANS, lost[0].after)
+    links = {lost[0].after, added[0].after}
+    if links <= _PLACES - {"to", "as"} | _MEANS and (said or links <= _PLACES or links <= _MEANS):
+        return bool(said) or all(any(word.is_name for word in side) for side in (lost, added))
+    return difference.in_place and links == {""} and not set(_CHOOSING).isdisjoint(said)
 
 
 def _spans_phrases(some: list[Word]) -> bool:

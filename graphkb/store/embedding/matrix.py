@@ -123,7 +123,9 @@ class Matrix:
         *columns, digests = zip(*passages, strict=True)
         for name, old in self._rows.items():
             if len(old) < end:
-                self._rows[name] = numpy.zeros((end + end // 4 + 64, *old.shape[1:]), old.dtype, "F" if name == "signs" else "C")
+                self._rows[name] = numpy.zeros(
+                    (end + end // 4 + 64, *old.shape[1:]), old.dtype, "F" if name == "signs" else "C"
+                )
                 self._rows[name][:start] = old[:start]
         for name, column in zip(_COLUMNS, columns, strict=False):
             self._rows[name][start:end] = column

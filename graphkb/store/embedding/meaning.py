@@ -13,7 +13,7 @@ from filelock import Timeout
 
 from graphkb import config
 from graphkb.errors import StorageError
-from graphkb.store import search
+from graphkb.store import lookups, search
 from graphkb.store.cache import Cache
 from graphkb.store.embedding import loading
 from graphkb.store.index import Index, Progress
@@ -29,6 +29,7 @@ _NICENESS = 10
 _SMALL_BACKLOG = 48  # a search embeds so many passages itself
 _CATCH_UP_SECONDS = 2  # the first search in a process takes on a larger backlog, since a command has no other chance
 _DOWNLOAD_SECONDS = 600
+_QUICKLY_FOLLOWED = 1000  # passages
 
 log = logging.getLogger("graphkb")
 
@@ -106,6 +107,10 @@ class Meaning:
         self.start()
         if model := self._reader_of(text):
             model.embed(text)
+            if self._is_followed or self._index.read(lookups.passages) <= _QUICKLY_FOLLOWED:
+                with suppress(StorageError), self._vectors(model) as matrix:
+                    if matrix.backlog == 1:  # most likely the last write, whose vector is at hand
+                        matrix.fill(1)
 
     def closeness(self, first: str, second: str) -> float | None:
         model = self._reader_of(first) and self._reader_of(second)
