@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import memory_texts, node
 
@@ -240,3 +240,48 @@ def test_likely_repeats_are_merged_in_bulk_into_the_fullest_and_can_be_restored(
     assert (kept.text, sorted(node(kb, kept.id).tags)) == (texts[2], ["t0", "t1", "t2"])
     kb.update(first.id, restore=1)
     assert texts[0] in memory_texts(kb)
+
+
+PIECES = [
+    *"-.,;:!?/$%#_'’=<> \n",
+    *[
+        "not",
+        "no",
+        "by",
+        "from",
+        "instead",
+        "of",
+        "is",
+        "the",
+        "was",
+        "5",
+        "1",
+        "May",
+        "at",
+        "in",
+        "Ann",
+        "uses",
+        "and",
+        "to",
+        "不",
+        "ß",
+        "é",
+    ],
+    "--",
+    "…",
+]
+SOUP = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=12)
+
+
+@given(SOUP, SOUP, SOUP, st.sampled_from([" ", "", "-"]), st.none() | st.floats(0, 1))
+@settings(max_examples=400)
+def test_no_text_trips_the_rules(shared, one, other, glue, closeness):
+    old, new = glue.join(shared + one), glue.join(shared + other)
+    assert gates.compare(old, new, closeness) in (None, "same", "similar", "conflict")
+    assert isinstance(gates.refusal(new), str)
+
+
+def test_a_fault_in_the_rules_does_not_cost_the_write(kb, monkeypatch):
+    kb.remember("The port is 80")
+    monkeypatch.setattr(gates, "compare", lambda *_: [][0])
+    assert kb.remember("The port is 443").status == "stored"

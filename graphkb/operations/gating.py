@@ -1,6 +1,7 @@
 """How a new memory stands to those already stored. Every door that screens its writes asks here."""
 
 import hashlib
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -26,6 +27,8 @@ _WORTH_COMPARING = 0.6  # closeness
 _SHOWN = 3
 
 _STOP_STEMS = frozenset(map(words.stem, words.STOP_WORDS))
+
+log = logging.getLogger("graphkb")
 
 
 @dataclass
@@ -104,7 +107,11 @@ def _related(transaction: Transaction, memory: Node) -> Iterator[tuple[Node, gat
             return
         if closeness is None and embedded < _EMBEDDED and max(len(old.text), len(memory.text)) <= _LONGEST_EMBEDDED:
             closeness, embedded = transaction.meaning.closeness(old.text, memory.text), embedded + 1
-        relation = gates.compare(old.text, memory.text, closeness)
+        try:
+            relation = gates.compare(old.text, memory.text, closeness)
+        except Exception:  # a text that trips the rules must still be stored
+            log.exception("A new memory could not be compared with %s", old.id)
+            continue
         if relation == "conflict" or (relation and not _recurs(old, memory)):
             yield old, relation
 

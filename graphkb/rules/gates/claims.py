@@ -78,7 +78,7 @@ class Claim:
 
 @lru_cache(maxsize=2048)
 def claim(text: str) -> Claim:
-    written = list(_tokens(text))
+    written = list(filter(None, _tokens(text)))
     tokens = [words.lower(token) for token in written]
     foreign = sum(token in _FOREIGN_ONLY or not token.isascii() for token in tokens if token.isalpha())
     foreign += tokens[:1] == ["o"]
