@@ -23,8 +23,6 @@ import graphkb
 Memories = list[dict[str, Any]]
 Search = Callable[[str], list[str]]
 
-TUNED_ON = ("26", "30", "41")
-
 
 @contextmanager
 def bm25(memories: Memories) -> Iterator[Search]:
@@ -68,11 +66,11 @@ def locomo(folder: Path, only: list[str], methods: dict[str, Any]) -> None:
                     first = next((1 / at for at, each in enumerate(found, 1) if each in evidence), 0)
                     shares = (len(evidence.intersection(found[:most])) / len(evidence) for most in (10, 5))
                     score = (*shares, first)
-                    for group in ("tuning" if file.stem in TUNED_ON else "held out", "all"):
+                    for group in (file.stem, "all"):
                         scores.setdefault(group, []).append(score)
         for group, some in sorted(scores.items()):
             means = "  ".join(f"{statistics.mean(column):.3f}" for column in zip(*some, strict=True))
-            print(f"  {method:15} {group:9} {len(some):4} questions  {means}", flush=True)
+            print(f"  {method:15} {group:4} {len(some):4} questions  {means}", flush=True)
 
 
 def notes(only: list[str], methods: dict[str, Any]) -> None:

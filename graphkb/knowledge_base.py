@@ -30,6 +30,7 @@ from graphkb.operations.open_nodes import open_nodes
 from graphkb.operations.overview import overview
 from graphkb.operations.recall import recall
 from graphkb.operations.remember import remember
+from graphkb.operations.topics.handle import Topics
 from graphkb.operations.update import update
 from graphkb.operations.visualize import visualize
 from graphkb.operations.workspace import Workspace
@@ -116,6 +117,11 @@ class KnowledgeBase(Explorer):
     ingest = _method(ingest)
     lint = _method(lint)
 
+    @property
+    def topics(self) -> Topics:
+        """This project's topics: dated entries by subject, with briefings and context cut to a budget."""
+        return Topics(self._workspace.as_(with_global=False))
+
     def in_project(self, project: str) -> Self:
         """Another project of the same store. Closing either closes both."""
         return type(self)(self._workspace.in_project(project))
@@ -137,7 +143,8 @@ class KnowledgeBase(Explorer):
         return detect.import_store(self._workspace, path)
 
     def export(self, folder: str | os.PathLike[str], format: str = "markdown") -> Written:
-        """Write this project and `global` as a `markdown` wiki or as `graphml`, or the whole store as `jsonl`."""
+        """Write this project and `global` as a `markdown` wiki or as `graphml`, its topics as `hyperkb`, or the
+        whole store as `jsonl`."""
         return export(self._workspace, folder, format)
 
     def export_obsidian(

@@ -65,3 +65,8 @@ def test_a_question_that_shares_one_word_gets_a_few_hits_marked_as_weak(kb):
         kb.remember(f"Server {number} is painted grey", force=True)
     reply = kb.recall("who painted the ceiling of the Sistine Chapel?")
     assert (len(reply.hits), reply.omitted, reply.note) == (3, 0, "These are weak matches.")
+
+
+def test_irregular_forms_find_each_other(kb):
+    kb.remember("Orla won the raffle and bought mice")
+    assert [len(texts(kb, query)) for query in ("win", "buying", "mouse", "lose")] == [1, 1, 1, 0]

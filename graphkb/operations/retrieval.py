@@ -14,6 +14,7 @@ from graphkb.store.view import View
 _NEAREST = 100
 _POOL = 80  # nodes found by their words, whatever the limit, so that a short list is the top of a long one
 _SEEDS = 30  # of each kind; their neighbours in a session become candidates too
+_BESIDE = 2  # on either side
 _FOLLOWED = 2  # the best hits, and the named entities, whose links are followed
 _LINKS = 30
 _STRANGENESS = 0.15  # taken off the closeness to a query that the model had to spell out
@@ -123,7 +124,9 @@ def _widened(
     # One word looks something up, and what stands beside it is no answer.
     if len(evidence.wording) > 1 and (turns := [each.id for each in candidates if each.session]):
         neighbours = view.index.read(surroundings.neighbours, turns, view.now)
-        candidates = _adding(view, candidates, [other for (key, _), other in neighbours.items() if key in seeds], where)
+        beside = (other for (key, offset), other in neighbours.items() if key in seeds and abs(offset) <= _BESIDE)
+        known, candidates = len(candidates), _adding(view, candidates, beside, where)
+        neighbours |= view.index.read(surroundings.neighbours, [each.id for each in candidates[known:]], view.now)
         evidence = replace(evidence, neighbours=neighbours)
     if near:
         usual = sorted(near.nearest.values())

@@ -47,7 +47,7 @@ def find(query: str, now: int) -> Span | None:
             except (ValueError, OverflowError, OSError):  # such as 31 February, which is then just words
                 continue
             rest = f"{query[: match.start()]} {query[match.end() :]}"
-            return Span(start, end, rest, relative=read is not _calendar_date)
+            return Span(start, end, rest, relative=read not in (_calendar_date, _between))
     return None
 
 
@@ -118,7 +118,36 @@ def _calendar_date(match: re.Match[str], now: datetime) -> Range:
     return start, _shift(start, "day" if day else "month" if name else "year", 1)
 
 
+def _between(match: re.Match[str], now: datetime) -> Range:
+    """The year may be given only once, at the end."""
+
+    def read(written: str) -> Span:
+        moment = times.from_datetime(now)
+        if found := find(f"on {written}", moment) or find(f"in {written}", moment):
+            return found
+        raise ValueError(written)
+
+    last = read(match["last"])
+    year = "" if re.search(_YEAR, match["first"]) else f" {times.to_datetime(last.start).astimezone().year}"
+    if (first := read(match["first"] + year)).start > last.start:
+        raise ValueError(match[0])
+    return times.to_datetime(first.start), times.to_datetime(last.end)
+
+
+def _week_of_month(match: re.Match[str], now: datetime) -> Range:
+    start, end = _calendar_date(match, now)
+    which = match["which"].lower()
+    first = end - timedelta(days=7) if which == "last" else start + timedelta(weeks=_ORDINALS.index(which))
+    return first, first + timedelta(days=7)
+
+
+_ORDINALS = ("first", "second", "third", "fourth")
+_DATES = rf"{_YEAR}-\d\d-\d\d|(?:{_DAY}(?: of)? {_MONTH}|{_MONTH} {_DAY}|{_MONTH})(?:,? {_YEAR})?"
+_ANY_DATE = re.sub(r"\?P<\w+>", "?:", _DATES)
+
 _READERS: list[tuple[str, Callable[[re.Match[str], datetime], Range]]] = [
+    (rf"(?:between|from) (?P<first>{_ANY_DATE}) (?:and|to|until) (?P<last>{_ANY_DATE})", _between),
+    (rf"(?P<which>{'|'.join(_ORDINALS)}|last) week (?:of|in) {_MONTH}(?:,? {_YEAR})?", _week_of_month),
     (r"(?:the )?day before yesterday", lambda _, now: _period(now, "day", -2)),
     (r"yesterday(?:['’]s| morning| afternoon| evening)?|last night", lambda _, now: _period(now, "day", -1)),
     (r"today(?:['’]s)?|tonight|this (?:morning|afternoon|evening)", lambda _, now: _period(now, "day", 0)),

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from graphkb.model.times import DAY
-from graphkb.rules import dates, words
+from graphkb.rules import dates, sessions, words
 from graphkb.rules.passages import Passage
 from graphkb.rules.terms import MOST_TERMS, Term
 
@@ -27,19 +27,26 @@ CLOSE = 0.35
 FAR = 0.1
 
 # Sessions. A reply often leaves its subject unsaid, so a memory borrows from those around it: offset, and share.
-NEIGHBOURS_WORDS = {-2: 0.15, -1: 0.4, 1: 0.25, 2: 0.15}
-NEIGHBOURS_MEANING = {-1: 0.3, 1: 0.1}
-OWN_MEANING = 0.7  # with its neighbours', about as much as a memory that stands alone
+NEIGHBOURS_WORDS = {-4: 0.05, -3: 0.08, -2: 0.15, -1: 0.35, 1: 0.2, 2: 0.12, 3: 0.05, 4: 0.05}
+NEIGHBOURS_MEANING = {-2: 0.25, -1: 0.25, 1: 0.15}
+OWN_MEANING = 0.5  # with its neighbours', about as much as a memory that stands alone
+REPLY_WEIGHT = 0.2  # of the score of the question before it
 SESSION_WEIGHT = 0.35  # of the best score in the same session
 
 # The best score is now 1, and these come on top.
 NAMED_BONUS = 0.5  # for having the whole query as a name or title
 SUBJECT_BONUS = 0.4  # for being about, or said by, the one whom the query names
+OTHER_SPEAKER_BONUS = 0.2  # for being said by one whom it names after another
 RELATED_BONUS = 0.15  # for being, or being about, something linked to that one
 IN_SPAN_BONUS = 0.3  # for being written when the query says
-NEAR_SPAN_BONUS = 0.3  # and for being written then or soon after, since things are told after they happen
+NEAR_SPAN_BONUS = 0.4  # and for being written then or soon after, since things are told after they happen
 NEAR_SPAN = (DAY, 7 * DAY)
-TELLS_TIME_BONUS = 0.15  # for naming a time, when the query asks when
+TELLS_TIME_BONUS = 0.2  # for naming a time, when the query asks when
+# Most turns of a conversation only react. Those that tell something tend to open it, or to name a thing or a time.
+OPENING_BONUS = 0.12
+NAMING_BONUS = 0.08
+DATING_BONUS = 0.05
+ASKING_BONUS = -0.06
 LINK_SHARE = 0.35  # of a best hit's score, shared out among the nodes that it is linked to
 
 # Gentle factors, which settle near ties.
@@ -89,7 +96,7 @@ class Evidence:
     span: dates.Span | None = None
     asks_when: bool = False
     lists_keywords: bool = False  # not a sentence, and each word is somewhere: any one of them is an answer
-    speakers: Collection[str] = ()
+    speakers: Sequence[str] = ()  # in the order in which it names them
     # By node id.
     named: Collection[str] = ()
     subjects: Collection[str] = ()
@@ -124,7 +131,7 @@ def rank(candidates: Sequence[Candidate], evidence: Evidence) -> Ranking:
         trust = math.pow(coverage[max(scores, key=scores.__getitem__)], BEST_COVERAGE_POWER)
         meaning = _by_meaning(by_id, evidence.closeness, evidence, scores)
         scores = {each: trust * scores[each] + MEANING_WEIGHT * meaning[each] for each in by_id}
-    scores = _normalised(_with_sessions(by_id, scores))
+    scores = _normalised(_with_sessions(by_id, scores, evidence))
     scored = [
         Scored((scores[key] + _bonus(each, evidence, scores[key])) * _factor(each, evidence.now), each)
         for key, each in by_id.items()
@@ -182,20 +189,22 @@ def _by_words(by_id: dict[int, Candidate], evidence: Evidence) -> tuple[dict[int
         (CONTEXT_WEIGHT, {key: f" {each.context} " for key, each in by_id.items() if each.context}),
     ]
     scores, explained = dict.fromkeys(by_id, 0.0), dict.fromkeys(by_id, 0.0)
-    for term, weight in evidence.weights.items():
+    # A speaker's name is in all that they say, and in much that is said to them, so it is no evidence by itself.
+    weights = {term: weight for term, weight in evidence.weights.items() if term.text not in evidence.speakers}
+    for term, weight in (weights := weights or dict(evidence.weights)).items():
         counts = _counts(term.phrases, bodies)
         frequencies = defaultdict(float, {key: count / stretches[key] for key, count in counts.items()})
         for share, texts in labels:
             for key in _counts(term.phrases, texts):
                 frequencies[key] += share
-        for offset, share in NEIGHBOURS_WORDS.items() if term.text not in evidence.speakers else ():
+        for offset, share in NEIGHBOURS_WORDS.items() if evidence.neighbours else ():
             for key, count in counts.items():
                 if (borrower := evidence.neighbours.get((key, -offset), 0)) in by_id:
                     frequencies[borrower] += share * count
         for key, frequency in frequencies.items():
             scores[key] += weight * frequency / (frequency + SATURATION)
             explained[key] += weight
-    total = sum(evidence.weights.values()) or 1
+    total = sum(weights.values()) or 1
     pairs = [" ".join(pair) for pair in pairwise(evidence.wording[:MOST_TERMS])]
     in_order = Counter(key for pair in pairs for key in _counts([pair], bodies))
     for key, share in explained.items():
@@ -223,31 +232,48 @@ def _by_meaning(
         around = ((evidence.neighbours.get((key, offset), 0), share) for offset, share in NEIGHBOURS_MEANING.items())
         return OWN_MEANING * (own[key] + sum(share * own.get(other, 0) for other, share in around))
 
-    alone = {key for key in by_id if (key, -1) not in evidence.neighbours and (key, 1) not in evidence.neighbours}
-    return {key: own[key] if key in alone else among_neighbours(key) for key in by_id}
+    return {key: among_neighbours(key) if _has_neighbours(key, evidence) else own[key] for key in by_id}
 
 
-def _with_sessions(by_id: dict[int, Candidate], scores: dict[int, float]) -> dict[int, float]:
+def _with_sessions(by_id: dict[int, Candidate], scores: dict[int, float], evidence: Evidence) -> dict[int, float]:
     """A passage outside any session is a session of its own. One that matches in no way gains nothing."""
     best: dict[int, float] = {}
     for key, each in by_id.items():
         best[each.session or key] = max(best.get(each.session or key, 0), scores[key])
-    return {
-        key: scores[key] and scores[key] + SESSION_WEIGHT * best[each.session or key] for key, each in by_id.items()
-    }
+
+    def gain(key: int, each: Candidate) -> float:
+        before = by_id.get(evidence.neighbours.get((key, -1), 0))
+        asked = scores[before.id] if before and "?" in before.passage.text else 0
+        return SESSION_WEIGHT * best[each.session or key] + REPLY_WEIGHT * asked
+
+    return {key: scores[key] and scores[key] + gain(key, each) for key, each in by_id.items()}
 
 
 def _is_subject(candidate: Candidate, evidence: Evidence) -> bool:
     return candidate.node in evidence.subjects or candidate.speaker in evidence.speakers
 
 
+def _has_neighbours(key: int, evidence: Evidence) -> bool:
+    return (key, -1) in evidence.neighbours or (key, 1) in evidence.neighbours
+
+
+def _standing(candidate: Candidate, evidence: Evidence) -> float:
+    if candidate.node in evidence.subjects or candidate.speaker in evidence.speakers[:1]:
+        return SUBJECT_BONUS
+    if candidate.speaker in evidence.speakers:
+        return OTHER_SPEAKER_BONUS
+    return RELATED_BONUS * (candidate.node in evidence.related)
+
+
 def _bonus(candidate: Candidate, evidence: Evidence, score: float) -> float:
     bonus = NAMED_BONUS * (candidate.node in evidence.named)
     if score:
-        bonus += (
-            SUBJECT_BONUS if _is_subject(candidate, evidence) else RELATED_BONUS * (candidate.node in evidence.related)
-        )
-        bonus += TELLS_TIME_BONUS * (evidence.asks_when and not _TIME_WORDS.isdisjoint(candidate.body.split()))
+        tells_time = not _TIME_WORDS.isdisjoint(candidate.body.split())
+        bonus += _standing(candidate, evidence) + TELLS_TIME_BONUS * (evidence.asks_when and tells_time)
+        if candidate.speaker and _has_neighbours(candidate.id, evidence):
+            text = candidate.passage.text
+            bonus += OPENING_BONUS * ((candidate.id, -1) not in evidence.neighbours) + DATING_BONUS * tells_time
+            bonus += NAMING_BONUS * sessions.names_something(text) + ASKING_BONUS * ("?" in text)
     if span := evidence.span:
         bonus += IN_SPAN_BONUS * (span.start <= candidate.time < span.end)
         bonus += NEAR_SPAN_BONUS * (span.start - NEAR_SPAN[0] <= candidate.time < span.end + NEAR_SPAN[1])

@@ -11,6 +11,8 @@ LEAST_TURNS = 3  # a label that begins fewer memories is a heading, not a speake
 _LABEL = re.compile(r"\s*(?:\[[^\]\n]{1,40}\]\s*)?\**([^\W\d][\w.'’-]{0,30}(?: [\w.'’-]{1,30}){0,2})\**:\**\s")
 _WORD = re.compile(r"\w(?:[\w.'’+#]*[\w+#])?")
 _POSSESSIVE = re.compile(r"['’]s$")
+# A capital within a sentence, though not after a comma or a greeting, where it is someone being addressed.
+_NAME_IN_PASSING = re.compile(r"(?<=[a-z] )(?<![Hh]ey )(?<![Hh]i )(?<![Tt]hanks )(?<![Hh]ello )[\"“]?[A-Z][a-z]")
 _NAME_WORDS = 4
 _MOST_WORDS = 60
 
@@ -23,6 +25,10 @@ def speaker(text: str) -> str | None:
 def spoken(text: str) -> str:
     """A line of a transcript without its speaker."""
     return text[found.end() :] if (found := _LABEL.match(text)) else text
+
+
+def names_something(text: str) -> bool:
+    return _NAME_IN_PASSING.search(spoken(text)) is not None
 
 
 def possible_names(query: str) -> list[str]:

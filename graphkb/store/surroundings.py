@@ -3,7 +3,6 @@
 import json
 import sqlite3
 from collections.abc import Collection
-from itertools import combinations
 
 from graphkb.model import keys
 from graphkb.rules.sessions import LEAST_TURNS
@@ -11,19 +10,18 @@ from graphkb.store.search import Filter
 
 _BESIDE = """(SELECT json_group_array(id) FROM (
     SELECT id FROM passages WHERE session = this.session AND (time, turn, id) {0} (this.time, this.turn, this.id)
-    AND live_until > ?2 ORDER BY time {1}, turn {1}, id {1} LIMIT 2))"""
+    AND live_until > ?2 ORDER BY time {1}, turn {1}, id {1} LIMIT 4))"""
 
 
 def neighbours(connection: sqlite3.Connection, passage_ids: list[int], now: int) -> dict[tuple[int, int], int]:
-    """The passages up to two before and after these in their sessions, by a passage's id and the offset."""
+    """The passages up to four before and after these in their sessions, by a passage's id and the offset."""
     query = f"""SELECT id, {_BESIDE.format("<", "DESC")}, {_BESIDE.format(">", "ASC")} FROM passages AS this
                 WHERE id IN (SELECT value FROM json_each(?1)) AND session IS NOT NULL"""
-    found = {}
+    found: dict[tuple[int, int], int] = {}
     for passage, before, after in connection.execute(query, (json.dumps(passage_ids), now)):
-        window = [*reversed(json.loads(before)), passage, *json.loads(after)]
-        for (at, earlier), (then, later) in combinations(enumerate(window), 2):
-            found[earlier, then - at], found[later, at - then] = later, earlier
-    return {key: other for key, other in found.items() if abs(key[1]) <= 2}
+        found |= {(passage, -offset): other for offset, other in enumerate(json.loads(before), 1)}
+        found |= {(passage, offset): other for offset, other in enumerate(json.loads(after), 1)}
+    return found
 
 
 def speakers(connection: sqlite3.Connection, names: Collection[str], where: Filter) -> list[str]:
