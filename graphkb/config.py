@@ -63,6 +63,11 @@ def store_path(store: str | os.PathLike[str] | None = None) -> Path:
     return user_path(expanded)
 
 
+def journal_url() -> str | None:
+    """A team's journal, if one is set. It may hold a password, so it is never shown."""
+    return setting("GRAPHKB_JOURNAL")
+
+
 def bundled(folder: str) -> Path:
     """A data folder: inside the package when installed from a wheel, beside it in a checkout."""
     package = Path(__file__).parent

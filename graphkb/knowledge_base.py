@@ -14,6 +14,7 @@ from graphkb.model import times
 from graphkb.model.layers import Scope
 from graphkb.operations import example as bookshop
 from graphkb.operations import maintenance, networks, past, structure
+from graphkb.operations.backup import BackedUp, backup
 from graphkb.operations.cypher import NamedQueries, Rows, cypher, named_queries
 from graphkb.operations.declare import Operation, P, R
 from graphkb.operations.exports import obsidian
@@ -152,6 +153,10 @@ class KnowledgeBase(Explorer):
     ) -> obsidian.Exported:
         """Write the entities and their relations into an Obsidian vault."""
         return obsidian.to_obsidian(self._workspace, folder, style, index=index)
+
+    def backup(self, file: str | os.PathLike[str], *, force: bool = False) -> BackedUp:
+        """Write the whole store into one verified file, which `graphkb restore` reads. `force` replaces the file."""
+        return backup(self._workspace, file, force=force)
 
     def close(self) -> None:
         """Free the working copy. Every write is already on disk, so nothing is lost without this."""

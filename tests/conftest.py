@@ -4,6 +4,7 @@ from contextlib import ExitStack, closing
 from datetime import datetime
 from pathlib import Path
 
+import postgres_server
 import pytest
 from hypothesis import settings
 from support import Door, unavailable
@@ -50,6 +51,30 @@ def model(monkeypatch):
 @pytest.fixture
 def store(tmp_path):
     return tmp_path / "store"
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not postgres_server.programs():
+        unavailable("PostgreSQL is not installed; run: apt-get install postgresql")
+    with closing(postgres_server.Postgres("fsync=off")) as server:  # its writes outlive it all the same
+        yield server
+
+
+@pytest.fixture
+def team(postgres, monkeypatch):
+    """Puts the journal into a new database, and returns its URL. List it before `kb` or `door`."""
+    with postgres.database() as url:
+        monkeypatch.setenv("GRAPHKB_JOURNAL", url)
+        yield url
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def backend(request):
+    """Runs a test on each kind of journal. List it before `kb` or `door`."""
+    if request.param == "postgres":
+        request.getfixturevalue("team")
+    return request.param
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """No acknowledged write is lost, and no failure looks like an empty answer."""
 
 import itertools
+import os
 import random
 import shutil
 import sqlite3
@@ -9,6 +10,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
+import psutil
 import pytest
 from support import COMMAND, RawServer, command, found, memory_texts, node, run
 
@@ -36,9 +38,11 @@ def closed(store):
     return store
 
 
-def test_four_servers_a_command_and_two_handles_see_each_others_writes_at_once(store):
+def test_four_servers_a_command_and_two_handles_see_each_others_writes_at_once(backend, store, tmp_path):
+    # A team's servers may share a folder, or have their own.
+    folders = [tmp_path / name if backend == "postgres" else store for name in "aabc"]
     with ExitStack() as stack:
-        servers = [stack.enter_context(RawServer()) for _ in range(4)]
+        servers = [stack.enter_context(RawServer("--store", folder)) for folder in folders]
         handles = [stack.enter_context(graphkb.open(store)) for _ in range(2)]
 
         def through_server(server, lock):
@@ -75,7 +79,7 @@ def test_four_servers_a_command_and_two_handles_see_each_others_writes_at_once(s
             assert overview["hubs"][0]["connections"] == 488
 
 
-def test_threads_racing_on_one_text_and_one_memory_lose_nothing(kb):
+def test_threads_racing_on_one_text_and_one_memory_lose_nothing(backend, kb):
     counter = kb.remember("Counter")
     with ThreadPoolExecutor(8) as pool:
         repeats = list(pool.map(lambda _: kb.remember("Same text"), range(16)))
@@ -118,7 +122,7 @@ def test_every_acknowledged_write_survives_kills_in_mid_write_and_the_loss_of_th
         shutil.rmtree(store / "cache")
 
 
-def test_deleting_the_cache_under_an_open_store_loses_nothing(kb, store):
+def test_deleting_the_cache_under_an_open_store_loses_nothing(backend, kb, store):
     first = kb.remember("Before", about="Hub")
     kb.overview()
     shutil.rmtree(store / "cache")
@@ -216,7 +220,7 @@ def test_an_engine_error_is_retried_once_on_a_new_copy_and_then_reported(kb, mon
     assert len(node(kb, "Hub").memories) == 1
 
 
-def test_a_write_whose_indexing_fails_says_that_it_is_saved_and_is_found_later(kb, monkeypatch):
+def test_a_write_whose_indexing_fails_says_that_it_is_saved_and_is_found_later(backend, kb, monkeypatch):
     def full(*_):
         error = sqlite3.OperationalError("database or disk is full")
         error.sqlite_errorcode = sqlite3.SQLITE_FULL
@@ -257,8 +261,14 @@ def test_a_working_copy_is_replaced_before_edits_fill_it(kb, monkeypatch):
     assert len(copies) > 1
 
 
-def test_a_closed_store_says_so(kb):
+def test_a_closed_store_says_so(backend, kb):
     kb.close()
     kb.close()
     with pytest.raises(graphkb.StorageError, match="closed"):
         kb.recall("x")
+
+
+def test_the_cypher_process_is_outside_its_parents_session(kb, store):
+    kb.cypher("RETURN 1")
+    (child,) = (each for each in psutil.Process().children() if str(store) in " ".join(each.cmdline()))
+    assert os.getsid(child.pid) == child.pid

@@ -69,10 +69,10 @@ class Model:
 
 
 class Driver:
-    def __init__(self, seed, store, folder, clock):
-        self.random, self.store, self.folder, self.clock = random.Random(seed), store, folder, clock
+    def __init__(self, seed, stores, folder, clock):
+        self.random, self.stores, self.folder, self.clock = random.Random(seed), stores, folder, clock
         self.model, self.count = Model(clock), 0
-        self.handles = [graphkb.open(store, "shop") for _ in range(2)]
+        self.handles = [graphkb.open(store, "shop") for store in stores]
 
     @property
     def kb(self):
@@ -182,8 +182,8 @@ class Driver:
     def restart(self):
         self.close()
         if self.random.random() < 0.3:
-            shutil.rmtree(self.store / "cache")
-        self.handles = [graphkb.open(self.store, "shop") for _ in range(2)]
+            shutil.rmtree(self.stores[0] / "cache")
+        self.handles = [graphkb.open(store, "shop") for store in self.stores]
 
     def close(self):
         for handle in self.handles:
@@ -244,10 +244,16 @@ def stored_graph(kb):
         return dump, graph._copy.base
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_random_operations_give_the_models_graph_and_a_rebuild_gives_the_same(seed, store, docs, clock, monkeypatch):
+@pytest.mark.parametrize(
+    ("backend", "seed"),
+    [*(("sqlite", seed) for seed in SEEDS), *(("postgres", seed) for seed in SEEDS[::3])],
+    indirect=["backend"],
+)
+def test_random_operations_give_the_models_graph_and_a_rebuild_gives_the_same(
+    backend, seed, store, docs, clock, monkeypatch
+):
     monkeypatch.setattr(graph_module, "TAIL_CHANGES", 60)
-    driver = Driver(seed, store, docs({}), clock)
+    driver = Driver(seed, [store, store.with_name("other") if backend == "postgres" else store], docs({}), clock)
     bases = set()
     try:
         for step in range(STEPS):

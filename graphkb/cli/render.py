@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from graphkb.cli import terminal
+from graphkb.operations.backup import BackedUp, Installed
 from graphkb.operations.cypher import Rows
 from graphkb.operations.exports.export import Written
 from graphkb.operations.exports.obsidian import Exported
@@ -251,6 +252,18 @@ def _written(result: Written) -> Iterator[str]:
     yield f"Wrote {result.nodes:,} nodes and {result.links:,} links into {result.path}"
     if result.removed:
         yield f"Files of the last export that are no longer needed, and were removed: {result.removed:,}"
+
+
+@lines.register
+def _backed_up(result: BackedUp) -> Iterator[str]:
+    yield f"Wrote and verified {result.path}: {result.changes:,} changes, {result.bytes / 1e6:.1f} MB"
+
+
+@lines.register
+def _installed(result: Installed) -> Iterator[str]:
+    yield f"{result.journal} now holds {result.changes:,} changes"
+    if result.kept:
+        yield f"What it replaced is kept in {result.kept}"
 
 
 @lines.register

@@ -110,7 +110,7 @@ def _check_folder(workspace: Workspace) -> str:
 
 
 def _check_journal(workspace: Workspace) -> str:
-    return f"{workspace.store.journal.verify():,} changes, all intact"
+    return f"{workspace.store.journal.verify():,} changes, all intact, in {workspace.store.journal.name}"
 
 
 def _check_writing(workspace: Workspace) -> str:

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 
-def start(module: str, *arguments: str | Path) -> "subprocess.Popen[bytes]":
+def start(module: str, *arguments: str | Path, own_session: bool = False) -> "subprocess.Popen[bytes]":
     """The child imports from where this process does, but not from the working directory, which is the user's."""
     paths = [*filter(os.path.isabs, sys.path[1:]), str(Path(__file__).parents[2])]
     return subprocess.Popen(
@@ -14,7 +14,9 @@ def start(module: str, *arguments: str | Path) -> "subprocess.Popen[bytes]":
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(paths)},
+        # They read a file, so they need not know a team's password.
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(paths), "GRAPHKB_JOURNAL": "", "PGPASSWORD": ""},
+        start_new_session=own_session,
     )
 
 

@@ -21,6 +21,12 @@ CLOSE_SECONDS = 3  # how long closing waits for a build before leaving it to fin
 log = logging.getLogger("graphkb")
 
 
+class _Copy(WorkingCopy):
+    def __init__(self, cache: Cache, snapshots: Snapshots, journal: Journal) -> None:
+        self.source = journal.path  # when a team's journal is restored, this changes and positions mean something else
+        super().__init__(cache, snapshots)
+
+
 class Graph:
     """The copy is opened on the first query, so a process that only writes and searches never loads the engine."""
 
@@ -29,7 +35,7 @@ class Graph:
         self._cache = cache
         self._journal = journal
         self._lock = threading.RLock()  # guards the copy
-        self._copy: WorkingCopy | None = None
+        self._copy: _Copy | None = None
         self._renewing = threading.Lock()  # held while the background thread has an engine open
         self._starting = threading.Lock()
         self._threads: dict[str, threading.Thread] = {}
@@ -72,7 +78,7 @@ class Graph:
 
     def _ask(self, query: Query, parameters: Mapping[str, Any], position: int) -> list[Record]:
         try:
-            copy = self._copy
+            copy = self._copy if self._copy and self._copy.source == self._journal.path else None
             if not (copy and copy.advance(self._journal, position, _most_changes(copy))):
                 self._replace(None)
                 while not (copy := self._fresh_copy(position)):
@@ -85,11 +91,11 @@ class Graph:
         self._renew_if_due(position)
         return found
 
-    def _fresh_copy(self, position: int) -> WorkingCopy | None:
+    def _fresh_copy(self, position: int) -> _Copy | None:
         """None if the newest snapshot is too far behind."""
         if self._closed:
             raise StorageError("The store was closed. Open it again with graphkb.open().")
-        copy, ready = WorkingCopy(self._cache, self.snapshots), False
+        copy, ready = _Copy(self._cache, self.snapshots, self._journal), False
         try:
             ready = copy.advance(self._journal, position, _most_changes(copy))
         finally:
@@ -97,7 +103,7 @@ class Graph:
                 copy.discard()
         return copy if ready else None
 
-    def _replace(self, copy: WorkingCopy | None) -> None:
+    def _replace(self, copy: _Copy | None) -> None:
         old, self._copy = self._copy, copy
         if copy:
             self._renew_at = copy.base + TAIL_CHANGES

@@ -1,10 +1,9 @@
 """The journal: an append-only record of every version of every row. All else in a store is derived from it."""
 
 import os
-import secrets
 import sqlite3
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -12,11 +11,15 @@ from typing import NamedTuple
 from graphkb.errors import NewerStore, StorageError
 from graphkb.model import rows
 from graphkb.model.rows import Commit, Link, Node, Row
-from graphkb.store.sqlite import Database
+from graphkb.store.folder_lock import FolderLock
+from graphkb.store.records import Mark as Mark
+from graphkb.store.records import Record, Stored, batches
+from graphkb.store.sqlite import WAIT_SECONDS, Database
 
 FORMAT = 1
+APPLICATION_ID = 0x676B6221
+END = 1 << 62
 
-_APPLICATION_ID = 0x676B6221
 _SCHEMA = (
     # A commit's position is that of its last change.
     """CREATE TABLE commits (position INTEGER PRIMARY KEY, stamp TEXT NOT NULL, time INTEGER NOT NULL,
@@ -24,17 +27,9 @@ _SCHEMA = (
     """CREATE TABLE changes (position INTEGER PRIMARY KEY, id TEXT NOT NULL, checksum INTEGER NOT NULL,
        row BLOB NOT NULL)""",
     "CREATE INDEX changes_by_id ON changes (id, position)",
-    f"PRAGMA application_id = {_APPLICATION_ID}",
+    f"PRAGMA application_id = {APPLICATION_ID}",
     f"PRAGMA user_version = {FORMAT}",
 )
-_END = 1 << 62
-
-
-class Mark(NamedTuple):
-    """A point between commits. The random stamp tells it from the same position in another journal."""
-
-    position: int = 0
-    stamp: str = ""
 
 
 class Change(NamedTuple):
@@ -46,14 +41,18 @@ Append = Callable[[Commit, Sequence[Row]], Mark]
 
 
 class Journal:
+    """A SQLite file. `TeamJournal` offers the same for a journal in PostgreSQL."""
+
     def __init__(self, path: Path, *, create: bool = False) -> None:
         self.path = path
+        self.name = str(path)  # where it is, for people
         self._database = Database(path, durable=True, on_damage=self._damaged)
-        if create and not path.exists():
-            _create_privately(path)
-        self._identity = _identity(path)
-        self._refuse_if_newer(_peek_format(path))
+        self._in_use = FolderLock(path.parent, alone=False, seconds=WAIT_SECONDS)
         try:
+            if create and not path.exists():
+                _create_privately(path)
+            self._identity = _identity(path)
+            refuse_if_newer(_peek_format(path), path.parent)
             self._prepare(create)
         except BaseException:
             self.close()
@@ -87,12 +86,12 @@ class Journal:
     def writing(self) -> Iterator[Append]:
         """Holds the lock that orders all writers. What is appended is on disk when the block ends."""
         with self._database.write() as connection:
-            self._refuse_if_newer(connection.execute("PRAGMA user_version").fetchone()[0])
+            refuse_if_newer(connection.execute("PRAGMA user_version").fetchone()[0], self.path.parent)
             if _identity(self.path) != self._identity:
                 raise StorageError(f"{self.path} was deleted or replaced while in use. Restart, then write again.")
-            yield lambda commit, changed: _append(connection, commit, changed)
+            yield lambda commit, changed: _insert(connection, Record.after(_head(connection), commit, changed))
 
-    def latest(self, row_id: str, until: int = _END) -> Node | Link | None:
+    def latest(self, row_id: str, until: int = END) -> Node | Link | None:
         with self._database.read() as connection:
             return self._latest(connection, row_id, until)
 
@@ -116,7 +115,7 @@ class Journal:
                    WHERE id = ? ORDER BY changes.position DESC LIMIT ? OFFSET ?"""
         with self._database.read() as connection:
             connection.execute("BEGIN")
-            newest = self._latest(connection, row_id, _END)
+            newest = self._latest(connection, row_id, END)
             skipped = max(newest.version - until, 0) if newest else 0
             found = connection.execute(query, (row_id, most, skipped)).fetchall()
         versions = [(Commit(*each[3:]), self._decode(*each[:3])) for each in reversed(found)]
@@ -124,14 +123,39 @@ class Journal:
 
     def commits(self, until: int) -> Iterator[tuple[Commit, list[Node | Link]]]:
         """Every commit up to a position, with its rows, oldest first."""
-        query = """SELECT position, time, agent, user, author, action, reason FROM commits
+        for record in self.records(until):
+            yield record.commit, [self._decode(each.position, each.checksum, each.row) for each in record.changes]
+
+    def records(self, until: int = END) -> Iterator[Record]:
+        """The same as they are stored, unchecked."""
+        query = """SELECT position, stamp, time, agent, user, author, action, reason FROM commits
                    WHERE position <= ? ORDER BY position"""
-        changes = "SELECT position, checksum, row FROM changes WHERE position > ? AND position <= ? ORDER BY position"
+        changes = "SELECT position, id, checksum, row FROM changes WHERE position > ? AND position <= ? ORDER BY 1"
         with self._database.read() as connection:
-            start = 0
-            for end, *commit in connection.execute(query, (until,)):
-                yield Commit(*commit), [self._decode(*each) for each in connection.execute(changes, (start, end))]
-                start = end
+            previous = Mark()
+            for end, stamp, *commit in connection.execute(query, (until,)):
+                stored = [Stored(*each) for each in connection.execute(changes, (previous.position, end))]
+                yield Record(previous, mark := Mark(end, stamp), Commit(*commit), stored)
+                previous = mark
+
+    def extend(self, records: Iterable[Record]) -> None:
+        """For a file that is a copy of another journal. Commits that it has already are passed over."""
+        for batch in batches(records):
+            with self._database.write() as connection:
+                head = _head(connection)
+                for record in batch:
+                    if record.previous == head:
+                        head = _insert(connection, record)
+                    elif record.mark.position > head.position:
+                        raise self._damaged(f"change {record.mark.position} does not follow from it")
+
+    def copy_to(self, path: Path) -> None:
+        """One consistent state, as a new journal file. Writers do not wait for it."""
+        _create_privately(path)
+        with self._database.read() as connection:
+            connection.execute("VACUUM INTO ?", (str(path),))
+        with closing(Database(path, durable=True, on_damage=StorageError)) as copy:
+            copy.use_write_ahead_log()
 
     def verify(self) -> int:
         """Reads every change and checks that none is missing or altered. Returns how many there are."""
@@ -150,10 +174,11 @@ class Journal:
     def probe(self) -> None:
         """Commits a write that changes nothing, to show that writes work."""
         with self._database.write() as connection:
-            connection.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+            connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
 
     def close(self) -> None:
         self._database.close()
+        self._in_use.close()
 
     def _prepare(self, create: bool) -> None:
         with self._database.read() as connection:
@@ -166,9 +191,9 @@ class Journal:
                 for statement in _SCHEMA if _is_empty(connection) else ():
                     connection.execute(statement)
         with self._database.read() as connection:
-            if connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
+            if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
                 raise StorageError(f"{self.path} is not a graphkb journal. Choose another folder for the store.")
-            self._refuse_if_newer(connection.execute("PRAGMA user_version").fetchone()[0])
+            refuse_if_newer(connection.execute("PRAGMA user_version").fetchone()[0], self.path.parent)
 
     def _latest(self, connection: sqlite3.Connection, row_id: str, until: int) -> Node | Link | None:
         query = (
@@ -182,13 +207,6 @@ class Journal:
             raise self._damaged(f"change {position} fails its checksum")
         return rows.decode(data)
 
-    def _refuse_if_newer(self, found: int) -> None:
-        if found > FORMAT:
-            raise NewerStore(
-                f"The store at {self.path.parent} has format {found}, and this graphkb reads up to format {FORMAT}. "
-                "Upgrade graphkb; the store was not touched."
-            )
-
     def _damaged(self, cause: str) -> StorageError:
         return StorageError(
             f"The journal {self.path} is damaged or unreadable ({cause}). graphkb will not overwrite it: "
@@ -196,16 +214,31 @@ class Journal:
         )
 
 
-def _append(connection: sqlite3.Connection, commit: Commit, changed: Sequence[Row]) -> Mark:
-    start = _head(connection).position
-    encoded = ((at, row.id, rows.encode(row)) for at, row in enumerate(changed, start + 1))
-    connection.executemany(
-        "INSERT INTO changes VALUES (?, ?, ?, ?)",
-        ((at, row_id, zlib.crc32(data), data) for at, row_id, data in encoded),
-    )
-    mark = Mark(start + len(changed), secrets.token_hex(8))
-    connection.execute("INSERT INTO commits VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*mark, *commit))
-    return mark
+def is_vacant(path: Path) -> bool:
+    """Whether there is no journal, or one that surely holds nothing. A damaged one is not written to."""
+    if not path.exists():
+        return not path.with_name(f"{path.name}-wal").exists()
+    if _peek_format(path) > FORMAT:
+        return False
+    try:
+        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as connection:
+            return connection.execute("SELECT 1 FROM changes LIMIT 1").fetchone() is None
+    except sqlite3.Error:
+        return False
+
+
+def refuse_if_newer(found: int, where: Path | str) -> None:
+    if found > FORMAT:
+        raise NewerStore(
+            f"The store at {where} has format {found}, and this graphkb reads up to format {FORMAT}. "
+            "Upgrade graphkb; the store was not touched."
+        )
+
+
+def _insert(connection: sqlite3.Connection, record: Record) -> Mark:
+    connection.executemany("INSERT INTO changes VALUES (?, ?, ?, ?)", record.changes)
+    connection.execute("INSERT INTO commits VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*record.mark, *record.commit))
+    return record.mark
 
 
 def _head(connection: sqlite3.Connection) -> Mark:

@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Mapping
 from contextlib import closing, suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from graphkb.errors import QueryError, StorageError
@@ -44,11 +45,12 @@ class Sandbox:
         self._cache = cache
         self._child: subprocess.Popen[bytes] | None = None
         self._mark = Mark()
+        self._source: Path | None = None  # the file that the child reads
         self._abandoned = False
 
     def run(self, view: View, query: str, parameters: Mapping[str, Any], as_of: int | None = None) -> Table:
         """The deadline counts from when the graph is ready."""
-        if not view.journal.has(self._mark):
+        if view.journal.path != self._source or not view.journal.has(self._mark):
             self.close()
         position, now = live.point(view, as_of)
         if as_of is None:  # another thread may have been here with a later view, and going back means loading again
@@ -84,7 +86,9 @@ class Sandbox:
             self._end()
         if not self._child:
             self._refuse_if_abandoned()
-            self._child = children.start(CHILD, view.journal.path, *map(str, view.spaces))
+            self._source = view.journal.path
+            # A notebook's kernel would wait for a child in its own process group before it shuts down.
+            self._child = children.start(CHILD, self._source, *map(str, view.spaces), own_session=True)
             if not self._send(request):
                 self._refuse_if_abandoned()
                 raise StorageError(f"The graph could not be loaded for the query ({self._end()}). Run: graphkb doctor")

@@ -119,7 +119,7 @@ def _leave_with(parent: int) -> None:
 
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and is for the parent to act on
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Windows, Ctrl-C reaches it too, and is for the parent to act on
     threading.Thread(target=_leave_with, args=(os.getppid(),), daemon=True).start()
     journal_path = Path(sys.argv[1])
     os.chdir(journal_path.anchor)  # the user's folder may be deleted meanwhile

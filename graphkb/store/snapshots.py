@@ -75,7 +75,9 @@ class Snapshots:
         with self._cache.lock("snapshot"):
             if self.position() >= position:
                 return
-            mark, scratch = self._journal.head(), Scratch(self._cache)
+            if (mark := self._journal.head()).position < position:
+                raise StorageError("the journal was replaced meanwhile")
+            scratch = Scratch(self._cache)
             try:
                 file = _write_graph(self._journal, mark, scratch.path)
                 name = f"{mark.position}-{mark.stamp}-{_checksum(file)}.{engine.name()}"

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from graphkb import config
 from graphkb.errors import StorageError
 from graphkb.model.access import Caller
 from graphkb.model.rows import Commit
@@ -24,12 +25,12 @@ JOURNAL_FILE = "journal.sqlite"
 class Store:
     """Safe to share between threads, and to open any number of times at once."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, local: bool = False) -> None:
+        """With `local`, the journal is the folder's own whatever GRAPHKB_JOURNAL says, as a throwaway store needs."""
         self.path = path
         self._writes_fail = False
         try:
-            self.cache = Cache(path)
-            self.journal = _open_journal(path, self.cache)
+            self.journal, self.cache = _open_journal(path, None if local else config.journal_url())
             self.cache.sweep()
             self.index = Index(self.cache, self.journal)
             self.meaning = Meaning(self.cache, self.index)
@@ -88,19 +89,29 @@ class Store:
             raise StorageError(f"The store at {self.path} was closed. Open it again with graphkb.open().")
 
 
-def _open_journal(path: Path, cache: Cache) -> Journal:
+def make_folder(path: Path) -> None:
     if path.is_file():
         raise StorageError(f"The store must be a folder, and {path} is a file. Give a folder, new or existing.")
     path.mkdir(mode=0o700, parents=True, exist_ok=True)
     if not any(path.iterdir()):  # a folder that holds other things keeps its permissions
         path.chmod(0o700)
+
+
+def _open_journal(path: Path, url: str | None) -> tuple[Journal, Cache]:
+    make_folder(path)
+    if url:
+        from graphkb.store.team_journal import TeamJournal
+
+        team = TeamJournal(path, url)
+        return team, team.cache
+    cache = Cache(path)
     used, file = cache.has_been_used(), path / JOURNAL_FILE
     if used and not file.exists():
         raise StorageError(
             f"The journal {file} is missing, though the store has been used. "
             f"Put it back, or delete {cache.root} to begin an empty store."
         )
-    return Journal(file, create=not used)
+    return Journal(file, create=not used), cache
 
 
 def _close(owner: int, *parts: Meaning | Sandboxes | Graph | Index | Journal) -> None:

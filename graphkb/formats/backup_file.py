@@ -1,0 +1,88 @@
+"""A backup: a zip file whose comment, at its very end, holds the SHA-256 of every byte before it."""
+
+import hashlib
+import os
+import shutil
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import IO
+
+from graphkb.errors import InvalidArgument, NotFound, StorageError
+
+_LABEL = b"graphkb backup sha256:"
+_DIGITS = 64
+_BLOCK = 1 << 20
+
+
+def write(path: Path, members: Mapping[str, Path]) -> None:
+    """The file appears whole, on disk and read back, or not at all. Only its owner can read it."""
+    descriptor, name = tempfile.mkstemp(prefix=".graphkb-", suffix=".partial", dir=path.parent)
+    partial = Path(name)
+    try:
+        with os.fdopen(descriptor, "w+b") as file:
+            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
+                archive.comment = _LABEL + bytes(_DIGITS)
+                for member, source in members.items():
+                    archive.write(source, member)
+            digest = _digest(file)
+            file.seek(-_DIGITS, os.SEEK_END)
+            file.write(digest)
+        sync(partial)
+        with zipfile.ZipFile(partial) as archive:
+            if archive.testzip():
+                raise StorageError(f"The backup does not read back as it was written. Check the disk of {path}.")
+        partial.replace(path)
+        sync(path.parent)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def check(path: Path) -> None:
+    if not os.path.isfile(path):
+        raise NotFound(f"There is no file at {path}. Give a file that graphkb backup wrote.")
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - len(_LABEL) - _DIGITS, 0))
+        if not (ending := file.read()).startswith(_LABEL):
+            raise _refused(path, "it is cut short, or is not a graphkb backup")
+        if ending != _LABEL + _digest(file):
+            raise _refused(path, "it fails its checksum")
+
+
+def extract(path: Path, member: str, target: Path) -> bool:
+    """Whether the backup has it."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if member not in archive.namelist():
+                return False
+            target.touch(mode=0o600)
+            with archive.open(member) as source, target.open("wb") as copy:
+                shutil.copyfileobj(source, copy, _BLOCK)
+    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+        raise _refused(path, str(error)) from error
+    return True
+
+
+def sync(path: Path) -> None:
+    """Puts a file, or a folder's list of names, on the disk."""
+    if os.name == "posix" or path.is_file():
+        descriptor = os.open(path, os.O_RDWR if path.is_file() else os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _digest(file: IO[bytes]) -> bytes:
+    left, digest = file.seek(0, os.SEEK_END) - _DIGITS, hashlib.sha256()
+    file.seek(0)
+    while left > 0 and (block := file.read(min(left, _BLOCK))):
+        digest.update(block)
+        left -= len(block)
+    return digest.hexdigest().encode()
+
+
+def _refused(path: Path, cause: str) -> InvalidArgument:
+    return InvalidArgument(f"{path} cannot be restored: {cause}. Nothing was changed. Use another backup.")

@@ -1,0 +1,126 @@
+"""Puts a whole journal in the place of a store's or a team's. What was there is kept aside, never destroyed."""
+
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from graphkb.errors import InvalidArgument, StorageError
+from graphkb.formats.backup_file import sync
+from graphkb.store import journal
+from graphkb.store.cache import Cache, Scratch
+from graphkb.store.folder_lock import FolderLock
+from graphkb.store.journal import Journal
+from graphkb.store.store import JOURNAL_FILE, make_folder
+
+PATIENCE_SECONDS = 3.0  # a snapshot's builder may outlive the command that began it
+
+
+class Replacement:
+    """The new journal is written at `file`, and then put in place."""
+
+    def __init__(self, store: Path, scratch: Path, force: bool) -> None:
+        self.file = scratch / JOURNAL_FILE
+        self.changes = 0
+        self.kept: Path | None = None  # a folder that can itself be used as a store
+        self._store, self._force = store, force
+
+    def into_store(self) -> str:
+        """Returns where the journal now is."""
+        target = self._store / JOURNAL_FILE
+        self.changes = verify(self.file)
+        self._require(journal.is_vacant(target), str(target))
+        try:
+            lock = FolderLock(self._store, alone=True, seconds=PATIENCE_SECONDS)
+        except TimeoutError:
+            raise StorageError(
+                f"The store at {self._store} is open in another process, so nothing was changed. "
+                "Stop its servers, assistants and notebooks, then retry."
+            ) from None
+        with closing(lock):
+            self._require(is_vacant := journal.is_vacant(target), str(target))  # there may have been a write meanwhile
+            ready = Path(shutil.move(self.file, self._store / "incoming.sqlite"))  # the cache may be on another disk
+            try:
+                sync(ready)
+                for suffix in ("", "-wal", "-shm"):
+                    if (old := target.with_name(target.name + suffix)).exists():
+                        old.unlink() if is_vacant else self.keep(old)
+                ready.replace(target)
+            finally:
+                ready.unlink(missing_ok=True)
+            sync(self._store)
+            shutil.rmtree(Cache(self._store).folder("search"), ignore_errors=True)  # or it is reported as damaged
+        return str(target)
+
+    def into_team(self, url: str) -> str:
+        """One transaction under the writers' lock. Servers that are running notice, and fetch the new journal."""
+        from graphkb.store.shared_journal import SharedJournal
+
+        self.changes = verify(self.file)
+        with closing(SharedJournal(url)) as shared, closing(Journal(self.file)) as source:
+            shared.create()
+            with shared.writing() as writer:
+                self._require(not writer.head.position, f"The journal at {shared.name}")
+                if writer.head.position:
+                    shared.copy_to(self._aside() / JOURNAL_FILE, checked=False, meanwhile=writer.keep_alive)
+                    sync(self._aside())
+                writer.clear()
+                for record in source.records():
+                    writer.add(record)
+            return shared.name
+
+    def keep(self, file: Path) -> None:
+        file.rename(self._aside() / file.name)
+
+    def _aside(self) -> Path:
+        prefix = time.strftime("replaced-%Y%m%d-%H%M%S-", time.gmtime())
+        self.kept = self.kept or Path(tempfile.mkdtemp(prefix=prefix, dir=self._store))
+        return self.kept
+
+    def _require(self, is_vacant: bool, what: str) -> None:
+        if not (is_vacant or self._force):
+            raise InvalidArgument(
+                f"{what} is not empty, so nothing was changed. "
+                "Choose an empty one, or add --force to replace it and keep the old one aside."
+            )
+
+
+@contextmanager
+def replacement(store: Path, *, force: bool) -> Iterator[Replacement]:
+    make_folder(store)
+    with scratch_folder(Cache(store)) as folder:
+        yield Replacement(store, folder, force)
+
+
+@contextmanager
+def scratch_folder(cache: Cache) -> Iterator[Path]:
+    scratch = Scratch(cache)
+    try:
+        yield scratch.path
+    finally:
+        scratch.discard()
+
+
+def copy_local(store: Path, file: Path) -> None:
+    if not (store / JOURNAL_FILE).exists():
+        raise InvalidArgument(f"There is no journal in {store}. Name the store to move with --store.")
+    with closing(Journal(store / JOURNAL_FILE)) as source:
+        source.copy_to(file)
+
+
+def copy_team(url: str, file: Path) -> None:
+    from graphkb.store.shared_journal import SharedJournal
+
+    with closing(SharedJournal(url)) as shared:
+        if not shared.exists():
+            raise InvalidArgument(f"There is no journal at {shared.name}. Check GRAPHKB_JOURNAL.")
+        shared.head()  # which refuses a newer format
+        shared.copy_to(file)
+
+
+def verify(file: Path) -> int:
+    """Returns how many changes a journal file holds."""
+    with closing(Journal(file)) as opened:
+        return opened.verify()

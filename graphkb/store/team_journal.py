@@ -1,0 +1,175 @@
+"""A team's journal as one server uses it: written in PostgreSQL, and read from a replica in the cache.
+
+A commit never changes, so the replica is exact as far as it goes. Asking for the head brings it up to date, and every
+call begins with that. All other reading is `Journal`'s own and costs no round trip, in the child processes too.
+"""
+
+import hashlib
+import logging
+import threading
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+
+from graphkb.errors import StorageError
+from graphkb.model.rows import Commit, Link, Node, Row
+from graphkb.store.cache import Cache, Scratch
+from graphkb.store.journal import END, Append, Change, Journal
+from graphkb.store.records import Mark, Record
+from graphkb.store.shared_journal import Diverged, SharedJournal, Writer
+from graphkb.store.sqlite import Database
+
+_REPLICAS = "replica-*.sqlite"
+
+log = logging.getLogger("graphkb")
+
+
+class ReplicaLost(StorageError):
+    """The file was damaged or followed another journal, and has been removed."""
+
+
+class TeamJournal(Journal):
+    """As with the index, a bad replica is succeeded by one with a new name, so `path` can change."""
+
+    def __init__(self, store: Path, url: str) -> None:
+        self._shared = SharedJournal(url)
+        self.name = self._shared.name
+        # A cache of its own for each journal, so that one store's folder can serve several, and a local one too.
+        digest = hashlib.blake2b(self._shared.identity.encode(), digest_size=6).hexdigest()
+        self._outer = Cache(store).root
+        self.cache = Cache(self._outer / f"team-{digest}")
+        self._fetching = threading.Lock()
+        self._holding: tuple[int, Writer] | None = None  # the thread that has the lock
+        self.path = self.cache.store / "none"
+        self._database = self._replica(self.path)
+        try:
+            self._prepare_shared()
+            self.head()
+        except BaseException:
+            self.close()
+            raise
+
+    def head(self) -> Mark:
+        writer = self._writer()
+        head = writer.began_at if writer else self._shared.head()
+        try:
+            return self._fetch(head)
+        except ReplicaLost as error:
+            log.warning("%s", error)
+        return self._fetch(head)
+
+    @contextmanager
+    def writing(self) -> Iterator[Append]:
+        written: list[Record] = []
+
+        def append(commit: Commit, changed: Sequence[Row]) -> Mark:
+            written.append(Record.after(writer.head, commit, changed))
+            writer.add(written[-1])
+            return writer.head
+
+        with self._shared.writing() as writer:
+            self._holding = (threading.get_ident(), writer)
+            try:
+                self.head()
+                yield append
+            finally:
+                self._holding = None
+        with suppress(StorageError):  # it is saved, and this only spares fetching it
+            self.extend(written)
+
+    def latest(self, row_id: str, until: int = END) -> Node | Link | None:
+        if writer := self._writer():
+            writer.keep_alive()  # a write that still looks up rows has not stalled
+        return super().latest(row_id, until)
+
+    def changes(self, after: int, until: int) -> Iterator[Change]:
+        if until > super().head().position:  # or a follower would count as done what it has not seen
+            raise StorageError(f"The journal at {self.name} was replaced during this call. Try again.")
+        return super().changes(after, until)
+
+    def verify(self) -> int:
+        self._shared.read(Mark(), partial(deque, maxlen=0))
+        with suppress(ReplicaLost):
+            self.head()
+            return super().verify()
+        return self.head().position
+
+    def copy_to(self, path: Path) -> None:
+        self._shared.head()  # which refuses a newer format
+        self._shared.copy_to(path)
+
+    def probe(self) -> None:
+        with self._shared.writing() as writer:
+            writer.touch()
+
+    def close(self) -> None:
+        self._shared.close()
+        self._database.close()
+
+    def _prepare_shared(self) -> None:
+        if self._shared.exists():
+            return
+        if any(self.cache.store.glob(_REPLICAS)):
+            raise StorageError(
+                f"The journal at {self.name} is missing, though this store has used it. "
+                f"Restore it with graphkb restore, or delete {self.cache.store} to begin an empty one."
+            )
+        self._shared.create()
+
+    def _writer(self) -> Writer | None:
+        holding = self._holding
+        return holding[1] if holding and holding[0] == threading.get_ident() else None
+
+    def _fetch(self, head: Mark) -> Mark:
+        if self.path.exists() and super().head() == head:
+            return head
+        with self._fetching:
+            if not self.path.exists():
+                self._open_replica()
+            if (mark := super().head()) != head:
+                try:
+                    self._shared.read(mark, self.extend)
+                except Diverged as error:
+                    raise self._damaged(str(error)) from None
+            return super().head()
+
+    def _open_replica(self) -> None:
+        """A new one is filled before anything reads it, since calls that are under way expect what they have seen."""
+        folder = self.cache.store
+        try:
+            for each in (self._outer, folder):
+                each.mkdir(mode=0o700, exist_ok=True)
+            with self.cache.lock("replica"):
+                if not (path := max(folder.glob(_REPLICAS), default=None)):
+                    scratch = Scratch(self.cache)
+                    try:
+                        self._shared.copy_to(new := scratch.path / "new")
+                        path = new.replace(folder / _REPLICAS.replace("*", str(time.time_ns())))
+                    finally:
+                        scratch.discard()
+        except OSError as error:
+            raise StorageError(
+                f"The cache cannot be written: {error}. Check free disk space and permissions."
+            ) from error
+        old, self._database = self._database, self._replica(path)
+        self.path = path  # last, because followers go by it
+        old.close()
+
+    def _replica(self, path: Path) -> Database:
+        return Database(path, durable=False, on_damage=partial(_discard, path))
+
+    def _damaged(self, cause: str) -> StorageError:
+        return _discard(self.path, cause)
+
+
+def _discard(replica: Path, cause: str) -> ReplicaLost:
+    for file in replica.parent.glob(f"{replica.name}*"):
+        with suppress(OSError):  # on Windows, while it is open
+            file.unlink()
+    return ReplicaLost(
+        f"The cached copy of the journal cannot be used ({cause}), so it is fetched again. "
+        f"If this repeats, delete {replica.parent} and run: graphkb doctor"
+    )
