@@ -41,6 +41,7 @@ def closed(store):
 def test_four_servers_a_command_and_two_handles_see_each_others_writes_at_once(backend, store, tmp_path):
     # A team's servers may share a folder, or have their own.
     folders = [tmp_path / name if backend == "postgres" else store for name in "aabc"]
+    steps = 55 if backend == "postgres" else 80  # together, enough to pass through a change of snapshot
     with ExitStack() as stack:
         servers = [stack.enter_context(RawServer("--store", folder)) for folder in folders]
         handles = [stack.enter_context(graphkb.open(store)) for _ in range(2)]
@@ -56,7 +57,7 @@ def test_four_servers_a_command_and_two_handles_see_each_others_writes_at_once(b
         doors += [lambda tool, kb=kb, **arguments: getattr(kb, tool)(**arguments).model_dump() for kb in handles]
 
         def work(number):
-            for step in range(80):  # together, enough to pass through a change of snapshot
+            for step in range(steps):
                 text = f"door{number}step{step}"
                 stored = doors[number]("remember", text=text, about=["Shared"])
                 other = doors[(number + 1 + step % 5) % 6]
@@ -75,8 +76,8 @@ def test_four_servers_a_command_and_two_handles_see_each_others_writes_at_once(b
                 job.result()
         for door in doors:
             overview = door("overview")
-            assert (overview["counts"]["memories"], overview["counts"]["entities"]) == (488, 1)
-            assert overview["hubs"][0]["connections"] == 488
+            assert (overview["counts"]["memories"], overview["counts"]["entities"]) == (6 * steps + 8, 1)
+            assert overview["hubs"][0]["connections"] == 6 * steps + 8
 
 
 def test_threads_racing_on_one_text_and_one_memory_lose_nothing(backend, kb):

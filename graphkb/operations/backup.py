@@ -12,12 +12,11 @@ from graphkb.errors import InvalidArgument, StorageError
 from graphkb.formats import backup_file
 from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
-from graphkb.store import replacing
+from graphkb.store import preferences, replacing
 from graphkb.store.cache import Cache
 from graphkb.store.store import JOURNAL_FILE
 
-_SETTINGS = "config.json"
-_SECRETS = "secrets.json"  # never in a backup
+_SETTINGS = preferences.FILE_NAME
 
 Place = Literal["postgres", "local"]
 
@@ -36,7 +35,7 @@ class Installed(Result):
 
 
 def backup(workspace: Workspace, file: str | os.PathLike[str], *, force: bool = False) -> BackedUp:
-    """Every project and owner with all history, and the store's settings."""
+    """Every project and owner with all history, and the store's settings, but not its secrets."""
     store, target = workspace.store, workspace.path(os.fspath(file))
     with _files("The backup"):
         _check_target(store.path, target, force)
@@ -80,7 +79,9 @@ def migrate(store: str | os.PathLike[str] | None, to: Place, *, force: bool = Fa
 
 
 def _check_target(store: Path, target: Path, force: bool) -> None:
-    is_stores = target.parent == store and target.name.startswith((JOURNAL_FILE, _SETTINGS, _SECRETS))
+    is_stores = target.parent == store and target.name.startswith(
+        (JOURNAL_FILE, _SETTINGS, preferences.SECRETS_FILE_NAME)
+    )
     if is_stores or target.is_relative_to(Cache(store).root):
         raise InvalidArgument(f"{target} belongs to the store itself. Give a file outside it.")
     if target.exists() and not target.is_file():

@@ -31,16 +31,28 @@ class ReplicaLost(StorageError):
     """The file was damaged or followed another journal, and has been removed."""
 
 
+class _TeamCache(Cache):
+    """One for each journal, so that a store's folder can serve several, and a local one too.
+
+    It is laid out as a store inside the store's cache, with the replica as its journal.
+    """
+
+    def __init__(self, store: Path, identity: str) -> None:
+        super().__init__(Cache(store).root / f"team-{hashlib.blake2b(identity.encode(), digest_size=6).hexdigest()}")
+
+    def folder(self, name: str) -> Path:
+        for each in (self.store.parent, self.store):
+            each.mkdir(mode=0o700, exist_ok=True)
+        return super().folder(name)
+
+
 class TeamJournal(Journal):
     """As with the index, a bad replica is succeeded by one with a new name, so `path` can change."""
 
     def __init__(self, store: Path, url: str) -> None:
         self._shared = SharedJournal(url)
         self.name = self._shared.name
-        # A cache of its own for each journal, so that one store's folder can serve several, and a local one too.
-        digest = hashlib.blake2b(self._shared.identity.encode(), digest_size=6).hexdigest()
-        self._outer = Cache(store).root
-        self.cache = Cache(self._outer / f"team-{digest}")
+        self.cache = _TeamCache(store, self._shared.identity)
         self._fetching = threading.Lock()
         self._holding: tuple[int, Writer] | None = None  # the thread that has the lock
         self.path = self.cache.store / "none"
@@ -140,8 +152,6 @@ class TeamJournal(Journal):
         """A new one is filled before anything reads it, since calls that are under way expect what they have seen."""
         folder = self.cache.store
         try:
-            for each in (self._outer, folder):
-                each.mkdir(mode=0o700, exist_ok=True)
             with self.cache.lock("replica"):
                 if not (path := max(folder.glob(_REPLICAS), default=None)):
                     scratch = Scratch(self.cache)
