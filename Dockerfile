@@ -2,7 +2,7 @@
 FROM python:3.13-slim
 
 COPY . /src
-RUN pip install --no-cache-dir /src && rm -rf /src \
+RUN pip install --no-cache-dir "/src[postgres]" && rm -rf /src \
     && useradd --uid 1000 --create-home graphkb \
     && install -d -m 700 -o graphkb -g graphkb /data
 

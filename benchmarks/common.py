@@ -12,6 +12,8 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any, Self
 
+os.environ.pop("GRAPHKB_JOURNAL", None)  # invented notes must not reach a team's journal
+
 
 class Prose:
     """Invented sentences whose word frequencies follow Zipf's law, as those of real notes do."""

@@ -343,6 +343,13 @@ os.wait(); print(backend() == before)"""
     assert done.stdout.split() == ["False", "True"]
 
 
+def test_the_example_and_the_demo_stay_out_of_the_teams_journal(member, docs):
+    graphkb.example().close()
+    assert run("demo", docs({"page.md": "# Page"})).returncode == 0
+    status = member().status()
+    assert (status.changes, status.journal[:20], status.journal_bytes > 0) == (0, "postgresql://tester@", True)
+
+
 def test_without_psycopg_the_error_names_the_extra(monkeypatch):
     monkeypatch.setenv("GRAPHKB_JOURNAL", "postgresql://127.0.0.1:1/none")
     monkeypatch.setitem(sys.modules, "psycopg", None)

@@ -14,6 +14,7 @@ from graphkb.errors import NotFound
 from graphkb.knowledge_base import KnowledgeBase, example
 from graphkb.model.access import Caller
 from graphkb.operations.workspace import Workspace
+from graphkb.store.store import Store
 
 EXAMPLE_QUESTION = "when do backups run?"
 
@@ -52,7 +53,7 @@ def _ingested(source: Path) -> Iterator[KnowledgeBase]:
     bars = terminal.ProgressBars()
     with (
         tempfile.TemporaryDirectory(prefix="graphkb-demo-", ignore_cleanup_errors=True) as store,
-        KnowledgeBase(Workspace.open(store, Caller("demo"), bars)) as kb,
+        KnowledgeBase(Workspace(Store(Path(store).resolve(), local=True), Caller("demo"), bars)) as kb,
     ):
         _step("ingest", str(source))
         try:

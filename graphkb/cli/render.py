@@ -277,6 +277,7 @@ def _status(result: Status) -> Iterator[str]:
         yield f"          last consolidation: {held.last_consolidation or 'never'}"
     yield f"Agent     {result.agent}"
     yield f"Journal   {result.changes:,} changes, {result.journal_bytes / 1e6:.1f} MB, format {result.format}"
+    yield f"          {result.journal}"
     yield f"Cache     {result.cache_bytes / 1e6:.1f} MB"
     yield f"Model     {result.embeddings}"
     yield f"Version   graphkb {result.version}, {result.engine}"

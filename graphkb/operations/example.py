@@ -34,7 +34,7 @@ class _TemporaryStore(Store):
         _sweep()
         folder = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
         self._remove = weakref.finalize(self, _remove, os.getpid(), folder, _lock(folder))  # first, so it runs last
-        super().__init__(folder / "store")
+        super().__init__(folder / "store", local=True)
 
     def close(self) -> None:
         super().close()

@@ -26,6 +26,7 @@ class Status(Result):
     counts: dict[str, int]  # in this project and in global
     projects: dict[str, int]  # how many nodes each holds
     layers: dict[str, summary.Layers] = {}  # by project
+    journal: str  # its file, or its database without the password
     changes: int
     journal_bytes: int
     cache_bytes: int
@@ -56,6 +57,7 @@ def status(workspace: Workspace) -> Status:
         counts=overview.counts(view),
         projects=projects.sizes(view),
         layers=summary.by_project(view),
+        journal=store.journal.name,
         changes=view.position,
         journal_bytes=journal_bytes,
         cache_bytes=cache_bytes,
@@ -70,7 +72,7 @@ def sizes(workspace: Workspace) -> tuple[int, int]:
     """The bytes of the journal and of the cache."""
     store = workspace.store
     cached = [Path(folder, name) for folder, _, names in os.walk(store.cache.root) for name in names]
-    return _size(list(store.path.glob(f"{store.journal.path.name}*"))), _size(cached)
+    return _size(list(store.journal.path.parent.glob(f"{store.journal.path.name}*"))), _size(cached)
 
 
 def reindex(workspace: Workspace, *, with_vectors: bool = True) -> Status:
