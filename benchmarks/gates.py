@@ -78,6 +78,7 @@ def row(name: str, outcomes: list[Outcome]) -> str:
 
 
 def main() -> None:
+    os.environ.pop("GRAPHKB_JOURNAL", None)  # test data must not reach a team's journal
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("files", nargs="+", type=Path)
     parser.add_argument("--among", type=Path, help="a file of notes to store first, which every case then sees")

@@ -90,6 +90,7 @@ def notes(only: list[str], methods: dict[str, Any]) -> None:
 
 
 def main() -> None:
+    os.environ.pop("GRAPHKB_JOURNAL", None)  # test data must not reach a team's journal
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--locomo", type=Path)
     parser.add_argument("--only", nargs="+", default=[], help="conversations, and splits of the notes")

@@ -52,6 +52,14 @@ def test_the_guide_runs_from_top_to_bottom():
         assert kb.recall("standup").hits[0].text == "Standup is at 10:15"
 
 
+@pytest.mark.parametrize("page", ["topics", "gates"])
+def test_the_assertions_in_a_page_hold(page):
+    names = {}
+    exec("\n".join(examples(f"docs/{page}.md", "python")), names)
+    with names["kb"] as kb:
+        assert kb.status().counts["memories"]
+
+
 def test_the_notebook_pages_python_runs():
     names = {}
     exec("\n".join(examples("docs/notebooks.md", "python")), names)

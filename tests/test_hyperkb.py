@@ -682,3 +682,18 @@ def test_agents_do_not_see_each_others_topics(hkb):
     )
     topic(other, "garden.pumps")
     assert add(other, "Mine") == NOW and contents(hkb) == ["Seal leaks"]
+
+
+def test_python_has_the_same_abilities(kb, clock):
+    kb.topics.create("garden.pumps", keywords="leak")
+    for number in range(3):
+        kb.topics.add(f"Leak number {number}", epoch=OLD + number)
+    with pytest.raises(graphkb.InvalidArgument, match="No topic clearly fits"):
+        kb.topics.add("Something else")
+    assert len(kb.topics.search("leak")) == len(kb.topics.briefing().entries) == 3
+    assert len(kb.topics.pack("leak", max_tokens=7)) == 2
+    assert [len(run) for run in kb.topics.compact("garden.pumps")] == [3]
+    assert kb.topics.names() == ["garden.pumps", "garden.pumps.archive"]
+    assert kb.topics.uncompact("garden.pumps") == 3
+    assert kb.topics.archive("garden.pumps", OLD).status == "archived"
+    assert [each.epoch for each in kb.topics.entries("garden.pumps")] == [OLD + 1, OLD + 2]
