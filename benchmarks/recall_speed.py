@@ -6,12 +6,13 @@ Embedding takes some minutes. With --store, a second run uses the store that the
 """
 
 import argparse
-import itertools
 import json
 import os
 import tempfile
 import time
+from contextlib import nullcontext
 from pathlib import Path
+from unittest.mock import patch
 
 from common import Prose, milliseconds, spread
 from recall_quality import bm25
@@ -19,6 +20,7 @@ from tokenizers import Tokenizer
 
 import graphkb
 from graphkb import config
+from graphkb.operations import gating
 from graphkb.store.embedding import hub, loading
 
 CALLS = 300
@@ -78,18 +80,21 @@ def measure(size: int, store: Path, scratch: Path) -> None:
                 asked = [question() for _ in range(CALLS)]
                 for method, call in (("hybrid", kb.recall), ("embeddings off", plain.recall), ("plain BM25", search)):
                     report(f"{name}, {method}", [next(milliseconds(lambda: call(each), 1)) for each in asked])  # noqa: B023
-            prose.random.seed()  # a second run must not repeat the writes of the first
-            writes = itertools.cycle([plain, kb])
-            times: list[list[float]] = [[], []]
-            for number, handle in zip(range(2 * CALLS), writes, strict=False):
-                times[number % 2] += milliseconds(lambda: write(handle, prose, gated=handle is kb), 1)  # noqa: B023
-                time.sleep(0.02)
-            bare, gated = report("a write without gates", times[0]), report("remember", times[1])
-            print(f"  the gates add {gated - bare:.1f} ms")
+        prose.random.seed()  # a second run must not repeat the writes of the first
+        pairs = [(write(kb, prose, texts, gated=False), write(kb, prose, texts)) for _ in range(CALLS)]
+        bare, gated = zip(*pairs, strict=True)
+        without = report("remember, with the gates taken out", list(bare))
+        print(f"  the gates add {report('remember', list(gated)) - without:.1f} ms")
 
 
-def write(kb: graphkb.KnowledgeBase, prose: Prose, *, gated: bool) -> None:
-    kb.remember(prose.sentence(14), force=not gated)
+def write(kb: graphkb.KnowledgeBase, prose: Prose, texts: list[str], *, gated: bool = True) -> float:
+    """Half of the texts are stored ones with a word changed, so that the gates have something to compare."""
+    changed = f"{prose.sentence(1)[:-1]} {prose.random.choice(texts).partition(' ')[2]}"
+    text = prose.random.choice([prose.sentence(14), changed])
+    time.sleep(0.02)  # lets the last write's vector be made
+    without = patch.multiple(gating, prepare=lambda *_: None, examine=lambda *_: gating.Verdict())
+    with nullcontext() if gated else without:
+        return next(milliseconds(lambda: kb.remember(text), 1))
 
 
 def main() -> None:

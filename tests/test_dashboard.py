@@ -346,7 +346,7 @@ def test_rendered_markdown_holds_only_safe_tags_and_addresses(web, kb, docs):
 
 
 def test_the_command_prints_its_url_stays_on_loopback_and_stops_cleanly(kb, monkeypatch):
-    kb.remember("Hello")
+    kb.remember("The till takes cards")
     port = free_port()
     monkeypatch.setenv("DASHBOARD_PORT", str(port))
     monkeypatch.setenv("DASHBOARD_HOST", "0.0.0.0")

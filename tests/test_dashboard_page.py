@@ -120,7 +120,7 @@ def test_projects_are_created_switched_deleted_and_brought_back(shop, visit):
 
 def test_lint_shows_remedies_and_mends(shop, visit):
     for text in ("Tea costs three pounds", "tea costs three pounds.", "Count the Till at night"):
-        shop.remember(text)
+        shop.remember(text, force=True)
     page = visit("?tab=lint")
     expect(page.get_by_role("region", name="Broken links")).to_contain_text("Correct the link in the text")
     press(page, "Merge")

@@ -285,3 +285,8 @@ def test_a_fault_in_the_rules_does_not_cost_the_write(kb, monkeypatch):
     kb.remember("The port is 80")
     monkeypatch.setattr(gates, "compare", lambda *_: [][0])
     assert kb.remember("The port is 443").status == "stored"
+
+
+@pytest.mark.parametrize("text", ["Corner & Sons (Ltd.) opens at {}", "The port is 80; the timeout is {} seconds"])
+def test_a_value_that_changes_in_a_later_clause_is_a_conflict(text):
+    assert gates.compare(text.format(9), text.format(10)) == "conflict"

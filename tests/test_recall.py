@@ -99,7 +99,7 @@ def test_a_reply_stays_within_its_budget_and_counts_the_rest(notes, max_tokens, 
     query = "written means launch laptop numpy paths"
     reply = notes.recall(query, limit, max_tokens=max_tokens)
     assert len(reply.to_json().encode()) <= 4 * max_tokens
-    assert len(reply.hits) + reply.omitted == 9
+    assert len(reply.hits) + reply.omitted == 10
     assert [hit.id for hit in reply.hits] == found(notes, query)[: len(reply.hits)]
 
 

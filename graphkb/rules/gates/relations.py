@@ -127,6 +127,8 @@ def _contradicts(difference: Difference, closeness: float | None) -> bool:
         return _denies(difference, lost, added, closeness)
     if difference.changes_topic:
         return _other_qualifier(difference)
+    if not (lost or added or _is_event(old)) and difference.in_place and difference.lost and difference.added:
+        return _other_quantity(difference, difference.lost, difference.added, closeness)  # in a later clause
     if not (lost and added) or old.negated or (_is_event(old) and _is_event(new)):
         return bool(old.negated and difference.in_place and _other_quantity(difference, lost, added, closeness))
     return (
