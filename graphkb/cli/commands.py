@@ -35,7 +35,7 @@ class OperationCommand(click.Command):
     """Builds its parameters when it is run or shown, so that a command pays only for its own."""
 
     def __init__(self, operation: Operation[..., Result], callback: Any) -> None:
-        summary = operation.description.split(". ")[0] + "."
+        summary = operation.description.split(". ")[0].rstrip(".") + "."
         name = operation.name.replace("_", "-")
         super().__init__(name, callback=callback, help=operation.description, short_help=summary)
         self._operation = operation
