@@ -3,8 +3,12 @@
 import shutil
 import socket
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from types import SimpleNamespace
 
 import pytest
+from huggingface_hub.errors import LocalEntryNotFoundError
 from support import command, run, texts
 
 import graphkb
@@ -163,3 +167,64 @@ def test_a_hub_that_never_answers_holds_up_neither_writes_nor_searches(tmp_path,
             assert kb.remember(NOTES["car"]).status == "stored"
             reply = kb.recall("tyres")
     assert len(reply.hits) == 1 and "keywords only: the embedding model is still being downloaded" in reply.note
+
+
+def test_a_search_says_so_when_the_vectors_cannot_be_read(model, store):
+    (store / "cache").mkdir(parents=True)
+    (store / "cache" / "vectors").write_text("in the way")
+    with graphkb.open(store, "shop") as kb:
+        kb.remember(NOTES["car"])
+        reply = kb.recall("winter tyres")
+    assert len(reply.hits) == 1 and "keywords only" in reply.note
+
+
+def test_a_long_caveat_gives_way_to_a_small_budget(tmp_path, monkeypatch, store):
+    monkeypatch.setenv("GRAPHKB_EMBEDDINGS", str(tmp_path / "none"))
+    with graphkb.open(store, "shop") as kb:
+        kb.remember(NOTES["car"])
+        reply = kb.recall("tyres", max_tokens=60)
+    assert len(reply.hits) == 1 and reply.size() <= 240 and "keywords only" in reply.note
+
+
+def test_searches_and_fillers_take_turns(model, store, docs, monkeypatch):
+    made, pack = [], matrix.Matrix._packed
+    monkeypatch.setattr(matrix.Matrix, "_packed", lambda self, text: made.append(text) or pack(self, text))
+    monkeypatch.setattr(meaning, "_CATCH_UP_SECONDS", 60)
+    with graphkb.open(store, "shop") as one, graphkb.open(store, "shop") as other, ThreadPoolExecutor() as pool:
+        one.ingest(docs({f"{number}.md": f"Parcel {number} left the depot." for number in range(80)}))
+        list(pool.map(lambda kb: kb.recall("late deliveries"), (one, other)))
+    assert len(made) == len(set(made)) == 80
+
+
+@pytest.mark.parametrize(("status", "is_kept"), [(404, True), (503, False)])
+def test_a_hubs_outage_is_not_taken_for_a_file_that_the_model_lacks(tmp_path, monkeypatch, status, is_kept):
+    def download(_, name):
+        if name == hub.POOLING:
+            cause = OSError()
+            cause.response = SimpleNamespace(status_code=status)
+            raise LocalEntryNotFoundError(name) from cause
+        return __file__
+
+    monkeypatch.setenv("HF_HOME", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    with suppress(OSError):
+        hub.fetch("some/model")
+    assert hub.folder_for("some/model").exists() == is_kept
+
+
+def test_layered_context_leaves_out_chance_matches_and_claims_no_savings_for_weak_ones(model, door):
+    kit = door("memorykit")
+    for text in ("The API listens on port 8080", "Never commit secrets to the repository", NOTES["database"]):
+        kit("store_memory", content=text)
+    assert "No relevant memories" in kit("retrieve_context", query="what port wine goes with cheese?")
+    weak = kit("retrieve_context", query="how do I reach the service?")
+    assert "8080" in weak and "Weak matches" in weak and "~0 tokens, ~0 tool calls" in weak
+    assert "~2 tool calls" in kit("retrieve_context", query="which port does the API listen on?")
+
+
+def test_layered_context_says_when_it_went_by_keywords(door, tmp_path, monkeypatch):
+    monkeypatch.setenv("GRAPHKB_EMBEDDINGS", str(tmp_path / "none"))
+    kit = door("memorykit")
+    kit("store_memory", content=NOTES["database"])
+    for query in ("where are orders kept?", "any food allergies?"):
+        assert "keywords only" in kit("retrieve_context", query=query)

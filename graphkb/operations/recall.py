@@ -105,6 +105,9 @@ def recall(
         hit for each, width in pairs if (hit := _hit(view, *each, weights, max(width, share - _HIT_OVERHEAD_BYTES)))
     ]
 
+    is_tight = len(found.caveat) > max_tokens  # a quarter of the reply
+    caveat = f"{retrieval.KEYWORDS_ONLY}." if is_tight else found.caveat
+
     def reply(some: list[Hit], note: str = "") -> Recalled:
         omitted = found.total - len(some)
         more = f"Raise {'limit' if len(some) == limit else 'max_tokens'} for more." if omitted and not note else ""
@@ -114,7 +117,7 @@ def recall(
             omitted=omitted,
             dates=[times.local_iso(found.span.start), times.local_iso(found.span.end)] if found.span else [],
             corrected=found.plan.corrected,
-            note=" ".join(filter(None, (note, _WEAK * (found.is_weak and bool(some)), more, found.caveat))),
+            note=" ".join(filter(None, (note, _WEAK * (found.is_weak and bool(some)), more, caveat))),
         )
 
     if not hits:

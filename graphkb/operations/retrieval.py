@@ -1,7 +1,7 @@
 """Gathers what may answer a query, by words, meaning, dates and the graph, and has it ranked."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from graphkb.model import ids, keys
@@ -10,6 +10,8 @@ from graphkb.rules.ranking import Candidate, Evidence, Ranking, Scored
 from graphkb.store import search, surroundings
 from graphkb.store.embedding.meaning import Near
 from graphkb.store.view import View
+
+KEYWORDS_ONLY = "Searched by keywords only"
 
 _NEAREST = 100
 _POOL = 80  # nodes found by their words, whatever the limit, so that a short list is the top of a long one
@@ -29,6 +31,7 @@ class Found:
     plan: search.Plan = field(default_factory=search.Plan)
     span: dates.Span | None = None
     is_weak: bool = False  # nothing answers it well
+    closeness: Mapping[int, float] = field(default_factory=dict)  # by passage id, where meaning was compared
     caveat: str = ""  # how the search fell short of using meaning
 
 
@@ -64,8 +67,9 @@ def find(view: View, query: str, where: search.Filter, limit: int) -> Found:
     found.ranked, found.is_weak = ranking.worth_showing(ranked, evidence)
     more_match = found.total > _POOL <= len(found.ranked)  # than were ranked
     found.total = max(found.total * more_match, len(found.ranked))
-    if problem:
-        found.caveat = f"Searched by keywords only: {problem}."
+    found.closeness = evidence.closeness or {}
+    if problem or (meant and not near):
+        found.caveat = f"{KEYWORDS_ONLY}: {problem or 'the vectors could not be read'}."
     elif near and near.backlog:
         found.caveat = "Some text is not embedded yet, and was searched by keywords only; graphkb reindex finishes it."
     return found

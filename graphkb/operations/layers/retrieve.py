@@ -20,6 +20,7 @@ from graphkb.store.view import View
 
 _LEAST_SOUGHT = 100
 _SMALLEST_ENTRY_TOKENS = 8
+_RELATED = 0.3  # the least closeness of a weak match; below it, one shares a word by chance
 _BOOKKEEPING = ("updated", "decay_rate", "promoted_from")
 
 
@@ -28,6 +29,8 @@ class Context(NamedTuple):
     receipt: savings.Receipt
     omitted: int
     tokens_for_next: int  # the budget that would admit one more
+    is_weak: bool = False  # some entries are only the nearest that there are, and count for no savings
+    caveat: str = ""  # how the search fell short of using meaning
 
 
 def retrieve(
@@ -44,10 +47,13 @@ def retrieve(
     spaces, sought = entries.spaces_in(view, projects), queries.sought(query, kind)
     most = min(max(budget // _SMALLEST_ENTRY_TOKENS, _LEAST_SOUGHT), ITEMS)
     where = search.Filter(spaces, view.now, kinds=["memory"], layers=layers or LAYERS)
-    found = _matches(view, sought, where, most, None if layers else kind, settings) if sought.strip() else []
-    if kind is queries.CONTINUATION or not queries.has_subject(sought):
-        found += reversed(entries.ids_in(view, spaces, layers or kind.listed))
-    found = list(dict.fromkeys(found))
+    searched = retrieval.find(view, sought, where, most) if sought.strip() else retrieval.Found()
+    matches = _matches(view, searched, most, None if layers else kind, settings)
+    is_listing = kind is queries.CONTINUATION or not queries.has_subject(sought)
+    listed = entries.ids_in(view, spaces, layers or kind.listed) if is_listing else []
+    found = list(dict.fromkeys([*matches, *reversed(listed)]))
+    # By words alone, most questions look weak: one word that no entry holds is enough.
+    weak = set(matches).difference(listed) if searched.is_weak and searched.closeness else set()
     packed, used = [], 0
     for entry in entries.of(view, found[:most]):
         if used + (tokens := math.ceil(len(shown(entry)) / BYTES_PER_TOKEN)) > budget:
@@ -56,8 +62,9 @@ def retrieve(
         used += tokens
     else:
         tokens = _SMALLEST_ENTRY_TOKENS
-    receipt = savings.receipt([entry.cost for entry in packed], used)
-    return Context(packed, receipt, len(found) - len(packed), used + tokens)
+    costs = [entry.cost for entry in packed if entry.node.id not in weak]
+    receipt = savings.receipt(costs, used) if costs else savings.receipt([], 0)._replace(tokens=used)
+    return Context(packed, receipt, len(found) - len(packed), used + tokens, len(costs) < len(packed), searched.caveat)
 
 
 def shown(entry: Entry) -> str:
@@ -69,9 +76,13 @@ def shown(entry: Entry) -> str:
 
 
 def _matches(
-    view: View, query: str, where: search.Filter, most: int, kind: queries.QueryClass | None, settings: Policy
+    view: View, searched: retrieval.Found, most: int, kind: queries.QueryClass | None, settings: Policy
 ) -> list[str]:
-    scores = {each.node: score for score, each in retrieval.find(view, query, where, most).ranked[:most]}
+    scores = {
+        each.node: score
+        for score, each in searched.ranked[:most]
+        if not searched.is_weak or searched.closeness.get(each.id, _RELATED) >= _RELATED
+    }
     found = sorted(entries.of(view, scores), key=lambda entry: entry.is_global != (settings.wins_ties == GLOBAL))
 
     def is_preferred(entry: Entry) -> bool:

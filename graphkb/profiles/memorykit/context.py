@@ -13,7 +13,7 @@ def markdown(context: retrieve.Context, scope: str) -> str:
     count = len(context.entries)
     if not (count or context.omitted):
         ending = "No relevant memories found. Try other words, or look through list_memories."
-        return f"{_receipt(0, context.receipt)}\n# Memory Context\n\n{ending}"
+        return f"{_receipt(0, context.receipt)}\n# Memory Context\n\n{ending} {context.caveat}".rstrip()
     blocks = [f"# Memory Context ({scope}, {count} entries, ~{context.receipt.tokens} tokens)"]
     blocks += _sections([each for each in context.entries if not each.is_global])
     if shared := [each for each in context.entries if each.is_global]:
@@ -21,6 +21,10 @@ def markdown(context: retrieve.Context, scope: str) -> str:
     if context.omitted:
         remedy = f"Raise max_tokens to {context.tokens_for_next} or more to see the next"
         blocks.append(f"[+{context.omitted} more entries available. {remedy}.]")
+    if context.is_weak:
+        blocks.append("[Weak matches, which may not answer the query, count for no savings.]")
+    if context.caveat:
+        blocks.append(f"[{context.caveat}]")
     return f"{_receipt(count, context.receipt)}\n" + "\n\n".join(blocks)
 
 

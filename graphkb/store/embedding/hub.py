@@ -76,11 +76,18 @@ def _getter(model: str) -> Callable[[str], Path | None]:
         try:
             return Path(hf_hub_download(model, name))
         except (EntryNotFoundError, HfHubHTTPError) as error:
-            if name != TOKENIZER:  # that one is asked for first, and every model has it
+            # The tokenizer is asked for first, and every model has one.
+            if name != TOKENIZER and not _is_outage(error):
                 return None
             raise OSError("the model hub is out of reach, or has no such model") from error
 
     return download
+
+
+def _is_outage(error: BaseException) -> bool:
+    """If that were taken for a missing file, the model would be kept for good without it."""
+    responses = (getattr(each, "response", None) for each in (error, error.__cause__))
+    return any(each.status_code >= 500 or each.status_code == 429 for each in responses if each is not None)
 
 
 def _lacks(name: str) -> Path:

@@ -28,6 +28,7 @@ _POLL_SECONDS = 5  # for other processes' writes
 _NICENESS = 10
 _SMALL_BACKLOG = 48  # a search embeds so many passages itself
 _CATCH_UP_SECONDS = 2  # the first search in a process takes on a larger backlog, since a command has no other chance
+_TURN_SECONDS = 0.25  # how long it waits for whoever else is embedding them
 _DOWNLOAD_SECONDS = 600
 _QUICKLY_FOLLOWED = 1000  # passages
 
@@ -92,10 +93,10 @@ class Meaning:
         with suppress(StorageError), self._vectors(model) as matrix:
             deadline = 0 if self._has_searched else time.monotonic() + _CATCH_UP_SECONDS
             self._has_searched = True
-            if 0 < matrix.backlog <= _SMALL_BACKLOG:
-                matrix.fill(_SMALL_BACKLOG)
-            while matrix.backlog and time.monotonic() < deadline:
-                matrix.fill(_BATCH)
+            while matrix.backlog and (left := deadline - time.monotonic()) > 0:
+                self._fill_in_turn(matrix, _BATCH, left)
+            if 0 < matrix.backlog <= _SMALL_BACKLOG and not self._fill_in_turn(matrix, _SMALL_BACKLOG, _TURN_SECONDS):
+                matrix.fill(_SMALL_BACKLOG)  # what was just written must be found, even if another process is stuck
             nearest = scaled(matrix.nearest(vector, where, most))
             return Near(nearest, lambda ids: scaled(matrix.cosines(vector, ids)), matrix.backlog)
         return None
@@ -195,9 +196,12 @@ class Meaning:
 
     def _fill_a_batch(self, model: "Model") -> bool:
         with self._vectors(model) as matrix:
-            if not matrix.backlog:
-                return False
-            with suppress(Timeout), self._cache.lock("filling").acquire(blocking=False):
-                matrix.fill(_BATCH)
-                return True
+            return bool(matrix.backlog) and self._fill_in_turn(matrix, _BATCH, 0)
+
+    def _fill_in_turn(self, matrix: "Matrix", most: int, patience: float) -> bool:
+        """False if another thread or process was filling for all that time."""
+        with suppress(Timeout), self._cache.lock("filling").acquire(patience, poll_interval=0.002):
+            matrix.follow()  # takes in what the last one made
+            matrix.fill(most)
+            return True
         return False
