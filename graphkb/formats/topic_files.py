@@ -10,7 +10,7 @@ from graphkb.model.topics import Topic
 
 FOLDER = ".hkb"
 STORAGE = "storage"
-EXPORTED = "exported.json"  # beside `storage`: the point in the journal that the files show
+EXPORTED = "exported.json"  # beside `storage`: the point in the journal that the files show, and whose rows
 
 _OPENER = re.compile(r">>> ([0-9]+)[ \t]*")
 _CLOSER = re.compile(r"<<<[ \t]*")

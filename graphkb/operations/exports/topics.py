@@ -6,12 +6,14 @@ from pathlib import Path
 
 from graphkb.errors import InvalidArgument
 from graphkb.formats import export_record, text, topic_files
+from graphkb.model.rows import Node
 from graphkb.model.topics import Topic
 from graphkb.operations.exports import folders
 from graphkb.operations.imports.topics import as_written
 from graphkb.operations.results import listing
 from graphkb.operations.topics import read
 from graphkb.operations.workspace import Workspace
+from graphkb.store.queries import NO_LIMIT
 
 
 def write(workspace: Workspace, folder: str | os.PathLike[str]) -> tuple[folders.Mirrored, int, int]:
@@ -20,19 +22,20 @@ def write(workspace: Workspace, folder: str | os.PathLike[str]) -> tuple[folders
     root = given if given.name == topic_files.FOLDER else given / topic_files.FOLDER
     view, files, read_before, count = workspace.read(), dict[str, str](), set[str](), 0
     mark = view.journal.mark_from(view.position)
-    homes = filter(None, map(view.live, read.by_id(view)))
-    for home in sorted(homes, key=lambda each: each.space != view.caller.space):
-        if (name := f"{topic_files.STORAGE}/{home.title}.md") not in files:
-            entries = read.entries(view, home)
-            files[name] = topic_files.write(Topic.of(home), map(as_written, entries))
-            read_before.add(home.digest)
-            count += len(entries)
+    for home in filter(None, map(view.live, read.by_id(view))):
+        entries = read.entries(view, home)
+        files[f"{topic_files.STORAGE}/{home.title}.md"] = topic_files.write(Topic.of(home), map(as_written, entries))
+        if os.path.exists(root / topic_files.STORAGE / f"{home.title}.md"):
+            versions = view.journal.versions(home.id, home.version, NO_LIMIT)  # other folders may have been read since
+            read_before |= {row.digest for _, row in versions if isinstance(row, Node)}
+        count += len(entries)
     if edited := _edited(root, files, read_before):
         raise InvalidArgument(
             f"{listing(edited)} in {root} would be overwritten, with edits that are not in the store. "
             f"Run graphkb import {root} first, or export to another folder."
         )
-    marked = {topic_files.EXPORTED: json.dumps(mark._asdict())} if mark else {}
+    scope = {"project": view.caller.project, "spaces": view.spaces}
+    marked = {topic_files.EXPORTED: json.dumps(mark._asdict() | scope)} if mark else {}
     done = folders.mirror(workspace, root, files | marked, expendable=read_before)
     (root / topic_files.STORAGE).mkdir(exist_ok=True)
     return done, len(files), count

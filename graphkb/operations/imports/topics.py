@@ -3,9 +3,11 @@
 import json
 import os
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from graphkb.errors import Error, InvalidArgument
 from graphkb.formats import text, topic_files
@@ -30,6 +32,14 @@ _SETTINGS = (
 )
 
 
+class _Export(NamedTuple):
+    """What the files showed before any edit by hand."""
+
+    position: int
+    project: str
+    spaces: list[int]
+
+
 def storage_of(path: Path) -> Path | None:
     """The folder of topic files, given it, the `.hkb` folder or the one above that."""
     inner = [path / topic_files.FOLDER / topic_files.STORAGE, path / topic_files.STORAGE]
@@ -44,13 +54,18 @@ def storage_of(path: Path) -> Path | None:
 
 
 def import_topics(workspace: Workspace, storage: Path) -> Imported:
-    """What a file says wins only if it is new: the store's own later changes are never undone by an old file."""
-    run = _Import(_exported_at(workspace, storage.parent / topic_files.EXPORTED))
-    files = [each for path in sorted(storage.glob("*.md")) if (each := run.read(path))]
+    """What a file says wins only if it is new: the store's own later changes are never undone by an old file.
+
+    The edits to an export of this store go back to the project that it came from.
+    """
+    if export := _exported(workspace, storage.parent / topic_files.EXPORTED):
+        workspace = workspace.in_project(export.project).as_(with_global=True)
+    run = _Import(export, f"from {storage}")
+    files = run.read(sorted(storage.glob("*.md")))
     for step in (run.header, run.entries):  # so that links find their topics at once
         waiting = list(reversed(files))
         while waiting:
-            with workspace.write("import") as transaction:
+            with workspace.write("import", run.reason) as transaction:
                 while waiting and len(transaction.changes) < BATCH:
                     step(transaction, *waiting.pop())
             workspace.report("Importing topics", len(files) - len(waiting), len(files))
@@ -59,16 +74,30 @@ def import_topics(workspace: Workspace, storage: Path) -> Imported:
 
 
 class _Import:
-    def __init__(self, base: int | None) -> None:
+    def __init__(self, export: _Export | None, reason: str) -> None:
         self.counts: Counter[str] = Counter()
         self.problems: list[str] = []
-        self._base = base  # the journal's position that the files showed before any edit by hand
+        self.reason = text.mended(reason)  # it names the folder, and so tells which versions came from there
+        self._export = export
         self._filled: set[str] = set()  # topics that were there before
 
-    def read(self, path: Path) -> tuple[TopicFile, str] | None:
+    def read(self, paths: list[Path]) -> list[tuple[TopicFile, str]]:
+        """One file for each topic, with its digest. A copy would take back the edits made to its original."""
+        found = {path: each for path in paths if (each := self._file(path))}
+        chosen: dict[str, Path] = {}
+        for path in sorted(found, key=lambda path: path.stem != found[path][0].topic.name):
+            if (first := chosen.setdefault(found[path][0].topic.name, path)) != path:
+                self.problems.append(
+                    f"{path.name}: left out, as it names the same topic as {first.name}. Rename it in its header."
+                )
+        return [found[path] for path in sorted(chosen.values())]
+
+    def _file(self, path: Path) -> tuple[TopicFile, str] | None:
         try:
             data = path.read_bytes()
-            file = topic_files.read(text.read(data), path.stem)
+            if not (content := text.read(data)).strip():
+                raise InvalidArgument("it is empty, so nothing is taken from it")
+            file = topic_files.read(content, path.stem)
         except (Error, OSError, text.Unreadable) as error:
             self.problems.append(f"{path.name}: {error}")
             return None
@@ -87,7 +116,8 @@ class _Import:
         self._filled.add(name)
         header = replace(file.topic, created=file.topic.created or Topic.of(known).created)
         is_readable = not any("header" in each for each in file.problems)
-        if known.state == "live" and is_readable and header not in map(Topic.of, self._earlier(transaction, known)):
+        shown = map(Topic.of, self._earlier(transaction, known, Topic.of))
+        if known.state == "live" and is_readable and header not in shown:
             transaction.put(header.onto(known))
             self.counts["updated"] += 1
         else:
@@ -97,18 +127,22 @@ class _Import:
         if not (home := filing.topic_named(transaction, file.topic.name)):
             return  # it has been forgotten
         is_new, seen = home.title not in self._filled, set[str]()
+        is_whole = not file.problems  # or what could not be read would be taken for deleted
         self._filled.add(home.title)
         for written in file.entries:
             if len(written.text.encode()) > MEMORY_BYTES:
                 self.problems.append(f"{home.title}#{written.epoch} is left out, as it is over 1 MiB. Split it.")
+                is_whole = False
             else:
                 seen.add(self._entry(transaction, home, written, seen))
-        if self._base is not None and not is_new:
+        if self._export and is_whole and not is_new:
             for node in (each.node for each in read.entries(transaction, home) if each.node.id not in seen):
-                if transaction.journal.latest(node.id, self._base) == node:  # exported, and then deleted by hand
+                # It was in the file just as it is now, and has been deleted by hand.
+                if self._as_exported(transaction, node) == node or self._is_from_here(transaction, node):
                     transaction.put(node.forgotten())
                     self.counts["removed"] += 1
-        transaction.put(replace(home, digest=digest))
+        if transaction.may_change(home):
+            transaction.put(replace(home, digest=digest))
 
     def settings(self, workspace: Workspace, path: Path) -> None:
         with suppress(OSError, ValueError, AttributeError, text.Unreadable):
@@ -129,14 +163,18 @@ class _Import:
             for each in transaction.find(key, dead_too=True)
             if each.id not in seen and (node := transaction.node(each.id))
         ]
-        past = {node.id: [old for old in self._earlier(transaction, node) if name in old.filed] for node in found}
+
+        def shown(node: Node) -> object:
+            return _as_read(as_written(Entry(name, node))) if name in node.filed else None
+
         for node in found:
-            if _as_read(written) in (_as_read(as_written(Entry(name, old))) for old in past[node.id]):
+            is_put_back = node.state == "forgotten" and self._is_from_here(transaction, node)
+            if not is_put_back and _as_read(written) in map(shown, self._earlier(transaction, node, shown)):
                 self.counts["known"] += 1
                 return node.id
         # Only what came from a file, or went into one, can have been edited there. The rest just share its second.
         for node in found:
-            is_from_file = _origin(name, written.epoch) in node.aliases or (self._base and node.position <= self._base)
+            is_from_file = _origin(name, written.epoch) in node.aliases or self._as_exported(transaction, node)
             if is_from_file and name in node.filed:
                 self.counts["updated"] += 1
                 return transaction.put(
@@ -147,12 +185,28 @@ class _Import:
         node = write.new_entry(transaction, home, epoch, dict(written.fields), written.text)
         return transaction.put(replace(node, aliases=(_origin(name, written.epoch),))).id
 
-    def _earlier(self, transaction: Transaction, node: Node) -> list[Node]:
-        """The states in which an unedited file may show a node."""
-        if self._base is not None and (then := transaction.journal.latest(node.id, self._base)):
-            return [each for each in (then, node) if isinstance(each, Node)]
+    def _earlier(self, transaction: Transaction, node: Node, shown: Callable[[Node], object]) -> list[Node]:
+        """The states in which an unedited file may show a node: any since the file was exported, or last changed it."""
         versions = transaction.journal.versions(node.id, node.version, NO_LIMIT) if node.version > 1 else []
-        return [node, *(row for _, row in versions if isinstance(row, Node))]
+        exported = self._as_exported(transaction, node) if versions else None
+        states: list[Node] = []
+        for commit, row in versions:
+            if isinstance(row, Node) and (not exported or row.version >= exported.version):
+                if commit.reason == self.reason and states and shown(row) != shown(states[-1]):
+                    states.clear()
+                states.append(row)
+        return [node, *states]
+
+    def _as_exported(self, transaction: Transaction, node: Node) -> Node | None:
+        if not self._export or node.space.key not in self._export.spaces:
+            return None
+        then = transaction.journal.latest(node.id, self._export.position)
+        return then if isinstance(then, Node) else None
+
+    def _is_from_here(self, transaction: Transaction, node: Node) -> bool:
+        """Whether its last change was an import of this folder."""
+        last = transaction.journal.versions(node.id, node.version, 1)
+        return any(commit.reason == self.reason and row == node for commit, row in last)
 
 
 def as_written(entry: Entry) -> Written:
@@ -168,9 +222,11 @@ def _origin(name: str, epoch: int) -> str:
     return f"filed:{name}#{epoch}"
 
 
-def _exported_at(workspace: Workspace, path: Path) -> int | None:
-    with suppress(OSError, ValueError, TypeError):
-        mark = Mark(**json.loads(path.read_bytes()))
-        if isinstance(mark.position, int) and isinstance(mark.stamp, str) and workspace.store.journal.has(mark):
-            return mark.position
+def _exported(workspace: Workspace, path: Path) -> _Export | None:
+    """None unless the files came from this store."""
+    with suppress(OSError, ValueError):
+        match json.loads(path.read_bytes()):
+            case {"position": int(position), "stamp": str(stamp), "project": str(project), "spaces": list(spaces)}:
+                if workspace.store.journal.has(Mark(position, stamp)):
+                    return _Export(position, project, spaces)
     return None
