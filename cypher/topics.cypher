@@ -4,8 +4,7 @@
 MATCH (t:Entity)
 WHERE t.is_topic AND t.live_until > $now AND t.space IN $spaces
 RETURN t.id AS id, t.title AS name, t.text AS description, t.tags AS keywords, t.header AS header,
-       t.position AS position
-ORDER BY name, position;
+       t.space AS space;
 
 // name: entry_tallies
 // Reading the names from the entries takes half as long as joining the topics.
@@ -34,6 +33,15 @@ MATCH (m:Memory)
 WHERE m.epoch IS NOT NULL AND lower(m.type) = 'task' AND m.live_until > $now AND m.space IN $spaces
 RETURN m.id AS id, m.topic AS topics, m.epoch AS epoch, m.standing AS status
 ORDER BY epoch, topics;
+
+// name: dependencies_of
+// Those that were made as links, and not spelt out in the task's text.
+MATCH (m:Memory {id: $id})-[l:LINK]->(needed:Memory)
+WITH l, needed
+WHERE l.live AND l.wanted = '' AND l.type IN ['depends_on', 'blocked_by'] AND l.space IN $spaces
+  AND needed.live_until > $now AND needed.space IN $spaces
+RETURN needed.id AS id, l.position AS position
+ORDER BY position;
 
 // name: misplaced_entries
 // Their status says archived, but they were not moved.

@@ -2,6 +2,7 @@
 
 import json
 import socket
+from dataclasses import replace
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -697,3 +698,81 @@ def test_python_has_the_same_abilities(kb, clock):
     assert kb.topics.uncompact("garden.pumps") == 3
     assert kb.topics.archive("garden.pumps", OLD).status == "archived"
     assert [each.epoch for each in kb.topics.entries("garden.pumps")] == [OLD + 1, OLD + 2]
+
+
+@pytest.mark.parametrize("mode", ["hybrid", "rg", "bm25"])
+def test_pages_past_the_first_hundred_neither_repeat_nor_skip(hkb, mode):
+    for number in range(230):
+        add(hkb, f"Meter {number} " + "word " * (number * 7 % 23) + "gauge " * (number % 3), epoch=OLD - number * DAY)
+    pages = [hkb("hkb_search", query="meter gauge", mode=mode, top=30, offset=at) for at in range(0, 270, 30)]
+    epochs = [hit["epoch"] for page in pages for hit in page]
+    assert len(epochs) == len(set(epochs)) == 230
+    assert all(page == sorted(page, key=lambda hit: -hit["score"]) for page in pages)
+
+
+def test_a_native_task_stays_open_through_edits_and_shows_its_linked_dependencies(hkb):
+    seal = hkb("remember", text="Replace the seal", type="task", about="garden.pumps")["id"]
+    order = add(hkb, "Order a gasket", epoch=OLD)
+    hkb("update", id=f"garden.pumps#{order}", type="task")
+    hkb("link", source=seal, target=f"garden.pumps#{order}", type="depends_on")
+    hkb("hkb_task", action="update", file="garden.pumps", epoch=NOW, note="Asked for a price")
+    hkb("hkb_update", file="garden.pumps", epoch=order, add_tags="parts")
+    assert [each["status"] for each in hkb("hkb_task")["tasks"]] == ["pending", "pending"]
+    assert hkb("hkb_task", action="show", file="garden.pumps", epoch=NOW)["dependencies"] == [f"garden.pumps#{order}"]
+    hkb("update", id=seal, status="In progress")
+    assert hkb("hkb_task")["_summary"]["in_progress"] == 1
+
+
+def test_a_replaced_entry_names_its_successor(hkb):
+    add(hkb, "Use 24 volt pumps", epoch=OLD)
+    hkb("remember", text="Use 12 volt pumps", replaces=f"garden.pumps#{OLD}")
+    assert f"replaced by garden.pumps#{NOW}" in failure(hkb, "hkb_show", name="garden.pumps", epoch=OLD)
+
+
+@pytest.fixture
+def ann_and_bob(hkb):
+    """Bob may read what is Ann's."""
+    ann, bob = hkb.as_("ann"), hkb.as_("bob")
+    bob.caller = replace(bob.caller, grants=frozenset({("bob", "ann")}))
+    return ann, bob
+
+
+def test_nothing_lands_in_a_granted_agents_topics_unless_it_is_sent_there(ann_and_bob):
+    ann, bob = ann_and_bob
+    topic(ann, "garden.pumps", keywords=["pump"])
+    for agent, name in ((ann, "ann"), (bob, "bob")):
+        agent("hkb_task", action="create", title=f"Task of {name}")
+        assert agent("hkb_view", action="set", name="mine", files=[f"{name}.notes"])["status"] == "ok"
+    assert bob("hkb_add", content="The garden pump leaks")["status"] == "no_match"
+    assert [each["content"] for each in ann("hkb_task")["tasks"]] == ["Task of ann"]
+    assert contents(bob, "tasks.default") == ["Task of ann", "Task of bob"]
+    assert [agent("hkb_view", name="mine")["files"] for agent in (ann, bob)] == [["ann.notes"], ["bob.notes"]]
+
+
+def test_namesakes_read_as_one_topic_and_a_change_goes_to_the_callers_own(ann_and_bob):
+    ann, bob = ann_and_bob
+    for agent, name in ((bob, "bob"), (ann, "ann")):
+        topic(agent, "a.b", description=name)
+        for epoch in range(OLD, OLD + 4):
+            add(agent, f"{name} {epoch - OLD}", to="a.b", epoch=epoch)
+    assert [(each["description"], each["entry_count"]) for each in bob("hkb_show")["files"]] == [("bob", 8)]
+    assert len(contents(bob, "a.b")) == 8 and bob("hkb_health", checks="sync")["summary"]["total_issues"] == 0
+    ann("hkb_update", action="archive", file="a.b", epoch=OLD)
+    for epoch in range(OLD + 1, OLD + 4):
+        assert bob("hkb_update", action="archive", file="a.b", epoch=epoch)["status"] == "ok"
+    assert contents(bob, "a.b") == ["bob 0", "ann 1", "ann 2", "ann 3"] and contents(ann, "a.b.archive") == ["ann 0"]
+
+
+def test_python_arguments_are_checked_before_anything_is_written(kb):
+    kb.topics.create("a.b.md", None, "pump")
+    assert kb.topics.add("Noted just now", "a.b", epoch=1700000000.5).epoch == 1700000000
+    for call in (
+        lambda: kb.topics.add("half \ud800", "a.b"),
+        lambda: kb.topics.add(None, "a.b"),
+        lambda: kb.topics.add("Late", "a.b", epoch="soon"),
+        lambda: kb.topics.create("c.d", keywords=[{}]),
+        lambda: kb.topics.search("noted", -1),
+    ):
+        with pytest.raises(graphkb.InvalidArgument):
+            call()
+    assert kb.reindex().counts["memories"] == 1

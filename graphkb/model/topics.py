@@ -23,6 +23,8 @@ _FIELD = re.compile(r"@([a-z0-9-]+):(?:[ \t]+(.*?))?\s*")
 _IMPORTANCE = {"high": 0.85, "low": 0.25}
 # What other doors call a task's status.
 _TASK_STATUSES = {"open": "pending", "todo": "pending", "done": "completed", "closed": "completed"}
+_TASK_STATUSES |= {"in progress": "in_progress", "in-progress": "in_progress", "doing": "in_progress"}
+_TASK_STATUSES |= {"canceled": "cancelled"}
 
 
 class Address(NamedTuple):
@@ -88,7 +90,12 @@ class Entry:
         if self.type.lower() != "task":
             return self.node.status or "active"
         status = self.node.status.lower()
-        return _TASK_STATUSES.get(status, status) or ("active" if self.node.fields else "pending")
+        return _TASK_STATUSES.get(status, status) or ("pending" if self._is_plain_task else "active")
+
+    @property
+    def _is_plain_task(self) -> bool:
+        """Made a task by another door, where no status means that it is still to do."""
+        return self.type.lower() == "task" and self.node.fields.get("type", "").lower() != "task"
 
     @property
     def weight(self) -> str:
@@ -110,7 +117,8 @@ class Entry:
     @property
     def fields(self) -> dict[str, str]:
         """As they were written, and with whatever any door has changed since."""
-        current = {"type": self.node.type, "status": self.node.status, "tags": self.tags, "author": self.author}
+        status = self.node.status or ("pending" if self._is_plain_task else "")
+        current = {"type": self.node.type, "status": status, "tags": self.tags, "author": self.author}
         kept = {name: value for name, value in self.node.fields.items() if name != NO_FIELDS}
         merged = kept | {name: value for name, value in current.items() if value or name in kept}
         return {name: value for name, value in merged.items() if value or kept.get(name) == ""}

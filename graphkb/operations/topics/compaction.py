@@ -37,10 +37,11 @@ class Plan(NamedTuple):
 def plan(view: View, name: str, rule: Rule) -> Plan:
     if topics.is_archive(name):
         raise InvalidArgument(f"{name} is an archive, which is not compacted. Name its topic.")
-    entries = read.entries(view, read.topic(view, name))
+    home = read.topic(view, name)
+    entries = read.entries(view, home)
     runs: list[list[Entry]] = []
     size = 0
-    for entry in sorted((each for each in entries if _may_join(view, each)), key=lambda each: each.epoch):
+    for entry in sorted((each for each in entries if _may_join(view, home, each)), key=lambda each: each.epoch):
         size += (own := len(entry.text.encode()) + 20)
         if not runs or entry.epoch - runs[-1][-1].epoch > rule.gap or size > _JOINED_BYTES:
             runs.append([])
@@ -80,11 +81,12 @@ def undo(workspace: Workspace, name: str) -> int:
     return count
 
 
-def _may_join(view: View, entry: Entry) -> bool:
+def _may_join(view: View, home: Node, entry: Entry) -> bool:
+    """The joined text lives with the topic, so it takes nothing from another project or owner."""
     kept = entry.status in _KEPT_STATUSES or entry.type in _KEPT_TYPES or entry.node.expires_at is not None
     is_joined = entry.node.fields.get("compacted") == "true" or entry.text.startswith("[Compacted ")
     is_blocked = bool(view.find(keys.by_entry(entry.topic + topics.ARCHIVE, entry.epoch)))
-    return view.may_change(entry.node) and not (kept or is_joined or is_blocked)
+    return entry.node.space == home.space and view.may_change(entry.node) and not (kept or is_joined or is_blocked)
 
 
 def _joined(transaction: Transaction, home: Node, run: list[Entry]) -> Node:
@@ -101,7 +103,7 @@ def _bring_back(transaction: Transaction, home: Node, original: Node, status: st
     shelf = home.title + topics.ARCHIVE
     if shelf not in original.filed:
         return False
-    archive_id = read.topic(transaction, shelf).id
+    archive_id = read.home(transaction, Entry(shelf, original)).id
     fields = Entry(shelf, original).fields | {"status": status}
     back = replace(original, about=tuple(home.id if each == archive_id else each for each in original.about))
     transaction.put(topics.with_fields(back, {k: v for k, v in fields.items() if v and k != "archived-from"}))

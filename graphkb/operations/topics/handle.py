@@ -1,13 +1,38 @@
 """Topics from Python."""
 
-from collections.abc import Sequence
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Concatenate, ParamSpec, TypeVar
+
+from pydantic import AfterValidator, Field
 
 from graphkb.errors import InvalidArgument
 from graphkb.model.topics import Entry, Topic
+from graphkb.operations.arguments import Count, Depth, Label, MemoryText, Names, Positive, QueryText
+from graphkb.operations.declare import Declaration
 from graphkb.operations.results import listing
 from graphkb.operations.topics import briefing, compaction, context, read, search, write
 from graphkb.operations.workspace import Workspace
 from graphkb.rules import budget
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+TopicName = Annotated[QueryText, AfterValidator(lambda name: name.strip().removesuffix(".md"))]
+Epoch = Annotated[float, Field(ge=0, allow_inf_nan=False)]  # time.time() has a fraction
+
+
+def _checked(method: Callable[Concatenate["Topics", P], R]) -> Callable[Concatenate["Topics", P], R]:
+    """Arguments are checked as an operation's are, so that nothing of a wrong type reaches the journal."""
+    declaration, signature = Declaration(method), inspect.signature(method)
+    call: Callable[..., R] = method
+
+    @wraps(method)
+    def checked(self: "Topics", /, *args: P.args, **kwargs: P.kwargs) -> R:
+        return call(self, **declaration.check(signature.bind(self, *args, **kwargs).arguments))
+
+    return checked
 
 
 class Topics:
@@ -19,26 +44,35 @@ class Topics:
     def names(self) -> list[str]:
         return [each.name for each in read.by_id(self._workspace.read()).values()]
 
-    def create(self, name: str, description: str = "", keywords: Sequence[str] = (), links: Sequence[str] = ()) -> None:
-        write.create(self._workspace, Topic(name, description, _several(keywords), _several(links)))
+    @_checked
+    def create(self, name: TopicName, description: QueryText = "", keywords: Names = (), links: Names = ()) -> None:
+        write.create(self._workspace, Topic(name, description, tuple(keywords), tuple(links)))
 
-    def add(self, content: str, to: str = "", *, epoch: int = 0, key: str = "") -> Entry:
+    @_checked
+    def add(self, content: MemoryText, to: TopicName = "", *, epoch: Epoch = 0, key: Label = "") -> Entry:
         """Without `to`, the entry is routed by its words. That fails, storing nothing, if no topic clearly fits."""
-        added = write.add(self._workspace, content, to, max(epoch, 0), key)
+        added = write.add(self._workspace, content, to, int(epoch), key)
         if not added.entry:
             likely = listing([each.topic.name for each in added.candidates], 3) or "none"
             raise InvalidArgument(f"No topic clearly fits (candidates: {likely}). Name one in `to`.")
         return added.entry
 
-    def entries(self, name: str) -> list[Entry]:
+    @_checked
+    def entries(self, name: TopicName) -> list[Entry]:
         view = self._workspace.read()
         return read.entries(view, read.topic(view, name))
 
-    def search(self, query: str, limit: int = 10, *, domain: str = "", archived: bool = False) -> list[Entry]:
+    @_checked
+    def search(
+        self, query: QueryText, limit: Count = 10, *, domain: QueryText = "", archived: bool = False
+    ) -> list[Entry]:
         selection = read.Selection(domain, archived=archived)
         return [hit.entry for hit in search.find(self._workspace, query, selection, limit)]
 
-    def pack(self, query: str, max_tokens: int = budget.DEFAULT_TOKENS, *, domain: str = "") -> list[Entry]:
+    @_checked
+    def pack(
+        self, query: QueryText, max_tokens: Positive = budget.DEFAULT_TOKENS, *, domain: QueryText = ""
+    ) -> list[Entry]:
         """The best whole entries whose texts together stay within the budget."""
 
         def fits(packed: context.Packed) -> bool:
@@ -46,18 +80,22 @@ class Topics:
 
         return [hit.entry for hit in context.pack(self._workspace, query, read.Selection(domain), fits).hits]
 
-    def narrative(self, query: str, depth: int = 1, *, seeds: int = 10) -> list[Entry]:
+    @_checked
+    def narrative(self, query: QueryText, depth: Depth = 1, *, seeds: Count = 10) -> list[Entry]:
         """The best hits and what they link to, oldest first."""
         steps = context.narrative(self._workspace, query, read.Selection(), seeds, depth)
         return sorted((step.entry for step in steps), key=lambda entry: entry.epoch)
 
-    def briefing(self, focus: str = "", limit: int = 10, *, domain: str = "") -> briefing.Briefing:
+    @_checked
+    def briefing(self, focus: QueryText = "", limit: Count = 10, *, domain: QueryText = "") -> briefing.Briefing:
         return briefing.briefing(self._workspace, read.Selection(domain), limit, focus)
 
-    def archive(self, name: str, epoch: int) -> Entry:
+    @_checked
+    def archive(self, name: TopicName, epoch: int) -> Entry:
         return write.archive(self._workspace, name, epoch)
 
-    def compact(self, name: str, *, dry_run: bool = False) -> list[list[Entry]]:
+    @_checked
+    def compact(self, name: TopicName, *, dry_run: bool = False) -> list[list[Entry]]:
         """Joins each run of old entries into one, and returns the runs."""
         rule, workspace = compaction.Rule(), self._workspace
         planned = (
@@ -65,10 +103,7 @@ class Topics:
         )
         return [cluster.entries for cluster in planned.clusters if cluster.is_eligible]
 
-    def uncompact(self, name: str) -> int:
+    @_checked
+    def uncompact(self, name: TopicName) -> int:
         """Undoes the topic's last compaction. Returns how many entries came back."""
         return compaction.undo(self._workspace, name)
-
-
-def _several(names: Sequence[str]) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(names)

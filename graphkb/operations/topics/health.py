@@ -139,7 +139,7 @@ CHECKS: dict[str, Callable[[Survey], list[Detail]]] = {
     "broken_outbound_links": _broken,
     "self_links": _to_themselves,
     "header_link_integrity": _broken_headers,
-    "db_vs_disk_file_count": lambda survey: _drift(survey, keys.by_topic(""), len(survey.sizes)),
+    "db_vs_disk_file_count": lambda survey: _drift(survey, keys.by_topic(""), len(survey.view.ask("all_topics"))),
     "disk_db_entry_drift": lambda survey: _drift(survey, keys.by_facet("shelf", ""), len(survey.entries)),
     "empty_files": lambda survey: [
         {"file": each.topic.name} for each in survey.sizes if not (each.entries or topics.is_archive(each.topic.name))

@@ -77,14 +77,28 @@ def topic(view: View, name: str) -> Node:
     raise NotFound(f"There is no topic {quote(name)}. {guess}")
 
 
-def by_id(view: View) -> dict[str, Topic]:
-    """Every topic, in the order of their names."""
+def by_id(view: View, spaces: list[int] | None = None) -> dict[str, Topic]:
+    """Every topic, in the order of their names. Of namesakes, the one that `topic` gives."""
+    own = view.caller.space.key
+    records = view.ask("all_topics", spaces=view.spaces if spaces is None else spaces)
+    chosen = {each["name"]: each for each in sorted(records, key=lambda each: (each["space"] == own, -each["space"]))}
     return {
-        each["id"]: Topic.read(
-            each["name"], each["description"], json.loads(each["keywords"]), json.loads(each["header"])
-        )
-        for each in view.ask("all_topics")
+        each["id"]: Topic.read(name, each["description"], json.loads(each["keywords"]), json.loads(each["header"]))
+        for name, each in sorted(chosen.items())
     }
+
+
+def own_spaces(view: View) -> list[int]:
+    """Without those that the caller sees only through a grant."""
+    return [key for key in view.spaces if view.caller.may_change(*view.space(key)[1:])]
+
+
+def home(view: View, entry: Entry) -> Node:
+    """The very topic that an entry is in, whatever namesakes that has."""
+    subjects = filter(None, map(view.live, entry.node.about))
+    return next((each for each in subjects if each.is_topic and each.title == entry.topic), None) or topic(
+        view, entry.topic
+    )
 
 
 def sized(view: View) -> list[Sized]:
@@ -101,19 +115,31 @@ def sized(view: View) -> list[Sized]:
 
 
 def entries(view: View, of: Node, selection: Selection | None = None, last: int = 0) -> list[Entry]:
-    """In the order of writing. The `last` ones are the latest in time, and come in that order."""
-    records = [each for each in view.ask("entries_of", id=of.id) if not selection or selection.spans(each["epoch"])]
+    """In the order of writing. The `last` ones are the latest in time, and come in that order.
+
+    Namesakes that the caller sees, of other owners or in `global`, read as one topic.
+    """
+    found = (each for same in view.find(keys.by_topic(of.title)) for each in view.ask("entries_of", id=same.id))
+    in_order = sorted({each["id"]: each for each in found}.values(), key=lambda each: each["position"])
+    records = [each for each in in_order if not selection or selection.spans(each["epoch"])]
     chosen = sorted(records, key=lambda each: each["epoch"])[-last:] if last else records
     return [Entry(of.title, node) for node in nodes(view, (each["id"] for each in chosen))]
 
 
 def entry(view: View, name: str, epoch: int) -> Entry:
     topic(view, name)
-    if node := next(iter(nodes(view, (each.id for each in view.find(keys.by_entry(name, epoch))))), None):
-        return Entry(name, node)
-    moved = filing.entry_at(view, name, epoch)
-    remedy = f"It is in {name}{topics.ARCHIVE}." if moved else "Show the topic to see its epochs."
-    raise NotFound(f"{name} has no entry {epoch}. {remedy}")
+    if found := nodes(view, (each.id for each in view.find(keys.by_entry(name, epoch)))):
+        return Entry(name, min(found, key=lambda node: node.space != view.caller.space))
+    raise NotFound(f"{name} has no entry {epoch}. {_whereabouts(view, name, epoch)}")
+
+
+def _whereabouts(view: View, name: str, epoch: int) -> str:
+    if filing.entry_at(view, name, epoch):
+        return f"It is in {name}{topics.ARCHIVE}."
+    gone = filter(None, (view.node(each.id) for each in view.find(keys.by_entry(name, epoch), dead_too=True)))
+    for successor in nodes(view, (each.retired_by for each in gone if each.state == "replaced")):
+        return f"It was replaced by {successor.filed[0]}#{successor.epoch}."
+    return "Show the topic to see its epochs."
 
 
 def newest(view: View, selection: Selection, most: int) -> list[Entry]:

@@ -1,5 +1,6 @@
 """Searching entries, by whole words and by literal pieces of text."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from graphkb.store import preferences, search
 from graphkb.store.fragments import Scope
 from graphkb.store.view import View
 
-_POOL = 100  # whatever the page, so that pages follow on from each other
+_POOL = 100  # however few are wanted, so that a short list is the top of a longer one
 _ANCHORED_HITS = 10
 _SNIPPET = 200
 
@@ -57,6 +58,29 @@ def find(
         score *= standing.ANCHORED if entry.topic in anchors else 1
         hits.append(Hit(entry, score, share > 0, node.id in worded))
     return sorted(hits, key=lambda hit: (-hit.score, -hit.entry.epoch, hit.entry.topic))[:most]
+
+
+def page(
+    workspace: Workspace,
+    query: str,
+    selection: read.Selection,
+    offset: int,
+    size: int,
+    *,
+    literally: bool,
+    by_words: bool,
+) -> list[Hit]:
+    """A wider search ranks more entries, and so in another order. Each widening therefore only adds pages at the end,
+    and pages of one size neither repeat nor skip an entry."""
+    found: dict[str, Hit] = {}
+    most = math.ceil(_POOL / size) * size
+    while True:
+        hits = find(workspace, query, selection, most, literally=literally, by_words=by_words)
+        new = [hit for hit in hits if hit.entry.node.id not in found]
+        found |= {hit.entry.node.id: hit for hit in new[: most - len(found)]}
+        if len(hits) < most or most >= offset + size:
+            return list(found.values())[offset : offset + size]
+        most *= 2
 
 
 def pieces(query: str) -> list[str]:

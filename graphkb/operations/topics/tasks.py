@@ -72,6 +72,13 @@ def one(view: View, topic: str, epoch: int) -> Entry:
     return entry
 
 
+def dependencies(view: View, task: Entry) -> list[str]:
+    """As its text spells them, and then those that were linked: by topic and epoch, or else by id."""
+    linked = filter(None, (view.live(each["id"]) for each in view.ask("dependencies_of", id=task.node.id)))
+    names = (f"{each.filed[0]}#{each.epoch}" if each.filed else each.id for each in linked)
+    return list(dict.fromkeys([*task_text.dependencies(task.text), *names]))
+
+
 def page(view: View, selection: read.Selection, statuses: Collection[str] | None, offset: int, most: int) -> Page:
     """Oldest first. `None` is every status."""
     found = [

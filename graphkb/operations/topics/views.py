@@ -33,14 +33,16 @@ def save(workspace: Workspace, name: str, names: Sequence[str], description: str
     _, text = write.checked("\n".join(f"{label}: {value}" for label, value in lines.items() if value), MEMORY_BYTES)
     with workspace.write("remember") as transaction:
         for entry, old in _stored(transaction):
-            if old.name == saved.name:
+            if old.name == saved.name and transaction.may_change(entry.node):
                 write.move_to_archive(transaction, entry)
         write.append(transaction, write.ensure(transaction, _HOME), {"type": "view", "status": "active"}, text)
     return saved
 
 
 def every(view: View) -> list[Saved]:
-    return list({saved.name: saved for _, saved in _stored(view)}.values())
+    """The caller's own wins over another agent's of the same name."""
+    stored = sorted(_stored(view), key=lambda each: view.may_change(each[0].node))
+    return list({saved.name: saved for _, saved in stored}.values())
 
 
 def named(view: View, name: str) -> Saved:

@@ -71,7 +71,9 @@ def missing_topics(view: View, entry: Entry) -> list[str]:
 
 
 def routes(view: View, text: str) -> list[routing.Route]:
-    open_ = [each for each in read.by_id(view).values() if not topics.is_archive(each.name) and each.name != VIEWS]
+    """Among the caller's own topics: what goes into another agent's is that agent's to read."""
+    own = read.by_id(view, read.own_spaces(view)).values()
+    open_ = [each for each in own if not topics.is_archive(each.name) and each.name != VIEWS]
     return routing.routes(text, open_)
 
 
@@ -112,7 +114,9 @@ def new_topic(transaction: Transaction, topic: Topic, space: Space | None = None
 
 
 def ensure(transaction: Transaction, topic: Topic, space: Space | None = None) -> Node:
-    return filing.topic_named(transaction, topic.name) or new_topic(transaction, topic, space)
+    """In that space, or else one of the caller's own."""
+    among = [space.key] if space else read.own_spaces(transaction)
+    return filing.topic_named(transaction, topic.name, among) or new_topic(transaction, topic, space)
 
 
 def checked(content: str, most_bytes: int) -> tuple[dict[str, str], str]:
@@ -131,7 +135,7 @@ def append(
     transaction: Transaction, topic: Node, fields: dict[str, str], text: str, epoch: int = 0, key: str = ""
 ) -> Entry:
     if epoch >= topics.LAST_EPOCH:
-        raise InvalidArgument(f"epoch {epoch} is after the year 9999. Give seconds since 1970, not milliseconds.")
+        raise InvalidArgument("The epoch is after the year 9999. Give seconds since 1970, not milliseconds.")
     signed = fields | {
         "author": fields.get("author") or transaction.caller.author,
         "hostname": fields.get("hostname") or socket.gethostname(),
@@ -177,7 +181,7 @@ def move_to_archive(transaction: Transaction, entry: Entry) -> Entry:
         raise InvalidArgument(f"{entry.topic} is an archive already. Entries are not archived twice.")
     if not transaction.may_change(entry.node):
         raise forbidden(entry.node)
-    source, name = read.topic(transaction, entry.topic), entry.topic + topics.ARCHIVE
+    source, name = read.home(transaction, entry), entry.topic + topics.ARCHIVE
     header = Topic(name, f"Archived entries from {entry.topic}", source.tags, (entry.topic,))
     shelf = ensure(transaction, header, source.space)
     for there in read.nodes(transaction, (each.id for each in transaction.find(keys.by_entry(name, entry.epoch)))):

@@ -101,12 +101,12 @@ def hkb_search(
             for topic, score, reason in write.routes(workspace.read(), query)[:5]
         ]
     selection = wire.selection(**common, status=status, type=type, archived=include_archived)
-    hits = search.find(workspace, query, selection, offset + top, literally=mode != "bm25", by_words=mode != "rg")
+    hits = search.page(workspace, query, selection, offset, top, literally=mode != "bm25", by_words=mode != "rg")
     return [
         wire.shown(hit.entry, "file_name content epoch status type tags weight author hostname")
         | {"snippet": search.snippet(hit.entry.text, query), "score": round(hit.score, 4)}
         | {"source": "+".join(["rg"] * hit.is_literal + ["bm25"] * hit.has_words)}
-        for hit in hits[offset:]
+        for hit in hits
     ]
 
 

@@ -72,8 +72,12 @@ def hkb_task(
         return {"status": "ok", "file": file, "epoch": epoch}
     entry = tasks.one(workspace.read(), file, epoch)
     task = task_text.read(entry.text)
-    timeline = [each._asdict() for each in task.timeline]
-    return wire.shown(entry, "file epoch status tags") | task._asdict() | {"timeline": timeline}
+    return wire.shown(entry, "file epoch status tags") | {
+        "title": task.title,
+        "description": task.description,
+        "dependencies": tasks.dependencies(workspace.read(), entry),
+        "timeline": [each._asdict() for each in task.timeline],
+    }
 
 
 @tools.add("reads", output_schema=wire.OUTPUT)
