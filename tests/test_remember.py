@@ -199,3 +199,10 @@ def test_expiry_as_people_write_it(kb, clock, given, expected):
 
 def test_an_expiry_in_the_past_is_pointed_out(kb):
     assert "only in history" in kb.remember("Note", expires="2001-01-01").notes[0]
+
+
+def test_a_reworded_task_keeps_its_status(kb):
+    task = kb.remember("Order the seal", type="task").id
+    kb.update(task, status="blocked")
+    reworded = kb.remember("Order two seals", replaces=task).id
+    assert [each.id for each in kb.overview().blocked] == [reworded]

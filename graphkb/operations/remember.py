@@ -81,6 +81,7 @@ def remember(
             about=subjects or _union(old.about for old in obsolete),
             tags=_union([tags] if tags is not None else (old.tags for old in obsolete)),
             type=type or next((old.type for old in obsolete), ""),
+            status=next((old.status for old in obsolete if old.type == (type or old.type) == "task"), ""),
             layer=next((old.layer for old in obsolete if old.layer), ""),
             importance=next((old.importance for old in obsolete if old.layer), None),
             session=session or "",

@@ -20,7 +20,7 @@ from graphkb.store.view import View
 
 _LEAST_SOUGHT = 100
 _SMALLEST_ENTRY_TOKENS = 8
-_RELATED = 0.3  # the least closeness of a weak match; below it, one shares a word by chance
+_RELATED = 0.25  # the least closeness of a weak match; below it, one shares a word by chance
 _BOOKKEEPING = ("updated", "decay_rate", "promoted_from")
 
 
