@@ -46,12 +46,12 @@ def read(path: Path) -> Iterator[Entry]:
             if ended or (kind == "row" and commit is None):
                 raise ValueError("it is out of place")
             if kind == "row":
-                changed.append(_row(value))
+                changed.append(checked_row(value))
                 count += 1
             elif kind in ("commit", "end"):
                 if commit and changed:
                     yield commit, changed
-                commit, changed, ended = _commit(value) if kind == "commit" else None, [], kind == "end"
+                commit, changed, ended = checked_commit(value) if kind == "commit" else None, [], kind == "end"
                 if ended and value["rows"] != count:
                     raise ValueError(f"it counts {value['rows']} rows, and there are {count}")
             elif kind != _MARK:
@@ -78,14 +78,14 @@ def _adapter(shape: type) -> TypeAdapter[Any]:
     return TypeAdapter(shape)
 
 
-def _commit(value: Any) -> Commit:
+def checked_commit(value: Any) -> Commit:
     commit: Commit = _adapter(Commit).validate_python(value)
     _line(commit)  # half of a surrogate pair cannot be stored
     times.to_datetime(commit.time)
     return commit
 
 
-def _row(value: Any) -> Node | Link:
+def checked_row(value: Any) -> Node | Link:
     if not ids.is_id(value["id"]):
         raise ValueError("its id is not one of graphkb's")
     shape = Link if ids.is_link(value["id"]) else Node

@@ -14,6 +14,7 @@ from graphkb.errors import Error, InvalidArgument, quote
 from graphkb.model.access import Caller
 from graphkb.operations.exports import following
 from graphkb.operations.imports import detect
+from graphkb.operations.sync.worker import Worker
 from graphkb.operations.workspace import Workspace
 from graphkb.profiles.profile import OldData, Profile, Reply, StartDashboard, Tool, UnknownTool
 from graphkb.store.index import Progress
@@ -60,6 +61,7 @@ class Service:
         self._wants_model = False
         self._vault = following.chosen_vault() if "native" in names else None
         self._follower: following.Follower | None = None
+        self._worker: Worker | None = None
         self._warming = threading.Thread(target=self._warm_up, name="graphkb_warm_up", daemon=True)
 
     def caller_for(self, agent: str | None, user: str = "") -> Caller:
@@ -76,6 +78,8 @@ class Service:
         profile, tool = found
         try:
             reply = tool.call(replace(self._scoped(self._open(), profile, caller), progress=progress), arguments)
+            if self._worker:
+                self._worker.called()
             if self._follower and tool.effect != "reads":
                 self._follower.written()
             return reply
@@ -125,6 +129,8 @@ class Service:
         if self._warming.is_alive():
             self._warming.join()
         with self._lock:
+            if self._worker:
+                self._worker.close()
             if self._follower:
                 self._follower.close()
             if self._workspace:
@@ -151,6 +157,8 @@ class Service:
                 if self._wants_model:
                     workspace.store.meaning.start()
                 self._follower = following.Follower(workspace, self._vault) if self._vault else None
+            if self._warming.ident and not self._worker:
+                self._worker = Worker(self._workspace)
             return self._workspace
 
 

@@ -37,6 +37,11 @@ class Index:
         self._lock = threading.Lock()
         self._database: Database | None = None
 
+    @property
+    def path(self) -> Path:
+        """The file in use."""
+        return self._healing(lambda database: database.path)
+
     def catch_up(self, progress: Progress | None = None) -> Mark:
         """Returns the mark that the index has reached, which is the journal's head or later."""
         return self._healing(lambda database: self._catch_up(database, progress))

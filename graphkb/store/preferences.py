@@ -53,15 +53,16 @@ class Preferences(BaseModel):
         return values | {name: _MASK + hints[name] if values[name] else "(not set)" for name in SECRETS}
 
 
-def read(store: Path) -> Preferences:
-    """A secret in the environment wins over the file's."""
+def read(store: Path, trying: Mapping[str, Any] | None = None) -> Preferences:
+    """A secret in the environment wins over the file's. `trying` is taken as if it had been written."""
     given = {
         name: value
         for prefix in ("HKB_", "GRAPHKB_")
         for name in SECRETS
         if (value := config.setting(prefix + name.upper()))
     }
-    return _checked(_file(store / FILE_NAME) | _file(store / SECRETS_FILE_NAME) | given, f" in {store / FILE_NAME}")
+    saved = _file(store / FILE_NAME) | _file(store / SECRETS_FILE_NAME)
+    return _checked({**saved, **(trying or {}), **given}, "" if trying else f" in {store / FILE_NAME}")
 
 
 def write(store: Path, changes: Mapping[str, Any], *, only_unset: bool = False) -> Preferences:

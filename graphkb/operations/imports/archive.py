@@ -7,7 +7,7 @@ from pathlib import Path
 
 from graphkb.errors import InvalidArgument
 from graphkb.formats import archive
-from graphkb.model import keys
+from graphkb.model import bookkeeping, keys
 from graphkb.model.rows import Link, Node, Row
 from graphkb.operations.imports.report import BATCH, Imported
 from graphkb.operations.results import listing
@@ -94,6 +94,8 @@ class _Restore:
 
     def take(self, lookup: Transaction, row: Node | Link, position: int) -> Node | Link | None:
         """The row as it is to be written at this position, or None if the store is not to have it."""
+        if row.id in bookkeeping.LOCAL:
+            return None
         self.projects.add(row.space.project)
         current = None if row.id in self._following else lookup.stored(row.id)
         wanted = current is None or (current.is_placeholder and not row.is_placeholder)

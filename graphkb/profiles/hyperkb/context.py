@@ -68,6 +68,8 @@ def _suggestion(found: context.Suggestion) -> Json:
 
 
 def _packed(workspace: Workspace, topic: str, selection: read.Selection, max_tokens: int, depth: str) -> str:
+    notice = wire.blocked(workspace)
+
     def content(hit: search.Hit) -> str:
         return hit.entry.text[:_SHALLOW] if depth == "shallow" else hit.entry.text
 
@@ -89,7 +91,7 @@ def _packed(workspace: Workspace, topic: str, selection: read.Selection, max_tok
             ],
             "file_summaries": [{"name": each.name, "description": each.description} for each in packed.topics],
         }
-        return json.dumps(reply, indent=2, ensure_ascii=False)
+        return json.dumps(reply | notice, indent=2, ensure_ascii=False)
 
     def fits(packed: context.Packed) -> bool:
         # In bytes, since a character of most other scripts costs more than a quarter of a token.
@@ -97,9 +99,14 @@ def _packed(workspace: Workspace, topic: str, selection: read.Selection, max_tok
         is_hopeless = sum(len(content(hit)) for hit in packed.hits) > room
         return not is_hopeless and len(written(packed, max_tokens).encode()) <= room
 
-    if not fits(context.Packed([])):
+    packed, used = context.Packed([]), 0
+    if fits(packed):
+        packed = context.pack(workspace, topic, selection, fits)
+    elif notice:
+        overhead = len(json.dumps(notice, indent=2, ensure_ascii=False)) // BYTES_PER_TOKEN
+        notice |= {"budget_exceeded": True, "diagnostic_overhead_tokens": overhead}
+    else:
         raise InvalidArgument(f"Even an empty reply is over {max_tokens} tokens. Raise max_tokens, or shorten topic.")
-    packed, used = context.pack(workspace, topic, selection, fits), 0
     while (measured := len(written(packed, used)) // BYTES_PER_TOKEN) != used:  # the count is part of what it counts
         used = measured
     return written(packed, used)

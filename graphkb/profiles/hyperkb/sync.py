@@ -5,6 +5,8 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator
 
 from graphkb.errors import InvalidArgument, quote
+from graphkb.operations.sync import conflicts, status, transfer, worker
+from graphkb.operations.sync.conflicts import Conflict
 from graphkb.operations.workspace import Workspace
 from graphkb.profiles.hyperkb import wire
 from graphkb.profiles.hyperkb.wire import Json, Line
@@ -26,30 +28,81 @@ def hkb_sync(
     value: Annotated[Line, BeforeValidator(_spelt)] = "",
     conflict_action: Literal["list", "clear"] = "list",
 ) -> Json:
-    """Show or set the settings for syncing with an S3 bucket.
+    """Sync with other machines through an S3 bucket, or show its status, settings or conflicts.
 
     Arguments:
         key: For config: a setting such as sync_bucket; without it, shows them all
     """
     if action == "config":
         return _config(workspace, key, value)
-    chosen = preferences.read(workspace.store.path)
     if action == "status":
-        return {
-            "sync_enabled": chosen.sync_enabled,
-            "bucket": chosen.sync_bucket,
-            "prefix": chosen.sync_prefix,
-            "region": chosen.sync_region,
-            "interval": chosen.sync_interval,
-            "worker_running": False,
-            "worker_is_leader": False,
-            "protocol": protocol(workspace),
-        }
-    raise InvalidArgument("This version cannot sync. To move a store, use graphkb export --format jsonl.")
+        return _status(workspace)
+    transfer.enabled(workspace)
+    if action == "conflicts":
+        if conflict_action == "clear":
+            return {"status": "ok", "cleared": conflicts.clear(workspace).cleared}
+        found = conflicts.listed(workspace).conflicts
+        return {"conflicts": list(map(_conflict, found)), "count": len(found)}
+    try:
+        done = transfer.sync(workspace, action, dry_run=dry_run)
+    except transfer.Busy as error:
+        return {"status": "locked", "message": str(error)}
+    pushed, pulled = _files(done.pushed.topics), _files(done.pulled.topics)
+    outside = {"pushed": done.pushed.outside_topics, "pulled": done.pulled.outside_topics}
+    more = {"direction": action} | ({"outside_topics": outside} if any(outside.values()) else {})
+    if dry_run:
+        return {"status": "dry_run", "local_changes": pushed, "remote_changes": pulled} | more
+    deleted = _files(sorted({*done.pushed.deleted_topics, *done.pulled.deleted_topics}))
+    return {
+        "status": "ok",
+        "pushed": [name for name in pushed if name not in deleted],
+        "pulled": [name for name in pulled if name not in deleted],
+        "deleted": deleted,
+        "conflicts": list(map(_conflict, done.conflicts)),
+    } | more
 
 
 def protocol(workspace: Workspace) -> Json:
-    return {"status": "local", "blocked": False}
+    return wire.protocol(wire.standing_of(workspace))
+
+
+def _files(topics: list[str]) -> list[str]:
+    return [f"{name}.md" for name in topics]
+
+
+def _conflict(found: Conflict) -> Json:
+    strategy = "preserve_modification" if found.outcome == "kept_edit" else "three_way_entry_merge"
+    return {
+        "file": f"{found.topic}.md" if found.topic else found.id,
+        "timestamp": found.time,
+        "conflicts": 1,
+        "resolutions": [{"strategy": strategy, **found.model_dump(include={"id", "title", "fields", "copy_id"})}],
+    }
+
+
+def _status(workspace: Workspace) -> Json:
+    chosen, found, own = preferences.read(workspace.store.path), status.status(workspace), worker.of(workspace.store)
+    shown = {
+        "sync_enabled": chosen.sync_enabled,
+        "bucket": chosen.sync_bucket,
+        "prefix": chosen.sync_prefix,
+        "region": chosen.sync_region,
+        "interval": chosen.sync_interval,
+        "worker_running": bool(own and chosen.sync_enabled),
+        "worker_is_leader": bool(own and own.is_leader),
+        "protocol": protocol(workspace),
+    }
+    if not found.unsent:
+        return shown
+    return shown | {
+        "git_initialized": True,  # the journal does what git did
+        "last_sync_time": found.last_time or None,
+        "last_sync_status": found.last_status,
+        "last_sync_error": found.last_error,
+        "local_pending_files": _files(found.unsent.topics),
+        "local_pending_count": len(found.unsent.topics),
+        "commits_since_sync": found.unsent.commits,
+    }
 
 
 def _config(workspace: Workspace, key: str, value: str) -> Json:

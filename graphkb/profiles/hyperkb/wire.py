@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
@@ -19,14 +20,24 @@ from graphkb.operations.arguments import as_list
 from graphkb.operations.declare import Declaration
 from graphkb.operations.topics.read import Selection
 from graphkb.operations.workspace import Workspace
-from graphkb.profiles.profile import Reply, Tools, UnknownTool
+from graphkb.profiles.profile import Reply, Tool, Tools, UnknownTool
 from graphkb.store import preferences
+from graphkb.operations.sync.transfer import Blocked
+from graphkb.store.sync import standing
+from graphkb.store.sync.log import PROTOCOL
+from graphkb.store.sync.standing import Standing
+from graphkb.version import __version__
 
 Json = dict[str, Any]
 
 PREVIEW = 150
 OUTPUT = {"type": "object", "properties": {"result": {"type": "string"}}, "required": ["result"]}
 
+_COMMANDS = {
+    "upgrade_required": "pip install --upgrade <the path or git URL that graphkb was installed from>",
+    "store_upgrade_required": "graphkb sync upgrade-protocol",
+    "protocol_unverified": "graphkb sync status",
+}
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
 _DURATION = re.compile(r"([0-9]{1,9})([smhdw]?)")
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:T[0-9]{2}:[0-9]{2}:[0-9]{2}Z?)?")
@@ -73,8 +84,65 @@ Top = Annotated[int, clamped(1, 500)]
 Offset = Annotated[int, clamped(0, 1_000_000)]
 
 
+class _Noticing(Tools):
+    """While syncing is blocked, every reply says so. That is read from a file, so no call waits on the network."""
+
+    def append(self, tool: Tool) -> None:
+        def call(workspace: Workspace, arguments: Mapping[str, Any]) -> Reply:
+            try:
+                given = tool.call(workspace, arguments)
+            except Blocked as error:
+                found = error.standing
+                found = replace(found, status="protocol_unverified") if found.status == "offline" else found
+                notice = protocol(found)
+                return Reply(json.dumps(notice | {"_protocol": notice}, ensure_ascii=False), is_error=True)
+            except Error as error:
+                given = failure(error)
+            if given.is_error or not (more := blocked(workspace)):
+                return given
+            value = json.loads(given.text)
+            if isinstance(value, dict) and "tokens_budget" in value:  # it has counted its own
+                return given
+            return reply(({"result": value} if isinstance(value, list) else value) | more)
+
+        super().append(replace(tool, call=call))
+
+
 def tools() -> Tools:
-    return Tools(reply, Checked)
+    return _Noticing(reply, Checked)
+
+
+def standing_of(workspace: Workspace) -> Standing:
+    try:
+        return standing.read(workspace.store.cache, preferences.read(workspace.store.path))
+    except InvalidArgument:  # a call that needs the settings says what is wrong with them
+        return Standing()
+
+
+def blocked(workspace: Workspace) -> Json:
+    return {"_protocol": protocol(found)} if (found := standing_of(workspace)).is_blocked else {}
+
+
+def protocol(found: Standing) -> Json:
+    if not found.is_blocked:
+        return {"status": found.status, "blocked": False}
+    notice = {
+        "status": found.status,
+        "blocked": True,
+        "scope": "remote_sync",
+        "local_operations_allowed": True,
+        "remote_sync_blocked": True,
+        "message": found.message,
+        "client_protocol_version": PROTOCOL,
+    }
+    if found.status == "offline":
+        return notice
+    return notice | {
+        "remote_protocol_version": found.remote_protocol,
+        "client_version": __version__,
+        "upgrade_command": _COMMANDS[found.status],
+        "retryable": found.status == "protocol_unverified",
+    }
 
 
 def reply(value: Json | list[Json] | str) -> Reply:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy
 from numpy.typing import NDArray
 
+from graphkb.store.embedding import vector_file
 from graphkb.store.embedding.model import Model, Vector
 from graphkb.store.embedding.vector_file import VectorFile
 from graphkb.store.index import Index
@@ -109,7 +110,7 @@ class Matrix:
     def prune(self) -> None:
         """Drops the stored vectors of texts that are no longer in the index."""
         until = self.file.last()
-        self.file.keep_only(self._index.read(_digests), until)
+        self.file.keep_only(self._index.read(vector_file.digests), until)
 
     def _clear(self, identity: int, expected: int = 0) -> None:
         self._identity, self._count, self._vectors_seen = identity, 0, self.file.last()
@@ -178,7 +179,3 @@ def _texts(connection: sqlite3.Connection, passage_ids: list[int]) -> dict[int, 
     query = """SELECT digest, coalesce(meant, text) FROM json_each(?)
                CROSS JOIN passages ON passages.id = value CROSS JOIN tokens ON tokens.rowid = value"""
     return dict(connection.execute(query, (json.dumps(passage_ids),)))
-
-
-def _digests(connection: sqlite3.Connection) -> list[int]:
-    return [digest for (digest,) in connection.execute("SELECT digest FROM passages")]

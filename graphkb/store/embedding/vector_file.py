@@ -1,6 +1,7 @@
 """One model's vectors, by the digest of their text. They outlast edits of other text, and rebuilds of the index."""
 
 import json
+import sqlite3
 import time
 from collections.abc import Collection, Iterable
 from contextlib import suppress
@@ -43,9 +44,7 @@ class VectorFile:
             connection.executemany("INSERT OR IGNORE INTO vectors VALUES (NULL, ?, ?)", vectors)
 
     def keep_only(self, digests: Collection[int], until: int) -> None:
-        with self._database.write() as connection:
-            query = "DELETE FROM vectors WHERE id <= ? AND digest NOT IN (SELECT value FROM json_each(?))"
-            connection.execute(query, (until, json.dumps(list(digests))))
+        keep_only(self._database, digests, until)
 
     def close(self) -> None:
         self._database.close()
@@ -68,3 +67,14 @@ class VectorFile:
             with suppress(OSError):  # on Windows, while another process has it open
                 file.unlink()
         return StorageError(f"the vectors were damaged ({cause}) and are being made again")
+
+
+def digests(connection: sqlite3.Connection) -> list[int]:
+    """Those of the search index's passages."""
+    return [digest for (digest,) in connection.execute("SELECT digest FROM passages")]
+
+
+def keep_only(database: Database, digests: Collection[int], until: int = 1 << 62) -> None:
+    with database.write() as connection:
+        query = "DELETE FROM vectors WHERE id <= ? AND digest NOT IN (SELECT value FROM json_each(?))"
+        connection.execute(query, (until, json.dumps(list(digests))))

@@ -1,0 +1,67 @@
+"""One push, as the bucket holds it: gzipped JSON lines, with a header that names it and checks the rest."""
+
+import gzip
+import hashlib
+import json
+import zlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from graphkb.formats import archive
+from graphkb.model import rows
+from graphkb.model.rows import Commit, Link, Node
+
+
+class Sent(NamedTuple):
+    origin: tuple[int, str]  # the commit's mark in the journal that sent it, by which that journal knows it again
+    commit: Commit
+    rows: Sequence[Node | Link]
+
+
+class Segment(NamedTuple):
+    number: int
+    id: str
+    previous: str  # the id of the segment before it, or of the log itself
+    commits: Sequence[Sent]
+
+
+class Damaged(ValueError):
+    """The bytes are not those that were written."""
+
+
+class Unreadable(ValueError):
+    """It is intact, and holds something that this version does not know."""
+
+
+def write(segment: Segment) -> bytes:
+    body = b"".join(
+        b'[%s,%s,[%s]]\n'
+        % (_json(sent.origin), _json(sent.commit._asdict()), b",".join(map(rows.encode, sent.rows)))
+        for sent in segment.commits
+    )
+    header = dict(zip(Segment._fields[:3], segment, strict=False)) | {"sha256": hashlib.sha256(body).hexdigest()}
+    return gzip.compress(_json(header) + b"\n" + body, compresslevel=4, mtime=0)
+
+
+def read(data: bytes) -> Segment:
+    try:
+        first, _, body = gzip.decompress(data).partition(b"\n")
+        header = json.loads(first)
+        number, name, previous, checksum = (header[key] for key in (*Segment._fields[:3], "sha256"))
+    except (OSError, EOFError, zlib.error, ValueError, TypeError, KeyError):
+        raise Damaged("it is cut short or altered") from None
+    if hashlib.sha256(body).hexdigest() != checksum:
+        raise Damaged("it fails its checksum")
+    try:
+        commits = [
+            Sent((int(origin[0]), str(origin[1])), archive.checked_commit(commit), list(map(archive.checked_row, each)))
+            for origin, commit, each in map(json.loads, body.splitlines())
+        ]
+    except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError) as error:
+        # A validator's own message would quote the row.
+        raise Unreadable(str(error)[:100] if type(error) is ValueError else "a value of an unknown form") from None
+    return Segment(number, name, previous, commits)
+
+
+def _json(value: object) -> bytes:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode()

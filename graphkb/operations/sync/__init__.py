@@ -1,0 +1,1 @@
+"""Keeping stores on several machines alike, through a log in an S3 bucket."""

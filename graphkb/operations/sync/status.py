@@ -1,0 +1,41 @@
+"""Where syncing stands."""
+
+from graphkb.operations.results import Result
+from graphkb.operations.sync import conflicts, transfer, worker
+from graphkb.operations.sync.transfer import Changes
+from graphkb.operations.workspace import Workspace
+from graphkb.store import preferences
+from graphkb.store.sync import bucket
+from graphkb.store.sync.standing import Standing
+
+
+class SyncStatus(Result):
+    enabled: bool
+    protocol: str
+    address: str = ""
+    problem: str = ""
+    last_time: str = ""
+    last_status: str = ""
+    last_error: str = ""
+    unsent: Changes | None = None
+    conflicts: int = 0
+    in_background: bool = False  # some server is syncing this store
+
+
+def status(workspace: Workspace) -> SyncStatus:
+    chosen = preferences.read(workspace.store.path)
+    if not chosen.sync_enabled:
+        return SyncStatus(enabled=False, protocol=Standing().status)
+    found = transfer.check(workspace, chosen)
+    return SyncStatus(
+        enabled=True,
+        protocol=found.status,
+        address=bucket.address(chosen),
+        problem=found.message,
+        last_time=found.last_time,
+        last_status=found.last_status,
+        last_error=found.last_error,
+        unsent=transfer.unsent(workspace),
+        conflicts=len(conflicts.listed(workspace).conflicts),
+        in_background=worker.has_leader(workspace.store),
+    )

@@ -1,0 +1,1 @@
+"""The log in a bucket that machines share, and how far this store has followed it."""
