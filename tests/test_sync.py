@@ -1,0 +1,351 @@
+"""Two or three stores and a real S3 server."""
+
+import gzip
+import hashlib
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+import s3_server
+from support import command, entity, run
+from sync_support import settle
+
+import graphkb
+from graphkb.operations.sync import transfer
+from graphkb.store import preferences
+from graphkb.store.sync import log
+from graphkb.store.sync.bucket import Bucket, Offline
+
+OLD_STORES = Path(__file__).parent / "old_stores"
+FIRST, SECOND = (f"segments/{number:012}.jsonl.gz" for number in (1, 2))
+EPOCH = 1_770_000_000
+
+
+@pytest.fixture
+def pair(machine):
+    return machine("laptop"), machine("desktop")
+
+
+def test_changes_arrive_with_their_history_and_authors(pair):
+    laptop, desktop = pair
+    made = laptop.kb.remember("The oven runs hot, see [[Manual]]", about=["Oven"]).id
+    laptop.kb.update(made, "The oven runs 10 degrees hot, see [[Manual]]", reason="measured")
+    assert laptop.sync(dry_run=True).pushed.count == laptop.sync().pushed.count == 2
+    assert desktop.sync(dry_run=True).pulled.count == 2
+    assert desktop.texts() == []
+    desktop.sync()
+    desktop.kb.update(made, tags=["heat"])
+    settle(desktop, laptop)
+    assert [(each.author, each.reason) for each in desktop.kb.history(made).versions] == [
+        ("laptop", ""),
+        ("laptop", "measured"),
+        ("desktop", ""),
+    ]
+    assert desktop.kb.recall("degrees").hits[0].id == made
+    assert desktop.kb.cypher("MATCH (:Memory)-[:ABOUT]->(e) RETURN e.name").rows == [["Oven"]]
+
+
+def test_an_idle_sync_is_three_requests_and_writes_nothing(pair, monkeypatch):
+    laptop, _ = pair
+    for number in range(5):
+        laptop.kb.remember(f"Shelf {number} holds flour", force=True)
+        laptop.sync()
+    head, asked, asking = laptop.workspace.store.journal.head(), [], Bucket._asking
+    monkeypatch.setattr(Bucket, "_asking", lambda *given: asked.append(1) or asking(*given))
+    laptop.sync()
+    assert (len(asked) - 1, laptop.workspace.store.journal.head()) == (3, head)  # one use makes the client
+
+
+def test_two_texts_are_both_kept_and_other_fields_merge(pair, clock):
+    laptop, desktop = pair
+    made = laptop.kb.remember("Deliveries come on Monday", tags=["old", "kept"]).id
+    settle(*pair)
+    clock.advance(400)
+    laptop.kb.update(made, "Deliveries come on Tuesday", tags=["kept", "van"], status="open")
+    clock.advance(-900)
+    desktop.kb.update(made, "Deliveries come on Friday", tags=["old", "kept", "early"], type="rule")
+    laptop.sync()
+    with pytest.raises(graphkb.InvalidArgument, match="Pull first"):
+        desktop.sync("push")
+    (conflict,) = desktop.sync("pull").conflicts
+    settle(*pair)
+    row = laptop.rows()[made]
+    assert (row.text, row.tags, row.status, row.type) == (
+        "Deliveries come on Tuesday",
+        ("kept", "van", "early"),
+        "open",
+        "rule",
+    )
+    assert laptop.kb.recall("Friday").hits[0].id == conflict.copy_id
+    assert laptop.kb.history(conflict.copy_id).versions[0].author == "desktop"
+    assert laptop.tool("hkb_sync", action="conflicts")["count"] == 1
+    assert laptop.tool("hkb_sync", action="conflicts", conflict_action="clear") == {"status": "ok", "cleared": 1}
+    settle(*pair)
+    assert desktop.tool("hkb_sync", action="conflicts") == {"conflicts": [], "count": 0}
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_edit_beats_a_deletion(pair, order):
+    laptop, desktop = pair
+    edited, untouched = (laptop.kb.remember(text).id for text in ("Rye takes longer", "Salt is in the cellar"))
+    laptop.kb.remember("Ada bakes the rolls", about=["Ada"])
+    settle(*pair)
+    laptop.kb.forget([edited, untouched, "Ada"])
+    desktop.kb.update(edited, "Rye takes an hour longer")
+    desktop.kb.remember("Mornings suit her best", about=["Ada"])
+    settle(*pair[::order])
+    assert laptop.texts() == ["Mornings suit her best", "Rye takes an hour longer"]
+    assert [each.title for each in laptop.live("entity")] == ["Ada"]
+    listed = laptop.tool("hkb_sync", action="conflicts")["conflicts"]
+    assert [each["resolutions"][0]["strategy"] for each in listed] == ["preserve_modification"] * 2
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_what_each_made_apart_is_not_deleted_by_the_other(pair, order):
+    for each in pair:
+        each.tool("create_entities", entities=[entity("Ada", "person")])
+    pair[0].kb.forget(["Ada"])
+    settle(*pair[::order])
+    assert [each.title for each in pair[0].live("entity")] == ["Ada"]
+
+
+def test_topics_unite_and_colliding_epochs_keep_their_links(pair):
+    laptop, desktop = pair
+    for each, word in zip(pair, ("gas", "coal"), strict=True):
+        each.topic(description=f"Ovens that burn {word}", keywords=[word], links=[f"fuel.{word}"])
+        each.tool("hkb_add", to="shop.ovens", content=f"It burns {word}", epoch=EPOCH)
+        each.tool("hkb_add", to="shop.ovens", content=f"Order {word}: [[shop.ovens#{EPOCH}]]", epoch=EPOCH + 1)
+    assert laptop.tool("hkb_sync") == {
+        **{"status": "ok", "pushed": ["shop.ovens.md"], "pulled": [], "deleted": [], "conflicts": []},
+        "direction": "both",
+    }
+    settle(desktop, laptop)
+    (topic,) = laptop.live("entity")
+    assert (topic.text, topic.tags) == ("Ovens that burn gas | Ovens that burn coal", ("gas", "coal"))
+    assert topic.fields["links"].split() == ["fuel.gas", "fuel.coal"]
+    entries = laptop.entries()
+    assert (len(entries), entries[EPOCH]) == (4, "It burns gas")
+    ((epoch, text),) = [each for each in entries.items() if each[1].startswith("Order coal")]
+    laptop.tool("hkb_update", file="shop.ovens", epoch=epoch, new_content=f"{text} today")
+    settle(*pair)
+    assert [(source[:10], target) for source, target in desktop.links() if source.startswith("Order")] == [
+        ("Order coal", "It burns coal"),
+        ("Order gas:", "It burns gas"),
+    ]
+
+
+def test_an_archived_entry_keeps_its_links_from_a_newcomer_at_its_epoch(pair):
+    laptop, desktop = pair
+    laptop.topic()
+    settle(*pair)
+    laptop.tool("hkb_add", to="shop.ovens", content="Old oven", epoch=EPOCH)
+    laptop.kb.remember(f"Sell [[shop.ovens#{EPOCH}]]")
+    laptop.tool("hkb_update", file="shop.ovens", epoch=EPOCH, action="archive")
+    desktop.tool("hkb_add", to="shop.ovens", content="New oven", epoch=EPOCH)
+    settle(*pair)
+    assert (f"Sell [[shop.ovens#{EPOCH}]]", "Old oven") in desktop.links()
+
+
+def test_documents_with_one_number_stay_two_with_their_own_links(pair):
+    for each, word in zip(pair, ("Rye", "Spelt"), strict=True):
+        note = each.tool("memory.store", project_id="global", content=f"We sell {word}")["id"]
+        page = each.tool("kb.add", title=word, content=f"All about {word}")["id"]
+        ends = {"source_id": note, "source_type": "memory", "target_id": str(page), "target_type": "kb"}
+        each.tool("wiki.link", project_id="global", **ends)
+    settle(*pair)
+    assert sorted((each.aliases[0][-2:], each.title) for each in pair[0].live("document")) == [
+        ("01", "Rye"),
+        ("02", "Spelt"),
+    ]
+    assert pair[0].links() == [("We sell Rye", "All about Rye"), ("We sell Spelt", "All about Spelt")]
+    assert pair[0].tool("hkb_sync", action="conflicts")["count"] == 0
+
+
+def test_numbers_are_told_apart_and_one_observation_stays_one(pair):
+    laptop, desktop = pair
+    laptop.tool("create_entities", entities=[entity("Ada", "person", "Bakes", "Cycles")])
+    desktop.tool("create_entities", entities=[entity("Bo", "person", "Drives"), entity("Ada", "person", "Cycles")])
+    settle(*pair)
+    assert laptop.texts() == ["Bakes", "Cycles", "Drives"]
+    aliases = [alias for row in laptop.rows().values() for alias in row.aliases]
+    assert len(aliases) == len(set(aliases)) >= 5
+
+
+@pytest.mark.parametrize("old", ["hyperkb", "j5ed/memory.db", "kb-server", "memorykit/.memorykit"])
+def test_two_imports_of_one_old_store_do_not_double_it(pair, old, tmp_path):
+    shutil.copytree(OLD_STORES, tmp_path / "old")
+    for each in pair:
+        each.kb.import_store(tmp_path / "old" / old)
+    edited, gone = sorted(pair[0].live("memory"), key=lambda row: row.text)[-2:]
+    pair[0].kb.update(edited.id, "Changed before the other joined")
+    pair[0].kb.forget([gone.id])
+    expected = [pair[0].texts(kind) for kind in ("memory", "document", "entity")], pair[0].links()
+    settle(*pair)
+    assert ([pair[1].texts(kind) for kind in ("memory", "document", "entity")], pair[1].links()) == expected
+    assert pair[1].tool("hkb_sync", action="conflicts")["count"] == 0
+
+
+def test_a_copy_an_old_backup_and_an_export_join_without_harm(machine, tmp_path):
+    laptop = machine("laptop")
+    made = laptop.kb.remember("First wording").id
+    laptop.sync()
+    laptop.kb.update(made, "Second wording")
+    laptop.kb.export(tmp_path / "export", "jsonl")
+    laptop.close()
+    for name in ("copy", "backup"):
+        shutil.copytree(laptop.path, tmp_path / name, ignore=shutil.ignore_patterns("cache"))
+    laptop, copy, backup, imported = map(machine, ("laptop", "copy", "backup", "imported"))
+    imported.kb.import_store(tmp_path / "export" / "graphkb.jsonl")
+    copy.kb.remember("Only on the copy")
+    laptop.kb.update(made, "Third wording")
+    settle(laptop, copy, backup, imported)
+    assert backup.texts() == ["Only on the copy", "Third wording"]
+    assert [each.text for each in copy.kb.history(made).versions] == [f"{n} wording" for n in ("First", "Second", "Third")]
+
+
+def test_a_push_whose_reply_was_lost_is_not_made_twice(pair, monkeypatch):
+    laptop, desktop = pair
+    made, append = laptop.kb.remember("First wording").id, log.append
+
+    def unanswered(*given):
+        append(*given)
+        raise Offline("cut")
+
+    with monkeypatch.context() as patch, pytest.raises(graphkb.Error, match="cut"):
+        patch.setattr(log, "append", unanswered)
+        laptop.sync()
+    laptop.kb.update(made, "Second wording")
+    settle(*pair)
+    assert [len(each.kb.history(made).versions) for each in pair] == [2, 2]
+    assert desktop.texts() == ["Second wording"]
+
+
+def test_a_push_that_is_overtaken_merges_and_a_write_during_it_follows(pair, monkeypatch):
+    laptop, desktop = pair
+    laptop.kb.remember("From the laptop")
+    desktop.kb.remember("From the desktop", force=True)
+    append = log.append
+
+    def overtaken(*given):
+        monkeypatch.setattr(log, "append", lambda *again: append(*again))
+        desktop.sync()
+        monkeypatch.setattr(log, "append", lambda *again: laptop.kb.remember("Written meanwhile") and append(*again))
+        return append(*given)
+
+    monkeypatch.setattr(log, "append", overtaken)
+    laptop.sync()
+    monkeypatch.setattr(log, "append", append)
+    settle(*pair)
+    assert desktop.texts() == ["From the desktop", "From the laptop", "Written meanwhile"]
+
+
+def test_an_emptied_or_set_back_bucket_is_filled_again(machine, prefix):
+    laptop = machine("laptop")
+    for text in ("Flour is in the loft", "Yeast goes off quickly"):
+        laptop.kb.remember(text)
+        laptop.sync()
+    prefix.delete(SECOND)
+    settle(laptop, machine("second"))
+    for name in prefix.objects():
+        prefix.delete(name)
+    settle(laptop, third := machine("third"))
+    assert third.texts() == ["Flour is in the loft", "Yeast goes off quickly"]
+
+
+def _with_a_new_field(data):
+    header, _, body = gzip.decompress(data).partition(b"\n")
+    body = body.replace(b'"text":', b'"colour":"red","text":')
+    return gzip.compress(
+        json.dumps(json.loads(header) | {"sha256": hashlib.sha256(body).hexdigest()}).encode() + b"\n" + body
+    )
+
+
+@pytest.mark.parametrize(
+    ("spoil", "remedy"),
+    [
+        (_with_a_new_field, "unknown field colour.*Upgrade graphkb"),
+        (lambda data: data[:-9], "cut short.*Put it back"),
+        (lambda data: gzip.compress(gzip.decompress(data).replace(b"loft", b"barn")), "checksum.*Put it back"),
+        (None, "is missing.*Put it back"),
+    ],
+)
+def test_a_bad_segment_aborts_the_pull_until_it_is_mended(pair, prefix, spoil, remedy):
+    laptop, desktop = pair
+    for text in ("Flour is in the loft", "Yeast goes off quickly"):
+        laptop.kb.remember(text)
+        laptop.sync()
+    good = prefix.objects()[FIRST]
+    prefix.put(FIRST, spoil(good)) if spoil else prefix.delete(FIRST)
+    with pytest.raises(graphkb.Error, match=remedy):
+        desktop.sync()
+    assert desktop.texts() == []
+    assert desktop.tool("hkb_sync", action="status")["protocol"]["status"] == "protocol_unverified"
+    prefix.put(FIRST, good)
+    settle(*pair)
+
+
+def test_a_service_that_ignores_conditions_is_refused(machine, prefix, monkeypatch):
+    monkeypatch.setattr(Bucket, "put", lambda *_, **__: True)
+    with pytest.raises(graphkb.Error, match="ignores conditional writes"):
+        machine("laptop").sync()
+
+
+def test_a_team_syncs_as_one_store(machine, postgres, monkeypatch):
+    laptop = machine("laptop")
+    with postgres.database() as url:
+        monkeypatch.setenv("GRAPHKB_JOURNAL", url)
+        first, second = machine("first"), machine("second")
+        made = laptop.kb.remember("First wording").id
+        settle(laptop, first)
+        laptop.kb.update(made, "The laptop's wording")
+        second.kb.update(made, "The team's wording")
+        settle(laptop, second, first)
+        assert first.texts() == ["The laptop's wording", "The team's wording"]
+        first.close(), second.close()
+
+
+def test_hyperkbs_prefix_is_never_written_and_can_be_upgraded_from(machine, prefix, s3):
+    data = (OLD_STORES / "hyperkb/.hkb/storage/bakery.ovens.md").read_bytes()
+    digest = hashlib.sha256(data).hexdigest()
+    prefix.put("_sync/protocol.json", {"protocol_version": 2, "state": "ready", "revision": "1"})
+    prefix.put("_sync/manifest.json", {"version": 2, "files": {"bakery.ovens.md": {"sha256": digest}}})
+    prefix.put(f"_sync/objects/{digest}", data)
+    before, laptop, new = prefix.objects(), machine("laptop"), s3_server.Prefix(s3)
+    laptop.kb.remember("Flour is in the loft")
+    with pytest.raises(transfer.Blocked, match="upgrade-protocol") as caught:
+        laptop.sync()
+    assert (caught.value.standing.status, caught.value.standing.remote_protocol) == ("store_upgrade_required", 2)
+    upgrade = ("sync", "upgrade-protocol", "--store", laptop.path, "--prefix", new.name)
+    assert command(*upgrade, "--dry-run")["files"] == 1
+    assert new.objects() == {}
+    assert run(*upgrade).returncode == 0
+    desktop = machine("desktop", new.settings)
+    desktop.sync()
+    assert desktop.entries("bakery.ovens")
+    assert "Flour is in the loft" in desktop.texts()
+    assert prefix.objects() == before
+
+
+def test_the_commands(prefix, s3, store):
+    keys = {"GRAPHKB_SYNC_ACCESS_KEY": s3_server.ACCESS_KEY, "GRAPHKB_SYNC_SECRET_KEY": s3_server.SECRET_KEY}
+    where = ("--endpoint-url", s3.url, "--prefix", prefix.name)
+    with graphkb.open() as kb:
+        kb.remember("Flour is in the loft")
+        with pytest.raises(graphkb.InvalidArgument, match="graphkb sync setup"):
+            kb.sync()
+    assert b"--bucket" in run("sync", "setup", *where, env=keys).stderr
+    assert b"Create the bucket" in run("sync", "setup", "--bucket", "absent", *where, env=keys).stderr
+    assert not preferences.read(store).sync_enabled
+    assert command("sync", "setup", "--bucket", s3_server.BUCKET, *where, env=keys)["is_new"]
+    assert run("sync", "--dry-run", "push", env=keys).stdout == b"Would pull 0 changes and push 1 change\n"
+    assert b"To send     1 change\n" in run("sync", "status", env=keys).stdout
+    assert run("sync", env=keys).stdout == b"Pulled 0 changes and pushed 1 change\n"
+    assert run("sync", "conflicts", env=keys).stdout == b"0 conflicts\n"
+
+
+def test_without_boto3_the_error_names_the_extra(machine, monkeypatch):
+    monkeypatch.setitem(sys.modules, "boto3", None)
+    with pytest.raises(graphkb.Error, match="extra s3"):
+        machine("laptop").sync()
