@@ -3,7 +3,7 @@
 import inspect
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, Self
@@ -29,8 +29,10 @@ from graphkb.operations.link import link
 from graphkb.operations.lint import lint
 from graphkb.operations.open_nodes import open_nodes
 from graphkb.operations.overview import overview
+from graphkb.operations.purge import Purged, purge
 from graphkb.operations.recall import recall
 from graphkb.operations.remember import remember
+from graphkb.operations.sync.transfer import Direction, Synced, sync
 from graphkb.operations.topics.handle import Topics
 from graphkb.operations.update import update
 from graphkb.operations.visualize import visualize
@@ -153,6 +155,14 @@ class KnowledgeBase(Explorer):
     ) -> obsidian.Exported:
         """Write the entities and their relations into an Obsidian vault."""
         return obsidian.to_obsidian(self._workspace, folder, style, index=index)
+
+    def sync(self, direction: Direction = "both", *, dry_run: bool = False) -> Synced:
+        """Exchange changes with your other machines, or only `push` or `pull`. `graphkb sync setup` sets the bucket."""
+        return sync(self._workspace, direction, dry_run=dry_run)
+
+    def purge(self, ids: Sequence[str] = (), text: str | None = None, *, dry_run: bool = False) -> Purged:
+        """Erase these rows, or this text wherever it stands, from history and synced machines too. There is no undo."""
+        return purge(self._workspace, ids, text, dry_run=dry_run)
 
     def backup(self, file: str | os.PathLike[str], *, force: bool = False) -> BackedUp:
         """Write the whole store into one verified file, which `graphkb restore` reads. `force` replaces the file."""

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import postgres_server
 import pytest
+import s3_server
 from hypothesis import settings
 from support import Door, unavailable
+from sync_support import Machine
 
 import graphkb
 from graphkb import config
@@ -21,6 +23,7 @@ OUR_VARIABLES = (
 )
 MODELS = os.environ.get("HF_HOME") or str(Path.home() / ".cache" / "huggingface")
 os.environ["GRAPHKB_EMBEDDINGS"] = "off"  # for fixtures that outlast a test, too
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
@@ -141,3 +144,23 @@ def clock(monkeypatch, time_zone):
 @pytest.fixture
 def anyio_backend():
     return "asyncio"
+
+
+@pytest.fixture(scope="session")
+def s3():
+    if not s3_server.is_installed():
+        unavailable(s3_server.MISSING)
+    with closing(s3_server.Server()) as server:
+        yield server
+
+
+@pytest.fixture
+def prefix(s3):
+    return s3_server.Prefix(s3)
+
+
+@pytest.fixture
+def machine(prefix, tmp_path):
+    """Opens the store of that name, which syncs with the test's prefix unless other settings are given."""
+    with ExitStack() as stack:
+        yield lambda name, settings=prefix.settings: stack.enter_context(closing(Machine(tmp_path / name, settings)))

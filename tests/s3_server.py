@@ -110,7 +110,9 @@ class Prefix:
         return {name: self.server.client.get_object(**self._at(name))["Body"].read() for name in names}
 
     def unpacked(self):
-        return b"\n".join(gzip.decompress(data) if name.endswith(".gz") else data for name, data in self.objects().items())
+        return b"\n".join(
+            gzip.decompress(data) if name.endswith(".gz") else data for name, data in self.objects().items()
+        )
 
     def put(self, name, data):
         self.server.client.put_object(**self._at(name), Body=data if isinstance(data, bytes) else json.dumps(data))

@@ -34,7 +34,9 @@ class Machine:
         return {row.id: replace(row, version=0, position=0) for row in latest}
 
     def live(self, kind):
-        return [row for row in self.rows().values() if isinstance(row, Node) and (row.kind, row.state) == (kind, "live")]
+        return [
+            row for row in self.rows().values() if isinstance(row, Node) and (row.kind, row.state) == (kind, "live")
+        ]
 
     def texts(self, kind="memory"):
         return sorted(row.text for row in self.live(kind))
@@ -49,7 +51,7 @@ class Machine:
         """From the text of each link's source to that of its target."""
         rows = self.rows()
         ends = [(row.source, row.target) for row in rows.values() if row.id[0] == "l" and row.state == "live"]
-        return sorted(tuple(rows[end].text or rows[end].title for end in pair) for pair in ends)
+        return sorted(tuple(rows[end].text or rows[end].title for end in pair) for pair in ends if rows[pair[0]].state == "live")
 
 
 def settle(*machines):

@@ -114,11 +114,15 @@ def test_what_each_made_apart_is_not_deleted_by_the_other(pair, order):
 def test_topics_unite_and_colliding_epochs_keep_their_links(pair):
     laptop, desktop = pair
     for each, word in zip(pair, ("gas", "coal"), strict=True):
-        each.topic(description=f"Ovens that burn {word}", keywords=[word], links=[f"fuel.{word}"])
+        each.topic(description=f"Ovens that burn {word}", keywords=[word], file_links=[f"fuel.{word}"])
         each.tool("hkb_add", to="shop.ovens", content=f"It burns {word}", epoch=EPOCH)
         each.tool("hkb_add", to="shop.ovens", content=f"Order {word}: [[shop.ovens#{EPOCH}]]", epoch=EPOCH + 1)
     assert laptop.tool("hkb_sync") == {
-        **{"status": "ok", "pushed": ["shop.ovens.md"], "pulled": [], "deleted": [], "conflicts": []},
+        "status": "ok",
+        "pushed": ["shop.ovens.md"],
+        "pulled": [],
+        "deleted": [],
+        "conflicts": [],
         "direction": "both",
     }
     settle(desktop, laptop)
@@ -179,8 +183,8 @@ def test_two_imports_of_one_old_store_do_not_double_it(pair, old, tmp_path):
     for each in pair:
         each.kb.import_store(tmp_path / "old" / old)
     edited, gone = sorted(pair[0].live("memory"), key=lambda row: row.text)[-2:]
-    pair[0].kb.update(edited.id, "Changed before the other joined")
-    pair[0].kb.forget([gone.id])
+    pair[0].kb.update(edited.id, "Changed before the other joined", project=edited.space.project)
+    pair[0].kb.forget([gone.id], project=gone.space.project)
     expected = [pair[0].texts(kind) for kind in ("memory", "document", "entity")], pair[0].links()
     settle(*pair)
     assert ([pair[1].texts(kind) for kind in ("memory", "document", "entity")], pair[1].links()) == expected
@@ -202,7 +206,9 @@ def test_a_copy_an_old_backup_and_an_export_join_without_harm(machine, tmp_path)
     laptop.kb.update(made, "Third wording")
     settle(laptop, copy, backup, imported)
     assert backup.texts() == ["Only on the copy", "Third wording"]
-    assert [each.text for each in copy.kb.history(made).versions] == [f"{n} wording" for n in ("First", "Second", "Third")]
+    assert [each.text for each in copy.kb.history(made).versions] == [
+        f"{n} wording" for n in ("First", "Second", "Third")
+    ]
 
 
 def test_a_push_whose_reply_was_lost_is_not_made_twice(pair, monkeypatch):

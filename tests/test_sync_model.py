@@ -46,7 +46,9 @@ class Editor:
 
     def pick(self, machine, *kinds):
         """Mostly among a few, so that the machines often meet."""
-        found = sorted((row for kind in kinds for row in machine.live(kind)), key=lambda row: (row.created_at, row.text))
+        found = sorted(
+            (row for kind in kinds for row in machine.live(kind)), key=lambda row: (row.created_at, row.text)
+        )
         return self.chance.choice(found[: self.chance.choice((2, 4, 99))])
 
     def remember(self, machine):

@@ -30,8 +30,13 @@ def test_an_outage_is_told_in_every_reply_and_heals(machine, prefix, refusing):
     assert (failed.is_error, json.loads(failed.text)["status"]) == (True, "protocol_unverified")
     notice = laptop.topic()["_protocol"]
     assert notice == {
-        **{"status": "offline", "blocked": True, "scope": "remote_sync", "local_operations_allowed": True},
-        **{"remote_sync_blocked": True, "message": notice["message"], "client_protocol_version": log.PROTOCOL},
+        "status": "offline",
+        "blocked": True,
+        "scope": "remote_sync",
+        "local_operations_allowed": True,
+        "remote_sync_blocked": True,
+        "message": notice["message"],
+        "client_protocol_version": log.PROTOCOL,
     }
     for number in range(9):
         laptop.tool("hkb_add", to="shop.ovens", content=f"Oven {number} is hot. " * 9)

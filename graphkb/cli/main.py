@@ -7,7 +7,20 @@ from typing import NoReturn
 import click
 
 from graphkb import config
-from graphkb.cli import backup, dashboard, demo, hook, init, layers, preferences, render, serve, terminal, transfer
+from graphkb.cli import (
+    backup,
+    dashboard,
+    demo,
+    hook,
+    init,
+    layers,
+    preferences,
+    render,
+    serve,
+    sync,
+    terminal,
+    transfer,
+)
 from graphkb.cli.commands import command_for
 from graphkb.cli.settings import Settings, json_option, pass_settings, setting_options
 from graphkb.errors import Error, InvalidArgument
@@ -39,6 +52,8 @@ cli.add_command(dashboard.dashboard)
 cli.add_command(hook.hook)
 cli.add_command(transfer.import_store)
 cli.add_command(transfer.export)
+cli.add_command(sync.sync)
+cli.add_command(sync.purge)
 cli.add_command(backup.backup)
 cli.add_command(backup.restore)
 cli.add_command(backup.migrate)

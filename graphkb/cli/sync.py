@@ -109,7 +109,9 @@ def setup(settings: Settings, **given: str | None) -> None:
             if key := click.prompt(f"{question} (empty {hint})", "", hide_input=True, show_default=False, err=True):
                 chosen[name] = key
     elif not (given["bucket"] or known.sync_bucket):
-        raise InvalidArgument("There is no terminal to ask in. Give --bucket, and --endpoint-url unless it is Amazon's.")
+        raise InvalidArgument(
+            "There is no terminal to ask in. Give --bucket, and --endpoint-url unless it is Amazon's."
+        )
     settings.run(lambda workspace: connect.setup(workspace, chosen))
 
 

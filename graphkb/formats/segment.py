@@ -35,8 +35,7 @@ class Unreadable(ValueError):
 
 def write(segment: Segment) -> bytes:
     body = b"".join(
-        b'[%s,%s,[%s]]\n'
-        % (_json(sent.origin), _json(sent.commit._asdict()), b",".join(map(rows.encode, sent.rows)))
+        b"[%s,%s,[%s]]\n" % (_json(sent.origin), _json(sent.commit._asdict()), b",".join(map(rows.encode, sent.rows)))
         for sent in segment.commits
     )
     header = dict(zip(Segment._fields[:3], segment, strict=False)) | {"sha256": hashlib.sha256(body).hexdigest()}

@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 from graphkb.errors import StorageError
@@ -22,8 +23,8 @@ log = logging.getLogger("graphkb")
 
 
 class _Copy(WorkingCopy):
-    def __init__(self, cache: Cache, snapshots: Snapshots, journal: Journal) -> None:
-        self.source = journal.path  # when a team's journal is restored, this changes and positions mean something else
+    def __init__(self, cache: Cache, snapshots: Snapshots, source: tuple[Path, int]) -> None:
+        self.source = source
         super().__init__(cache, snapshots)
 
 
@@ -41,6 +42,7 @@ class Graph:
         self._threads: dict[str, threading.Thread] = {}
         self._renew_at = self.snapshots.position() + TAIL_CHANGES
         self._closed = False
+        self._drops = 0
 
     def ask(self, query: Query, parameters: Mapping[str, Any], position: int) -> list[Record]:
         """Answers from a graph that holds the journal at least up to `position`."""
@@ -62,6 +64,12 @@ class Graph:
             self._in_background(self._follow, position)
         self._renew_if_due(position)
 
+    def drop(self) -> None:
+        """After the journal's past has changed. A copy that is being made in the background will not be used."""
+        with self._lock:
+            self._drops += 1
+            self._replace(None)
+
     def rebuild(self) -> None:
         with self._lock:
             self._replace(None)
@@ -76,9 +84,13 @@ class Graph:
         with self._renewing, self._lock:
             self._replace(None)
 
+    def _source(self) -> tuple[Path, int]:
+        """When a team's journal is restored, its path changes and positions mean something else."""
+        return self._journal.path, self._drops
+
     def _ask(self, query: Query, parameters: Mapping[str, Any], position: int) -> list[Record]:
         try:
-            copy = self._copy if self._copy and self._copy.source == self._journal.path else None
+            copy = self._copy if self._copy and self._copy.source == self._source() else None
             if not (copy and copy.advance(self._journal, position, _most_changes(copy))):
                 self._replace(None)
                 while not (copy := self._fresh_copy(position)):
@@ -95,7 +107,7 @@ class Graph:
         """None if the newest snapshot is too far behind."""
         if self._closed:
             raise StorageError("The store was closed. Open it again with graphkb.open().")
-        copy, ready = _Copy(self._cache, self.snapshots, self._journal), False
+        copy, ready = _Copy(self._cache, self.snapshots, self._source()), False
         try:
             ready = copy.advance(self._journal, position, _most_changes(copy))
         finally:

@@ -38,6 +38,7 @@ class Change(NamedTuple):
 
 
 Append = Callable[[Commit, Sequence[Row]], Mark]
+Edit = Callable[[Commit, Sequence[Node | Link]], tuple[Commit, Sequence[Node | Link]]]
 
 
 class Journal:
@@ -86,10 +87,38 @@ class Journal:
     def writing(self) -> Iterator[Append]:
         """Holds the lock that orders all writers. What is appended is on disk when the block ends."""
         with self._database.write() as connection:
-            refuse_if_newer(connection.execute("PRAGMA user_version").fetchone()[0], self.path.parent)
-            if _identity(self.path) != self._identity:
-                raise StorageError(f"{self.path} was deleted or replaced while in use. Restart, then write again.")
+            self._require_writable(connection)
             yield lambda commit, changed: _insert(connection, Record.after(_head(connection), commit, changed))
+
+    def rewrite(self, edit: Edit, commit: Commit, added: Sequence[Row], *, even_unchanged: bool) -> bool:
+        """For purge alone: edits the past and appends a commit, in one transaction. Returns whether it wrote.
+
+        Positions stay. Stamps change from the first edit on, so nothing that was derived from there passes `has`.
+        """
+        with self._database.write() as connection:
+            self._require_writable(connection)
+            edited = list(self._edited(edit))
+            for record in edited:
+                query = "UPDATE changes SET checksum = ?, row = ? WHERE position = ?"
+                connection.executemany(query, [(each.checksum, each.row, each.position) for each in record.changes])
+                query = "UPDATE commits SET author = ?, reason = ? WHERE position = ?"
+                connection.execute(query, (record.commit.author, record.commit.reason, record.mark.position))
+            if edited:
+                query = "UPDATE commits SET stamp = lower(hex(randomblob(8))) WHERE position >= ?"
+                connection.execute(query, (edited[0].mark.position,))
+            if edited or even_unchanged:
+                _insert(connection, Record.after(_head(connection), commit, added))
+        return bool(edited) or even_unchanged
+
+    def compact(self) -> None:
+        """Leaves nothing of what was overwritten in the files."""
+        self._database.compact()
+
+    def position_of(self, row_id: str, until: int = END) -> int:
+        """That of a row's last change, or 0."""
+        query = "SELECT max(position) FROM changes WHERE id = ? AND position <= ?"
+        with self._database.read() as connection:
+            return int(connection.execute(query, (row_id, until)).fetchone()[0] or 0)
 
     def latest(self, row_id: str, until: int = END) -> Node | Link | None:
         with self._database.read() as connection:
@@ -124,16 +153,19 @@ class Journal:
     def commits(self, until: int) -> Iterator[tuple[Commit, list[Node | Link]]]:
         """Every commit up to a position, with its rows, oldest first."""
         for record in self.records(until):
-            yield record.commit, [self._decode(each.position, each.checksum, each.row) for each in record.changes]
+            yield record.commit, self.decoded(record.changes)
 
-    def records(self, until: int = END) -> Iterator[Record]:
-        """The same as they are stored, unchecked."""
+    def decoded(self, changes: Iterable[Stored]) -> list[Node | Link]:
+        return [self._decode(each.position, each.checksum, each.row) for each in changes]
+
+    def records(self, until: int = END, *, after: int = 0) -> Iterator[Record]:
+        """The same as they are stored, unchecked. `after` is the position of a commit."""
         query = """SELECT position, stamp, time, agent, user, author, action, reason FROM commits
-                   WHERE position <= ? ORDER BY position"""
+                   WHERE position > ? AND position <= ? ORDER BY position"""
         changes = "SELECT position, id, checksum, row FROM changes WHERE position > ? AND position <= ? ORDER BY 1"
         with self._database.read() as connection:
-            previous = Mark()
-            for end, stamp, *commit in connection.execute(query, (until,)):
+            previous = (self.mark_from(after) if after else None) or Mark()
+            for end, stamp, *commit in connection.execute(query, (after, until)):
                 stored = [Stored(*each) for each in connection.execute(changes, (previous.position, end))]
                 yield Record(previous, mark := Mark(end, stamp), Commit(*commit), stored)
                 previous = mark
@@ -179,6 +211,23 @@ class Journal:
     def close(self) -> None:
         self._database.close()
         self._in_use.close()
+
+    def _require_writable(self, connection: sqlite3.Connection) -> None:
+        refuse_if_newer(connection.execute("PRAGMA user_version").fetchone()[0], self.path.parent)
+        if _identity(self.path) != self._identity:
+            raise StorageError(f"{self.path} was deleted or replaced while in use. Restart, then write again.")
+
+    def _edited(self, edit: Edit) -> Iterator[Record]:
+        """The commits that an edit alters, each with only its altered changes."""
+        for record in self.records():
+            commit, after = edit(record.commit, before := self.decoded(record.changes))
+            altered = [
+                each._replace(checksum=zlib.crc32(data := rows.encode(new)), row=data)
+                for each, old, new in zip(record.changes, before, after, strict=True)
+                if new != old
+            ]
+            if altered or commit != record.commit:
+                yield record._replace(commit=commit, changes=altered)
 
     def _prepare(self, create: bool) -> None:
         with self._database.read() as connection:

@@ -28,8 +28,9 @@ def clear_once(store: Path, cache: Cache, journal: Journal, index: Index, rewrit
         if done.exists() and done.read_text() == rewrite:
             return
         index.catch_up()
-        with cache.lock("snapshot"):  # waits for a build that began before the rewrite
-            _remove(_derived(store, cache, [journal.path, index.path]))
+        in_use = [journal.path, index.path]
+        with cache.lock("snapshot"), cache.lock("search"):  # waits for a build that began before the rewrite
+            _remove(_derived(store, cache, in_use))
         _prune_vectors(cache, index)
         journal.compact()
         done.write_text(rewrite)

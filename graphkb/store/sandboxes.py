@@ -38,11 +38,16 @@ class Sandboxes:
         finally:
             self._give_back(sandbox)
 
+    def drop(self) -> None:
+        """Ends the idle ones."""
+        with self._changed:
+            for sandbox in list(self._idle):
+                self._retire(sandbox)
+
     def close(self) -> None:
         with self._changed:
             self._closed = True
-            for sandbox in list(self._idle):
-                self._retire(sandbox)
+            self.drop()
             for sandbox in self._keys:  # its thread closes it
                 sandbox.abandon()
             self._changed.notify_all()

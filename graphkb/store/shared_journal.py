@@ -73,6 +73,20 @@ class Writer:
         self._commits.append(self._values(*record.mark, json.dumps(record.commit, ensure_ascii=False).encode()))
         self.head = record.mark
 
+    def alter(self, record: Record) -> None:
+        """Puts a commit's details, and those of its changes that are given, over the stored ones."""
+        details = literal(self._connection, json.dumps(record.commit, ensure_ascii=False).encode())
+        query = b"UPDATE graphkb_commits SET details = %s WHERE position = %d"
+        self._statements.append(query % (details, record.mark.position))
+        for change in record.changes:
+            query = b"UPDATE graphkb_changes SET checksum = %d, data = %s WHERE position = %d"
+            self._statements.append(query % (change.checksum, literal(self._connection, change.row), change.position))
+        self.send()
+
+    def restamp(self, position: int) -> None:
+        query = b"UPDATE graphkb_commits SET stamp = left(md5(random()::text || stamp), 16) WHERE position >= %d"
+        self._statements.append(query % position)
+
     def clear(self) -> None:
         self._statements.append(b"DELETE FROM graphkb_changes; DELETE FROM graphkb_commits")
         self.head = Mark()
@@ -156,6 +170,10 @@ class SharedJournal:
                 raise Unreachable(f"The write was not saved. {error}") from None
         finally:
             self._writer.release()
+
+    def compact(self) -> None:
+        """Writes the tables anew, without the rows that were overwritten."""
+        self._database.run(lambda connection: connection.execute("VACUUM FULL graphkb_changes, graphkb_commits"))
 
     def close(self) -> None:
         self._database.close()

@@ -56,6 +56,16 @@ class Database:
         with self.read() as connection:
             _insist(connection, "PRAGMA journal_mode = WAL")
 
+    def compact(self) -> None:
+        """Writes the file anew, without free pages, and empties the write-ahead log."""
+        with self._writer, self.read() as connection:
+            _insist(connection, "VACUUM")
+            deadline = time.monotonic() + WAIT_SECONDS
+            while connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                if time.monotonic() > deadline:
+                    raise StorageError(f"Another process is still reading an old state of {self.path}. Try again.")
+                time.sleep(0.01)
+
     def close(self) -> None:
         self._closed = True
         while self._idle:

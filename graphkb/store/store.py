@@ -1,25 +1,31 @@
 """A store: one folder that holds a journal, and a cache of what is derived from it."""
 
+import logging
 import os
+import secrets
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from graphkb import config
 from graphkb.errors import StorageError
+from graphkb.model import bookkeeping, times
 from graphkb.model.access import Caller
-from graphkb.model.rows import Commit
+from graphkb.model.rows import Commit, Row
+from graphkb.store import purging
 from graphkb.store.cache import Cache
 from graphkb.store.embedding.meaning import Meaning
 from graphkb.store.graph import Graph
 from graphkb.store.index import Index, Progress
-from graphkb.store.journal import Journal
+from graphkb.store.journal import Edit, Journal, Mark
 from graphkb.store.sandboxes import Sandboxes
 from graphkb.store.transaction import Transaction
 from graphkb.store.view import View
 
 JOURNAL_FILE = "journal.sqlite"
+
+log = logging.getLogger("graphkb")
 
 
 class Store:
@@ -29,6 +35,8 @@ class Store:
         """With `local`, the journal is the folder's own whatever GRAPHKB_JOURNAL says, as a throwaway store needs."""
         self.path = path
         self._writes_fail = False
+        self._seen = Mark()
+        self._rewrite = self._cleared = ""  # the last one that this process has dropped its copies, and cleared, for
         try:
             self.journal, self.cache = _open_journal(path, None if local else config.journal_url())
             self.cache.sweep()
@@ -45,17 +53,43 @@ class Store:
 
     def read(self, caller: Caller, progress: Progress | None = None) -> View:
         """What the caller sees now, including every write that any process has had acknowledged."""
+        return View(self.journal, self.index, self.meaning, self.graph, caller, self.catch_up(progress).position)
+
+    def catch_up(self, progress: Progress | None = None, *, locked: bool = False) -> Mark:
+        """Brings the index up to the journal, and follows any purge. The journal's writer passes `locked`."""
         self._require_open()
-        return View(self.journal, self.index, self.meaning, self.graph, caller, self.index.catch_up(progress).position)
+        if (mark := self.index.catch_up(progress)) != self._seen:
+            record = self.journal.latest(bookkeeping.LAST_REWRITE)
+            if record and record.extra["id"] != self._rewrite:
+                self.graph.drop()
+                self.sandboxes.drop()
+                self._rewrite = record.extra["id"]
+            self._seen = mark
+        if (rewrite := self._rewrite) != self._cleared and not locked:
+            try:
+                purging.clear_once(self.path, self.cache, self.journal, self.index, rewrite)
+            except (StorageError, OSError) as error:
+                log.warning("Purged text may still be in the store's files, until it is next opened. %s", error)
+            self._cleared = rewrite
+        return mark
+
+    def rewrite(self, edit: Edit, added: Sequence[Row] = (), progress: Progress | None = None) -> None:
+        """Edits every commit, and clears the folder of what they held. Unless rows are added, it may do nothing."""
+        self._require_open()
+        record = bookkeeping.blank(bookkeeping.LAST_REWRITE, {"id": secrets.token_hex(8)})
+        commit = Commit(times.now(), *bookkeeping.HOME[1:], "purge", "purge", "")
+        if self.journal.rewrite(edit, commit, [*added, record], even_unchanged=bool(added)):
+            self.index.rebuild(progress)
+            self.catch_up(locked=True)
+            purging.clear_once(self.path, self.cache, self.journal, self.index, self._rewrite)
 
     @contextmanager
     def write(self, caller: Caller, action: str, reason: str = "") -> Iterator[Transaction]:
         """One transaction. When the block ends, its rows are on disk and can be found; if it raises, nothing is."""
-        self._require_open()
-        self.index.catch_up()  # any long catching up happens before the lock is taken
+        self.catch_up()  # any long catching up happens before the lock is taken
         try:
             with self.journal.writing() as append:
-                position = self.index.catch_up().position
+                position = self.catch_up(locked=True).position
                 transaction = Transaction(self.journal, self.index, self.meaning, self.graph, caller, position, reason)
                 yield transaction
                 if not (changed := transaction.changed_rows()):
@@ -76,7 +110,7 @@ class Store:
 
     def check(self) -> None:
         """A quick test of health. It costs a write only while writes are failing."""
-        self.index.catch_up()
+        self.catch_up()
         if self._writes_fail:
             self.journal.probe()
             self._writes_fail = False

@@ -17,7 +17,7 @@ from pathlib import Path
 from graphkb.errors import StorageError
 from graphkb.model.rows import Commit, Link, Node, Row
 from graphkb.store.cache import Cache, Scratch
-from graphkb.store.journal import END, Append, Change, Journal
+from graphkb.store.journal import END, Append, Change, Edit, Journal
 from graphkb.store.records import Mark, Record
 from graphkb.store.shared_journal import Diverged, SharedJournal, Writer
 from graphkb.store.sqlite import Database
@@ -91,6 +91,29 @@ class TeamJournal(Journal):
                 self._holding = None
         with suppress(StorageError):  # it is saved, and this only spares fetching it
             self.extend(written)
+
+    def rewrite(self, edit: Edit, commit: Commit, added: Sequence[Row], *, even_unchanged: bool) -> bool:
+        def patiently(told: Commit, rows: Sequence[Node | Link]) -> tuple[Commit, Sequence[Node | Link]]:
+            writer.keep_alive()
+            return edit(told, rows)
+
+        with self._shared.writing() as writer:
+            self._fetch(writer.head)
+            edited = list(self._edited(patiently))
+            for record in edited:
+                writer.alter(record)
+            if edited:
+                writer.restamp(edited[0].mark.position)
+            if edited or even_unchanged:
+                writer.add(Record.after(writer.head, commit, added))
+        if edited:
+            _discard(self.path, "")
+        if edited or even_unchanged:
+            self._shared.compact()
+        return bool(edited) or even_unchanged
+
+    def compact(self) -> None:
+        """The replica was fetched after the rewrite."""
 
     def latest(self, row_id: str, until: int = END) -> Node | Link | None:
         if writer := self._writer():

@@ -225,7 +225,7 @@ class _Run:
         ours = self._cursor.outgoing(self._journal, self._journal.head().position) if segments else []
         if both := theirs.shared_with(Tally(self._workspace, ours)):
             raise InvalidArgument(
-                f"Nothing was pushed, as another machine has changed {listing(both, 5)} too. Pull first, or sync both ways."
+                f"Nothing was pushed, as another machine has changed {listing(both, 5)} too. Pull first."
             )
         return segments
 
@@ -274,9 +274,7 @@ class _Run:
         if commits := cursor.outgoing(self._journal, head):
             if notices := _notices(commits):  # first, so that whoever finds the notice finds a clean log before it
                 for number in range(1, cursor.number + 1):
-                    log.rewrite(
-                        self._bucket, number, lambda old: old._replace(commits=_redacted(old.commits, notices))
-                    )
+                    log.rewrite(self._bucket, number, lambda old: old._replace(commits=_redacted(old.commits, notices)))
                     self._workspace.report("Purging the bucket", number, cursor.number)
             segment = Segment(cursor.number + 1, secrets.token_hex(16), cursor.segment, commits)
             if not log.append(self._bucket, segment):

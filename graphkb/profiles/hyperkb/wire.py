@@ -18,11 +18,11 @@ from graphkb.model.limits import ITEMS, LABEL_CHARACTERS, QUERY_CHARACTERS
 from graphkb.model.topics import LAST_EPOCH, Entry
 from graphkb.operations.arguments import as_list
 from graphkb.operations.declare import Declaration
+from graphkb.operations.sync.transfer import Blocked
 from graphkb.operations.topics.read import Selection
 from graphkb.operations.workspace import Workspace
 from graphkb.profiles.profile import Reply, Tool, Tools, UnknownTool
 from graphkb.store import preferences
-from graphkb.operations.sync.transfer import Blocked
 from graphkb.store.sync import standing
 from graphkb.store.sync.log import PROTOCOL
 from graphkb.store.sync.standing import Standing

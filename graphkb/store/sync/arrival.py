@@ -20,7 +20,8 @@ CALLER = Caller(bookkeeping.HOME.project, author="sync", every_owner=True, every
 
 class Arrival(Transaction):
     def __init__(self, store: Store, append: Append) -> None:
-        super().__init__(store.journal, store.index, store.meaning, store.graph, CALLER, store.catch_up().position, "")
+        position = store.catch_up(locked=True).position
+        super().__init__(store.journal, store.index, store.meaning, store.graph, CALLER, position, "")
         self.versions: dict[str, list[Node | Link]] = {}  # those that arrived, oldest first
         self._append = append
         self._end = self.position
