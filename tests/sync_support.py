@@ -51,7 +51,9 @@ class Machine:
         """From the text of each link's source to that of its target."""
         rows = self.rows()
         ends = [(row.source, row.target) for row in rows.values() if row.id[0] == "l" and row.state == "live"]
-        return sorted(tuple(rows[end].text or rows[end].title for end in pair) for pair in ends if rows[pair[0]].state == "live")
+        return sorted(
+            tuple(rows[end].text or rows[end].title for end in pair) for pair in ends if rows[pair[0]].state == "live"
+        )
 
 
 def settle(*machines):

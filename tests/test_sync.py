@@ -133,6 +133,8 @@ def test_topics_unite_and_colliding_epochs_keep_their_links(pair):
     assert (len(entries), entries[EPOCH]) == (4, "It burns gas")
     ((epoch, text),) = [each for each in entries.items() if each[1].startswith("Order coal")]
     laptop.tool("hkb_update", file="shop.ovens", epoch=epoch, new_content=f"{text} today")
+    moved = next(row for row in desktop.live("memory") if row.text == "It burns coal")
+    desktop.kb.update(moved.id, restore=1)
     settle(*pair)
     assert [(source[:10], target) for source, target in desktop.links() if source.startswith("Order")] == [
         ("Order coal", "It burns coal"),

@@ -28,7 +28,8 @@ class Editor:
 
     def __init__(self, chance):
         self.chance, self.written, self.removed = chance, set(), set()
-        self.meant = {}  # for a text that links to an entry, the first word that the entry had
+        self.meant = {}  # for a text that links to an entry, that entry's id
+        self.disturbed = set()  # entries that have been forgotten or restored, which may cost them their epochs
         self._numbers = itertools.count()
 
     def word(self):
@@ -67,7 +68,11 @@ class Editor:
 
     def entry(self, machine):
         machine.topic(name := self.chance.choice(TOPICS), description=self.word())
-        machine.tool("hkb_add", to=name, content=self.word(), epoch=EPOCH + self.chance.randrange(50, 54))
+        # Asking for an archived entry's epoch would take over its links, on one machine too.
+        epoch, taken = EPOCH + self.chance.randrange(4), machine.entries(name) | machine.entries(f"{name}.archive")
+        machine.tool(
+            "hkb_add", to=name, content=self.word(), epoch=next(at for at in itertools.count(epoch) if at not in taken)
+        )
 
     def cite(self, machine):
         target = self.chance.choice(sorted(filter(lambda row: row.filed, machine.live("memory")), key=lambda r: r.text))
@@ -88,11 +93,14 @@ class Editor:
         machine.kb.update(row.id, tags=[*row.tags[-1:], self.chance.choice("abc")], status=self.chance.choice("xyz"))
 
     def forget(self, machine):
+        live = {row.id for row in machine.live("memory")}
         machine.kb.forget([self.pick(machine, "memory", "document", "entity").id])
+        self.disturbed |= live - {row.id for row in machine.live("memory")}
 
     def restore(self, machine):
         nodes = (row for row in machine.rows().values() if isinstance(row, Node) and row.state != "missing")
         row = self.chance.choice(sorted(nodes, key=lambda row: (row.text, row.title)))
+        self.disturbed.add(row.id)
         machine.kb.update(row.id, restore=self.chance.randint(1, machine.workspace.read().stored(row.id).version))
 
 
@@ -142,6 +150,9 @@ def test_three_stores_converge_and_lose_no_text(seed, machine, clock, monkeypatc
     for row in fresh.live("memory") + fresh.live("document"):
         spelt = {name for link in links if link.source == row.id for name in link.wanted}
         assert spelt == set(re.findall(r"\[\[(.*?)\]\]", row.text))
+        if (cited := re.match(r"(w\d+x) \[\[(.*?#\d+)", row.text)) and row.id not in editor.disturbed:
+            (target,) = [link.target for link in links if link.source == row.id and cited[2] in link.wanted]
+            assert target == editor.meant[cited[1]] or editor.meant[cited[1]] in editor.disturbed
     query = "MATCH (a)-[r]->(b) RETURN a.id, b.id ORDER BY a.id, b.id"
     assert machines[0].kb.cypher(query, max_tokens=99_999).rows == fresh.kb.cypher(query, max_tokens=99_999).rows
     assert all(sorted(each.kb.to_networkx().edges) == sorted(fresh.kb.to_networkx().edges) for each in machines)

@@ -23,6 +23,13 @@ def settle(transaction: Transaction) -> None:
         names = tuple(topic.title for subject in node.about if (topic := known[subject]))
         if names or node.filed:
             wanted = node.epoch or min(max(node.time // times.SECOND, 1), topics.LAST_EPOCH)
+            # An old version may have an epoch that the entry has since had to give up.
+            if (
+                isinstance(before, Node)
+                and before.epoch
+                and any(_is_taken(transaction, at, wanted, node.id) for at in names)
+            ):
+                wanted = before.epoch
             epoch = free_epoch(transaction, names, wanted, own=node.id) if names else None
             transaction.put(replace(node, filed=names, epoch=epoch), on_behalf=True)
 

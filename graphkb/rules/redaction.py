@@ -197,7 +197,12 @@ def _emptied(row: Node | Link) -> Node | Link:
         return replace(row, wanted=(MARK,)) if row.wanted else replace(row, type=MARK)
     blank = Node(id=row.id, space=row.space)
     cleared = {name: getattr(blank, name) for name in (*_WORDED[Node], "places", "vector", "digest", "lookalikes")}
-    kept: dict[str, Any] = {"author": row.author, "filed": row.filed, "text": MARK, "title": "" if row.kind == "memory" else MARK}
+    kept: dict[str, Any] = {
+        "author": row.author,
+        "filed": row.filed,
+        "text": MARK,
+        "title": "" if row.kind == "memory" else MARK,
+    }
     return replace(row, **cleared | kept)
 
 

@@ -37,10 +37,14 @@ class Upgraded(Result):
 
 
 def setup(workspace: Workspace, settings: Mapping[str, Any]) -> Connected:
-    """Saves the settings and turns sync on, but only if they work."""
+    """Tests the settings, then saves them and turns sync on."""
     store = workspace.store.path
     bucket = Bucket(preferences.read(store, settings))
-    is_new = log.identify(bucket) is None
+    try:
+        is_new = log.identify(bucket) is None
+    except log.Mismatch:
+        preferences.write(store, settings)  # the remedy needs them
+        raise
     if is_new:
         log.begin(bucket)
     preferences.write(store, {**settings, "sync_enabled": True})
