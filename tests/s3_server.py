@@ -41,7 +41,7 @@ class Server:
         from botocore.exceptions import BotoCoreError, ClientError
 
         self._folder = Path(tempfile.mkdtemp(prefix="s3-"))
-        port, *others = free_ports(8)
+        port, *others = self._ports = free_ports(8)
         self.url, self.checks_keys = f"http://{HOST}:{port}", bool(weed())
         moto = [sys.executable, "-m", "moto.server", "-H", HOST, "-p", str(port)]
         with (self._folder / "log").open("wb") as log:
@@ -56,7 +56,8 @@ class Server:
             try:
                 if not self.client.list_buckets().get("Buckets"):
                     self.client.create_bucket(Bucket=BUCKET)
-                self.client.put_object(Bucket=BUCKET, Key="ready", Body=b"ready" * 1000)
+                for key in ("ready", "steady"):  # SeaweedFS stalls at the second, while it makes its volumes
+                    self.client.put_object(Bucket=BUCKET, Key=key, Body=key.encode())
                 return
             except (BotoCoreError, ClientError):
                 if time.monotonic() > deadline or self._process.poll() is not None:
@@ -69,6 +70,8 @@ class Server:
         self._process.kill()
         self._process.wait()
         shutil.rmtree(self._folder, ignore_errors=True)
+        for path in (path for port in self._ports for path in Path("/tmp").glob(f"seaweedfs-*-{port}.sock")):
+            path.unlink(missing_ok=True)
 
     def _seaweed(self, port, others):
         keys = [{"accessKey": ACCESS_KEY, "secretKey": SECRET_KEY}]
