@@ -56,10 +56,12 @@ def compact(workspace: Workspace, name: str, rule: Rule) -> Plan:
     with workspace.write("compact") as transaction:
         planned, home = plan(transaction, name, rule), read.topic(transaction, name)
         runs = [cluster.entries for cluster in planned.clusters if cluster.is_eligible]
+        # Counted, since neither a clock nor a place in the journal means the same on every machine.
+        number = 1 + max((node.extra["compaction"] for node in _summaries(transaction, home)), default=0)
         for run in runs:
             for entry in run:
                 write.move_to_archive(transaction, entry)
-            transaction.put(_joined(transaction, home, run))
+            transaction.put(_joined(transaction, home, run, number))
         if runs:
             header = replace(Topic.of(home), compacted=times.to_datetime(transaction.now).isoformat())
             transaction.put(header.onto(home))
@@ -70,15 +72,19 @@ def undo(workspace: Workspace, name: str) -> int:
     """Brings back the originals of the topic's last compaction, with any later edits. Returns how many."""
     with workspace.write("restore", "compaction undone") as transaction:
         home = read.topic(transaction, name)
-        joined = [each.node for each in read.entries(transaction, home) if "joined" in each.node.extra]
+        joined = _summaries(transaction, home)
         if not joined:
             raise NotFound(f"{name} has no compaction to undo. One that was imported cannot be undone.")
-        last, count = max(node.extra["compacted_at"] for node in joined), 0
-        for node in (each for each in joined if each.extra["compacted_at"] == last):
+        last, count = max(node.extra["compaction"] for node in joined), 0
+        for node in (each for each in joined if each.extra["compaction"] == last):
             transaction.put(node.forgotten())
             for original in read.nodes(transaction, node.extra["joined"]):
                 count += _bring_back(transaction, home, original, node.extra["joined"][original.id])
     return count
+
+
+def _summaries(view: View, home: Node) -> list[Node]:
+    return [each.node for each in read.entries(view, home) if "joined" in each.node.extra]
 
 
 def _may_join(view: View, home: Node, entry: Entry) -> bool:
@@ -89,14 +95,14 @@ def _may_join(view: View, home: Node, entry: Entry) -> bool:
     return entry.node.space == home.space and view.may_change(entry.node) and not (kept or is_joined or is_blocked)
 
 
-def _joined(transaction: Transaction, home: Node, run: list[Entry]) -> Node:
+def _joined(transaction: Transaction, home: Node, run: list[Entry], number: int) -> Node:
     heading = f"[Compacted {len(run)} entries from {topics.minute(run[0].epoch)} to {topics.minute(run[-1].epoch)}]"
     texts, epochs = "\n---\n".join(each.text for each in run), ", ".join(str(each.epoch) for each in run)
     tags = ", ".join(sorted({tag for each in run for tag in each.node.tags}))
     fields = {"type": "note"} | ({"tags": tags} if tags else {}) | {"compacted": "true"}
     node = write.new_entry(transaction, home, run[0].epoch, fields, f"{heading}\n\n{texts}\n\n[archived: {epochs}]")
     statuses = {each.node.id: each.node.status for each in run}
-    return replace(node, extra={"joined": statuses, "compacted_at": transaction.position})
+    return replace(node, extra={"joined": statuses, "compaction": number})
 
 
 def _bring_back(transaction: Transaction, home: Node, original: Node, status: str) -> bool:
