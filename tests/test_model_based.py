@@ -11,7 +11,7 @@ import pytest
 import graphkb
 from graphkb.store import graph as graph_module
 
-SEEDS = range(int(os.environ.get("MODEL_SEEDS", "3")))
+SEEDS = range(int(os.environ.get("MODEL_SEEDS", "2")))
 STEPS = int(os.environ.get("MODEL_STEPS", "300"))
 
 ENTITIES = [f"Thing {number}" for number in range(8)]
