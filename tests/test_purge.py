@@ -1,6 +1,8 @@
 """After a purge, no byte of the store's folder or the bucket spells the secret."""
 
 import json
+import os
+import select
 import sqlite3
 import subprocess
 import sys
@@ -8,7 +10,7 @@ from contextlib import closing
 
 import postgres_server
 import pytest
-from support import RawServer, command, entity, run, texts
+from support import COMMAND, RawServer, command, entity, run, texts
 from sync_support import settle
 
 import graphkb
@@ -115,6 +117,69 @@ def test_it_reaches_the_bucket_and_what_other_machines_have_not_sent(machine, pr
         assert secret.lower().encode() not in prefix.unpacked().lower()
         assert search(laptop.path.parent, secret) == []
     assert fresh.texts() == ["Pushed elsewhere: (purged)", "The pin is still (purged)"]
+
+
+def test_an_id_takes_along_what_other_machines_made_from_it(machine, prefix):
+    laptop, desktop, away = map(machine, ("laptop", "desktop", "away"))
+    made = laptop.kb.remember("The pin is lost").id
+    settle(laptop, desktop, away)
+    desktop.kb.update(made, "The pin is found")
+    away.kb.update(made, f"The pin is [[{SECRET}]]")
+    desktop.sync()
+    assert away.sync().conflicts[0].copy_id
+    desktop.kb.update(made, "The pin is in the [[Hiddenplace]]")
+    laptop.kb.purge([made])
+    assert SECRET.lower().encode() not in prefix.unpacked().lower()
+    settle(laptop, desktop, away)
+    assert b"hiddenplace" not in prefix.unpacked().lower()
+    assert search(laptop.path.parent) == search(laptop.path.parent, "Hiddenplace") == []
+
+
+@pytest.mark.parametrize("is_sent", [True, False])
+def test_another_machines_document_with_the_same_number_stays(machine, prefix, is_sent):
+    laptop, desktop = machine("laptop"), machine("desktop")
+    laptop.tool("kb.add", title="Keys", content=f"{SECRET} is on the [[Shelf]]")
+    desktop.tool("kb.add", title="Rye", content="Rye is on the [[Shelf]]")
+    if is_sent:
+        desktop.sync()
+    laptop.kb.purge([laptop.live("document")[0].id])
+    settle(laptop, desktop, fresh := machine("fresh"))
+    assert fresh.texts("document") == ["Rye is on the [[Shelf]]"]
+    assert fresh.links() == [("Rye is on the [[Shelf]]", "Shelf")]
+    assert SECRET.encode() not in prefix.unpacked()
+
+
+def test_an_old_purge_spares_what_was_written_since_when_all_is_sent_again(machine, prefix):
+    laptop, desktop = machine("laptop"), machine("desktop")
+    laptop.kb.remember("The code is 4711")
+    laptop.kb.purge(text="4711")
+    desktop.sync()
+    desktop.kb.remember("Order 4711 has shipped")
+    for each in (desktop, laptop):
+        preferences.write(each.path, {"sync_prefix": f"{prefix.name}anew"})
+    settle(desktop, laptop)
+    assert laptop.texts() == ["Order 4711 has shipped", "The code is (purged)"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
+def test_a_pasted_secret_of_several_lines_is_taken_whole_and_unseen(kb):
+    kb.remember(f"Deploy with BEGIN KEY\n\n{SECRET}\nEND KEY")
+    ours, theirs = os.openpty()
+    process = subprocess.Popen([*COMMAND, "purge", "--text"], stdin=theirs, stdout=theirs, stderr=theirs)
+    seen = b""
+    try:
+        for question, answer in (("Text: ", f"BEGIN KEY\r\r{SECRET}\rEND KEX\x7fY\r"), ("[y/N]: ", "y\r")):
+            while question.encode() not in seen:
+                assert select.select([ours], [], [], 60)[0], seen
+                seen += os.read(ours, 1)
+            os.write(ours, answer.encode())
+        assert process.wait(60) == 0
+    finally:
+        process.kill()
+        os.close(ours)
+        os.close(theirs)
+    assert SECRET.encode() not in seen
+    assert texts(kb, "deploy") == ["Deploy with (purged)"]
 
 
 def test_the_bucket_is_purged_at_the_next_sync_after_an_outage(machine, prefix):

@@ -179,6 +179,29 @@ def test_numbers_are_told_apart_and_one_observation_stays_one(pair):
     assert len(aliases) == len(set(aliases)) >= 5
 
 
+def test_an_entry_or_keyed_memory_that_both_wrote_is_one(pair, door):
+    for each in pair:
+        door("memorykit", store=str(each.path))("store_memory", content="We decided to always lint before a commit")
+        each.kb.remember("Flour is in the loft", key="flour")
+    settle(*pair)
+    assert pair[0].texts() == ["Flour is in the loft", "We decided to always lint before a commit"]
+
+
+def test_hkb_sync_changes_nothing_without_a_value_or_in_a_dry_run(pair):
+    laptop, before = pair[0], preferences.read(pair[0].path)
+    made = laptop.kb.remember("First wording").id
+    settle(*pair)
+    for each in pair:
+        each.kb.update(made, f"As the {each.path.name} has it")
+    settle(*pair)
+    for key, shown in (("sync_bucket", s3_server.BUCKET), ("sync_interval", 60), ("sync_secret_key", "****ests")):
+        assert laptop.tool("hkb_sync", action="config", key=key) == {"status": "ok", "key": key, "value": shown}
+    assert laptop.tool("hkb_sync", action="config", key="sync_interval", value=5, dry_run=True)["status"] == "dry_run"
+    assert preferences.read(laptop.path) == before
+    laptop.tool("hkb_sync", action="conflicts", conflict_action="clear", dry_run=True)
+    assert laptop.tool("hkb_sync", action="conflicts")["count"] == 1
+
+
 @pytest.mark.parametrize("old", ["hyperkb", "j5ed/memory.db", "kb-server", "memorykit/.memorykit"])
 def test_two_imports_of_one_old_store_do_not_double_it(pair, old, tmp_path):
     shutil.copytree(OLD_STORES, tmp_path / "old")

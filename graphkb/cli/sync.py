@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from graphkb import config
-from graphkb.cli import render
+from graphkb.cli import render, unseen
 from graphkb.cli.settings import Settings, json_option, pass_settings, setting_options
 from graphkb.errors import InvalidArgument
 from graphkb.formats import text as texts
@@ -24,8 +24,8 @@ _OUTCOMES = {
 }
 _QUESTIONS = {
     "bucket": "Bucket",
-    "endpoint_url": "Address of the service (empty for Amazon S3)",
-    "region": "Region (may be empty)",
+    "endpoint_url": "Address of the service (- for Amazon S3)",
+    "region": "Region (- for none)",
     "prefix": "Folder in the bucket",
 }
 
@@ -102,8 +102,9 @@ def setup(settings: Settings, **given: str | None) -> None:
     known = preferences.read(config.store_path(settings.store))
     if sys.stdin.isatty() and not given["bucket"]:
         for name, question in ((f"sync_{name}", each) for name, each in _QUESTIONS.items() if given[name] is None):
-            default = getattr(known, name) or (None if name == "sync_bucket" else "")
-            chosen[name] = click.prompt(question, default, show_default=bool(default), err=True)
+            default = getattr(known, name) or (None if name == "sync_bucket" else "-")
+            answer = click.prompt(question, default, err=True).strip()
+            chosen[name] = "" if answer == "-" else answer
         for name, question in zip(preferences.SECRETS, ("Access key", "Secret key"), strict=True):
             hint = "to keep the present one" if getattr(known, name) else "for AWS's own settings"
             if key := click.prompt(f"{question} (empty {hint})", "", hide_input=True, show_default=False, err=True):
@@ -143,7 +144,7 @@ def purge(settings: Settings, ids: tuple[str, ...], text: str | None, dry_run: b
     IDS are emptied in every version. With --text, the rest of each row stays.
     """
     if text == "-":
-        text = click.prompt("Text", hide_input=True, err=True) if sys.stdin.isatty() else _piped()
+        text = unseen.ask("Text") if sys.stdin.isatty() else _piped()
     if not (dry_run or yes):
         if not sys.stdin.isatty():
             raise InvalidArgument("purge cannot be undone, and there is no terminal to ask in. Add --yes or --dry-run.")

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from graphkb import config
 from graphkb.errors import Error, Forbidden, InvalidArgument, NotFound, quote
@@ -11,7 +10,7 @@ from graphkb.model.limits import MEMORY_BYTES
 from graphkb.model.rows import Link, Node
 from graphkb.operations import forget
 from graphkb.operations.results import Result, listing
-from graphkb.operations.sync import reconcile, transfer
+from graphkb.operations.sync import transfer
 from graphkb.operations.workspace import Workspace
 from graphkb.rules import redaction
 from graphkb.rules.redaction import Redaction
@@ -40,7 +39,8 @@ def purge(workspace: Workspace, ids: Sequence[str] = (), text: str | None = None
     """Empties every version of the rows with these ids, and cuts the text, in any case, out of every row."""
     if not workspace.caller.every_owner:
         raise Forbidden("purge reaches every owner's rows, so an agent may not use it. Run it without an agent.")
-    wanted = _with_what_follows(workspace, _checked(workspace, [ids] if isinstance(ids, str) else ids, text))
+    wanted = _checked(workspace, [ids] if isinstance(ids, str) else ids, text)
+    wanted = wanted.with_what_follows(workspace.store.journal.commits(END))
     result = _survey(workspace, wanted)
     if dry_run:
         return result.model_copy(update={"dry_run": True})
@@ -82,29 +82,6 @@ def _checked(workspace: Workspace, ids: Sequence[str], text: str | None) -> Reda
 
 def _rows(workspace: Workspace) -> Iterator[Node | Link]:
     return (row for _, rows in workspace.store.journal.commits(END) for row in rows)
-
-
-def _with_what_follows(workspace: Workspace, wanted: Redaction) -> Redaction:
-    """A row's conflicting copies, the links that the purged words spelt, and placeholders that only those led to."""
-    rows, cut, links, placeholders = set(wanted.rows), set[str](), dict[str, Link](), set[str]()
-    for row in _rows(workspace):
-        if row.extra.get(reconcile.COPY_OF) in rows:
-            rows.add(row.id)
-        if isinstance(row, Link):
-            links[row.id] = row
-        elif row.is_placeholder:
-            placeholders.add(row.id)
-        elif wanted.row(row) is not row:
-            cut.add(row.id)
-
-    def was_spelt(link: Link) -> bool:
-        inside = (any(f"[[{redaction.fold(name)}" in text for text in wanted.texts) for name in link.wanted)
-        return bool(link.wanted) and (link.source in rows or (link.source in cut and all(inside)))
-
-    gone = {link.id for link in links.values() if was_spelt(link)}
-    needed = {end for link in links.values() if link.id not in gone for end in (link.source, link.target)}
-    lone = {links[each].target for each in gone} & placeholders - needed
-    return replace(wanted, rows=frozenset(rows | gone), placeholders=frozenset(lone))
 
 
 def _survey(workspace: Workspace, wanted: Redaction) -> Purged:

@@ -8,6 +8,8 @@ from graphkb.model.rows import Link, Node
 
 R = TypeVar("R", Node, Link, Node | Link)
 
+COPY_OF = "copy_of"  # in the extra of a node that holds the other wording
+
 _STAMPS = ("retirement", "contributor", "author", "created_at", "updated_at", "version", "position")
 _ENDING = ("state", "retired_by")
 _BOOKKEEPING = ("id", "aliases", "digest", "lookalikes")  # a change to these is not an edit

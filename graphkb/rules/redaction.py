@@ -4,13 +4,13 @@ import hashlib
 import re
 import secrets
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 from graphkb.model import bookkeeping, ids, keys
 from graphkb.model.rows import Commit, Link, Node, Retirement, Row
-from graphkb.rules.merging import with_strings
+from graphkb.rules.merging import COPY_OF, with_strings
 
 MARK = "(purged)"
 SHORTEST = 4
@@ -71,9 +71,11 @@ class Redaction:
     texts: Sequence[str] = ()  # folded; each is cut out wherever it stands
     rows: frozenset[str] = frozenset()  # emptied and forgotten, in every version
     placeholders: frozenset[str] = frozenset()  # whose names came from those
+    # When those rows were made. An id that follows from a name or a number may be another row's on another machine.
+    made: Mapping[str, Sequence[int]] = field(default_factory=dict)
 
     def notice(self) -> Node:
-        told = {"rows": sorted(self.rows), "placeholders": sorted(self.placeholders)}
+        told = {"rows": sorted(self.rows), "placeholders": sorted(self.placeholders), "made": dict(self.made)}
         fingerprints = [list(Fingerprint.of(each)) for each in self.texts]
         return bookkeeping.blank(ids.fresh("entity"), {_NOTICE: told | {"fingerprints": fingerprints}})
 
@@ -82,11 +84,53 @@ class Redaction:
         """What the notices ask for, as far as it is in these entries."""
         told = [each.extra[_NOTICE] for each in notices]
         sought = [Fingerprint(*each) for notice in told for each in notice["fingerprints"]]
+        made = {(at, time) for each in told for at, times in each.get("made", {}).items() for time in times}
+        dated, seen = {at for at, _ in made}, set[tuple[str, int]]()
+
+        def noted() -> Iterator[Entry]:
+            for entry in entries:
+                seen.update((row.id, row.created_at or 0) for row in entry[1] if row.id in dated)
+                yield entry
+
         found: dict[Fingerprint, str] = {}
-        for data in _blocks(entries) if sought else ():
+        for data in _blocks(noted()):
             found |= {each: text for each in sought if each not in found and (text := each.find(data))}
         rows, placeholders = (frozenset(at for each in told for at in each[name]) for name in ("rows", "placeholders"))
-        return cls([found[each] for each in sought if each in found], rows, placeholders)
+        namesakes = {at for at, _ in seen} - {at for at, _ in seen & made}
+        return cls([found[each] for each in sought if each in found], rows - namesakes, placeholders)
+
+    def with_what_follows(self, entries: Iterable[Entry]) -> Self:
+        """A row's conflicting copies, the links that the purged words spelt, and placeholders only those led to."""
+        rows, cut, links, placeholders = set(self.rows), set[str](), dict[str, Link](), set[str]()
+        made: dict[str, set[int]] = {}
+        for row in (row for _, changed in entries for row in changed):
+            if row.extra.get(COPY_OF) in rows:
+                rows.add(row.id)
+            if row.id[0] != "m":
+                made.setdefault(row.id, set()).add(row.created_at or 0)
+            if isinstance(row, Link):
+                links[row.id] = row
+            elif row.is_placeholder:
+                placeholders.add(row.id)
+            elif self.row(row) is not row:
+                cut.add(row.id)
+
+        def was_spelt(link: Link) -> bool:
+            inside = (any(f"[[{fold(name)}" in text for text in self.texts) for name in link.wanted)
+            return bool(link.wanted) and (link.source in rows or (link.source in cut and all(inside)))
+
+        gone = {link.id for link in links.values() if was_spelt(link)}
+        needed = {end for link in links.values() if link.id not in gone for end in (link.source, link.target)}
+        lone = {links[each].target for each in gone} & placeholders - needed
+        rows |= gone
+        times = {each: sorted(made[each]) for each in sorted(rows & made.keys())}
+        return replace(self, rows=frozenset(rows), placeholders=self.placeholders | lone, made=times)
+
+    def beyond(self, other: "Redaction") -> "Redaction | None":
+        """The rows and placeholders that the other leaves, if there are any."""
+        rows, placeholders = self.rows - other.rows, self.placeholders - other.placeholders
+        made = {at: times for at, times in self.made.items() if at in rows}
+        return Redaction((), rows, placeholders, made) if rows or placeholders else None
 
     def entry(self, commit: Commit, rows: Sequence[Node | Link]) -> Entry:
         reason = MARK if commit.reason and any(row.id in self.rows for row in rows) else self._cut(commit.reason)

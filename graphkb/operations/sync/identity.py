@@ -43,8 +43,9 @@ def _signatures(versions: list[Node | Link]) -> Iterator[object]:
     for node in versions:
         if not isinstance(node, Node) or node.state != "live" or node.session:
             continue
-        if node.filed or (node is versions[-1] and all(map(keys.as_numbered, node.aliases))):
-            yield node.space, node.about, node.epoch, node.layer, node.expires_at, node.text
+        if node.filed or node is versions[-1]:
+            names = frozenset(each for each in node.aliases if not (node.filed or keys.as_numbered(each)))
+            yield node.space, node.about, node.epoch, node.layer, node.expires_at, node.text, names
 
 
 def _namesakes(sides: Sides) -> Iterator[tuple[str, str]]:

@@ -16,10 +16,10 @@ from graphkb.operations import text_links
 from graphkb.operations.sync import conflicts, identity, places
 from graphkb.operations.sync.conflicts import Conflict
 from graphkb.operations.sync.sides import Sides
+from graphkb.rules.merging import COPY_OF
+from graphkb.rules.redaction import MARK
 from graphkb.store.sync.arrival import Arrival
 from graphkb.store.sync.cursor import Cursor
-
-COPY_OF = "copy_of"
 
 
 def reconcile(arrival: Arrival, cursor: Cursor, pending: Sequence[Sent]) -> list[Conflict]:
@@ -37,6 +37,7 @@ def reconcile(arrival: Arrival, cursor: Cursor, pending: Sequence[Sent]) -> list
     ]
     found += [conflicts.record(arrival, row, (), None) for row in revived]
     _relink(sides)
+    _name_placeholders(sides)
     return found
 
 
@@ -107,3 +108,13 @@ def _relink(sides: Sides) -> None:
     text_links.look_again(
         arrival, [link for link in links.values() if link.state != "forgotten" and link.source not in reread]
     )
+
+
+def _name_placeholders(sides: Sides) -> None:
+    """One side's purge blanks a placeholder that the other side's text may still spell."""
+    arrival = sides.arrival
+    for link in map(arrival.stored, sorted(each for each in {*arrival.changes, *sides.ours} if each[0] == "l")):
+        if isinstance(link, Link) and link.wanted and link.state == "live":
+            target = arrival.stored(link.target)
+            if isinstance(target, Node) and target.is_placeholder and target.title == MARK != link.wanted[0]:
+                arrival.put(replace(target, title=link.wanted[0]), on_behalf=True)

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import chain
 from typing import Literal
 
 from filelock import Timeout
@@ -254,16 +255,30 @@ class _Run:
         commits = [sent for segment in batch for sent in segment.commits][len(own) :]
         if notices := [each for each in _notices(commits) if not self._journal.latest(each.id)]:
             wanted = Redaction.told_by(notices, self._journal.commits(END))
+            wanted = wanted.with_what_follows(self._journal.commits(END))
             self._store.rewrite(wanted.entry, progress=self._workspace.progress)
         with arriving(self._store) as arrival:
             self._require_unmoved()
             pending = cursor.outgoing(self._journal, arrival.position) if commits else []
-            arrival.receive(_redacted(commits, _notices(pending)))
+            purged, more = self._purged(commits, _notices(pending))
+            arrival.receive(purged)
             found = reconcile.reconcile(arrival, cursor, pending) if pending else []
+            if more:
+                arrival.put(more.notice())
             cursor = arrival.finish(cursor)
         self._stored = self._cursor = cursor
         self.pulled.add(commits)
         self.conflicts += found
+
+    def _purged(self, commits: list[Sent], unsent: list[Node | Link]) -> tuple[list[Sent], Redaction | None]:
+        """Without what this store has purged. Also what others made from that, which needs a notice of its own."""
+        heeded = {each.id for each in _notices(commits)}  # by their sender, so what follows them was written anew
+        if not (notices := [each for each in unsent if each.id not in heeded]):
+            return commits, None
+        entries = [sent[1:] for sent in commits]
+        told = Redaction.told_by(notices, entries)
+        wanted = told.with_what_follows(chain(self._journal.commits(END), entries))
+        return [Sent(sent.origin, *wanted.entry(*sent[1:])) for sent in commits], wanted.beyond(told)
 
     def _push(self) -> None:
         head = self._journal.head().position
@@ -295,7 +310,5 @@ def _notices(commits: Iterable[Sent]) -> list[Node | Link]:
 
 
 def _redacted(commits: Sequence[Sent], notices: Sequence[Node | Link]) -> Sequence[Sent]:
-    if not notices:
-        return commits
     wanted = Redaction.told_by(notices, (sent[1:] for sent in commits))
     return [Sent(sent.origin, *wanted.entry(*sent[1:])) for sent in commits]

@@ -32,14 +32,15 @@ def hkb_sync(
 
     Arguments:
         key: For config: a setting such as sync_bucket; without it, shows them all
+        value: For config: the new value; without it, the setting is only shown
     """
     if action == "config":
-        return _config(workspace, key, value)
+        return _config(workspace, key, value, dry_run)
     if action == "status":
         return _status(workspace)
     transfer.enabled(workspace)
     if action == "conflicts":
-        if conflict_action == "clear":
+        if conflict_action == "clear" and not dry_run:
             return {"status": "ok", "cleared": conflicts.clear(workspace).cleared}
         found = conflicts.listed(workspace).conflicts
         return {"conflicts": list(map(_conflict, found)), "count": len(found)}
@@ -105,14 +106,17 @@ def _status(workspace: Workspace) -> Json:
     }
 
 
-def _config(workspace: Workspace, key: str, value: str) -> Json:
+def _config(workspace: Workspace, key: str, value: str, dry_run: bool) -> Json:
     names = [name for name in preferences.Preferences.model_fields if name.startswith("sync_")]
     if not key:
         shown = preferences.read(workspace.store.path).masked()
         return {name: shown[name] for name in names}
     if key not in names:
         raise InvalidArgument(f"{quote(key)} is not a sync setting. They are {', '.join(names)}.")
+    if not value:
+        return {"status": "ok", "key": key, "value": preferences.read(workspace.store.path).masked()[key]}
     if workspace.allowed_paths is not None:  # whoever sets the bucket gets every owner's rows
         raise InvalidArgument("A restricted or remote client may not change where the store syncs. Use graphkb config.")
-    stored = getattr(preferences.write(workspace.store.path, {key: value}), key)
-    return {"status": "ok", "key": key, "value": "****" if key in preferences.SECRETS else stored}
+    chosen = (preferences.read if dry_run else preferences.write)(workspace.store.path, {key: value})
+    stored = "****" if key in preferences.SECRETS else getattr(chosen, key)
+    return {"status": "dry_run" if dry_run else "ok", "key": key, "value": stored}
