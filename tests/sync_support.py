@@ -1,10 +1,14 @@
 """Stores that sync through one prefix, each with its own doors."""
 
+import os
+import select
+import subprocess
 import time
 from contextlib import ExitStack, closing
 from dataclasses import replace
 
-from support import Door
+import pytest
+from support import COMMAND, Door
 
 import graphkb
 from graphkb.model import bookkeeping
@@ -68,3 +72,21 @@ def eventually(condition):
         assert time.monotonic() < deadline
         time.sleep(0.05)
     return found
+
+
+def on_terminal(arguments, answers):
+    """Types each answer once its question has appeared. Returns what was shown up to the last question."""
+    ours, theirs = pytest.importorskip("pty").openpty()
+    process, seen = subprocess.Popen([*COMMAND, *arguments], stdin=theirs, stdout=theirs, stderr=theirs), b""
+    try:
+        for question, answer in answers.items():
+            while question.encode() not in seen:
+                assert select.select([ours], [], [], 60)[0], seen
+                seen += os.read(ours, 1)
+            os.write(ours, f"{answer}\r".encode())
+        assert process.wait(60) == 0
+    finally:
+        process.kill()
+        os.close(ours)
+        os.close(theirs)
+    return seen

@@ -1,8 +1,6 @@
 """After a purge, no byte of the store's folder or the bucket spells the secret."""
 
 import json
-import os
-import select
 import sqlite3
 import subprocess
 import sys
@@ -10,8 +8,8 @@ from contextlib import closing
 
 import postgres_server
 import pytest
-from support import COMMAND, RawServer, command, entity, run, texts
-from sync_support import settle
+from support import RawServer, command, entity, run, texts
+from sync_support import on_terminal, settle
 
 import graphkb
 from graphkb.rules import redaction
@@ -161,23 +159,10 @@ def test_an_old_purge_spares_what_was_written_since_when_all_is_sent_again(machi
     assert laptop.texts() == ["Order 4711 has shipped", "The code is (purged)"]
 
 
-@pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
 def test_a_pasted_secret_of_several_lines_is_taken_whole_and_unseen(kb):
     kb.remember(f"Deploy with BEGIN KEY\n\n{SECRET}\nEND KEY")
-    ours, theirs = os.openpty()
-    process = subprocess.Popen([*COMMAND, "purge", "--text"], stdin=theirs, stdout=theirs, stderr=theirs)
-    seen = b""
-    try:
-        for question, answer in (("Text: ", f"BEGIN KEY\r\r{SECRET}\rEND KEX\x7fY\r"), ("[y/N]: ", "y\r")):
-            while question.encode() not in seen:
-                assert select.select([ours], [], [], 60)[0], seen
-                seen += os.read(ours, 1)
-            os.write(ours, answer.encode())
-        assert process.wait(60) == 0
-    finally:
-        process.kill()
-        os.close(ours)
-        os.close(theirs)
+    answers = {"Text: ": f"BEGIN KEY\r\r{SECRET}\rEND KEX\x7fY", "[y/N]: ": "y"}
+    seen = on_terminal(["purge", "--text"], answers)
     assert SECRET.encode() not in seen
     assert texts(kb, "deploy") == ["Deploy with (purged)"]
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import s3_server
 from support import command, entity, run
-from sync_support import settle
+from sync_support import on_terminal, settle
 
 import graphkb
 from graphkb.operations.sync import transfer
@@ -374,6 +374,15 @@ def test_the_commands(prefix, s3, store):
     assert b"To send     1 change\n" in run("sync", "status", env=keys).stdout
     assert run("sync", env=keys).stdout == b"Pulled 0 changes and pushed 1 change\n"
     assert run("sync", "conflicts", env=keys).stdout == b"0 conflicts\n"
+
+
+def test_the_questions_of_setup_can_empty_a_setting(prefix, s3, store):
+    store.mkdir()
+    preferences.write(store, prefix.settings | {"sync_enabled": False, "sync_region": "eu-west-1"})
+    answers = {"Bucket": s3_server.BUCKET, "Address": s3.url, "Region": "-", "Folder": prefix.name}
+    keys = {"Access key": s3_server.ACCESS_KEY, "Secret key": s3_server.SECRET_KEY}
+    on_terminal(["sync", "setup"], answers | keys)
+    assert preferences.read(store) == preferences.Preferences(**prefix.settings)
 
 
 def test_without_boto3_the_error_names_the_extra(machine, monkeypatch):
