@@ -230,3 +230,15 @@ def test_a_notice_finds_the_text_without_holding_it(secret, before, kb):
     row = redaction.Redaction.told_by([notice], journal.commits(1)).row(journal.latest(made))
     assert (row.text[before:], row.state) == ("(purged) ends it", "live")
     assert secret not in notice.extra["purge"]["fingerprints"][0]
+
+
+def test_importing_a_purged_stores_export_purges_nothing(machine, tmp_path):
+    other, laptop, desktop = machine("other", {}), machine("laptop"), machine("desktop")
+    other.kb.remember("The code is 4711")
+    other.kb.purge(text="4711")
+    other.kb.export(tmp_path / "export", "jsonl")
+    laptop.kb.remember("Order 4711 has shipped")
+    settle(laptop, desktop)
+    laptop.kb.import_store(tmp_path / "export" / "graphkb.jsonl")
+    settle(laptop, desktop)
+    assert desktop.texts() == ["Order 4711 has shipped", "The code is (purged)"]

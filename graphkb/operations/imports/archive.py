@@ -12,6 +12,7 @@ from graphkb.model.rows import Link, Node, Row
 from graphkb.operations.imports.report import BATCH, Imported
 from graphkb.operations.results import listing
 from graphkb.operations.workspace import Workspace
+from graphkb.rules import redaction
 from graphkb.store.transaction import Transaction
 
 _PLURALS = {"m": "memories", "d": "documents", "s": "sources", "e": "entities", "l": "links"}
@@ -94,7 +95,7 @@ class _Restore:
 
     def take(self, lookup: Transaction, row: Node | Link, position: int) -> Node | Link | None:
         """The row as it is to be written at this position, or None if the store is not to have it."""
-        if row.id in bookkeeping.LOCAL:
+        if row.id in bookkeeping.LOCAL or redaction.is_notice(row):  # sync would purge other machines by it
             return None
         self.projects.add(row.space.project)
         current = None if row.id in self._following else lookup.stored(row.id)
