@@ -4,6 +4,8 @@ import { blank, button, counted, facts, field, fill, h, icon, number, pageHead, 
 import { action, announce, ask, loader, toast } from "./feedback.js";
 import { nodeLink, place, refresh } from "./place.js";
 
+const LOOKALIKES = ["duplicates", "conflicts"];
+
 const FIRST_SHOWN = 5;
 const MORE_SHOWN = 30;
 
@@ -58,7 +60,7 @@ const KINDS = {
   ],
   conflicts: [
     "Conflicts",
-    "Memories that contradict each other, the older first.",
+    "Memories that contradict each other, the older first. Delete whichever is no longer true.",
     ({ older, newer }) => [[withDelete(older.id, older.text), withDelete(newer.id, newer.text)]],
   ],
   duplicates: [
@@ -137,7 +139,7 @@ function section(kind, found, read, opened) {
   const [heading, meaning, describe] = KINDS[kind];
   const [known, list] = [[...found[kind]], h("ul")];
   let total = found.totals[kind];
-  // A remedy that all of them share is given once. That for duplicates is a call, which their button makes.
+  // A remedy that all of them share is given once. Those for lookalikes are calls, which their buttons make.
   const shared = known.every(({ remedy }) => remedy === known[0].remedy) && known[0].remedy;
 
   function show(count) {
@@ -149,7 +151,7 @@ function section(kind, found, read, opened) {
           null,
           subject,
           particulars.length > 0 && facts(...particulars),
-          each.remedy !== shared && h("p.remedy", null, each.remedy),
+          each.remedy !== shared && !LOOKALIKES.includes(kind) && h("p.remedy", null, each.remedy),
         ),
       );
     }
@@ -172,7 +174,7 @@ function section(kind, found, read, opened) {
     "header",
     null,
     h("h2", null, heading, h("small", null, number(total))),
-    h("p", null, meaning, " ", shared && kind !== "duplicates" && h("span.remedy", null, shared)),
+    h("p", null, meaning, " ", shared && !LOOKALIKES.includes(kind) && h("span.remedy", null, shared)),
   );
   return h("section.card", { "aria-label": heading }, head, list, more);
 }

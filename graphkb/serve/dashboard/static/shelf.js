@@ -22,7 +22,7 @@ import { address, go, mayLeave, place, refresh } from "./place.js";
 
 const SHELVES = {
   document: {
-    title: "Knowledge base",
+    title: "Documents",
     exported: "kb",
     empty: "Write one here, import a Markdown file or a JSON array, or read a whole folder with graphkb ingest.",
   },
