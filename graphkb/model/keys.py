@@ -87,6 +87,11 @@ def uuid(value: str) -> str:
     return f"uuid:{value}"
 
 
+def retry_aliases(key: str | None) -> tuple[str, ...]:
+    """What a row carries so that a second call with the same key finds it."""
+    return (f"key:{key}",) if key else ()
+
+
 def number_of(row: Row, scheme: str) -> int | None:
     return next((int(alias[len(scheme) + 1 :]) for alias in row.aliases if alias.startswith(f"{scheme}:")), None)
 

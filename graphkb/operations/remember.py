@@ -63,7 +63,7 @@ def remember(
         return Remembered(id="", status="rejected", reason=f"{refusal} To store it anyway, repeat the call with force.")
     gating.prepare(workspace, text)
     with workspace.write("remember") as transaction:
-        now, retry = transaction.now, (f"key:{key}",) if key else ()
+        now, retry = transaction.now, keys.retry_aliases(key)
         obsolete = [_memory_to_replace(transaction, each) for each in replaces or ()]
         # A correction stays where the fact was, or whoever relied on it there would be left with neither.
         homes = sorted((old.space for old in obsolete), key=lambda home: home.project != GLOBAL)

@@ -86,13 +86,14 @@ def holding_words(view: View, query: str, wheres: Iterable[search.Filter], limit
 def _by_words(view: View, query: str, where: search.Filter, limit: int) -> tuple[Found, list[Candidate]]:
     is_word = model.knows if (model := view.meaning.model) else None
     span = dates.find(query, view.now)
-    wanted = terms.parse(span.rest if span and span.relative else query)
-    only_a_date = span is not None and terms.is_vague(terms.parse(span.rest))
+    undated = terms.parse(span.rest) if span else []
+    wanted = undated if span and span.relative else terms.parse(query)
+    only_a_date = span is not None and terms.is_vague(undated)
     wanted = [] if span and span.relative and only_a_date else wanted
     plan = view.index.read(search.plan, wanted, view.spaces, view.now, is_word)
     candidates, total = view.index.read(search.matches, plan, where, limit, _POOL)
     if span:
-        plan.absent = {term: weight for term, weight in plan.absent.items() if term in terms.parse(span.rest)}
+        plan.absent = {term: weight for term, weight in plan.absent.items() if term in undated}
         then = where.within(span.start, span.end)
         dated, count = view.index.read(search.matches, plan, then, limit)
         if only_a_date or not dated:

@@ -14,7 +14,7 @@ from graphkb.rules import words
 from graphkb.store import fragments, indexing
 from graphkb.store.cache import Cache
 from graphkb.store.journal import Journal, Mark
-from graphkb.store.sqlite import Database
+from graphkb.store.sqlite import Database, create
 
 BATCH_CHANGES = 5_000
 
@@ -135,19 +135,11 @@ class Index:
 
     def _create(self) -> Path:
         folder = self._cache.folder("search")
-        for old in [*folder.glob(f"{words.VERSION}-*"), *folder.glob("new*")]:
+        for old in list(folder.glob(f"{words.VERSION}-*")):
             with suppress(OSError):  # on Windows, while another process has it open
                 old.unlink()
-        (folder / "new").touch(mode=0o600)
-        database = Database(folder / "new", durable=False, on_damage=self._damaged)
-        try:
-            with database.write() as connection:
-                for statement in (*indexing.SCHEMA, *fragments.SCHEMA):
-                    connection.execute(statement)
-            database.use_write_ahead_log()
-        finally:
-            database.close()
-        return database.path.replace(folder / f"{words.VERSION}-{time.time_ns()}.sqlite")
+        path = folder / f"{words.VERSION}-{time.time_ns()}.sqlite"
+        return create(path, (*indexing.SCHEMA, *fragments.SCHEMA), self._damaged)
 
     def _newest(self) -> Path | None:
         return max(self._cache.folder("search").glob(f"{words.VERSION}-*.sqlite"), default=None)

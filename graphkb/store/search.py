@@ -11,6 +11,7 @@ from graphkb.rules import ranking, spelling, terms
 from graphkb.rules.passages import Passage
 from graphkb.rules.ranking import Candidate
 from graphkb.rules.terms import Term
+from graphkb.store import lookups
 
 # Scoring a passage is the slow step, so a search scores a bounded number however large the store is.
 SCORED_PASSAGES = 1_200
@@ -81,7 +82,7 @@ def plan(
 ) -> Plan:
     """Keeps each term that occurs in something the caller sees. One that does not gives way to its parts or a fix."""
     visible, result = Filter(spaces, now), Plan(in_text_alone=exact)
-    total = connection.execute("SELECT passages FROM progress").fetchone()[0]
+    total = lookups.passages(connection)
 
     def occurs(*together: Term) -> bool:
         condition, values = visible.sql()

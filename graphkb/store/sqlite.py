@@ -4,8 +4,8 @@ import random
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from graphkb.errors import StorageError
@@ -95,6 +95,23 @@ class Database:
         if code == sqlite3.SQLITE_BUSY:
             return StorageError(f"Another process has held {self.path} for {WAIT_SECONDS} seconds. Try again.")
         return StorageError(f"{self.path} cannot be used: {error}. Check free disk space and permissions, then retry.")
+
+
+def create(path: Path, schema: Iterable[str], on_damage: Callable[[str], StorageError]) -> Path:
+    """Makes a file of the cache, which gets its name only when it is complete. The caller holds the folder's lock."""
+    for left in path.parent.glob("new*"):
+        with suppress(OSError):
+            left.unlink()
+    path.with_name("new").touch(mode=0o600)
+    database = Database(path.with_name("new"), durable=False, on_damage=on_damage)
+    try:
+        with database.write() as connection:
+            for statement in schema:
+                connection.execute(statement)
+        database.use_write_ahead_log()
+    finally:
+        database.close()
+    return database.path.replace(path)
 
 
 def _insist(connection: sqlite3.Connection, statement: str) -> None:

@@ -1,8 +1,6 @@
 """Where things stand among the topics, and a look back over their entries."""
 
 import json
-from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -66,12 +64,5 @@ def review(view: View, selection: read.Selection, most: int) -> Review:
         entries,
         [each for each in entries if not each.node.tags],
         [each for each in entries if each.status == "active" and health.is_stale(each.epoch, view.now)],
-        _repeats(entries),
+        health.repeats(entries, lambda each: (each.topic, each.text)),
     )
-
-
-def _repeats(entries: Iterable[Entry]) -> list[list[Entry]]:
-    groups: defaultdict[tuple[str, str], list[Entry]] = defaultdict(list)
-    for entry in entries:
-        groups[entry.topic, health.opening(entry.text)].append(entry)
-    return [group for group in groups.values() if len(group) > 1]

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from graphkb.formats import documents
 from graphkb.model import keys, times, topics
@@ -19,6 +19,7 @@ STALE_DAYS = 30
 CROWDED = 50  # entries in a topic, from which on compaction is worth a look
 
 Detail = dict[str, Any]
+T = TypeVar("T")
 
 
 class Finding(NamedTuple):
@@ -79,9 +80,13 @@ def is_stale(epoch: int, now: int) -> bool:
     return epoch * times.SECOND < now - STALE_DAYS * times.DAY
 
 
-def opening(text: str) -> str:
+def repeats(entries: Iterable[T], topic_and_text: Callable[[T], tuple[str, str]]) -> list[list[T]]:
     """Entries of one topic that begin alike may be repeats."""
-    return text[:80].casefold()
+    groups: defaultdict[tuple[str, str], list[T]] = defaultdict(list)
+    for entry in entries:
+        topic, text = topic_and_text(entry)
+        groups[topic, text[:80].casefold()].append(entry)
+    return [group for group in groups.values() if len(group) > 1]
 
 
 def _place(record: Record, **more: object) -> Detail:
@@ -123,13 +128,9 @@ def _drift(survey: Survey, prefix: str, in_graph: int) -> list[Detail]:
 
 
 def _repeats(survey: Survey) -> list[Detail]:
-    groups: defaultdict[tuple[str, str], list[Record]] = defaultdict(list)
-    for each in survey.current:
-        groups[each["topic"], opening(each["start"])].append(each)
     return [
         {"file": group[0]["topic"], "epochs": [each["epoch"] for each in group], "preview": group[0]["start"]}
-        for group in groups.values()
-        if len(group) > 1
+        for group in repeats(survey.current, lambda each: (each["topic"], each["start"]))
     ]
 
 

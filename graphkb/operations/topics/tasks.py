@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from graphkb.errors import InvalidArgument, quote
 from graphkb.formats import task_text
-from graphkb.model import times
+from graphkb.model import keys, times
 from graphkb.model.topics import Entry, Topic
 from graphkb.operations.topics import read, write
 from graphkb.operations.workspace import Workspace
@@ -44,7 +44,7 @@ def create(
     fields, text = write.checked(content, preferences.read(workspace.store.path).max_entry_size)
     with workspace.write("remember") as transaction:
         if earlier := write.retried(transaction, key):
-            return write.Added(earlier, is_retry=True)
+            return write.Added(earlier)
         home = write.ensure(transaction, Topic(topic, f"Tasks for {topic.rpartition('.')[2]}.", ("task", "todo")))
         entry = write.append(transaction, home, fields, text, epoch, key)
         return write.Added(entry, missing_topics=write.missing_topics(transaction, entry))
@@ -56,7 +56,7 @@ def update(workspace: Workspace, topic: str, epoch: int, status: str = "", note:
     most = preferences.read(workspace.store.path).max_entry_size
     with workspace.write("update") as transaction:
         task = one(transaction, topic, epoch)
-        retry = tuple(f"changed-{alias}" for alias in write.retry_aliases(key))
+        retry = tuple(f"changed-{alias}" for alias in keys.retry_aliases(key))
         if set(retry).intersection(task.node.aliases):
             return
         noted = task_text.Note(times.iso(transaction.now)[:10], status or task.status, note)

@@ -1,7 +1,7 @@
 """Creating topics, and adding, changing and archiving entries."""
 
 import socket
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -28,7 +28,6 @@ class Added(NamedTuple):
     entry: Entry | None  # None if no topic was sure enough, so that nothing was stored
     candidates: Sequence[routing.Route] = ()
     missing_topics: Sequence[str] = ()  # that its links name
-    is_retry: bool = False
 
 
 class Revision(NamedTuple):
@@ -45,8 +44,8 @@ def create(workspace: Workspace, topic: Topic, key: str = "") -> list[str]:
     similar = routes(workspace.read(), " ".join((topic.name, *topic.keywords)))
     with workspace.write("create") as transaction:
         if not (known := filing.topic_named(transaction, topic.name)):
-            transaction.put(replace(new_topic(transaction, topic), aliases=retry_aliases(key)))
-        elif not set(retry_aliases(key)).intersection(known.aliases):
+            transaction.put(replace(new_topic(transaction, topic), aliases=keys.retry_aliases(key)))
+        elif not set(keys.retry_aliases(key)).intersection(known.aliases):
             raise InvalidArgument(f"The topic {topic.name} exists already. Add to it, or choose another name.")
     return [each.topic.name for each in similar if each.score >= _SIMILAR and each.topic.name != topic.name][:3]
 
@@ -58,7 +57,7 @@ def add(workspace: Workspace, content: str, to: str = "", epoch: int = 0, key: s
     candidates = [] if to else routes(workspace.read(), text)
     with workspace.write("remember") as transaction:
         if earlier := retried(transaction, key):
-            return Added(earlier, is_retry=True)
+            return Added(earlier)
         if not to and not (candidates and candidates[0].score >= chosen.route_confidence_threshold):
             return Added(None, candidates)
         entry = append(transaction, read.topic(transaction, to or candidates[0].topic.name), fields, text, epoch, key)
@@ -143,7 +142,7 @@ def append(
     # Unless it is asked for, the epoch of an archived entry is not used again, so that links to it stay with it.
     among = [topic.title] if epoch else [topic.title, topic.title + topics.ARCHIVE]
     free = filing.free_epoch(transaction, among, epoch or transaction.now // times.SECOND)
-    node = replace(new_entry(transaction, topic, free, signed, text), aliases=retry_aliases(key))
+    node = replace(new_entry(transaction, topic, free, signed, text), aliases=keys.retry_aliases(key))
     return Entry(topic.title, transaction.put(replace(node, created_at=node.created_at if epoch else None)))
 
 
@@ -171,7 +170,9 @@ def revised(entry: Entry, revision: Revision, most_bytes: int) -> Node:
     fields = entry.fields | given | ({"status": revision.status} if revision.status else {})
     if revision.add_tags or revision.remove_tags:
         tags = {*topics.split(fields.get("tags", "")), *revision.add_tags}.difference(revision.remove_tags)
-        fields = (fields | {"tags": ", ".join(sorted(tags))}) if tags else _without(fields, ["tags"])
+        fields["tags"] = ", ".join(sorted(tags))
+        if not tags:
+            del fields["tags"]
     return topics.with_fields(replace(entry.node, text=text), fields)
 
 
@@ -200,19 +201,11 @@ def move_to_archive(transaction: Transaction, entry: Entry) -> Entry:
     return Entry(name, transaction.put(topics.with_fields(moved, fields)))
 
 
-def retry_aliases(key: str) -> tuple[str, ...]:
-    return (f"key:{key}",) if key else ()
-
-
 def retried(transaction: Transaction, key: str) -> Entry | None:
     """The entry that an earlier call with this key wrote."""
-    for alias in retry_aliases(key):
+    for alias in keys.retry_aliases(key):
         for found in transaction.find(keys.by_alias(alias), dead_too=True):
             if (node := transaction.node(found.id)) and node.filed:
                 return Entry.of(node)
             raise InvalidArgument(f"The key {quote(key)} already belongs to {found.id}. Use a new one.")
     return None
-
-
-def _without(fields: dict[str, str], names: Iterable[str]) -> dict[str, str]:
-    return {name: value for name, value in fields.items() if name not in names}

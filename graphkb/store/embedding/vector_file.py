@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from graphkb.errors import StorageError
 from graphkb.store.cache import Cache
-from graphkb.store.sqlite import Database
+from graphkb.store.sqlite import Database, create
 
 _SCHEMA = "CREATE TABLE vectors (id INTEGER PRIMARY KEY AUTOINCREMENT, digest INTEGER UNIQUE, vector BLOB)"
 
@@ -21,7 +21,7 @@ class VectorFile:
         with cache.lock("vectors"):
             self._folder.mkdir(exist_ok=True)
             if not any(self._folder.glob(f"{model}-*.sqlite")):
-                self._create(f"{model}-{time.time_ns()}.sqlite")
+                create(self._folder / f"{model}-{time.time_ns()}.sqlite", [_SCHEMA], StorageError)
             self._path = max(self._folder.glob(f"{model}-*.sqlite"))
         self._database = Database(self._path, durable=False, on_damage=self._damaged)
 
@@ -48,19 +48,6 @@ class VectorFile:
 
     def close(self) -> None:
         self._database.close()
-
-    def _create(self, name: str) -> None:
-        for left in self._folder.glob("new*"):
-            left.unlink()
-        (self._folder / "new").touch(mode=0o600)
-        database = Database(self._folder / "new", durable=False, on_damage=StorageError)
-        try:
-            with database.write() as connection:
-                connection.execute(_SCHEMA)
-            database.use_write_ahead_log()
-        finally:
-            database.close()
-        database.path.replace(self._folder / name)
 
     def _damaged(self, cause: str) -> StorageError:
         for file in self._folder.glob(f"{self._path.name}*"):
