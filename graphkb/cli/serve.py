@@ -76,6 +76,6 @@ def serve(
 
             serve_http(service, "streamable-http" if http else "sse", gate, host, port)
         else:
-            from graphkb.serve.server import serve_stdio
+            from graphkb.serve.stdio import serve_stdio
 
             serve_stdio(service)
