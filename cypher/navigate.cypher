@@ -8,7 +8,7 @@ WHERE n.live_until > $now AND n.space IN $spaces
 RETURN n.id AS id, n.title AS title, n.text AS text, n.size AS size, n.type AS type, n.status AS status,
        n.tags AS tags, n.session AS session, n.path AS path, n.front_matter AS front_matter, n.project AS project,
        n.author AS author, n.version AS version, n.created_at AS created_at, n.updated_at AS updated_at,
-       n.live_until AS live_until;
+       n.live_until AS live_until, n.digest AS digest;
 
 // name: memories_about
 // Newest first.
@@ -16,7 +16,7 @@ MATCH (e:Entity {id: $id})<-[a:ABOUT]-(m:Memory)
 WITH a, m
 WHERE a.live AND m.live_until > $now AND m.space IN $spaces
 RETURN m.id AS id, left(m.text, $width) AS text, m.size AS size, m.type AS type,
-       m.status AS status, m.created_at AS created_at, m.position AS position
+       m.status AS status, m.version AS version, m.created_at AS created_at, m.position AS position
 ORDER BY created_at DESC, position DESC
 LIMIT $most;
 
@@ -67,8 +67,9 @@ WHERE a.live AND m.retired_by = $id AND m.space IN $spaces
 RETURN m.id AS id;
 
 // name: dead_links_of
+// vary: Entity
 // For bookkeeping, so in every space.
-MATCH (e:Entity {id: $id})-[l:LINK]-(:Entity)
+MATCH (e:Entity {id: $id})-[l:LINK]-()
 WITH l
 WHERE NOT l.live
 RETURN DISTINCT l.id AS id;

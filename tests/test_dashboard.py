@@ -318,10 +318,12 @@ def test_an_edit_does_not_bury_a_later_one(web, kb):
     assert memory_texts(kb) == ["An assistant's"]
 
 
-def test_an_edited_file_takes_its_tags_from_its_front_matter(web, kb, docs):
-    kb.ingest(docs({"a.md": "---\ntags: [old]\n---\n# A\n"}))
-    path, content = f"/api/nodes/{kb.open_nodes(['A']).nodes[0].id}", "---\ntags: [new]\n---\n# A\nMore"
-    web.write("PUT", path, {"content": content, "version": 1})
+def test_a_page_can_be_tagged_and_its_text_is_left_to_its_file(web, kb, docs):
+    content = "---\ntags: [old]\n---\n# A\n"
+    kb.ingest(docs({"a.md": content}))
+    path = f"/api/nodes/{kb.open_nodes(['A']).nodes[0].id}"
+    assert "Edit that file" in web.refusal("PUT", path, {"content": content + "More", "version": 1})[1]
+    web.write("PUT", path, {"content": content, "version": 1, "tags": ["new"]})
     assert [web.get(path)[name] for name in ("tags", "content")] == [["new"], content]
 
 

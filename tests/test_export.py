@@ -165,7 +165,7 @@ def busy(kb, docs, door):
     kb.ingest(docs(TREE))
     old = kb.remember("The port is 80\u2028 [[Later]]", about="Proxy", tags=["net"], expires="9000d")
     kb.remember("The port is 443", replaces=old.id)
-    kb.update("Home", "Edited", reason="tidy")
+    kb.update("Home", status="edited", reason="tidy")
     kb.link("Proxy", "Home")
     kb.forget(kb.remember("Gone", about="Later").id, reason="wrong")
     kb.in_project("other").remember("Elsewhere")

@@ -4,6 +4,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from page_support import counts, titles
 from support import edges, found, node
 
 import graphkb
@@ -11,14 +12,6 @@ from graphkb.formats import tree
 from graphkb.operations import ingest
 
 PAGE = "---\ntitle: Café guide\ntags: [drinks, '#eu']\naliases: Coffee\n---\n# Brewing\n\nGrind “fine” – 20 € a bag.\n"
-
-
-def counts(result):
-    return result.added, result.updated, result.unchanged, result.removed
-
-
-def titles(kb):
-    return sorted(title for _, title in kb.to_networkx().nodes(data="title"))
 
 
 def test_a_second_run_updates_under_the_same_id_and_removes_what_is_gone_or_ignored(kb, docs):
@@ -42,7 +35,7 @@ def test_the_files_are_never_changed(kb, docs):
 
     before = state()
     kb.ingest(folder)
-    kb.update("Coffee", "New text")
+    kb.update("Coffee", tags=["new"])
     kb.lint(fix=True)
     kb.forget("b")
     assert state() == before
@@ -294,15 +287,11 @@ def test_hits_cite_the_path_and_lines(kb, docs):
     assert node(kb, hit.id, line=hit.lines[0]).text.startswith(hit.text)
 
 
-def test_an_edit_keeps_the_front_matter_and_lasts_until_the_file_changes(kb, docs):
-    folder = docs({"page.md": PAGE})
-    kb.ingest(folder)
-    kb.update("Coffee", "Use a press.")
-    assert counts(kb.ingest(folder)) == (0, 0, 1, 0)
+def test_front_matter_goes_when_the_file_loses_it(kb, docs):
+    kb.ingest(docs({"page.md": PAGE}))
     page = node(kb, "Coffee")
-    assert (page.title, page.text, page.front_matter) == ("Café guide", "Use a press.", PAGE[: PAGE.index("# Brewing")])
-    docs({"page.md": "No front matter now."})
-    kb.ingest(folder)
+    assert page.front_matter == PAGE[: PAGE.index("# Brewing")]
+    kb.ingest(docs({"page.md": "No front matter now."}))
     page = node(kb, page.id)
     assert (page.title, page.text, page.front_matter, page.tags) == ("page", "No front matter now.", "", [])
 

@@ -1,6 +1,7 @@
 import os
 from dataclasses import replace
 
+from page_support import edit_as_before
 from support import edges, memory_texts, node, run
 
 from graphkb.model import keys
@@ -136,7 +137,7 @@ def test_a_broken_link_is_cited_by_its_line_and_not_by_an_example_in_code(kb, do
 def test_files_that_changed_or_went_are_found_and_only_unedited_ones_are_read_again(kb, docs):
     folder = docs({"same.md": "a", "changed.md": "b", "edited.md": "c", "gone.csv": "x,y\n1,2"})
     kb.ingest(folder)
-    kb.update("edited", "my own words")
+    edit_as_before(kb, node(kb, "edited").id, "my own words")
     docs({"changed.md": "b2", "edited.md": "c2", "same.md": "a"})
     (folder / "gone.csv").unlink()
     found = [(each.title, each.problem) for each in kb.lint().changed_files]
@@ -145,9 +146,6 @@ def test_files_that_changed_or_went_are_found_and_only_unedited_ones_are_read_ag
     fixed = kb.lint(fix=True)
     assert (fixed.fixed["changed_files"], [each.title for each in fixed.changed_files]) == (1, ["edited", "gone.csv"])
     assert (node(kb, "changed").text, node(kb, "edited").text) == ("b2", "my own words")
-    kb.update("changed", restore=1)
-    kb.lint(fix=True)
-    assert node(kb, "changed").text == "b"
 
 
 def test_fix_keeps_what_a_file_said_when_it_can_no_longer_be_read(kb, docs):

@@ -11,7 +11,7 @@ def test_a_link_to_a_file_that_is_never_ingested_is_not_broken_wherever_the_file
     kb.ingest(folder)
     assert sorted(each.target for each in kb.lint().broken_links) == ["gone.py", "later.sh", "other/x.py"]
 
-    kb.update("a", f"{links} and more")
+    kb.ingest(docs({"notes/a.md": f"{links} and more"}))
     docs({"later.sh": ""})
     kb.lint(fix=True)
     assert sorted(each.target for each in kb.lint().broken_links) == ["gone.py", "other/x.py"]

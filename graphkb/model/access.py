@@ -41,6 +41,8 @@ class Caller:
     every_project: bool = False
     # The phrases that this client has anchored, each with its topics' scores. They end with the client.
     anchors: dict[str, dict[str, float]] = field(default_factory=dict, compare=False)
+    # The version of each node that an assistant was last shown, for when it edits one without naming a version.
+    shown: dict[str, int] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def space(self) -> Space:

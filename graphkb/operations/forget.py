@@ -54,7 +54,9 @@ def retire(transaction: Transaction, rows: list[Node | Link]) -> int:
     """Forgets the rows, and the memories that this leaves about no entity. Returns how many of those there were."""
     for row in rows:
         if isinstance(row, Link) and row.wanted:
-            raise InvalidArgument(f"The link {row.id} stands in the text of {row.source}. Edit that text with update.")
+            path = transaction.found(row.source).path
+            remedy = f"Edit the file {path} and ingest it again." if path else "Edit that text with update."
+            raise InvalidArgument(f"The link {row.id} stands in the text of {row.source}. {remedy}")
         transaction.put(row.forgotten())
     entities = [row.id for row in rows if isinstance(row, Node) and row.kind == "entity"]
     everywhere = transaction.readable_keys()  # a global entity has memories in any project

@@ -34,6 +34,7 @@ class Memory(Result):
     type: str = ""
     status: str = ""
     date: str = ""
+    version: int = 0
     partial: bool = False
 
     def cut(self, width: int) -> "Memory":
@@ -248,6 +249,7 @@ def _memory(record: Record) -> Memory:
         type=record["type"],
         status=record["status"],
         date=times.local_iso(record["created_at"])[:10],
+        version=record["version"],
         partial=record["size"] > len(record["text"]),
     )
 

@@ -47,6 +47,7 @@ class Hit(Result):
     status: str = ""
     tags: list[str] = []
     date: str = ""
+    version: int = 0  # of a memory or an entity, for update
     partial: bool = False  # a memory of which this is only a part
 
 
@@ -157,6 +158,7 @@ def _hit(
             hit.page = passage.place
     elif node := view.node(entry.id):
         hit.type, hit.status, hit.tags = node.type, node.status, [] if brief else list(node.tags[:_LISTED])
+        hit.version = node.version
         if node.kind == "memory":
             subjects = filter(None, map(view.entry, () if brief else node.about[:_LISTED]))
             hit.about = [clip(each.title, 80) for each in subjects if each.live_until > view.now]

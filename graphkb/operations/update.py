@@ -4,10 +4,12 @@ from dataclasses import replace
 
 from graphkb.errors import InvalidArgument, NotFound
 from graphkb.formats import documents
+from graphkb.model import ids
 from graphkb.model.rows import Link, Node
-from graphkb.operations import entities, resolve
+from graphkb.operations import entities, resolve, versions
 from graphkb.operations.arguments import AnyText, Label, Moment, Names, Positive, Reason, Reference, Tags, memory_sized
 from graphkb.operations.declare import operation
+from graphkb.operations.pages import edits
 from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
 from graphkb.rules import dates
@@ -26,6 +28,7 @@ def update(
     id: Reference,
     text: AnyText | None = None,
     *,
+    version: Positive | None = None,
     tags: Tags | None = None,
     status: Label | None = None,
     type: Label | None = None,
@@ -35,11 +38,12 @@ def update(
     restore: Positive | None = None,
 ) -> Updated:
     """Edit a memory, document or entity in place, or undo with restore. The earlier version stays in history.
-    An ingested file is never written.
+    An ingested page's text is changed in its file, not here.
 
     Arguments:
         id: Id, name or title
         text: The whole new text
+        version: The version that you read. Always pass it: if another has edited since, you get the present text
         tags: Replaces the tags
         status: Such as open, blocked or done
         about: Replaces a memory's entities
@@ -47,8 +51,8 @@ def update(
         reason: Kept in history
         restore: A version from history to go back to; also undoes forget
     """
-    edits = (text, tags, status, type, about, expires)
-    if restore is None and all(edit is None for edit in edits):
+    given = (text, tags, status, type, about, expires)
+    if restore is None and all(each is None for each in given):
         raise InvalidArgument(
             "update was given nothing to change. Pass text, tags, status, type, about, expires or restore."
         )
@@ -56,8 +60,10 @@ def update(
         row = resolve.row(transaction, id, dead_too=restore is not None)
         if not transaction.may_change(row):  # a restore reaches further rows on the owner's behalf
             raise forbidden(row)
+        if version is not None:
+            versions.require(row, version)
         if isinstance(row, Link):
-            if row.wanted or any(edit is not None for edit in edits):
+            if row.wanted or any(each is not None for each in given):
                 raise InvalidArgument(f"{row.id} is a link. Change it with link, or by editing the text that holds it.")
             _version(transaction, row, restore or 0)
             return Updated(id=row.id, version=transaction.put(row.revived()).version)
@@ -66,6 +72,9 @@ def update(
             raise InvalidArgument(f"about and expires are for memories, and {node.id} is not one. Use link or forget.")
         if text is not None:
             node = _with_text(node, text)
+        edits.require_file_text(transaction, row, node)
+        if text is not None and version is None:
+            versions.require_text_as_shown(transaction, row)
         if about is not None:
             subjects, near_misses = entities.subjects(transaction, node.space, about)
             node, notes = replace(node, about=subjects), notes + near_misses
@@ -80,7 +89,12 @@ def update(
             status=node.status if status is None else status,
             type=node.type if type is None else type,
         )
-        return Updated(id=node.id, version=transaction.put(node).version, notes=notes[:5])
+        node = transaction.put(node)
+    if version is not None:  # this client keeps track by itself
+        workspace.caller.shown.pop(node.id, None)
+    elif node.id in workspace.caller.shown and node.content != row.content:
+        workspace.caller.shown[node.id] = node.version
+    return Updated(id=node.id, version=node.version, notes=notes[:5])
 
 
 def _with_text(node: Node, text: str) -> Node:
@@ -103,18 +117,27 @@ def _version(transaction: Transaction, row: Node | Link, number: int) -> Node | 
 def _restored(transaction: Transaction, node: Node, number: int) -> tuple[Node, list[str]]:
     old = _version(transaction, node, number)
     assert isinstance(old, Node)
+    notes = []
+    if node.path and node.state != "live" and old.content != node.content:
+        old = node
+        notes.append("It is back with the text that it last had, since a page follows its file.")
     expired = old.expires_at is not None and old.expires_at <= transaction.now
-    # The digest describes the file as last read. Keeping it stops the next ingest from undoing the undo.
+    # The digest describes the file as last read, whichever version is restored.
     old = replace(old.revived(), expires_at=None if expired else old.expires_at, digest=node.digest)
     old = replace(old, aliases=node.aliases, extra=node.extra)  # other ids and comments are not part of a version
-    notes = []
     if node.state == "replaced":
         notes.append(f"Its replacement {node.retired_by} is unchanged. Forget that if it is wrong.")
+    went_with_it = transaction.ask("dead_links_of", ids.label_of(node.id), id=node.id)
     if node.kind == "entity":
-        memories = transaction.ask("memories_retired_with", id=node.id, spaces=transaction.readable_keys())
-        for record in memories + transaction.ask("dead_links_of", id=node.id):
-            if (row := transaction.stored(record["id"])) and row.retired_by == node.id:
-                transaction.put(row.revived(), on_behalf=True)
-    elif node.state == "forgotten" and node.retired_by and (entity := transaction.node(node.retired_by)):
+        went_with_it += transaction.ask("memories_retired_with", id=node.id, spaces=transaction.readable_keys())
+    for record in went_with_it:
+        if (row := transaction.stored(record["id"])) and row.retired_by == node.id:
+            transaction.put(row.revived(), on_behalf=True)
+    if (
+        node.kind != "entity"
+        and node.state == "forgotten"
+        and node.retired_by
+        and (entity := transaction.node(node.retired_by))
+    ):
         transaction.put(entity.revived())
     return old, notes

@@ -1,8 +1,14 @@
 """graphkb's own twelve tools."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from graphkb.operations.catalogue import OPERATIONS
 from graphkb.operations.declare import Operation
+from graphkb.operations.open_nodes import OpenedNodes
+from graphkb.operations.recall import Recalled
 from graphkb.operations.results import Result
+from graphkb.operations.workspace import Workspace
 from graphkb.profiles.profile import Profile, Reply, Tool
 
 INSTRUCTIONS = (
@@ -14,13 +20,22 @@ INSTRUCTIONS = (
 
 
 def _tool(operation: Operation[..., Result]) -> Tool:
-    # Text alone: given structured content as well, some clients show the model both, and some only that.
-    return Tool(
-        operation,
-        operation.effect,
-        lambda workspace, arguments: Reply(operation.run(workspace, arguments).to_json()),
-        slow=operation.name in ("ingest", "lint", "cypher", "visualize"),
-    )
+    def call(workspace: Workspace, arguments: Mapping[str, Any]) -> Reply:
+        result = operation.run(workspace, arguments)
+        workspace.caller.shown.update(_versions_in(result))
+        # Text alone: given structured content as well, some clients show the model both, and some only that.
+        return Reply(result.to_json())
+
+    return Tool(operation, operation.effect, call, slow=operation.name in ("ingest", "lint", "cypher", "visualize"))
+
+
+def _versions_in(result: Result) -> dict[str, int]:
+    if isinstance(result, Recalled):
+        return {hit.id: hit.version for hit in result.hits if hit.version}
+    if isinstance(result, OpenedNodes):
+        nodes = {node.id: node.version for node in result.nodes}
+        return nodes | {memory.id: memory.version for node in result.nodes for memory in node.memories}
+    return {}
 
 
 PROFILE = Profile(tools=[_tool(operation) for operation in OPERATIONS], instructions=INSTRUCTIONS, uses_model=True)

@@ -60,14 +60,19 @@ def explain(workspace: Workspace, view: View, link: Record) -> BrokenLink:
         type=link["type"],
         problem=problem,
         did_you_mean=[clip(each, 200) for each in dict.fromkeys(suggestions)][:3],
-        remedy="Ingest that file." if problem == _UNREAD else _remedy(wanted, end, gone),
+        remedy="Ingest that file." if problem == _UNREAD else _remedy(source, wanted, end, gone),
     )
 
 
-def _remedy(wanted: str, end: str, gone: Node) -> str:
+def _remedy(source: Node, wanted: str, end: str, gone: Node) -> str:
     if gone.state == "replaced" and not wanted:
         return "fix moves it to the replacement."
-    mending = "Correct the link in the text" if wanted else "Forget this link"
+    if not wanted:
+        mending = "Forget this link"
+    elif source.path:
+        mending = "Correct the link in the file and ingest it again"
+    else:
+        mending = "Correct the link in the text"
     return f"{mending}, or " + (f"create the {end}." if gone.state == "missing" else f"restore {gone.id} with update.")
 
 

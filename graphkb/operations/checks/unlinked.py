@@ -53,6 +53,7 @@ def find(view: View) -> Search:
             if target != record["id"] and (record["id"], target) not in linked:
                 linked.add((record["id"], target))
                 title = clip(names[target], 120)
+                place = "in the file and ingest it again" if record["path"] else "there"
                 found.append(
                     UnlinkedMention(
                         source=record["id"],
@@ -61,7 +62,7 @@ def find(view: View) -> Search:
                         line=(record["front_matter"] + prose[:start]).count("\n") + 1 if record["path"] else None,
                         target=target,
                         target_title=title,
-                        remedy=f"If it is meant, write [[{title}]] there, or link the two.",
+                        remedy=f"If it is meant, write [[{title}]] {place}, or link the two.",
                     )
                 )
     return Search(found, note)

@@ -11,6 +11,8 @@ from graphkb.model import ids, keys
 from graphkb.model.access import Space
 from graphkb.model.ids import Kind
 from graphkb.model.rows import Node
+from graphkb.operations import versions
+from graphkb.operations.pages import edits
 from graphkb.operations.wiki import addresses, read
 from graphkb.store.transaction import Transaction
 
@@ -53,10 +55,12 @@ def add_document(
 def edit_document(
     transaction: Transaction, node: Node, title: str | None, content: str | None, origin: str | None
 ) -> Node:
-    if content is not None:
+    edited = replace(node, title=title or node.title, origin=node.origin if origin is None else origin)
+    if content is not None and content != node.content:
         front, body = front_matter.split(content) if node.path and documents.is_markdown(node) else ("", content)
-        node = replace(node, front_matter=front, text=body)
-    return transaction.put(replace(node, title=title or node.title, origin=node.origin if origin is None else origin))
+        edited = replace(edited, front_matter=front, text=body)
+    edits.require_file_text(transaction, node, edited)
+    return transaction.put(edited)
 
 
 def edit_version(
@@ -69,13 +73,12 @@ def edit_version(
     tags: Sequence[str] | None,
 ) -> Node:
     """Of any kind of node. `version` is the one that was edited, so that what was written since is not buried."""
-    if node.version != version or not node.is_live(transaction.now):
-        raise InvalidArgument("This was changed or deleted while you were editing. Copy your text, and open it again.")
+    if not node.is_live(transaction.now):
+        raise InvalidArgument("This was deleted while you were editing. Copy your text, and open it again.")
+    versions.require(node, version)
     if node.kind == "source" or (node.kind == "memory" and not content.strip()):
         raise InvalidArgument(f"This {node.kind} cannot be given that text. Delete it instead.")
     node = with_tags(node, None if tags is None or tuple(tags) == node.tags else list(dict.fromkeys(tags)))
-    if node.path and content != node.content:  # a file's tags and other names come from its front matter
-        node = replace(documents.with_text(replace(node, front_matter=""), content)[0], title=node.title)
     return edit_document(transaction, node, title if node.kind == "document" else None, content, origin)
 
 
@@ -95,5 +98,6 @@ def put_file(transaction: Transaction, before: Node | None, file: Node) -> Node:
     if before is None:
         number = transaction.next_number(addresses.SCHEME)
         return transaction.put(replace(file, aliases=(keys.numbered(addresses.SCHEME, number),)))
+    edits.set_aside(transaction, before)
     content = ("title", "text", "front_matter", "names", "tags", "type", "path", "origin", "digest")
     return transaction.put(replace(before.revived(), **{name: getattr(file, name) for name in content}))

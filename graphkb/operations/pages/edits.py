@@ -1,0 +1,50 @@
+"""Refuses edits of a page's text, and saves those that an older store holds."""
+
+from dataclasses import replace
+from pathlib import PurePath
+
+from graphkb.errors import InvalidArgument
+from graphkb.model.rows import Node
+from graphkb.operations.link import between_nodes
+from graphkb.store.transaction import Transaction
+from graphkb.store.view import View
+
+LINK_TYPE = "edit_of"
+
+
+def require_file_text(view: View, stored: Node, edited: Node) -> None:
+    """Refuse to give a page a title or a text that is not its file's, since the next ingest would replace it."""
+    if stored.path and _wording(edited) != _wording(stored) and _wording(edited) != _wording(as_read(view, stored)):
+        raise InvalidArgument(
+            f"The text and title of {stored.id} come from the file {stored.path}. Edit that file and ingest it again, "
+            "or add a memory and link it to the page. Its tags, status and links can be changed here."
+        )
+
+
+def as_read(view: View, page: Node) -> Node:
+    """Return the version that the last reading of the page's file made."""
+    while page.version > 1:
+        (_, earlier), (commit, _) = view.journal.versions(page.id, page.version, 2)
+        assert isinstance(earlier, Node)
+        if earlier.digest != page.digest or (commit.action == "ingest" and earlier.state != "live"):
+            break
+        page = earlier
+    return page
+
+
+def is_edited(view: View, page: Node) -> bool:
+    return page.kind == "document" and bool(page.path) and page.content != as_read(view, page).content
+
+
+def set_aside(transaction: Transaction, page: Node) -> Node | None:
+    """Save an edited page's text as a document of its own, linked to the page. Return None if it is not edited."""
+    if page.state != "live" or not is_edited(transaction, page):
+        return None
+    blank = Node(id=transaction.new_id("document"), space=page.space, origin=PurePath(page.path).name)
+    copy = transaction.put(replace(blank, title=f"{page.title} (edited copy)", text=page.text, tags=page.tags))
+    transaction.put(between_nodes(transaction, copy, page.id, LINK_TYPE))
+    return copy
+
+
+def _wording(node: Node) -> tuple[str, str]:
+    return node.title, node.content

@@ -1,0 +1,50 @@
+"""Refuses an edit that started from an older version, so that it cannot bury what was written since."""
+
+from graphkb.errors import InvalidArgument
+from graphkb.model.rows import Link, Node
+from graphkb.store.view import View
+
+_QUOTED_BYTES = 6_000
+
+
+class Stale(InvalidArgument):
+    """A row has changed since the version that an edit started from. `present` is the row as it is now."""
+
+    def __init__(self, present: Node | Link, version: int) -> None:
+        super().__init__(present, version)
+        self.present, self.version = present, version
+
+    def __str__(self) -> str:
+        row = self.present
+        cause = f"{row.id} has changed: it is at version {row.version}, and your edit started from {self.version}."
+        remedy = f"The edit was not stored. Make it again on what is there now, and pass version={row.version}."
+        return f"{cause} {remedy} {_as_it_is(row)}".rstrip()
+
+
+def require(row: Node | Link, version: int) -> None:
+    """Raise Stale unless this is the row's present version. Call it inside the transaction that writes the row."""
+    if version != row.version:
+        raise Stale(row, version)
+
+
+def require_text_as_shown(view: View, node: Node) -> None:
+    """Raise Stale if the node's text has changed since this client was shown it."""
+    version = view.caller.shown.get(node.id, node.version)
+    if version < node.version:
+        ((_, shown),) = view.journal.versions(node.id, version, 1)
+        if isinstance(shown, Node) and shown.content != node.content:
+            view.caller.shown[node.id] = node.version  # the refusal shows it
+            raise Stale(node, version)
+
+
+def _as_it_is(row: Node | Link) -> str:
+    if row.state != "live":
+        return f"It was {row.state}; see history."
+    if isinstance(row, Link):
+        return ""
+    listed = {"tags": ", ".join(row.tags[:20]), "status": row.status}
+    fields = "".join(f"Its {name}: {value[:500]}. " for name, value in listed.items() if value)
+    start = row.content[:_QUOTED_BYTES].encode()[:_QUOTED_BYTES].decode(errors="ignore")
+    if start != row.content:
+        return f"{fields}Its text is long, so read it with open_nodes. It now begins: {start}"
+    return f"{fields}Its text is now: {start}"
