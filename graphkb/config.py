@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import re
+import shlex
 import subprocess
 import unicodedata
 from collections.abc import Callable
@@ -55,6 +56,11 @@ def user_path(path: str | os.PathLike[str]) -> Path:
         raise InvalidArgument(f"{quote(str(path))} is not a usable path ({error}). Give a full path.") from error
 
 
+def home() -> Path:
+    """Find the home folder. Unlike pathlib, this does not fail for a container's account that has none."""
+    return _as_on_disk(Path(os.path.expanduser("~")).resolve())  # noqa: PTH111
+
+
 def _as_on_disk(path: Path) -> Path:
     """macOS takes a name in any case and composition, and `resolve` keeps the spelling. Paths are compared as text."""
     if os.name == "nt":  # where `resolve` has done it
@@ -86,6 +92,11 @@ def store_path(store: str | os.PathLike[str] | None = None) -> Path:
 def journal_url() -> str | None:
     """A team's journal, if one is set. It may hold a password, so it is never shown."""
     return setting("GRAPHKB_JOURNAL")
+
+
+def command_line(*arguments: str) -> str:
+    """Spell a graphkb command so that it can be pasted into this system's shell."""
+    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)(["graphkb", *arguments])
 
 
 def bundled(folder: str) -> Path:
@@ -132,14 +143,33 @@ def project_name(given: str | None, may_look: Callable[[Path], bool] = lambda _:
     if given:
         name = label("project", given)
         return _detect(user_path(name)) if _is_folder(name) and may_look(user_path(name)) else name
-    if (folder := setting("CLAUDE_PROJECT_DIR")) and _is_folder(folder):
-        return _detect(user_path(folder))
+    folder = _client_folder() or _repository()
+    return _detect(folder) if folder else GLOBAL
+
+
+def project_folder(given: str | None) -> Path | None:
+    """Find the folder that a server works in. A client that has none open starts it in the home or in `/`."""
+    if (named := given or setting("GRAPHKB_PROJECT")) and _is_folder(named):
+        return user_path(named)
+    if folder := _client_folder():
+        return folder
+    with suppress(FileNotFoundError):
+        # Some people keep the settings in their home in git, which does not make all of it a project.
+        for candidate in filter(None, (_repository(), Path.cwd())):
+            if user_path(candidate) not in (home(), Path(candidate.anchor)):
+                return user_path(candidate)
+    return None
+
+
+def _client_folder() -> Path | None:
+    return user_path(folder) if (folder := setting("CLAUDE_PROJECT_DIR")) and _is_folder(folder) else None
+
+
+def _repository() -> Path | None:
     with suppress(FileNotFoundError):  # the working directory may have been deleted
         here = Path.cwd()
-        for candidate in (here, *here.parents):
-            if (candidate / ".git").exists():
-                return _detect(candidate)
-    return GLOBAL
+        return next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), None)
+    return None
 
 
 def _is_folder(name: str) -> bool:

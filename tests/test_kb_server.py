@@ -455,7 +455,8 @@ def test_wiki_export_writes_the_old_layout(clock, call, tmp_path):
     assert bare["files_written"] == 2
 
 
-def test_a_restricted_server_reads_and_writes_only_its_allowed_folder(door, docs, tmp_path):
+def test_a_restricted_server_reads_and_writes_only_its_allowed_folder(door, docs, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path.anchor)  # no project
     (tmp_path / "secret.txt").write_text("secret")
     root = docs({"README.md": "fine"})
     (root / "link.md").symlink_to(tmp_path / "secret.txt")

@@ -25,9 +25,9 @@ from graphkb import config
 from graphkb.formats import file_names, tree, whole_file
 from graphkb.model import times
 from graphkb.operations import backup
+from graphkb.operations.paths.reach import Consent, Reach, Served
 from graphkb.operations.results import Result
 from graphkb.operations.setup import discovery, hooks
-from graphkb.operations.workspace import Workspace
 from graphkb.store import children, preferences, sandbox
 from graphkb.store.preferences import Preferences
 from graphkb.store.sqlite import uri
@@ -227,9 +227,8 @@ def test_a_path_is_spelled_as_the_disk_has_it(tmp_path, any_spelling):
 def test_the_store_is_not_reached_by_another_spelling(kb, store, tmp_path, any_spelling):
     with pytest.raises(graphkb.InvalidArgument, match="belongs to the store itself"):
         kb.backup(tmp_path / "STORE" / "Journal.sqlite", force=True)
-    restricted = Workspace(kb._workspace.store, config.caller(), allowed_paths=(tmp_path,))
     with pytest.raises(graphkb.Forbidden):
-        restricted.path(str(tmp_path / "Store" / "secrets.json"))
+        Reach(store, Served((tmp_path,), ()), Consent()).checked(str(tmp_path / "Store" / "secrets.json"))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a file system that tells cases apart")

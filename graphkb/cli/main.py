@@ -8,6 +8,7 @@ import click
 
 from graphkb import config
 from graphkb.cli import (
+    allow,
     backup,
     dashboard,
     demo,
@@ -53,6 +54,7 @@ for _operation in OPERATIONS:
 
 cli.add_command(init.init)
 cli.add_command(serve.serve)
+cli.add_command(allow.allow)
 cli.add_command(dashboard.dashboard)
 cli.add_command(hook.hook)
 cli.add_command(transfer.import_store)

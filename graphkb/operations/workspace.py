@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from graphkb import config
-from graphkb.errors import Forbidden, quote
 from graphkb.model.access import Caller
 from graphkb.operations import filing, text_links
+from graphkb.operations.paths.reach import Reach
 from graphkb.store.index import Progress
 from graphkb.store.store import Store
 from graphkb.store.transaction import Transaction
@@ -22,7 +22,8 @@ class Workspace:
     store: Store
     caller: Caller
     progress: Progress | None = None
-    allowed_paths: tuple[Path, ...] | None = None  # None: whatever the process can reach
+    reach: Reach | None = None  # a tool's. A person may use whatever the process can
+    allowed_paths: tuple[Path, ...] | None = None
 
     @classmethod
     def open(
@@ -31,28 +32,23 @@ class Workspace:
         return cls(Store(config.store_path(store)), caller, progress)
 
     def in_project(self, project: str) -> "Workspace":
-        return self.as_(project=config.project_name(project, may_look=self.may_reach))
+        return self.as_(project=config.project_name(project, may_look=self.may_look))
 
     def as_(self, **changes: Any) -> "Workspace":
         """The same store, with these fields of the caller changed."""
         return replace(self, caller=replace(self.caller, **changes))
 
     def may_reach(self, path: Path) -> bool:
-        """A restricted caller never reaches the store's own files, which hold every owner's rows."""
-        if self.allowed_paths is None:
-            return True
-        return any(map(path.is_relative_to, self.allowed_paths)) and not path.is_relative_to(self.store.path)
+        """Tell whether the caller may read or write a file that it did not name, wherever its links lead."""
+        return self.reach is None or self.reach.allows(path)
+
+    def may_look(self, path: Path) -> bool:
+        """Tell whether the caller may learn that a file has changed or gone, or what project a folder is."""
+        return self.reach is None or self.reach.shows(path)
 
     def path(self, given: str) -> Path:
-        """A file or folder that a caller named, with links and `..` resolved before it is checked."""
-        path = config.user_path(given)
-        if not self.may_reach(path):
-            allowed = ", ".join(map(str, self.allowed_paths or ())) or "none"
-            raise Forbidden(
-                f"This server may not use {quote(given, 200)}. Its allowed folders are: {allowed}. "
-                "Choose a path there, or start the server with --allow-path."
-            )
-        return path
+        """Return a file or folder that the caller named, if it may use it. Call this before changing anything."""
+        return self.reach.checked(given) if self.reach else config.user_path(given)
 
     def read(self) -> View:
         return self.store.read(self.caller, self.progress)

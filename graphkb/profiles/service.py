@@ -3,23 +3,27 @@
 import importlib
 import logging
 import threading
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from graphkb import config
-from graphkb.errors import Error, InvalidArgument, quote
+from graphkb.errors import Error, InvalidArgument, StorageError, quote
 from graphkb.model.access import Caller
 from graphkb.operations.exports import following
 from graphkb.operations.imports import detect
 from graphkb.operations.imports.placing import store_beside
+from graphkb.operations.paths.reach import Consent, Question, Reach, Served
 from graphkb.operations.sync.worker import Worker
 from graphkb.operations.workspace import Workspace
 from graphkb.profiles.profile import Profile, Reply, StartDashboard, Tool, UnknownTool
 from graphkb.store.index import Progress
 
 NAMES = ("native", "official", "simple", "j5ed", "kb-server", "hyperkb", "memorykit")
+
+_UNASKED = Consent()
 
 log = logging.getLogger("graphkb")
 
@@ -55,9 +59,12 @@ class Service:
             project, agent or next(filter(None, map(config.setting, variables)), None), serving=True
         )
         self._named_project = config.named_project(project)
-        self._store, self._allowed_paths = store or config.setting("GRAPHKB_STORE"), allowed_paths
+        self._store = store or config.setting("GRAPHKB_STORE")
+        local = (config.project_folder(project), config.setting("OBSIDIAN_VAULT_PATH"))
+        self._served = Served(allowed_paths, tuple(config.user_path(folder) for folder in local if folder))
         self._lock = threading.Lock()
         self._workspace: Workspace | None = None
+        self._failure: tuple[float, StorageError] | None = None  # when opening last failed, and why
         self._wants_model = False
         self._vault = following.chosen_vault() if "native" in names else None
         self._follower: following.Follower | None = None
@@ -72,17 +79,29 @@ class Service:
     def find(self, name: str) -> tuple[Profile, Tool] | None:
         return self.tools.get(name) or self._aliases.get(name)
 
-    def call(self, name: str, arguments: Mapping[str, Any], caller: Caller, progress: Progress | None = None) -> Reply:
+    def call(
+        self,
+        name: str,
+        arguments: Mapping[str, Any],
+        caller: Caller,
+        progress: Progress | None = None,
+        consent: Consent = _UNASKED,
+    ) -> Reply:
+        """Run a tool, and turn a failure into a reply. It raises only a `Question` that `consent` can ask."""
         if not (found := self.find(name)):
             return self.profiles[-1].failure(UnknownTool(name, self.tools))
         profile, tool = found
         try:
-            reply = tool.call(replace(self._scoped(self._open(), profile, caller), progress=progress), arguments)
+            reply = tool.call(
+                replace(self._scoped(self._open(), profile, caller, consent), progress=progress), arguments
+            )
             if self._worker:
                 self._worker.called()
             if self._follower and tool.effect != "reads":
                 self._follower.written()
             return reply
+        except Question:
+            raise
         except Error as error:
             return profile.failure(error)
         except Exception as error:
@@ -96,7 +115,8 @@ class Service:
         return resource.read(self._scoped(self._open(), profile, caller))
 
     def workspace(self) -> Workspace:
-        return replace(self._open(), allowed_paths=self._allowed_paths)
+        workspace = self._open()
+        return replace(workspace, reach=Reach(workspace.store.path, self._served, _UNASKED))
 
     def start(self) -> None:
         """Opens the store and the graph in the background, so that they are ready by the first call."""
@@ -134,29 +154,44 @@ class Service:
             if self._workspace:
                 self._workspace.store.close()
 
-    def _scoped(self, workspace: Workspace, profile: Profile, caller: Caller) -> Workspace:
+    def _scoped(self, workspace: Workspace, profile: Profile, caller: Caller, consent: Consent = _UNASKED) -> Workspace:
         if not profile.has_projects:
             caller = replace(caller, project=self._named_project, with_global=False)
-        return replace(workspace, caller=caller, allowed_paths=self._allowed_paths)
+        return replace(
+            workspace,
+            caller=caller,
+            reach=Reach(workspace.store.path, self._served, consent),
+            allowed_paths=self._served.named,
+        )
 
     def _open(self) -> Workspace:
+        began = time.monotonic()
         with self._lock:
             if self._workspace is None:
-                old = [(profile, data) for profile in self.profiles if (data := profile.old_data())]
-                beside = (
-                    store_beside(data.path, data.variable, data.home) for _, data in reversed(old) if data.variable
-                )
-                workspace = Workspace.open(self._store or next(beside, None), self.caller)
+                # Calls that waited for an attempt share its failure, or each would sit out the deadline in turn.
+                if self._failure and self._failure[0] > began:
+                    raise self._failure[1]
                 try:
-                    for profile, data in old:
-                        detect.import_once(self._scoped(workspace, profile, self.caller), data.path, tags=data.tagged)
-                except BaseException:
-                    workspace.store.close()
+                    self._workspace = self._with_old_data()
+                except StorageError as error:
+                    self._failure = (time.monotonic(), error)
                     raise
-                self._workspace = workspace
                 if self._wants_model:
-                    workspace.store.meaning.start()
-                self._follower = following.Follower(workspace, self._vault) if self._vault else None
+                    self._workspace.store.meaning.start()
+                self._follower = following.Follower(self._workspace, self._vault) if self._vault else None
             if self._warming.ident and not self._worker:
                 self._worker = Worker(self._workspace)
             return self._workspace
+
+    def _with_old_data(self) -> Workspace:
+        """Open the store, and take in the replaced servers' data if this is their first start."""
+        old = [(profile, data) for profile in self.profiles if (data := profile.old_data())]
+        beside = (store_beside(data.path, data.variable, data.home) for _, data in reversed(old) if data.variable)
+        workspace = Workspace.open(self._store or next(beside, None), self.caller)
+        try:
+            for profile, data in old:
+                detect.import_once(self._scoped(workspace, profile, self.caller), data.path, tags=data.tagged)
+        except BaseException:
+            workspace.store.close()
+            raise
+        return workspace

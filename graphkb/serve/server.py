@@ -1,10 +1,9 @@
 """Offers a service's tools and resources over MCP."""
 
-import sys
 import time
 from collections import defaultdict
 from contextlib import suppress
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import anyio
 import anyio.from_thread
@@ -12,15 +11,15 @@ import anyio.to_thread
 from mcp import types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.session import ServerSession
-from mcp.server.stdio import stdio_server
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ResourceUpdated
 from mcp.shared.exceptions import MCPError
 
 from graphkb.errors import Error, quote
 from graphkb.model.access import Caller
-from graphkb.profiles.profile import Tool
+from graphkb.operations.paths.reach import Consent
+from graphkb.profiles.profile import Reply, Tool
 from graphkb.profiles.service import Service
-from graphkb.serve import framing
+from graphkb.serve.asking import Asker
 from graphkb.store.index import Progress
 from graphkb.version import __version__
 
@@ -47,6 +46,7 @@ class Handlers:
         self.remote: dict[str, Client] = {}  # by session id; the HTTP gate keeps it
         self._buses: defaultdict[Caller, InMemorySubscriptionBus] = defaultdict(InMemorySubscriptionBus)
         self._slow = anyio.CapacityLimiter(SLOW_CALLS)
+        self._asker = Asker()
 
     def server(self) -> Server[Any]:
         subscribing: dict[str, Any] = {
@@ -75,12 +75,22 @@ class Handlers:
         self.service.connected()
         return types.ListToolsResult(tools=[_listed(tool) for _, tool in self.service.tools.values()])
 
-    async def _call_tool(self, context: Context, call: types.CallToolRequestParams) -> types.CallToolResult:
+    async def _call_tool(
+        self, context: Context, call: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
         tool = found[1] if (found := self.service.find(call.name)) else None
         arguments = (call.name, call.arguments or {}, self._client(context).caller, _progress(context))
-        reply = await anyio.to_thread.run_sync(
-            self.service.call, *arguments, limiter=self._slow if tool and tool.slow else None
-        )
+        limiter = self._slow if tool and tool.slow else None
+
+        async def attempt(consent: Consent) -> Reply:
+            return await anyio.to_thread.run_sync(self.service.call, *arguments, consent, limiter=limiter)
+
+        if context.request:
+            reply = await attempt(Consent(remote=True))
+        elif isinstance(outcome := await self._asker.call(context, call, attempt), Reply):
+            reply = outcome
+        else:
+            return outcome
         if reply.error_code is not None:
             raise MCPError(reply.error_code, reply.text)
         if tool and tool.effect != "reads" and not reply.is_error:
@@ -147,17 +157,6 @@ class Handlers:
         if uri not in self.service.resources:
             raise MCPError(types.INVALID_PARAMS, f"There is no resource {quote(uri)}. See resources/list.")
         return uri
-
-
-def serve_stdio(service: Service) -> None:
-    async def run() -> None:
-        server = Handlers(service).server()
-        framed = any(profile.framed_input for profile in service.profiles)
-        stdin: Any = anyio.wrap_file(cast(Any, framing.Messages(sys.stdin.buffer))) if framed else None
-        async with stdio_server(stdin) as (reader, writer):
-            await server.run(reader, writer, server.create_initialization_options())
-
-    anyio.run(run)
 
 
 def _listed(tool: Tool) -> types.Tool:

@@ -6,6 +6,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+from graphkb import config
 from graphkb.errors import InvalidArgument, NotFound, quote
 from graphkb.formats import archive, layer_folders, old_stores, wiki_tables
 from graphkb.operations.imports.archive import import_archive
@@ -60,17 +61,35 @@ def _import(workspace: Workspace, given: Path, tags: bool | None) -> Imported:
 
 
 def import_once(workspace: Workspace, path: Path, *, tags: bool) -> None:
-    """For a server's first start. From then on the store is the truth, and the old data is not read again."""
+    """Import old data at a server's first start. From then on the store is the truth, and it is not read again.
+
+    A team's journal gets nothing unasked: the data is one person's, and everyone there could read it.
+    """
     name = hashlib.blake2b(os.fsencode(f"{workspace.caller.space.key} {path}"), digest_size=8).hexdigest()
     with workspace.store.cache.lock("import"):
         mark = workspace.store.cache.folder("imported") / name
-        if not mark.exists() and (_files(path) or storage_of(path) or layer_folders.locate(path)):
-            result = import_store(replace(workspace, allowed_paths=None), path, tags=tags)
-            added = ", ".join(f"{name} {count}" for name, count in result.added().items())
-            log.warning("Imported %s into %s: %s", path, workspace.store.journal.name, added or "nothing new")
-            for problem in result.problems:
-                log.warning("Not imported from %s: %s", path, problem)
-            mark.touch()
+        if mark.exists() or not (_files(path) or storage_of(path) or layer_folders.locate(path)):
+            return
+        if config.journal_url():
+            log.warning(
+                "%s is not imported by itself, because the journal is a team's. To share it with the team, run once, "
+                "with the same GRAPHKB_JOURNAL: %s",
+                path,
+                _command(workspace, path, tags),
+            )
+            return
+        result = import_store(replace(workspace, reach=None), path, tags=tags)
+        added = ", ".join(f"{name} {count}" for name, count in result.added().items())
+        log.warning("Imported %s into %s: %s", path, workspace.store.journal.name, added or "nothing new")
+        for problem in result.problems:
+            log.warning("Not imported from %s: %s", path, problem)
+        mark.touch()
+
+
+def _command(workspace: Workspace, path: Path, tags: bool) -> str:
+    caller = workspace.caller
+    options = ["--store", str(workspace.store.path), "--project", caller.project, "--agent", caller.agent]
+    return config.command_line("import", str(path), *options, "--tags" if tags else "--no-tags")
 
 
 def _files(path: Path) -> list[Path]:

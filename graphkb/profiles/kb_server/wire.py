@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -137,14 +138,19 @@ def failure(error: Error) -> Reply:
 
 
 def in_project(workspace: Workspace, project_id: str | None, project_root: str | None) -> Workspace:
-    if project_root and not os.path.isdir(workspace.path(project_root)):
+    if project_root and not os.path.isdir(_root(workspace, project_root)):
         raise invalid(f'"project_root" {quote(project_root, 300)} is not an existing directory')
     if project_id is None:
         if project_root is None:
             raise invalid('"project_id" or "project_root" is required')
-        name = config.folder_name(workspace.path(project_root))
+        name = config.folder_name(_root(workspace, project_root))
         project_id = file_names.slug(name, LABEL_CHARACTERS, "unknown-project")
     return workspace.as_(project=project_id, with_global=False)
+
+
+def _root(workspace: Workspace, given: str) -> Path:
+    """Resolve a folder that only names the project. A tool that reads files in it checks it for that."""
+    return root if workspace.may_look(root := config.user_path(given)) else workspace.path(given)
 
 
 def in_project_or_all(workspace: Workspace, project_id: str | None, project_root: str | None) -> Workspace:

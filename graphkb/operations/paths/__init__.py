@@ -1,0 +1,1 @@
+"""Which files and folders an assistant's tools may use."""
