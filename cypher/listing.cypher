@@ -2,9 +2,10 @@
 
 // name: files_under
 // vary: Document
+// Removed and forgotten pages too.
 MATCH (n:Document)
-WHERE n.space = $space AND n.state = 'live' AND n.path STARTS WITH $prefix
-RETURN n.id AS id, n.path AS path, n.digest AS digest;
+WHERE n.space = $space AND n.path STARTS WITH $prefix
+RETURN n.id AS id, n.path AS path, n.digest AS digest, n.state AS state;
 
 // name: all_nodes
 MATCH (n)

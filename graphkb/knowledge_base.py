@@ -13,7 +13,7 @@ from graphkb.formats.obsidian import Style
 from graphkb.model import times
 from graphkb.model.layers import Scope
 from graphkb.operations import example as bookshop
-from graphkb.operations import maintenance, networks, past, structure
+from graphkb.operations import finishing, maintenance, networks, past, structure
 from graphkb.operations.backup import BackedUp, backup
 from graphkb.operations.cypher import NamedQueries, Rows, cypher, named_queries
 from graphkb.operations.declare import Operation, P, R
@@ -46,7 +46,7 @@ if TYPE_CHECKING:
 
 def _method(operation: Operation[P, R]) -> Callable[Concatenate["Explorer", P], R]:
     def method(self: "Explorer", /, *args: P.args, **kwargs: P.kwargs) -> R:
-        result = operation(self._workspace, *args, **kwargs)
+        result = finishing.if_files_were_read(self._workspace, operation(self._workspace, *args, **kwargs))
         if isinstance(result, Rows) and not kwargs.get("max_tokens"):  # the caller has asked for no budget
             result.warning_if_cut()
         project: Any = kwargs.get("project")
@@ -144,7 +144,7 @@ class KnowledgeBase(Explorer):
 
     def import_store(self, path: str | os.PathLike[str]) -> Imported:
         """Import a jsonl export, or another memory server's data. What has no project goes into this one."""
-        return detect.import_store(self._workspace, path)
+        return finishing.with_vectors(self._workspace, detect.import_store(self._workspace, path))
 
     def export(self, folder: str | os.PathLike[str], format: str = "markdown") -> Written:
         """Write this project and `global` as a `markdown` wiki or as `graphml`, its topics as `hyperkb`, or the
@@ -159,7 +159,8 @@ class KnowledgeBase(Explorer):
 
     def sync(self, direction: Direction = "both", *, dry_run: bool = False) -> Synced:
         """Exchange changes with your other machines, or only `push` or `pull`. `graphkb sync setup` sets the bucket."""
-        return sync(self._workspace, direction, dry_run=dry_run)
+        result = sync(self._workspace, direction, dry_run=dry_run)
+        return result if dry_run or direction == "push" else finishing.with_vectors(self._workspace, result)
 
     def purge(self, ids: Sequence[str] = (), text: str | None = None, *, dry_run: bool = False) -> Purged:
         """Erase these rows, or this text wherever it stands, from history and synced machines too. There is no undo."""

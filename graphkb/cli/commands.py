@@ -1,6 +1,7 @@
 """Makes a command of an operation: required arguments are positional, and the others are options."""
 
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -8,9 +9,11 @@ import click
 
 from graphkb.cli import terminal
 from graphkb.cli.settings import Settings, json_option, pass_settings, setting_options
-from graphkb.operations import lint, watching
+from graphkb.operations import finishing, lint, watching
 from graphkb.operations.declare import Operation
+from graphkb.operations.paths import allowed
 from graphkb.operations.results import Result
+from graphkb.operations.workspace import Workspace
 
 _FROM_STANDARD_INPUT = ("text", "query")
 _METAVARS = {"integer": "N", "object": "JSON"}
@@ -54,11 +57,22 @@ def command_for(operation: Operation[..., Result]) -> click.Command:
         settings: Settings, /, watch: bool = False, check: bool = False, fail_on: tuple[str, ...] = (), **given: Any
     ) -> None:
         arguments = {name: _value(name, value) for name, value in given.items() if value not in (None, ())}
+
+        def once(workspace: Workspace) -> Result:
+            if operation.name == "ingest":
+                allowed.note_ingested(workspace.store.path, arguments["path"])
+            return finishing.if_files_were_read(workspace, operation.run(workspace, arguments))
+
+        def repeatedly(workspace: Workspace) -> Iterator[Result]:
+            allowed.note_ingested(workspace.store.path, arguments["path"])
+            for result in watching.watch(workspace, arguments["path"], prune=arguments["prune"]):
+                yield finishing.with_vectors(workspace, result)
+
         if watch:
             with suppress(KeyboardInterrupt):
-                settings.run_many(lambda workspace: watching.watch(workspace, arguments["path"]))
+                settings.run_many(repeatedly)
         else:
-            result = settings.run(lambda workspace: operation.run(workspace, arguments))
+            result = settings.run(once)
             if isinstance(result, lint.Findings) and any(result.totals[each] for each in fail_on or lint.KINDS * check):
                 sys.exit(1)
 

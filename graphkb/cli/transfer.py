@@ -4,6 +4,7 @@ import click
 
 from graphkb import config
 from graphkb.cli.settings import Settings, with_settings
+from graphkb.operations import finishing
 from graphkb.operations.exports import export as exports
 from graphkb.operations.exports import obsidian
 from graphkb.operations.imports import detect
@@ -25,7 +26,7 @@ def import_store(settings: Settings, path: str, tags: bool | None) -> None:
     """
     settings.project = config.named_project(settings.project)
     settings.agent = settings.agent or config.setting("GRAPHKB_AGENT") or config.setting("DEFAULT_AGENT_ID")
-    settings.run(lambda workspace: detect.import_store(workspace, path, tags=tags))
+    settings.run(lambda workspace: finishing.with_vectors(workspace, detect.import_store(workspace, path, tags=tags)))
 
 
 @click.command(short_help="Write the graph into a folder.")

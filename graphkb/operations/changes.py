@@ -6,9 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from graphkb.formats import text
-from graphkb.formats.text import Unreadable
 from graphkb.model.rows import Link, Node
+from graphkb.operations.pages import freshness
 from graphkb.operations.workspace import Workspace
 from graphkb.store.engine import Record
 from graphkb.store.journal import Change
@@ -45,18 +44,9 @@ def since(view: View, baseline: Node) -> list[Changed]:
 
 def on_disk(workspace: Workspace, view: View) -> list[tuple[Literal["changed", "gone"], Record]]:
     """The documents and sources whose files are no longer as they were read."""
-    found: list[tuple[Literal["changed", "gone"], Record]] = []
-    for record in view.ask("nodes_with_files"):
-        if workspace.may_reach(path := Path(record["path"])):
-            try:
-                if text.digest(text.file_bytes(path)) != record["digest"]:
-                    found.append(("changed", record))
-            except Unreadable as error:
-                if error.reason == "too_large":
-                    found.append(("changed", record))
-                elif not isinstance(error.__cause__, PermissionError):
-                    found.append(("gone", record))
-    return found
+    reached = (each for each in view.ask("nodes_with_files") if workspace.may_look(Path(each["path"])))
+    states = ((freshness.of(view, each["id"], each["path"], each["digest"]), each) for each in reached)
+    return [(state, record) for state, record in states if state == "changed" or state == "gone"]
 
 
 def of_files(
@@ -86,7 +76,7 @@ def of_files(
 
 
 def _file_changed(how: How, node: Node, before: Node | Link | None) -> bool:
-    """A document can be edited or forgotten while its file stays as it was."""
+    """A document can be tagged or forgotten while its file stays as it was."""
     if how == "updated":
         return isinstance(before, Node) and before.digest != node.digest
     return how == "added" or not os.path.exists(node.path)

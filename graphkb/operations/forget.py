@@ -35,7 +35,7 @@ def forget(workspace: Workspace, ids: SomeReferences, *, reason: Reason | None =
         rows = list({row.id: row for row in found.values() if row}.values())
         retired = retire(transaction, rows)
     if any(isinstance(row, Node) and row.path for row in rows):
-        notes.append("The file is untouched, and ingest would read it again. List it in .graphkbignore to keep it out.")
+        notes.append("The file is untouched. Ingest leaves it out until its page is restored.")
 
     def reply(count: int) -> Forgotten:
         left = {"forgotten": len(rows) - count, "missing": len(missing) - count}

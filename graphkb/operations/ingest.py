@@ -3,23 +3,21 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from graphkb.errors import InvalidArgument, NotFound, quote
-from graphkb.formats import documents, front_matter, sources, text, tree
+from graphkb.formats import text, tree
 from graphkb.formats.text import Unreadable
-from graphkb.model import ids
-from graphkb.model.access import Space
-from graphkb.model.keys import DOCUMENT_SUFFIXES
 from graphkb.model.limits import FILE_BYTES
 from graphkb.model.rows import Node, clip
 from graphkb.operations.arguments import FilePath, whole_characters
 from graphkb.operations.declare import operation
-from graphkb.operations.results import Result
+from graphkb.operations.pages import absence, edits, reading
+from graphkb.operations.results import Result, counted
 from graphkb.operations.workspace import Workspace
 from graphkb.rules import batching
 from graphkb.store.engine import Record
+from graphkb.store.transaction import Transaction
 from graphkb.store.view import View
 
 # Each batch is one transaction: other writers get their turn between them, and a killed run keeps what it finished.
@@ -27,6 +25,7 @@ BATCH_FILES = 500
 BATCH_CHARACTERS = 4 << 20
 
 _PROBLEMS_SHOWN = 10
+_PRUNE = "If the files are gone for good, ingest it with prune."
 
 
 class Ingested(Result):
@@ -36,154 +35,201 @@ class Ingested(Result):
     removed: int
     skipped: dict[str, int] = {}
     project: str = ""
-    problems: list[str] = []  # the first few files that should have been read and were not
-
-
-@dataclass
-class _Tally:
-    done: Counter[str] = field(default_factory=Counter)
-    skipped: Counter[str] = field(default_factory=Counter)
-    problems: list[str] = field(default_factory=list)
-    obsolete: list[str] = field(default_factory=list)  # ids
-
-    def skip(self, path: Path, reason: str, detail: str) -> None:
-        self.skipped[reason] += 1
-        self.problems.append(clip(f"{path}: {detail}".encode(errors="replace").decode(), 400))
+    problems: list[str] = []  # the first few things that need a person's attention, each with its file or folder
+    notes: list[str] = []
 
 
 @operation("changes")
-def ingest(workspace: Workspace, path: FilePath) -> Ingested:
+def ingest(workspace: Workspace, path: FilePath, *, prune: bool = False) -> Ingested:
     """Read a file or a folder into the graph with its links. Takes Markdown, text, PDF, CSV, JSON and YAML. Honours
     .gitignore and .graphkbignore, and never changes the files. Run it again to pick up changes and deletions.
 
     Arguments:
         path: Absolute path of a file or folder
+        prune: Also remove pages whose files are unreachable; only if the user says they are gone
     """
     root = workspace.path(path)
     try:
         whole_characters(str(root))
     except ValueError:
         raise InvalidArgument(f"The name of {quote(str(root), 300)} is not valid Unicode. Rename it.") from None
-    view, tally = workspace.read(), _Tally()
-    known = _known_files(view, root)
+    run = _Run(workspace, _pages_under(workspace.read(), root))
     if os.path.isdir(root):
-        files = _files_to_read(workspace, root, known, tally)
+        if root.is_relative_to(workspace.store.path):
+            raise InvalidArgument(f"{root} is inside the store. Give a folder of your own files.")
+        files = run.walk(root)
     elif os.path.isfile(root):
         if root.stat().st_size > FILE_BYTES:
             raise InvalidArgument(f"{root} is over the limit of 50 MiB for a file. Split it.")
         files = [root]
-    elif known:  # it was moved or deleted as a whole
-        files, tally.obsolete = [], [record["id"] for record in known.values()]
-        tally.problems.append(f"{root}: it is gone, so its files were removed. Ingest it again if it comes back.")
+    elif run.live:
+        files, run.obsolete = [], list(run.live)
     else:
-        raise NotFound(f"There is no file or folder at {quote(str(root), 300)}. Give the absolute path of one.")
+        raise NotFound(
+            f"There is no file or folder at {quote(str(root), 300)}, or it cannot be reached. "
+            "Give the absolute path of one."
+        )
     with workspace.store.graph.loading():
-        _store(workspace, files, known, tally)
-    if tally.obsolete:
-        with workspace.write("ingest", "the file is gone, ignored or no longer text") as transaction:
-            for gone in filter(None, map(transaction.node, tally.obsolete)):
-                tally.done["removed"] += gone.state == "live"
-                transaction.put(gone.forgotten())
-    return Ingested(
-        **{outcome: tally.done[outcome] for outcome in ("added", "updated", "unchanged", "removed")},
-        skipped=dict(+tally.skipped),
-        project=workspace.caller.project,
-        problems=tally.problems[:_PROBLEMS_SHOWN],
-    )
+        run.read(files)
+    run.remove_obsolete(root, prune=prune)
+    return run.result()
 
 
 def refresh(workspace: Workspace, records: Iterable[Record]) -> int:
-    """Reads these nodes' files again, and counts the updated. One whose file gives no text now stays as it is."""
-    known, tally = {Path(each["path"]): each for each in records}, _Tally()
-    _store(workspace, list(known), known, tally)
-    return tally.done["updated"]
+    """Read these pages' files again, and count the updated. One whose file gives no text now stays as it is."""
+    run = _Run(workspace, ({**each, "state": "live"} for each in records))
+    run.read(list(run.live))
+    return run.result().updated
 
 
-def _store(workspace: Workspace, files: list[Path], known: dict[Path, Record], tally: _Tally) -> None:
-    changed = _changed(workspace, files, known, tally)
-    for batch in batching.by_size(changed, lambda read: len(read[0].text), BATCH_CHARACTERS, BATCH_FILES):
-        with workspace.write("ingest", references={node.id: links for node, links in batch}) as transaction:
-            for node, _ in batch:
-                before = transaction.node(node.id)
-                if before and before.state == "live" and before.digest == node.digest:
-                    tally.done["unchanged"] += 1  # another process was quicker
-                else:
-                    tally.done["updated" if before and before.state == "live" else "added"] += 1
-                    transaction.put(_refreshed(before, node) if before else node)
-    workspace.report("Ingesting", len(files), len(files))
-
-
-def _known_files(view: View, root: Path) -> dict[Path, Record]:
-    space = view.caller.space.key
-    found = (
+def _pages_under(view: View, root: Path) -> list[Record]:
+    return [
         each
         for label in ("Document", "Source")
-        for each in view.ask("files_under", label, space=space, prefix=str(root))
-    )
-    return {path: record for record in found if (path := Path(record["path"])).is_relative_to(root)}
+        for each in view.ask("files_under", label, space=view.caller.space.key, prefix=str(root))
+        if Path(each["path"]).is_relative_to(root)
+    ]
 
 
-def _files_to_read(workspace: Workspace, root: Path, known: dict[Path, Record], tally: _Tally) -> list[Path]:
-    files, skipped = [], {}
-    for found in tree.walk(root, excluding=workspace.store.path):
-        if found.skipped == "unreadable":
-            tally.skip(found.path, "unreadable", "the folder cannot be read; check its permissions")
-        elif found.skipped:
-            tally.skipped[found.skipped] += found.files
-        else:
-            files.append(found.path)
-        skipped[found.path] = found.skipped
-    for path in sorted(known.keys() - set(files)):
-        reason = next((skipped[each] for each in (path, *path.parents) if each in skipped), None)
-        if reason in ("hidden", "unsupported") and path.is_file():  # it was once ingested by name, so it stays current
-            tally.skipped[reason] -= 1
-            files.append(path)
-        elif reason != "unreadable":
-            tally.obsolete.append(known[path]["id"])
-    return files
+class _Run:
+    """One ingest, with what it has found and done so far."""
 
+    def __init__(self, workspace: Workspace, pages: Iterable[Record]) -> None:
+        self._workspace = workspace
+        self._known = {Path(each["path"]): each for each in sorted(pages, key=lambda each: each["state"] == "live")}
+        self.live = {path: each for path, each in self._known.items() if each["state"] == "live"}
+        self.obsolete: list[Path] = []  # live pages for which no readable file was found
+        self._present: dict[Path, str] = {}  # with their pages' ids
+        self._done, self._skipped = Counter[str](), Counter[str]()
+        self._problems: list[str] = []
+        self._notes: list[str] = []
 
-def _changed(
-    workspace: Workspace, files: list[Path], known: dict[Path, Record], tally: _Tally
-) -> Iterator[tuple[Node, list[str]]]:
-    """The new and changed files as nodes, each with what it links to."""
-    for number, path in enumerate(files):
-        workspace.report("Ingesting", number, len(files))
-        try:
-            read = _read(workspace.caller.space, path, known.get(path))
-        except Unreadable as skip:
-            tally.skip(path, skip.reason, skip.detail)
-            if path in known and skip.reason != "unreadable":
-                tally.obsolete.append(known[path]["id"])
-            continue
-        if read is None:
-            tally.done["unchanged"] += 1
-        else:
-            yield read
+    def result(self) -> Ingested:
+        return Ingested(
+            **{outcome: self._done[outcome] for outcome in ("added", "updated", "unchanged", "removed")},
+            skipped=dict(+self._skipped),
+            project=self._workspace.caller.project,
+            problems=self._problems[:_PROBLEMS_SHOWN],
+            notes=self._notes,
+        )
 
+    def walk(self, root: Path) -> list[Path]:
+        """Return the files to read."""
+        files, skipped = [], {}
+        for found in tree.walk(root, excluding=self._workspace.store.path):
+            if found.skipped == "unreadable":
+                self._skip(found.path, "unreadable", "the folder cannot be read; check its permissions")
+            elif found.skipped:
+                self._skipped[found.skipped] += found.files
+            else:
+                files.append(found.path)
+            skipped[found.path] = found.skipped
+        for path in sorted(self.live.keys() - set(files)):
+            reason = next((skipped[each] for each in (path, *path.parents) if each in skipped), None)
+            if reason in ("hidden", "unsupported") and os.path.isfile(path):  # once ingested by name, it stays current
+                self._skipped[reason] -= 1
+                files.append(path)
+            elif reason != "unreadable":
+                self.obsolete.append(path)
+        return files
 
-def _read(space: Space, path: Path, known: Record | None) -> tuple[Node, list[str]] | None:
-    """None if the file is as it was when last read."""
-    data = text.file_bytes(path)
-    digest = text.digest(data)
-    if known and digest == known["digest"]:
-        return None
-    kind: ids.Kind = "document" if path.name.lower().endswith(DOCUMENT_SUFFIXES) else "source"
-    node = Node(
-        id=known["id"] if known else ids.derived(kind, space, str(path)), space=space, path=str(path), digest=digest
-    )
-    if node.kind == "document":
-        return documents.with_text(node, text.read(data))
-    file_type = path.suffix[1:].lower()
-    return replace(node, title=path.name, type=file_type, **sources.extract(data, file_type)._asdict()), []
+    def read(self, files: list[Path]) -> None:
+        changed = self._changed(files)
+        for batch in batching.by_size(changed, lambda read: len(read[0].text), BATCH_CHARACTERS, BATCH_FILES):
+            references = {page.id: links for page, links in batch}
+            with self._workspace.write("ingest", references=references) as transaction:
+                for page, _ in batch:
+                    if not self._put(transaction, page):
+                        del references[page.id]
+        self._workspace.report("Ingesting", len(files), len(files))
 
+    def remove_obsolete(self, root: Path, *, prune: bool) -> None:
+        """Remove the pages whose files are known to have gone, and report those that are only out of reach."""
+        witness, view = absence.Witness(self._workspace, root, len(self.live)), self._workspace.read()
+        gone, obstacles, elsewhere = [], Counter[Path](), 0
+        for path in self.obsolete:
+            page_id = self.live[path]["id"]
+            if not prune and not witness.has_read(view, view.found(page_id)):
+                elsewhere += 1
+            elif not prune and (obstacle := witness.obstacle(path)):
+                obstacles[obstacle] += 1
+            else:
+                gone.append(page_id)
+        if gone:
+            with self._workspace.write("ingest", absence.REASON) as transaction:
+                for page in filter(None, map(transaction.live, gone)):
+                    self._set_edit_aside(transaction, page)
+                    transaction.put(page.forgotten())
+                    self._done["removed"] += 1
+            if not os.path.exists(root):
+                self._report(root, "it is gone, so its files were removed. Ingest it again if it comes back.")
+        for folder, count in obstacles.items():
+            self._keep(folder, count, "it is empty, not mounted or cannot be entered")
+        if elsewhere:
+            self._keep(root, elsewhere, "this store did not read some files that it lacks")
+        witness.note(self._present, gone, obstacles)
 
-def _refreshed(stored: Node, read: Node) -> Node:
-    """The file's new content. What was set by hand stays, and what the old front matter said goes with it."""
-    said = front_matter.read(stored.front_matter)
-    return replace(
-        stored.revived(),
-        **{name: getattr(read, name) for name in ("title", "text", "front_matter", "names", "places", "digest")},
-        tags=tuple(dict.fromkeys([*read.tags, *(tag for tag in stored.tags if tag not in said.tags)])),
-        type=read.type or ("" if stored.type == said.type else stored.type),
-    )
+    def _changed(self, files: list[Path]) -> Iterator[tuple[Node, list[str]]]:
+        """Yield the new and changed files as pages, each with what it links to."""
+        view = self._workspace.read()
+        for number, path in enumerate(files):
+            self._workspace.report("Ingesting", number, len(files))
+            if not self._workspace.may_reach(path):
+                self._skipped["not_allowed"] += 1
+                continue
+            known = self._known.get(path)
+            if known and path not in self.live and absence.stays_out(view, page := view.found(known["id"])):
+                self._leave_out(page)
+                continue
+            page_id = known["id"] if known else reading.page_id(view.caller.space, path)
+            try:
+                data = text.file_bytes(path)
+                self._present[path] = page_id
+                if path in self.live and text.digest(data) == self.live[path]["digest"]:
+                    self._done["unchanged"] += 1
+                else:
+                    yield reading.parse(page_id, view.caller.space, path, data)
+            except Unreadable as skip:
+                self._skip(path, skip.reason, skip.detail)
+                if path in self.live and skip.reason != "unreadable":
+                    self.obsolete.append(path)
+
+    def _put(self, transaction: Transaction, page: Node) -> bool:
+        """Store a page unless another process has read or forgotten it meanwhile. Return whether it was stored."""
+        before = transaction.node(page.id)
+        was_live = before is not None and before.state == "live"
+        if before and absence.stays_out(transaction, before):
+            self._leave_out(before)
+            return False
+        if before and was_live and before.digest == page.digest:
+            self._done["unchanged"] += 1
+            return False
+        if before:
+            self._set_edit_aside(transaction, before)
+        stored = transaction.put(reading.refreshed(before, page) if before else page)
+        is_stored = before is None or stored.version != before.version
+        self._done["unchanged" if not is_stored else "updated" if was_live else "added"] += 1
+        return is_stored
+
+    def _set_edit_aside(self, transaction: Transaction, page: Node) -> None:
+        if copy := edits.set_aside(transaction, page):
+            kept = f"its page had been edited with update. That text is now {copy.id}, and version {page.version}"
+            self._report(Path(page.path), f"{kept} in the history of {page.id}.", first=True)
+
+    def _leave_out(self, page: Node) -> None:
+        self._skipped["forgotten"] += 1
+        if self._skipped["forgotten"] == 1:
+            remedy = f"update(id={page.id!r}, restore={page.version})"
+            self._notes.append(f"A forgotten page stays out until it is restored. For {page.path}: {remedy}.")
+
+    def _keep(self, folder: Path, count: int, cause: str) -> None:
+        self._skipped["unreachable"] += count
+        self._report(folder, f"{cause}, so it keeps {counted(count, 'page')}. {_PRUNE}", first=True)
+
+    def _skip(self, path: Path, reason: str, detail: str) -> None:
+        self._skipped[reason] += 1
+        self._report(path, detail)
+
+    def _report(self, path: Path, detail: str, *, first: bool = False) -> None:
+        problem = clip(f"{path}: {detail}".encode(errors="replace").decode(), 400)
+        self._problems.insert(0 if first else len(self._problems), problem)

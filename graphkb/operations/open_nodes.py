@@ -12,6 +12,7 @@ from graphkb.model.rows import clip
 from graphkb.operations import resolve
 from graphkb.operations.arguments import Offset, Positive, SomeReferences
 from graphkb.operations.declare import operation
+from graphkb.operations.pages import freshness
 from graphkb.operations.results import Result, fitted
 from graphkb.operations.workspace import Workspace
 from graphkb.rules import budget
@@ -63,6 +64,7 @@ class Opened(Result):
     tags: list[str] = []
     about: list[str] = []
     path: str = ""
+    file: freshness.State = ""  # how the file differs from this text
     front_matter: str = ""
     session: str = ""
     project: str = ""
@@ -120,7 +122,7 @@ def open_nodes(
         shown = [whole.cut(steps, page) for whole in nodes[:count]]
         unopened = len(node_ids) - len(asked) + len(nodes) - count
         listed = [clip(name, 100) for name in missing[: max(_LISTED, room // 300)]]
-        notes = [*hints]
+        notes = [*hints, *freshness.warnings(each.file for each in shown)]
         if unopened:
             notes.append(f"The last {unopened} nodes did not fit. Ask for them separately, or raise max_tokens.")
         if len(listed) < len(missing):
@@ -214,6 +216,7 @@ def _read(view: View, node_id: str, page: _Page) -> _Whole | None:
         name=clip(record["title"], NAME_CHARACTERS) if kind == "entity" else "",
         title=record["title"] if kind in ("document", "source") else "",
         text=text[start:],
+        file=freshness.of(view, node_id, record["path"], record["digest"]) if record["path"] else "",
         front_matter=record["front_matter"] if page.has_text and not start else "",
         tags=json.loads(record["tags"]),
         about=[clip(each["title"], 200) for each in view.ask("subjects_of", id=node_id)] if kind == "memory" else [],

@@ -12,6 +12,7 @@ from graphkb.model.rows import clip
 from graphkb.operations import retrieval
 from graphkb.operations.arguments import Count, Kinds, Moment, Positive, QueryText, Tags
 from graphkb.operations.declare import operation
+from graphkb.operations.pages import freshness
 from graphkb.operations.results import Result, fitted, listing, records_frame
 from graphkb.operations.workspace import Workspace
 from graphkb.rules import budget, dates, passages
@@ -39,6 +40,7 @@ class Hit(Result):
     score: float
     title: str = ""
     path: str = ""
+    file: freshness.State = ""  # how the file differs from this text
     lines: list[int] = []  # the first and the last, counted from 1
     page: int | None = None
     row: int | None = None
@@ -109,18 +111,19 @@ def recall(
 
     is_tight = len(found.caveat) > max_tokens  # a quarter of the reply
     caveat = f"{retrieval.KEYWORDS_ONLY}." if is_tight else found.caveat
-    doubt = _EMPTY_TIME if found.is_empty_time else _WEAK * found.is_weak
+    doubt = _EMPTY_TIME if found.is_empty_time else _WEAK if found.is_weak else ""
 
     def reply(some: list[Hit], note: str = "") -> Recalled:
         omitted = found.total - len(some)
         more = f"Raise {'limit' if len(some) == limit else 'max_tokens'} for more." if omitted and not note else ""
+        outdated = freshness.warnings(hit.file for hit in some)
         return Recalled(
             hits=some,
             project=view.caller.project,
             omitted=omitted,
             dates=[times.local_iso(found.span.start), times.local_iso(found.span.end)] if found.span else [],
             corrected=found.plan.corrected,
-            note=" ".join(filter(None, (note, doubt * bool(some), more, caveat))),
+            note=" ".join(filter(None, (note, doubt if some else "", *outdated, more, caveat))),
         )
 
     if not hits:
@@ -140,23 +143,23 @@ def _hit(
     view: View, score: float, candidate: Candidate, weights: dict[str, float], width: int, *, brief: bool = False
 ) -> Hit | None:
     """None if another process has just forgotten the node."""
-    entry = view.entry(candidate.node)
-    if entry is None or entry.live_until <= view.now:
+    if not (node := view.live(candidate.node)):
         return None
-    whole = entry.kind == "memory" and not brief
-    in_table = candidate.passage.place and (source := view.node(entry.id)) and not has_pages(source)
+    whole = node.kind == "memory" and not brief
+    in_table = candidate.passage.place and not has_pages(node)
     if in_table:  # only the best row
         width = min(width, max(map(len, candidate.passage.text.split("\n"))))
     passage = candidate.passage if whole else passages.excerpt(candidate.passage, weights, width)
-    hit = Hit(id=entry.id, kind=entry.kind, text=passage.text, score=round(score, 3))
-    if entry.kind in ("document", "source"):
-        hit.title, hit.path, hit.lines = entry.title, entry.path, [passage.first_line, passage.last_line]
+    hit = Hit(id=node.id, kind=node.kind, text=passage.text, score=round(score, 3))
+    if node.kind in ("document", "source"):
+        hit.title, hit.path, hit.lines = node.title, node.path, [passage.first_line, passage.last_line]
+        hit.file = freshness.of(view, node.id, node.path, node.digest) if node.path else ""
         if in_table:
             hit.row = passage.place + passage.first_line - candidate.passage.first_line
             hit.lines = [hit.row, hit.row + passage.last_line - passage.first_line]
         elif passage.place:
             hit.page = passage.place
-    elif node := view.node(entry.id):
+    else:
         hit.type, hit.status, hit.tags = node.type, node.status, [] if brief else list(node.tags[:_LISTED])
         hit.version = node.version
         if node.kind == "memory":

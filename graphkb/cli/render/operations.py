@@ -41,9 +41,8 @@ def _recalled(result: Recalled) -> Iterator[str]:
         )
         place = (hit.path + within).lstrip(",: ")
         about = f"about {', '.join(hit.about)}" if hit.about else ""
-        yield Heading(
-            joined(hit.id, hit.title or hit.type or hit.kind, hit.status, hit.date, about, tags(hit.tags), place)
-        )
+        name = hit.title or hit.type or hit.kind
+        yield Heading(joined(hit.id, name, hit.status, hit.date, about, tags(hit.tags), place, _file(hit.file)))
         yield indented(hit.text)
     if result.hits and result.omitted:
         yield Aside(f"{result.omitted} more in project {result.project}.")
@@ -58,10 +57,15 @@ def _opened(result: OpenedNodes) -> Iterator[str]:
         yield f"Not found: {', '.join(result.missing)}"
 
 
+def _file(state: str) -> str:
+    return f"(file {state})" if state else ""
+
+
 def _node(node: Opened) -> Iterator[str]:
     yield Heading(joined(node.id, node.name or node.title, node.type or node.kind, node.status, tags(node.tags)))
     expiry = f"expires {node.expires_at}" if node.expires_at else ""
-    yield Aside(joined(f"version {node.version}", f"by {node.author}", node.created_at, expiry, node.path))
+    made = (f"version {node.version}", f"by {node.author}", node.created_at)
+    yield Aside(joined(*made, expiry, node.path, _file(node.file)))
     if node.about:
         yield f"About: {', '.join(node.about)}"
     if node.front_matter or node.text:

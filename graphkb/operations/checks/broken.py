@@ -8,6 +8,7 @@ from graphkb.model import keys
 from graphkb.model.rows import Link, Node, clip
 from graphkb.operations import text_links
 from graphkb.operations.link import between_nodes
+from graphkb.operations.pages import absence
 from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
 from graphkb.store.engine import Record
@@ -73,6 +74,8 @@ def _remedy(source: Node, wanted: str, end: str, gone: Node) -> str:
         mending = "Correct the link in the file and ingest it again"
     else:
         mending = "Correct the link in the text"
+    if absence.went_with_file(gone):
+        return f"{mending}, or put back {clip(gone.path, 300)} and ingest it."
     return f"{mending}, or " + (f"create the {end}." if gone.state == "missing" else f"restore {gone.id} with update.")
 
 
@@ -99,12 +102,18 @@ def fix(workspace: Workspace) -> int:
 
 
 def _mend(transaction: Transaction, link: Link) -> None:
-    """A hand-made link moves on to a replaced end's successor, and goes with a forgotten one."""
+    """Move a hand-made link on to a replaced end's successor, or forget it with a forgotten end, to return with that.
+
+    A link to a page that went with its file stays, since the file may come back.
+    """
     source, target = (_successor(transaction, end) for end in (link.source, link.target))
     if not (source and target and transaction.may_change(link)) or "missing" in (source.state, target.state):
         return
-    transaction.put(link.forgotten())
-    if source.is_live(transaction.now) and target.is_live(transaction.now) and source.id != target.id:
+    if absence.went_with_file(source) or absence.went_with_file(target):
+        return
+    gone = next((end.id for end in (source, target) if not end.is_live(transaction.now)), "")
+    transaction.put(link.forgotten(along_with=gone))
+    if not gone and source.id != target.id:
         transaction.put(between_nodes(transaction, source, target.id, link.type))
 
 

@@ -7,6 +7,7 @@ from graphkb.model.access import Space
 from graphkb.model.rows import clip
 from graphkb.operations import changes
 from graphkb.operations.ingest import refresh
+from graphkb.operations.pages import edits
 from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
 from graphkb.store.engine import Record
@@ -14,7 +15,7 @@ from graphkb.store.view import View
 
 _REMEDIES = {
     "changed": "Ingest the file again.",
-    "gone": "Put the file back, or ingest its path, which removes this.",
+    "gone": "Put the file back, or ingest its path with prune, which removes this.",
 }
 
 
@@ -36,13 +37,14 @@ def find(workspace: Workspace, view: View) -> list[ChangedFile]:
 
 
 def fix(workspace: Workspace) -> int:
-    """Reads changed files again, unless that would bury an edit. One that is gone may be on an unplugged disk."""
+    """Reads changed files again, but leaves an edited page to ingest, which reports it.
+
+    One that is gone may be on an unplugged disk.
+    """
     view = workspace.read()
     by_space: defaultdict[Space, list[Record]] = defaultdict(list)
     for state, record in changes.on_disk(workspace, view):
         node = view.live(record["id"])
-        if state == "changed" and node and view.may_change(node):
-            ((last, _),) = view.journal.versions(node.id, node.version, 1)
-            if last.action == "ingest":
-                by_space[node.space].append(record)
+        if state == "changed" and node and view.may_change(node) and not edits.is_edited(view, node):
+            by_space[node.space].append(record)
     return sum(refresh(workspace.as_(**space._asdict()), records) for space, records in by_space.items())

@@ -6,10 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from graphkb.formats import documents, globs, text
+from graphkb.formats import documents, globs, ignoring, text
 from graphkb.formats.text import Unreadable
 from graphkb.model.limits import LABEL_CHARACTERS
 from graphkb.model.rows import Node
+from graphkb.operations.pages import absence
 from graphkb.operations.wiki import read, write
 from graphkb.operations.workspace import Workspace
 from graphkb.store.transaction import Transaction
@@ -24,9 +25,13 @@ class File(NamedTuple):
     digest: str = ""
 
 
-def matching(workspace: Workspace, root: Path, patterns: Iterable[str], skipping: Sequence[str] = ()) -> Iterator[File]:
+def matching(workspace: Workspace, root: Path, patterns: Sequence[str], skipping: Sequence[str] = ()) -> Iterator[File]:
+    """Yield the files that fit a pattern. An ignored one counts only if a pattern is its very name."""
+    rules = ignoring.Tree(root)
     for name in globs.find(root, patterns, skipping):
         path = root / name
+        if name not in patterns and str(path) not in patterns and rules.ignores(path):
+            continue
         if workspace.may_reach(path.resolve()) and not path.resolve().is_relative_to(workspace.store.path):
             try:
                 data = text.file_bytes(path)
@@ -35,14 +40,14 @@ def matching(workspace: Workspace, root: Path, patterns: Iterable[str], skipping
                 yield File(text.mended(name), path, None)
 
 
-def texts(workspace: Workspace, root: Path, patterns: Iterable[str]) -> dict[str, str]:
+def texts(workspace: Workspace, root: Path, patterns: Sequence[str]) -> dict[str, str]:
     """Of those that are text, by name."""
     found = {each.name: each.content for each in matching(workspace, root, patterns) if each.content is not None}
     return {name: found[name] for name in sorted(found, key=globs.as_people_sort)}
 
 
 def as_documents(transaction: Transaction, files: Iterable[File], *, overwrite: bool) -> dict[str, Node | None]:
-    """Each file's document, or None where the project had that file already."""
+    """Each file's document, or None where the project has that file already, or has forgotten it."""
     space = transaction.caller.space
     by_origin = {
         each["origin"]: each["id"] for each in transaction.ask("documents_but_index", index_origin=read.INDEX_ORIGIN)
@@ -51,7 +56,7 @@ def as_documents(transaction: Transaction, files: Iterable[File], *, overwrite: 
     for file in files:
         own_id = write.file_id(space, file.path)
         before = transaction.node(by_origin.get(file.name, own_id))
-        if before and before.is_live(transaction.now) and not overwrite:
+        if before and not overwrite and (before.is_live(transaction.now) or absence.stays_out(transaction, before)):
             written[file.name] = None
             continue
         content = file.content or ""

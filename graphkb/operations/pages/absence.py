@@ -1,0 +1,92 @@
+"""Tells a deleted file from one that cannot be reached, and a page that went with its file from a forgotten one."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache, cached_property
+from pathlib import Path
+
+from graphkb import config
+from graphkb.model.rows import Node
+from graphkb.operations.pages import edits
+from graphkb.operations.workspace import Workspace
+from graphkb.store import files_read
+from graphkb.store.files_read import Folder
+from graphkb.store.view import View
+
+# Stored pages are recognised by these very words.
+REASON = "the file is gone, ignored or no longer text"
+
+_SWEEPING_ACTIONS = ("delete project", "undo")  # they say nothing against any one page
+
+
+def went_with_file(node: Node) -> bool:
+    """Whether ingest removed this page, which then comes back with its file."""
+    return node.retirement is not None and node.retirement.reason == REASON
+
+
+def stays_out(view: View, page: Node) -> bool:
+    """Whether somebody forgot this page, so that only a restore brings it back."""
+    if page.state != "forgotten" or went_with_file(page):
+        return False
+    ((commit, _),) = view.journal.versions(page.id, page.version, 1)
+    return commit.action not in _SWEEPING_ACTIONS
+
+
+class Witness:
+    """What this store can tell about the files under one root, from what it saw there before."""
+
+    def __init__(self, workspace: Workspace, root: Path, pages: int) -> None:
+        self._store, self._root, self._pages = workspace.store.path, root, pages
+        self._is_unmounted, self._is_vacant = cache(self._has_lost_mount), cache(self._is_suspiciously_empty)
+
+    @cached_property
+    def _seen(self) -> files_read.FilesRead:
+        return files_read.load(self._store)
+
+    def has_read(self, view: View, page: Node) -> bool:
+        """Whether this store read the page's file. A teammate or another machine may never have had it."""
+        if page.id in self._seen.pages:
+            return True
+        if config.journal_url():
+            return False
+        # A commit from another machine has the time of its arrival, while its rows keep theirs.
+        ((commit, read),) = view.journal.versions(page.id, edits.as_read(view, page).version, 1)
+        return commit.action == "ingest" and commit.time == read.updated_at
+
+    def obstacle(self, file: Path) -> Path | None:
+        """Return the folder that may be hiding a file, or None if the file is there or was surely deleted."""
+        for path in (file, *file.parents):
+            try:
+                path.lstat()
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            except OSError:
+                return next(filter(os.path.exists, path.parents), path)
+            if path == file:
+                return None
+            return path if self._is_vacant(path) else next(filter(self._is_unmounted, file.parents), None)
+        return file.parents[-1]
+
+    def note(self, present: dict[Path, str], gone: Iterable[str], obstacles: Iterable[Path]) -> None:
+        """Record the files that were found, with their pages' ids. What is in doubt stays as it was last seen."""
+        parents = {path.parent for path in present}
+        folders = {}
+        for folder in {each for parent in parents for each in (parent, *parent.parents)}.difference(obstacles):
+            with suppress(OSError):
+                folders[folder] = Folder.at(folder)
+        files_read.note(self._store, present.values(), gone, folders)
+
+    def _has_lost_mount(self, folder: Path) -> bool:
+        before = self._seen.folder(folder)
+        return before is not None and before.is_mount and not os.path.ismount(folder)
+
+    def _is_suspiciously_empty(self, folder: Path) -> bool:
+        """An empty folder is believed if it is the one that held the files, unless many pages would all go at once."""
+        try:
+            if not folder.is_dir() or any(not each.name.startswith(".") for each in folder.iterdir()):
+                return False
+            is_the_same = Folder.at(folder) == self._seen.folder(folder)
+        except OSError:
+            return True
+        return not is_the_same or (self._root.is_relative_to(folder) and self._pages > 1)
