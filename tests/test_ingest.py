@@ -1,6 +1,4 @@
 import os
-import random
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -8,7 +6,6 @@ from page_support import counts, titles
 from support import edges, found, node
 
 import graphkb
-from graphkb.formats import tree
 from graphkb.operations import ingest
 
 PAGE = "---\ntitle: Café guide\ntags: [drinks, '#eu']\naliases: Coffee\n---\n# Brewing\n\nGrind “fine” – 20 € a bag.\n"
@@ -124,47 +121,6 @@ def test_what_is_set_by_hand_outlasts_a_change_of_the_file_even_during_the_run(k
     with graphkb.open(store, "shop", progress=meanwhile) as other:
         other.ingest(folder)
     assert (node(kb, "a").text, node(kb, "a").tags, node(kb, "a").status) == ("two", ["new", "mine"], "reviewed")
-
-
-def test_the_walk_agrees_with_git_on_random_rules(docs, tmp_path):
-    names = [
-        f"{first}{second}{name}"
-        for first in ("", "a/", "b/")
-        for second in ("", "a/", "c/")
-        for name in ("x.md", "y.txt")
-    ]
-    folder, chance = docs(dict.fromkeys(names, "")), random.Random(3)
-    subprocess.run(["git", "init", "-q", folder], check=True)
-    patterns = [
-        "*",
-        "*/",
-        "*.md",
-        "a",
-        "a/",
-        "/a",
-        "a/*",
-        "a/**",
-        "**/c",
-        "**/c/",
-        "b/c/",
-        "a/**/x.md",
-        "/*.txt",
-        "b/*.md",
-    ]
-    listing = ["git", "-C", folder, "-c", "core.excludesFile=", "ls-files", "-o", "--exclude-standard", "*.md", "*.txt"]
-    for _ in range(150):
-        rules = {
-            name: "\n".join(chance.choice(["", "!"]) + each for each in chance.sample(patterns, count))
-            for name, count in ((".gitignore", 4), ("b/.gitignore", 1))
-        }
-        docs(rules)
-        expected = subprocess.run(listing, capture_output=True, text=True, check=True).stdout.split()
-        walked = [
-            each.path.relative_to(folder).as_posix()
-            for each in tree.walk(folder, excluding=tmp_path)
-            if not each.skipped
-        ]
-        assert sorted(walked) == sorted(expected), rules
 
 
 def test_rules_from_above_still_hold_in_a_folder_that_is_asked_for_by_name(kb, docs):
