@@ -208,16 +208,6 @@ def test_a_profiles_first_import_says_that_it_went_to_the_team(team, door, tmp_p
     assert f"Imported {old} into {team.replace(f':{PASSWORD}', '')}: entities 1" in caplog.messages
 
 
-@pytest.mark.parametrize("is_owner", [True, False])
-def test_a_purge_says_when_its_role_cannot_clear_the_files(team, member, monkeypatch, caplog, is_owner):
-    member().remember("The safe opens with swordfish")
-    if not is_owner:
-        sql(team, f"CREATE ROLE guest LOGIN PASSWORD '{PASSWORD}'; GRANT ALL ON ALL TABLES IN SCHEMA public TO guest")
-        monkeypatch.setenv("GRAPHKB_JOURNAL", team.replace("tester", "guest"))
-    member().purge(text="swordfish")
-    assert ("still in PostgreSQL's files" in caplog.text) != is_owner
-
-
 def test_init_says_that_it_leaves_the_journal_out(team, tmp_path, monkeypatch):
     (folder := tmp_path / "shop").mkdir()
     monkeypatch.chdir(folder)

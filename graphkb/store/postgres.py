@@ -1,14 +1,15 @@
-"""A PostgreSQL database that many threads use at once. No error from here holds its password."""
+"""A PostgreSQL database that many threads use at once. Every wait has a deadline, and no error holds the password."""
 
 import os
 import re
 import threading
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from graphkb.errors import InvalidArgument, StorageError
-from graphkb.store.sqlite import WAIT_SECONDS
 
 try:
     import psycopg
@@ -22,17 +23,21 @@ except ImportError as error:
     ) from error
 
 MOST_CONNECTIONS = 4
+ANSWER_SECONDS = 7.0  # for a connection and the first answer on it, and then for each silence
+LEAST_SECONDS = 2.0  # what a call still gets when it has spent its time in a queue
+
+_SLOWEST_BYTES_A_SECOND = 1 << 20
 
 T = TypeVar("T")
-Connection = psycopg.Connection[Any]
 
 # With a stray @, / or ?, libpq would take part of the password for the host or the database, and quote it.
 _URL = re.compile(r"postgres(ql)?://([^@/?]*@)?[^@]*")
+# In libpq's `options`, a backslash escapes the next character, and white space ends a value.
+_SEARCH_PATH = re.compile(r"(?<!\S)(?:-c\s*|--)search[_-]path=((?:\\.|[^\s\\])*)", re.IGNORECASE)
 _DEFAULTS = {
     "application_name": "graphkb",
     "target_session_attrs": "primary",  # a standby may lack a write that was acknowledged
-    # A network that falls silent becomes an error well before a client gives up.
-    "connect_timeout": "10",
+    "connect_timeout": "5",  # for each host, so that a second one is tried in time
     "keepalives_idle": "10",
     "keepalives_interval": "3",
     "keepalives_count": "3",
@@ -41,7 +46,73 @@ _DEFAULTS = {
 
 
 class Unreachable(StorageError):
-    """There is no connection, or it broke."""
+    """There is no connection, or it broke or fell silent."""
+
+
+class Locked(StorageError):
+    """Another session kept a lock for longer than the call could wait."""
+
+
+class _Silent(psycopg.OperationalError):
+    """The server said nothing for longer than the connection's patience."""
+
+
+class Connection(psycopg.Connection[Any]):
+    """Closes itself when the server stays silent. A frozen server keeps TCP alive, and enforces no timeout."""
+
+    patience = ANSWER_SECONDS
+    search_path = ""
+
+    def ask(self, statements: str, *, lock_seconds: float | None = None) -> list[Any]:
+        """Runs statements as one transaction in one round trip, and returns the rows of the last.
+
+        A BEGIN among them keeps it open. Settings go with each transaction, because a pooler may give the next one to
+        another session.
+        """
+        # The server gives up on a lock first, so that it is not taken for frozen and no waiter is left behind.
+        wait = int(1000 * (lock_seconds or 0.9 * self.patience)) + 1
+        # Each statement takes a new look at the tables, so one that follows a lock sees what its last holder wrote.
+        settings = [b"SET TRANSACTION ISOLATION LEVEL READ COMMITTED", b"SET LOCAL lock_timeout = %d" % wait]
+        if self.search_path:
+            settings.append(b"SELECT set_config('search_path', %s, true)" % self.literal(self.search_path))
+        cursor = self.execute(b";".join([*settings, statements.encode()]))
+        while cursor.nextset():
+            pass
+        return cursor.fetchall() if cursor.description else []
+
+    def stream(self, query: str, values: dict[str, Any]) -> Generator[Any, None, None]:
+        """Yields a query's rows as they arrive."""
+        if self.search_path:
+            self.ask("BEGIN")  # a streamed query travels alone, and the setting must last until it comes
+        yield from self.cursor(binary=True).stream(query, values)
+
+    def allow_for(self, size: int) -> None:
+        """Extends the patience for statements that go through so many bytes before they answer."""
+        self.patience += size / _SLOWEST_BYTES_A_SECOND
+
+    def literal(self, value: object) -> bytes:
+        return Literal(value).as_bytes(self)
+
+    def wait(self, gen: Generator[Any, Any, T], *arguments: Any, **options: Any) -> T:
+        try:
+            return super().wait(self._until_silent(gen), *arguments, **options)
+        except _Silent:
+            self.close()
+            raise
+
+    def _until_silent(self, exchange: Generator[Any, Any, T]) -> Generator[Any, Any, T]:
+        """psycopg resumes an exchange when the socket is ready, and ten times a second when it is not."""
+        try:
+            wanted, heard_at = next(exchange), time.monotonic()
+            while True:
+                if ready := (yield wanted):
+                    heard_at = time.monotonic()
+                elif time.monotonic() - heard_at > self.patience:
+                    raise _Silent
+                wanted = exchange.send(ready)
+        except StopIteration as end:
+            result: T = end.value
+            return result
 
 
 class Postgres:
@@ -52,65 +123,117 @@ class Postgres:
         user, host, port, name = (self._parameters.get(key, "") for key in ("user", "host", "port", "dbname"))
         self.name = f"postgresql://{user and user + '@'}{host}{port and ':' + port}/{name}"
         self.identity = " ".join([self.name, *(self._parameters.get(key, "") for key in ("options", "service"))])
+        # PgBouncer refuses or drops `options`, so the schema is taken out of them and set in each transaction.
+        options = self._parameters.get("options", os.environ.get("PGOPTIONS", ""))
+        paths = _SEARCH_PATH.findall(options)
+        self._search_path = re.sub(r"\\(.)", r"\1", paths[-1]) if paths else ""
+        if paths:
+            self._parameters["options"] = _SEARCH_PATH.sub("", options).strip()
         self._closed = False
         self._start_afresh()
 
-    def run(self, work: Callable[[Connection], T]) -> T:
-        """The work must be safe to repeat."""
-        with self.lend(work) as (_, result):
+    def run(self, work: Callable[[Connection], T], deadline: float | None = None) -> T:
+        """Does work that is safe to repeat."""
+        with self.lend(work, deadline) as (_, result):
             return result
 
     @contextmanager
-    def lend(self, begin: Callable[[Connection], T]) -> Iterator[tuple[Connection, T]]:
-        """If a kept connection proves to be dead, as after a restart, `begin` is repeated on a new one."""
-        if self._owner != os.getpid():  # a fork must not talk on its parent's connections
-            self._start_afresh()
-        with self._room:
+    def lend(self, begin: Callable[[Connection], T], deadline: float | None = None) -> Iterator[tuple[Connection, T]]:
+        """Lends a connection on which `begin` was answered by the deadline, a time on the monotonic clock.
+
+        If a kept connection proves to be dead, as after a restart, `begin` is repeated on a new one.
+        """
+        self._leave_parents_connections()
+        deadline = max(deadline or time.monotonic() + ANSWER_SECONDS, time.monotonic() + LEAST_SECONDS)
+        if not (room := self._room).acquire(timeout=deadline - time.monotonic()):
+            raise self._silent()
+        try:
+            deadline = max(deadline, time.monotonic() + LEAST_SECONDS)
             while True:
                 try:
                     connection, may_repeat = self._idle.pop(), True
                 except IndexError:
-                    connection, may_repeat = self._connect(), False
+                    connection, may_repeat = self._connect(deadline), False
                 try:
+                    connection.patience = max(deadline - time.monotonic(), LEAST_SECONDS / 2)
                     result = begin(connection)
-                    may_repeat = False
+                    connection.patience, may_repeat = ANSWER_SECONDS, False
                     yield connection, result
                     return
                 except psycopg.Error as error:
                     if connection.closed:
                         self._close_idle()
-                    if not (connection.closed and may_repeat):
+                    if isinstance(error, _Silent) or not (connection.closed and may_repeat):
                         raise self._translate(error, lost=connection.closed) from None
                 finally:
-                    self._take_back(connection)
+                    if room is self._room and self._owner == os.getpid():  # unless the borrower has forked
+                        self._take_back(connection)
+        finally:
+            room.release()
 
     def close(self) -> None:
+        self._leave_parents_connections()
         self._closed = True
         self._close_idle()
+
+    def busy(self) -> Locked:
+        return Locked(
+            f"Another session has held the journal at {self.name} for too long, so nothing was done. Try again. "
+            "If this lasts, look for it in pg_stat_activity."
+        )
+
+    def _leave_parents_connections(self) -> None:
+        """Closing one in a forked child would end the parent's session. psycopg lets a child drop it unclosed."""
+        if self._owner != os.getpid():
+            self._start_afresh()
 
     def _start_afresh(self) -> None:
         self._idle: list[Connection] = []
         self._room = threading.Semaphore(MOST_CONNECTIONS)
         self._owner = os.getpid()
 
-    def _connect(self) -> Connection:
+    def _connect(self, deadline: float) -> Connection:
+        """Connects in a thread, since libpq's timeout counts anew for each address and leaves out looking them up."""
         parameters: dict[str, Any] = self._parameters | {"client_encoding": "utf8"}
+        made: Future[Connection] = Future()
+
+        def connect() -> None:
+            try:
+                connection = Connection.connect(autocommit=True, prepare_threshold=None, **parameters)
+                connection.search_path = self._search_path
+                made.set_result(connection)
+            except Exception as error:
+                made.set_exception(error)
+
+        threading.Thread(target=connect, name="graphkb_connect", daemon=True).start()
         try:
-            return psycopg.connect(autocommit=True, prepare_threshold=None, **parameters)
+            return made.result(deadline - time.monotonic())
+        except TimeoutError:
+            made.add_done_callback(self._keep_late)
+            raise self._silent() from None
+        except psycopg.errors.ConnectionTimeout:
+            raise self._silent() from None
         except (psycopg.Error, UnicodeError) as error:
             raise Unreachable(
                 f"The journal at {self.name} cannot be reached ({_cause(error)}). "
                 "Check that PostgreSQL is running and that GRAPHKB_JOURNAL is right, then retry."
             ) from None
 
+    def _keep_late(self, made: Future[Connection]) -> None:
+        """Keeps a connection that came too late for one call, so that a slow server can serve the next."""
+        if not made.exception():
+            self._take_back(made.result())
+
     def _take_back(self, connection: Connection) -> None:
         if connection.info.transaction_status in (TransactionStatus.INTRANS, TransactionStatus.INERROR):
+            connection.patience = LEAST_SECONDS / 2  # closing rolls back too
             with suppress(psycopg.Error):
                 connection.rollback()
-        if self._closed or connection.info.transaction_status != TransactionStatus.IDLE:
-            connection.close()
-        else:
+        is_idle = connection.info.transaction_status == TransactionStatus.IDLE
+        if is_idle and not self._closed and len(self._idle) < MOST_CONNECTIONS:
             self._idle.append(connection)
+        else:
+            connection.close()
 
     def _close_idle(self) -> None:
         with suppress(IndexError):
@@ -118,25 +241,26 @@ class Postgres:
                 self._idle.pop().close()
 
     def _translate(self, error: psycopg.Error, *, lost: bool) -> StorageError:
+        if isinstance(error, _Silent):
+            return self._silent()
         if lost:
             return Unreachable(f"The connection to the journal at {self.name} was lost ({_cause(error)}). Try again.")
         if isinstance(error, psycopg.errors.LockNotAvailable):
             return self.busy()
         if isinstance(error, psycopg.errors.UndefinedTable):
             return StorageError(f"The journal at {self.name} is missing. Restore it with: graphkb restore FILE")
+        if isinstance(error, psycopg.errors.InvalidSchemaName):
+            return StorageError(f"The journal at {self.name} has no schema to be in. Create the one in search_path.")
         return StorageError(
             f"The journal at {self.name} cannot be used ({_cause(error)}). "
             "Check the role's privileges and the server's disk space, then retry."
         )
 
-    def busy(self) -> StorageError:
-        return StorageError(
-            f"Other writers have held the journal at {self.name} for {WAIT_SECONDS} seconds. Try again."
+    def _silent(self) -> Unreachable:
+        return Unreachable(
+            f"The journal at {self.name} did not answer in time. "
+            "Check that PostgreSQL is running, and is not frozen, overloaded or cut off, then retry."
         )
-
-
-def literal(connection: Connection, value: object) -> bytes:
-    return Literal(value).as_bytes(connection)
 
 
 def _parse(url: str) -> dict[str, str]:

@@ -9,13 +9,17 @@ import logging
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
+
+from filelock import Timeout
 
 from graphkb.errors import StorageError
 from graphkb.model.rows import Commit, Link, Node, Row
+from graphkb.store import postgres
 from graphkb.store.cache import Cache, Scratch
 from graphkb.store.journal import END, Append, Change, Edit, Journal
 from graphkb.store.records import Mark, Record
@@ -23,6 +27,8 @@ from graphkb.store.shared_journal import Diverged, SharedJournal, Writer
 from graphkb.store.sqlite import Database
 
 _REPLICAS = "replica-*.sqlite"
+
+T = TypeVar("T")
 
 log = logging.getLogger("graphkb")
 
@@ -108,22 +114,20 @@ class TeamJournal(Journal):
                 writer.add(Record.after(writer.head, commit, added))
         if edited:
             _discard(self.path, "")
-        if edited or even_unchanged:
-            self._shared.compact()
+        self._shared.erase_old_rows()  # also when nothing was edited, as an earlier attempt may have failed here
         return bool(edited) or even_unchanged
 
     def compact(self) -> None:
         """The replica was fetched after the rewrite."""
 
     def latest(self, row_id: str, until: int = END) -> Node | Link | None:
-        if writer := self._writer():
-            writer.keep_alive()  # a write that still looks up rows has not stalled
+        self._keep_alive()
         return super().latest(row_id, until)
 
     def changes(self, after: int, until: int) -> Iterator[Change]:
         if until > super().head().position:  # or a follower would count as done what it has not seen
             raise StorageError(f"The journal at {self.name} was replaced during this call. Try again.")
-        return super().changes(after, until)
+        return self._alive(super().changes(after, until))
 
     def verify(self) -> int:
         self._shared.read(Mark(), partial(deque, maxlen=0))
@@ -133,7 +137,6 @@ class TeamJournal(Journal):
         return self.head().position
 
     def copy_to(self, path: Path) -> None:
-        self._shared.head()  # which refuses a newer format
         self._shared.copy_to(path)
 
     def probe(self) -> None:
@@ -158,31 +161,50 @@ class TeamJournal(Journal):
         holding = self._holding
         return holding[1] if holding and holding[0] == threading.get_ident() else None
 
+    def _keep_alive(self) -> None:
+        """Tells PostgreSQL that a write which still reads rows has not stalled."""
+        if writer := self._writer():
+            writer.keep_alive()
+
+    def _alive(self, items: Iterable[T]) -> Iterator[T]:
+        for item in items:
+            self._keep_alive()
+            yield item
+
     def _fetch(self, head: Mark) -> Mark:
         if self.path.exists() and super().head() == head:
             return head
-        with self._fetching:
+        deadline = time.monotonic() + postgres.ANSWER_SECONDS
+        if not self._fetching.acquire(timeout=postgres.ANSWER_SECONDS):
+            raise self._still_fetching()
+        try:
             if not self.path.exists():
-                self._open_replica()
+                self._open_replica(deadline)
             if (mark := super().head()) != head:
-                try:
-                    self._shared.read(mark, self.extend)
-                except Diverged as error:
-                    raise self._damaged(str(error)) from None
+                self._shared.read(mark, lambda records: self.extend(self._alive(records)), head=head, deadline=deadline)
             return super().head()
+        except Diverged as error:
+            raise self._damaged(str(error)) from None
+        finally:
+            self._fetching.release()
 
-    def _open_replica(self) -> None:
+    def _still_fetching(self) -> StorageError:
+        return StorageError(f"Another call is still fetching the journal at {self.name}. Try again in a moment.")
+
+    def _open_replica(self, deadline: float) -> None:
         """A new one is filled before anything reads it, since calls that are under way expect what they have seen."""
         folder = self.cache.store
         try:
-            with self.cache.lock("replica"):
+            with self.cache.lock("replica").acquire(timeout=max(deadline - time.monotonic(), 0)):
                 if not (path := max(folder.glob(_REPLICAS), default=None)):
                     scratch = Scratch(self.cache)
                     try:
-                        self._shared.copy_to(new := scratch.path / "new")
+                        self._shared.copy_to(new := scratch.path / "new", meanwhile=self._keep_alive)
                         path = new.replace(folder / _REPLICAS.replace("*", str(time.time_ns())))
                     finally:
                         scratch.discard()
+        except Timeout:
+            raise self._still_fetching() from None
         except OSError as error:
             raise StorageError(
                 f"The cache cannot be written: {error}. Check free disk space and permissions."
