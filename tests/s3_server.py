@@ -1,6 +1,7 @@
 """A real S3 server on loopback, for tests and benchmarks: SeaweedFS if it is installed, and otherwise moto."""
 
 import gzip
+import http.client
 import importlib.util
 import json
 import os
@@ -9,9 +10,13 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+from contextlib import closing, contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import psutil
 from ports import free_ports
 
 HOST, BUCKET = "127.0.0.1", "memory"
@@ -68,6 +73,14 @@ class Server:
         for path in (path for port in self._ports for path in Path("/tmp").glob(f"seaweedfs-*-{port}.sock")):
             path.unlink(missing_ok=True)
 
+    @contextmanager
+    def frozen(self):
+        (process := psutil.Process(self._process.pid)).suspend()
+        try:
+            yield
+        finally:
+            process.resume()
+
     def _seaweed(self, port, others):
         keys = [{"accessKey": ACCESS_KEY, "secretKey": SECRET_KEY}]
         identity = {"name": "tests", "credentials": keys, "actions": ["Admin", "Read", "Write", "List"]}
@@ -91,19 +104,19 @@ class Server:
 class Prefix:
     """A new folder in the server's bucket."""
 
-    def __init__(self, server, name=None):
-        self.server, self.name = server, name or f"{secrets.token_hex(6)}/"
+    def __init__(self, server, name=None, bucket=BUCKET):
+        self.server, self.name, self.bucket = server, name or f"{secrets.token_hex(6)}/", bucket
         self.settings = {
             "sync_enabled": True,
             "sync_endpoint_url": server.url,
-            "sync_bucket": BUCKET,
+            "sync_bucket": bucket,
             "sync_prefix": self.name,
             "sync_access_key": ACCESS_KEY,
             "sync_secret_key": SECRET_KEY,
         }
 
     def objects(self):
-        pages = self.server.client.get_paginator("list_objects_v2").paginate(Bucket=BUCKET, Prefix=self.name)
+        pages = self.server.client.get_paginator("list_objects_v2").paginate(Bucket=self.bucket, Prefix=self.name)
         names = [each["Key"][len(self.name) :] for page in pages for each in page.get("Contents", ())]
         return {name: self.server.client.get_object(**self._at(name))["Body"].read() for name in names}
 
@@ -119,4 +132,52 @@ class Prefix:
         self.server.client.delete_object(**self._at(name))
 
     def _at(self, name):
-        return {"Bucket": BUCKET, "Key": self.name + name}
+        return {"Bucket": self.bucket, "Key": self.name + name}
+
+
+class Proxy(ThreadingHTTPServer):
+    """Another service's ways, in front of the server. `refusal(request)` gives a status and a code, or None."""
+
+    def __init__(self, server, refusal):
+        super().__init__((HOST, 0), _Forwarding)
+        self.target, self.refusal, self.url = server.url, refusal, f"http://{HOST}:{self.server_port}"
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def close(self):
+        self.shutdown()
+        self.server_close()
+
+
+class _Forwarding(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
+    def answer(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if refused := self.server.refusal(self):
+            status, data = refused[0], f"<Error><Code>{refused[1]}</Code></Error>".encode()
+            headers = []
+        else:
+            status, headers, data = self._forward(body)
+        self.send_response_only(status)
+        for name, value in headers:
+            if name.lower() not in ("content-length", "transfer-encoding", "connection"):
+                self.send_header(name, value)
+        self.send_header("Content-Length", str(len(data)))
+        self.end_headers()
+        self.wfile.write(b"" if self.command == "HEAD" else data)
+
+    do_GET = do_HEAD = do_PUT = do_DELETE = answer
+
+    def _forward(self, body):
+        from botocore.auth import S3SigV4Auth
+        from botocore.awsrequest import AWSRequest
+        from botocore.credentials import Credentials
+
+        path = f"/{BUCKET}{self.path}" if self.headers["Host"].startswith(f"{BUCKET}.") else self.path
+        kept = {name: value for name, value in self.headers.items() if name.lower().startswith(("if-", "x-amz-meta"))}
+        request = AWSRequest(self.command, self.server.target + path, kept, body)
+        S3SigV4Auth(Credentials(ACCESS_KEY, SECRET_KEY), "s3", "us-east-1").add_auth(request)
+        with closing(http.client.HTTPConnection(self.server.target.removeprefix("http://"))) as connection:
+            connection.request(self.command, path, body, dict(request.headers))
+            response = connection.getresponse()
+            return response.status, response.getheaders(), response.read()

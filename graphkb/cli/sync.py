@@ -9,8 +9,11 @@ from graphkb import config
 from graphkb.cli import questions, render
 from graphkb.cli.settings import Settings, with_settings
 from graphkb.errors import InvalidArgument
+from graphkb.operations import finishing
 from graphkb.operations.results import counted
 from graphkb.operations.sync import conflicts, connect, status, transfer
+from graphkb.operations.sync.run import Direction
+from graphkb.operations.workspace import Workspace
 from graphkb.store import preferences
 
 _OUTCOMES = {
@@ -28,6 +31,14 @@ def _is_dry(given: bool) -> bool:
     return given or bool(parent and parent.params.get("dry_run"))
 
 
+def _transfer(settings: Settings, direction: Direction, dry_run: bool) -> None:
+    def work(workspace: Workspace) -> transfer.Synced:
+        done = transfer.sync(workspace, direction, dry_run=dry_run)
+        return finishing.with_vectors(workspace, done) if done.pulled.count and not dry_run else done
+
+    settings.run(work)
+
+
 @click.group(invoke_without_command=True, short_help="Exchange changes with your other machines through S3.")
 @_dry_run
 @with_settings
@@ -35,7 +46,7 @@ def sync(settings: Settings, dry_run: bool) -> None:
     """Exchange changes with your other machines through an S3 bucket. Without a command, it goes both ways."""
     command = click.get_current_context().invoked_subcommand
     if not command:
-        settings.run(lambda workspace: transfer.sync(workspace, dry_run=dry_run))
+        _transfer(settings, "both", dry_run)
     elif dry_run and command in ("setup", "conflicts"):
         raise InvalidArgument(f"sync {command} has no dry run. Leave out --dry-run.")
 
@@ -45,7 +56,7 @@ def sync(settings: Settings, dry_run: bool) -> None:
 @with_settings
 def push(settings: Settings, dry_run: bool) -> None:
     """Send this store's changes. It refuses if another machine has changed the same things."""
-    settings.run(lambda workspace: transfer.sync(workspace, "push", dry_run=_is_dry(dry_run)))
+    _transfer(settings, "push", _is_dry(dry_run))
 
 
 @sync.command()
@@ -53,7 +64,7 @@ def push(settings: Settings, dry_run: bool) -> None:
 @with_settings
 def pull(settings: Settings, dry_run: bool) -> None:
     """Take in the other machines' changes, and send nothing."""
-    settings.run(lambda workspace: transfer.sync(workspace, "pull", dry_run=_is_dry(dry_run)))
+    _transfer(settings, "pull", _is_dry(dry_run))
 
 
 @sync.command("status")

@@ -15,6 +15,7 @@ from graphkb.operations.workspace import Workspace
 from graphkb.store import preferences, replacing
 from graphkb.store.cache import Cache
 from graphkb.store.store import JOURNAL_FILE
+from graphkb.store.sync import restored
 
 _SETTINGS = preferences.FILE_NAME
 
@@ -42,9 +43,12 @@ def backup(workspace: Workspace, file: str | os.PathLike[str], *, force: bool = 
         with replacing.scratch_folder(store.cache) as folder:
             store.journal.copy_to(copy := folder / JOURNAL_FILE)
             changes = replacing.verify(copy)
-            settings = {_SETTINGS: store.path / _SETTINGS} if (store.path / _SETTINGS).is_file() else {}
+            members = {JOURNAL_FILE: copy}
+            if (store.path / _SETTINGS).is_file():
+                members[_SETTINGS] = shutil.copyfile(store.path / _SETTINGS, folder / _SETTINGS)
+                restored.turn_off(folder)  # a backup can also be unzipped into a store
             target.parent.mkdir(parents=True, exist_ok=True)
-            backup_file.write(target, {JOURNAL_FILE: copy} | settings)
+            backup_file.write(target, members)
         return BackedUp(path=str(target), changes=changes, bytes=target.stat().st_size)
 
 
@@ -53,13 +57,14 @@ def restore(store: str | os.PathLike[str] | None, file: str | os.PathLike[str], 
     folder, source, url = config.store_path(store), config.user_path(file), config.journal_url()
     with _files("Restoring"):
         backup_file.check(source)
-        with replacing.replacement(folder, force=force) as new:
+        with replacing.replacement(folder, force=force, is_restore=True) as new:
             if not backup_file.extract(source, JOURNAL_FILE, new.file):
                 raise InvalidArgument(f"{source} holds no journal that this graphkb knows. Upgrade graphkb.")
             has_settings = backup_file.extract(source, _SETTINGS, settings := new.file.with_name(_SETTINGS))
+            restored.turn_off(settings.parent)
             journal = new.into_team(url) if url else new.into_store()
             note = _restore_settings(new, settings, folder / _SETTINGS, force) if has_settings else ""
-            note = f"{note} {_about_keys(folder)}".strip()
+            note = f"{note} {_about_sync(folder)}".strip()
             return Installed(journal=journal, changes=new.changes, kept=str(new.kept or ""), note=note)
 
 
@@ -100,14 +105,10 @@ def _restore_settings(new: replacing.Replacement, settings: Path, target: Path, 
     return ""
 
 
-def _about_keys(store: Path) -> str:
+def _about_sync(store: Path) -> str:
     with suppress(InvalidArgument):  # the journal is restored all the same, and the next call reports the settings
-        chosen = preferences.read(store)
-        if chosen.sync_enabled and not (chosen.sync_access_key and chosen.sync_secret_key):
-            return (
-                "Sync is on, and a backup holds no keys. Unless AWS's own settings give them, run graphkb sync setup "
-                "on this store to enter them. To keep it as restored, run: graphkb config sync_enabled false"
-            )
+        if preferences.read(store).sync_bucket:
+            return f"Sync is off, so that the store stays as it was restored. {restored.ADVICE}"
     return ""
 
 

@@ -9,11 +9,14 @@ from pathlib import Path
 
 from graphkb.errors import InvalidArgument, StorageError
 from graphkb.formats import whole_file
+from graphkb.model import bookkeeping
 from graphkb.store import journal
 from graphkb.store.cache import Cache, Scratch
 from graphkb.store.folder_lock import FolderLock
 from graphkb.store.journal import Journal
 from graphkb.store.store import JOURNAL_FILE, make_folder
+from graphkb.store.sync import restored
+from graphkb.store.sync.cursor import Cursor
 
 PATIENCE_SECONDS = 3.0  # a snapshot's builder may outlive the command that began it
 
@@ -21,11 +24,11 @@ PATIENCE_SECONDS = 3.0  # a snapshot's builder may outlive the command that bega
 class Replacement:
     """The new journal is written at `file`, and then put in place."""
 
-    def __init__(self, store: Path, scratch: Path, force: bool) -> None:
+    def __init__(self, store: Path, scratch: Path, force: bool, is_restore: bool) -> None:
         self.file = scratch / JOURNAL_FILE
         self.changes = 0
         self.kept: Path | None = None  # a folder that can itself be used as a store
-        self._store, self._force = store, force
+        self._store, self._force, self._is_restore = store, force, is_restore
 
     def into_store(self) -> str:
         """Returns where the journal now is."""
@@ -38,6 +41,8 @@ class Replacement:
             raise self._in_use() from None
         with closing(lock):
             self._require(is_vacant := journal.is_vacant(target), str(target))  # there may have been a write meanwhile
+            if self._is_restore:
+                restored.turn_off(self._store)
             ready = Path(shutil.move(self.file, self._store / "incoming.sqlite"))  # the cache may be on another disk
             try:
                 whole_file.sync(ready)
@@ -58,12 +63,19 @@ class Replacement:
             shared.create()
             with shared.writing() as writer:
                 self._require(not writer.head.position, f"The journal at {shared.name}")
+                has_synced = (cursor := Cursor.of(source)) != Cursor()
                 if writer.head.position:
                     shared.copy_to(self._aside() / JOURNAL_FILE, checked=False, meanwhile=writer.keep_alive)
                     whole_file.sync(self._aside())
+                    with closing(Journal(self._aside() / JOURNAL_FILE)) as old:
+                        has_synced |= bool(old.position_of(bookkeeping.SYNC_CURSOR))
                 writer.clear()
                 for record in source.records():
                     writer.add(record)
+                if self._is_restore:
+                    restored.turn_off(self._store)
+                    if has_synced:
+                        writer.add(restored.announcement(self._store, cursor, writer.head))
             return shared.name
 
     def keep(self, file: Path) -> None:
@@ -101,10 +113,11 @@ class Replacement:
 
 
 @contextmanager
-def replacement(store: Path, *, force: bool) -> Iterator[Replacement]:
+def replacement(store: Path, *, force: bool, is_restore: bool = False) -> Iterator[Replacement]:
+    """With `is_restore` the new journal is an earlier state, which must not sync until it is told to."""
     make_folder(store)
     with scratch_folder(Cache(store)) as folder:
-        yield Replacement(store, folder, force)
+        yield Replacement(store, folder, force, is_restore)
 
 
 @contextmanager
@@ -129,7 +142,6 @@ def copy_team(url: str, file: Path) -> None:
     with closing(SharedJournal(url)) as shared:
         if not shared.exists():
             raise InvalidArgument(f"There is no journal at {shared.name}. Check GRAPHKB_JOURNAL.")
-        shared.head()  # which refuses a newer format
         shared.copy_to(file)
 
 

@@ -16,8 +16,9 @@ from graphkb.operations.workspace import Workspace
 from graphkb.store import preferences
 from graphkb.store.preferences import Preferences
 from graphkb.store.replacing import scratch_folder
-from graphkb.store.sync import log
+from graphkb.store.sync import log, restored
 from graphkb.store.sync.bucket import Bucket, Refused
+from graphkb.store.sync.cursor import Cursor
 
 _LAST_OLD_PROTOCOL = 2
 
@@ -47,13 +48,14 @@ def setup(workspace: Workspace, settings: Mapping[str, Any]) -> Connected:
         raise
     if is_new:
         log.begin(bucket)
+    restored.acknowledge(store, Cursor.of(workspace.store.journal, workspace.store.catch_up().position))
     preferences.write(store, {**settings, "sync_enabled": True})
     return Connected(address=bucket.address, is_new=is_new)
 
 
 def configure(workspace: Workspace, settings: Mapping[str, Any], *, dry_run: bool = False) -> Preferences:
     """Saves settings untested. Returns all of them, as they then are."""
-    if workspace.allowed_paths is not None:  # whoever sets the bucket gets every owner's rows
+    if workspace.reach and workspace.reach.is_confined:  # whoever sets the bucket gets every owner's rows
         raise InvalidArgument("A restricted or remote client may not change where the store syncs. Use graphkb config.")
     return (preferences.read if dry_run else preferences.write)(workspace.store.path, settings)
 
@@ -84,7 +86,7 @@ def upgrade(workspace: Workspace, prefix: str | None = None, *, dry_run: bool = 
         (storage := folder / topic_files.STORAGE).mkdir()
         for name, data in files.items():
             (storage / name).write_bytes(data)
-        result.imported = import_topics(replace(workspace.as_(with_global=False), allowed_paths=None), storage)
+        result.imported = import_topics(replace(workspace.as_(with_global=False), reach=None), storage)
     setup(workspace, settings)
     transfer.sync(workspace)
     return result

@@ -8,14 +8,17 @@ from dataclasses import replace
 from typing import Literal
 
 from graphkb.errors import Error, InvalidArgument
+from graphkb.formats import segment as segment_format
 from graphkb.formats.segment import Segment, Sent
+from graphkb.model.rows import Link, Node
 from graphkb.operations.results import listing
 from graphkb.operations.sync import purges, reconcile
 from graphkb.operations.sync.conflicts import Conflict
 from graphkb.operations.sync.tally import Tally
 from graphkb.operations.workspace import Workspace
+from graphkb.rules import redaction
 from graphkb.store.journal import Mark
-from graphkb.store.sync import log
+from graphkb.store.sync import log, restored
 from graphkb.store.sync.arrival import arriving
 from graphkb.store.sync.bucket import Bucket
 from graphkb.store.sync.cursor import Cursor
@@ -23,6 +26,7 @@ from graphkb.store.sync.cursor import Cursor
 Direction = Literal["both", "push", "pull"]
 
 BATCH_ROWS = 2_000  # small segments share a transaction; a large one is never split
+_ROW_CHARACTERS = 4_000  # a longer text counts as several rows
 _ATTEMPTS = 12
 
 
@@ -38,6 +42,7 @@ class Run:
     def __init__(self, workspace: Workspace, bucket: Bucket) -> None:
         self.pushed, self.pulled = Tally(workspace), Tally(workspace)
         self.conflicts: list[Conflict] = []
+        self.has_purged = False  # whether it sent a purge
         self._workspace, self._bucket = workspace, bucket
         self._store, self._journal = workspace.store, workspace.store.journal
         self._stored = self._cursor = Cursor()  # as the journal has it, and as it holds for this log
@@ -71,9 +76,10 @@ class Run:
         """In another log, or one that was set back, nothing counts as sent. Returns the journal's head."""
         head = self._journal.head().position
         self._stored = cursor = Cursor.of(self._journal, head)
+        restored.require_told(self._store.path, cursor)
         log_id = log.identify(self._bucket) or ""
         is_known = cursor.log == log_id and log.holds(self._bucket, cursor.number, cursor.segment)
-        self._cursor = cursor if is_known else Cursor(log_id, 0, log_id)
+        self._cursor = replace(cursor, restore="") if is_known else Cursor(log_id, 0, log_id)
         return head
 
     def _unseen(self) -> Iterator[Segment]:
@@ -103,7 +109,7 @@ class Run:
                 self._take(batch)
                 batch, size = [], 0
             batch.append(segment)
-            size += sum(len(sent.rows) for sent in segment.commits)
+            size += sum(_weight(row) for sent in segment.commits for row in sent.rows)
         if batch:
             self._take(batch)
 
@@ -134,11 +140,15 @@ class Run:
             return
         if commits := cursor.outgoing(self._journal, head):
             purges.clear_log(self._workspace, self._bucket, cursor.number, commits)
-            segment = Segment(cursor.number + 1, secrets.token_hex(16), cursor.segment, commits)
-            if not log.append(self._bucket, segment):
-                raise _Overtaken
-            self.pushed.add(commits)
-            cursor = replace(cursor, number=segment.number, segment=segment.id)
+            self.has_purged |= any(redaction.is_notice(row) for sent in commits for row in sent.rows)
+            if len(pieces := segment_format.cut(commits)) > 1:
+                pieces = segment_format.cut(cursor.without_overtaken(self._journal, commits))
+            for piece in pieces:  # if the push ends early, the next pull knows these for its own
+                segment = Segment(cursor.number + 1, secrets.token_hex(16), cursor.segment, piece)
+                if not log.append(self._bucket, segment):
+                    raise _Overtaken
+                self.pushed.add(piece)
+                cursor = replace(cursor, number=segment.number, segment=segment.id)
         with arriving(self._store) as arrival:
             self._require_unmoved()
             arrival.finish(cursor.sent(head))
@@ -146,3 +156,7 @@ class Run:
     def _require_unmoved(self) -> None:
         if Cursor.of(self._journal) != self._stored:
             raise _Overtaken
+
+
+def _weight(row: Node | Link) -> int:
+    return 1 + len(row.text) // _ROW_CHARACTERS if isinstance(row, Node) else 1

@@ -1,5 +1,6 @@
 """One sync of a store with its bucket, and the note of how it went."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -18,7 +19,7 @@ from graphkb.store.sync import log, standing
 from graphkb.store.sync.bucket import CHECK_SECONDS, Bucket, SyncError
 from graphkb.store.sync.standing import Standing
 
-WAIT_SECONDS = 30
+WAIT_SECONDS = 25
 
 
 class Blocked(SyncError):
@@ -35,15 +36,22 @@ class Synced(Result):
     dry_run: bool = False
 
 
-def sync(workspace: Workspace, direction: Direction = "both", *, dry_run: bool = False) -> Synced:
-    """A push goes on top of the log, so it takes in what is new there. It refuses if that would call for a merge."""
+def sync(
+    workspace: Workspace, direction: Direction = "both", *, dry_run: bool = False, erasing: bool = False
+) -> Synced:
+    """A push goes on top of the log, so it takes in what is new there. It refuses if that would call for a merge.
+
+    Sending a purge also deletes the old versions that the bucket keeps. So does `erasing`, whoever sent the purge.
+    """
     if direction not in ("both", "push", "pull"):
         raise InvalidArgument(f"direction cannot be {quote(direction)}. Give both, push or pull.")
     store, chosen = workspace.store, enabled(workspace)
     try:
-        with _alone(workspace):
-            run = Run(workspace, Bucket(chosen))
+        with _alone(workspace, bucket := Bucket(chosen)):
+            run = Run(workspace, bucket)
             run.look(direction) if dry_run else run.exchange(direction)
+            if erasing or run.has_purged:  # last, so that a bucket which refuses this holds up no change
+                bucket.delete_old_versions(log.SEGMENTS)
     except SyncError as error:
         outcome = {} if dry_run else _outcome("error", str(error))
         found = standing.note(store.cache, chosen, error, **outcome)
@@ -81,13 +89,18 @@ def _outcome(status: str, error: str = "") -> dict[str, str]:
 
 
 @contextmanager
-def _alone(workspace: Workspace) -> Iterator[None]:
+def _alone(workspace: Workspace, bucket: Bucket) -> Iterator[None]:
     """This only saves doing the work twice. The cursor is what keeps two transfers from harming each other."""
     lock = workspace.store.cache.lock("transfer")
     try:
-        lock.acquire(timeout=WAIT_SECONDS)
+        lock.acquire(blocking=False)
     except Timeout:
-        raise Busy("Another process is still syncing this store. Try again when it has finished.") from None
+        deadline = time.monotonic() + WAIT_SECONDS
+        log.identify(bucket)  # if the other transfer hangs on the service, this one does not wait for both
+        try:
+            lock.acquire(timeout=max(deadline - time.monotonic(), 0))
+        except Timeout:
+            raise Busy("Another process is still syncing this store. Try again when it has finished.") from None
     try:
         yield
     finally:

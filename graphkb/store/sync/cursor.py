@@ -3,7 +3,7 @@
 Nothing here names a machine, so a copy of a store is simply another store that has come equally far.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
 from typing import Self
 
@@ -20,6 +20,7 @@ class Cursor:
     segment: str = ""  # that one's id
     # Each run of unsent changes, as the positions before and at its end. The last run is still open.
     unsent: tuple[tuple[int, int], ...] = ((0, END),)
+    restore: str = ""  # names a restore of a team's journal, until the journal is next synced
 
     @classmethod
     def of(cls, journal: Journal, until: int = END) -> Self:
@@ -52,17 +53,38 @@ class Cursor:
 
     def shared(self, journal: Journal, row_id: str) -> Node | Link | None:
         """The row as the log has it."""
-        position = journal.position_of(row_id)
-        while self.is_unsent(position):
-            position = journal.position_of(row_id, position - 1)
-        return journal.latest(row_id, position)
+        return journal.latest(row_id, self._shared_position(journal, row_id))
+
+    def without_overtaken(self, journal: Journal, commits: Iterable[Sent]) -> list[Sent]:
+        """Leaves out the versions that were made before the log's own arrived.
+
+        Their merge follows them. If a push ended between the two, they would undo another machine's change.
+        """
+        if self._is_on_top:
+            return list(commits)
+        trimmed = (
+            sent._replace(rows=[row for row in sent.rows if self._shared_position(journal, row.id) < sent.origin[0]])
+            for sent in commits
+        )
+        return [sent for sent in trimmed if sent.rows]
 
     def outgoing(self, journal: Journal, head: int) -> list[Sent]:
         """Without the rows in which the log's state has since prevailed."""
         pending = list(self.pending(journal, head))
-        if len(self.unsent) == 1 and self.unsent[0][1] == END:
+        if self._is_on_top:
             return pending
         named = {row.id for sent in pending for row in sent.rows}
         own = {row_id for row_id in named if self.is_unsent(journal.position_of(row_id, head))}
         trimmed = (sent._replace(rows=[row for row in sent.rows if row.id in own]) for sent in pending)
         return [sent for sent in trimmed if sent.rows]
+
+    @property
+    def _is_on_top(self) -> bool:
+        """Whether nothing has arrived since the first unsent change."""
+        return len(self.unsent) == 1 and self.unsent[0][1] == END
+
+    def _shared_position(self, journal: Journal, row_id: str) -> int:
+        position = journal.position_of(row_id)
+        while self.is_unsent(position):
+            position = journal.position_of(row_id, position - 1)
+        return position

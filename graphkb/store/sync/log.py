@@ -11,6 +11,7 @@ from typing import Any
 
 from graphkb.formats import segment as segments
 from graphkb.formats.segment import Segment
+from graphkb.model import rows
 from graphkb.store.sync.bucket import BadLog, Bucket, Object, Refused, SyncError
 
 PROTOCOL = 3  # 1 and 2 are HyperKB's, which keep other things in other places
@@ -103,7 +104,7 @@ def after(bucket: Bucket, number: int, segment_id: str) -> Iterator[Segment]:
 
 def append(bucket: Bucket, segment: Segment) -> bool:
     """False if that number is taken."""
-    return bucket.put(_name(segment.number), segments.write(segment), label=segment.id)
+    return bucket.put(_name(segment.number), _packed(segment), label=segment.id)
 
 
 def rewrite(bucket: Bucket, number: int, change: Callable[[Segment], Segment]) -> None:
@@ -111,9 +112,17 @@ def rewrite(bucket: Bucket, number: int, change: Callable[[Segment], Segment]) -
     for _ in range(5):
         stored, segment = _fetch(bucket, number)
         changed = change(segment)
-        if changed == segment or bucket.put(_name(number), segments.write(changed), label=segment.id, over=stored):
+        if changed == segment or bucket.put(_name(number), _packed(changed), label=segment.id, over=stored):
             return
     raise BadLog(f"{_name(number)} in {bucket.address} could not be replaced. Try again: graphkb sync")
+
+
+def _packed(segment: Segment) -> bytes:
+    try:
+        return segments.write(segment)
+    except segments.TooLarge as error:
+        largest = max((row for sent in segment.commits for row in sent.rows), key=lambda row: len(rows.encode(row)))
+        raise BadLog(f"{largest.id} cannot be sent, as {error}. Run: graphkb purge {largest.id}") from None
 
 
 def _fetch(bucket: Bucket, number: int) -> tuple[Object, Segment]:
@@ -122,7 +131,7 @@ def _fetch(bucket: Bucket, number: int) -> tuple[Object, Segment]:
         raise BadLog(f"{name} is missing from {bucket.address}. {_START_OVER}")
     try:
         return stored, segments.read(stored.data)
-    except segments.Damaged as error:
+    except (segments.Damaged, segments.TooLarge) as error:
         raise BadLog(f"{name} in {bucket.address} was not taken in, as {error}. {_START_OVER}") from None
     except segments.Unreadable as error:
         raise BadLog(
