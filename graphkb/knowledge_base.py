@@ -162,9 +162,11 @@ class KnowledgeBase(Explorer):
         result = sync(self._workspace, direction, dry_run=dry_run)
         return result if dry_run or direction == "push" else finishing.with_vectors(self._workspace, result)
 
-    def purge(self, ids: Sequence[str] = (), text: str | None = None, *, dry_run: bool = False) -> Purged:
-        """Erase these rows, or this text wherever it stands, from history and synced machines too. There is no undo."""
-        return purge(self._workspace, ids, text, dry_run=dry_run)
+    def purge(
+        self, ids: Sequence[str] = (), text: str | None = None, *, credentials: bool = False, dry_run: bool = False
+    ) -> Purged:
+        """Erase these rows, this text, or all stored `credentials`, from history and synced machines too. No undo."""
+        return purge(self._workspace, ids, text, credentials=credentials, dry_run=dry_run)
 
     def backup(self, file: str | os.PathLike[str], *, force: bool = False) -> BackedUp:
         """Write the whole store into one verified file, which `graphkb restore` reads. `force` replaces the file."""

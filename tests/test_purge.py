@@ -172,7 +172,8 @@ def test_the_bucket_is_purged_at_the_next_sync_after_an_outage(machine, prefix):
     laptop.kb.remember(f"The pin is {SECRET}")
     laptop.sync()
     preferences.write(laptop.path, {"sync_bucket": "absent"})
-    assert laptop.kb.purge(text=SECRET).bucket.startswith("not purged")
+    with pytest.raises(graphkb.StorageError, match=r"The bucket absent .* may still hold the text"):
+        laptop.kb.purge(text=SECRET)
     preferences.write(laptop.path, prefix.settings)
     laptop.sync()
     assert b"The pin is (purged)" in prefix.unpacked() and SECRET.encode() not in prefix.unpacked()
@@ -225,11 +226,11 @@ def test_the_command_needs_confirmation_and_a_sound_request(kb):
 @pytest.mark.parametrize("before", [0, (1 << 18) - 2])
 def test_a_notice_finds_the_text_without_holding_it(secret, before, kb):
     made = kb.remember("-" * before + secret.replace("\n", "\r\n") + " ends it", force=True).id
-    notice = redaction.Redaction(redaction.spellings(secret)).notice()
     journal = kb._workspace.store.journal
+    notice = redaction.Redaction.of([secret]).with_spots(journal.commits(1)).notice()
     row = redaction.Redaction.told_by([notice], journal.commits(1)).row(journal.latest(made))
     assert (row.text[before:], row.state) == ("(purged) ends it", "live")
-    assert secret not in notice.extra["purge"]["fingerprints"][0]
+    assert notice.extra["purge"]["fingerprints"] == notice.extra["purge"]["keyed"] == []
 
 
 def test_importing_a_purged_stores_export_purges_nothing(machine, tmp_path):

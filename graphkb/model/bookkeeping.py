@@ -12,10 +12,16 @@ HOME = Space(GLOBAL, DEFAULT_AGENT)
 SYNC_CURSOR = ids.derived("entity", HOME, "", "sync cursor")
 LAST_REWRITE = ids.derived("entity", HOME, "", "last rewrite")
 LOCAL = (SYNC_CURSOR, LAST_REWRITE)  # these describe one journal, and mean nothing in another
+NOTICE = "purge"  # the key in `extra` of a purge's notice
 
 
 def blank(record_id: str, extra: Mapping[str, Any], space: Space = HOME) -> Node:
     return Node(id=record_id, space=space, state="missing", extra=extra, created_at=0)
+
+
+def is_record(row: Row) -> bool:
+    """Tell what graphkb wrote for itself from what people wrote."""
+    return row.id in LOCAL or (row.is_placeholder and NOTICE in row.extra)
 
 
 def is_derived(row: Row) -> bool:

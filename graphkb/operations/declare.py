@@ -13,6 +13,7 @@ from typing import Any, ClassVar, Concatenate, Generic, Literal, ParamSpec, Type
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 from graphkb.errors import InvalidArgument, StorageError, quote
+from graphkb.operations import masking
 from graphkb.operations.arguments import Reference
 from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
@@ -103,8 +104,13 @@ class Operation(Declaration, Generic[P, R]):
         values = self.check(arguments)
         project = values.pop("project")
         function: Callable[..., R] = self.function
+
+        @masking.noted
+        def call(there: Workspace) -> R:
+            return function(there, **masking.arguments(there, values))
+
         try:
-            return function(workspace.in_project(project) if project else workspace, **values)
+            return call(workspace.in_project(project) if project else workspace)
         except OSError as error:
             raise StorageError(
                 f"{self.name} failed: {error}. Check free disk space and permissions, then retry."

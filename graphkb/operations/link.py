@@ -21,6 +21,7 @@ class Linked(Result):
     target: str
     type: str
     status: Literal["created", "exists", "removed"]
+    notes: list[str] = []
 
 
 @operation("changes")

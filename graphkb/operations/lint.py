@@ -3,8 +3,10 @@
 from collections.abc import Sized
 
 from graphkb.model import ids, times
+from graphkb.operations import masking
 from graphkb.operations.arguments import Offset, Positive
-from graphkb.operations.checks import broken, files, lookalikes, unlinked
+from graphkb.operations.checks import broken, files, lookalikes, secrets, unlinked
+from graphkb.operations.checks.secrets import Secret
 from graphkb.operations.declare import operation
 from graphkb.operations.results import Item, Result, fitted
 from graphkb.operations.workspace import Workspace
@@ -12,7 +14,16 @@ from graphkb.rules import budget
 from graphkb.store.view import View, in_stored_order
 
 STALE_DAYS = 90
-KINDS = ("orphans", "broken_links", "stale_sources", "changed_files", "unlinked_mentions", "duplicates", "conflicts")
+KINDS = (
+    "orphans",
+    "broken_links",
+    "stale_sources",
+    "changed_files",
+    "unlinked_mentions",
+    "duplicates",
+    "conflicts",
+    "secrets",
+)
 
 _SMALLEST_FINDING_BYTES = 80
 _CONNECT = "Link it to what it concerns, or forget it."
@@ -30,10 +41,12 @@ class Findings(Result):
     unlinked_mentions: list[unlinked.UnlinkedMention]
     duplicates: list[lookalikes.Duplicates]
     conflicts: list[lookalikes.Conflict]
+    secrets: list[Secret]
     totals: dict[str, int]
     fixed: dict[str, int] = {}
     next_offset: int | None = None
     note: str = ""
+    notes: list[str] = []
 
 
 @operation("changes")
@@ -46,7 +59,8 @@ def lint(
     max_tokens: Positive = budget.DEFAULT_TOKENS,
 ) -> Findings:
     """Check the graph's health. Lists unconnected nodes, broken links, stale sources, changed files, unlinked mentions,
-    and memories that repeat or contradict each other, each with its remedy. Changes nothing unless asked.
+    stored secrets, and memories that repeat or contradict each other, each with its remedy. Changes nothing unless
+    asked.
 
     Arguments:
         fix: Merge sure repeats, reread changed files, and move or drop broken hand-made links; can be undone
@@ -65,7 +79,8 @@ def lint(
     stale = [each for each in unconnected if ids.kind_of(each["id"]) == "source" and each["updated_at"] < cutoff]
     changed, mentions = files.find(workspace, view), unlinked.find(view)
     duplicates, conflicts = lookalikes.find(view)
-    found: tuple[Sized, ...] = (orphans, dead_ends, stale, changed, mentions.found, duplicates, conflicts)
+    held = secrets.find(workspace, view)
+    found: tuple[Sized, ...] = (orphans, dead_ends, stale, changed, mentions.found, duplicates, conflicts, held)
     totals = {name: len(each) for name, each in zip(KINDS, found, strict=True)}
     most = min(max(totals.values()) - offset, max_tokens * budget.BYTES_PER_TOKEN // _SMALLEST_FINDING_BYTES + 1)
     shown = slice(offset, offset + most)
@@ -83,13 +98,14 @@ def lint(
             unlinked_mentions=mentions.found[page],
             duplicates=duplicates[page],
             conflicts=conflicts[page],
+            secrets=held[page],
             totals=totals,
             fixed=fixed,
             next_offset=offset + count if offset + count < max(totals.values()) else None,
             note=mentions.note,
         )
 
-    return fitted(reply, most, max_tokens, least=1)
+    return masking.concealed(view, fitted(reply, most, max_tokens, least=1))
 
 
 def _unconnected(view: View, node_id: str, time: str = "") -> Unconnected:

@@ -6,7 +6,7 @@ from graphkb.model import ids, times
 from graphkb.model.access import GLOBAL
 from graphkb.model.limits import ITEMS
 from graphkb.model.rows import CLOSED_STATUSES
-from graphkb.operations import retrieval
+from graphkb.operations import masking, retrieval
 from graphkb.operations.arguments import Positive, QueryText
 from graphkb.operations.declare import operation
 from graphkb.operations.results import Item, Result, fitted, listing
@@ -79,7 +79,7 @@ def overview(
         shown = {name: some[:count] for name, some in items.items()}
         return Overview(project=view.caller.project, counts=totals, note=note, blocked=blocked[:count], **shown)
 
-    return fitted(reply, most, max_tokens)
+    return masking.concealed(view, fitted(reply, most, max_tokens))
 
 
 def counts(view: View) -> dict[str, int]:

@@ -1,15 +1,23 @@
-"""Describes a text so that whoever has it can find it, without giving it to anyone who has not."""
+"""Describes a text so that it can be found again.
+
+A fingerprint confirms a right guess to whoever can use it. So that of a text which could be guessed has a key.
+"""
 
 import hashlib
+import re
 import secrets
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
+from graphkb.rules import credentials
+
+_LONG_WORD = re.compile(r"[A-Za-z0-9+/_-]{24,}")
 _BLOCK = 1 << 18
 _FACTOR = 0x9E3779B97F4A7C15
 
 
 class Fingerprint(NamedTuple):
-    """Lets a machine that has the text find it. The sieve picks a few places, and the slow digest decides."""
+    """The sieve picks a few places, and the slow digest decides."""
 
     size: int
     sieve: int
@@ -17,24 +25,49 @@ class Fingerprint(NamedTuple):
     digest: str
 
     @classmethod
-    def of(cls, folded: str) -> Self:
+    def of(cls, folded: str, key: bytes = b"") -> Self:
         data, salt = folded.encode(), secrets.token_hex(16)
-        return cls(len(data), int(_sieves(data, len(data))[0]), salt, _digest(data, salt))
+        return cls(len(data), int(_sieves(data, len(data))[0]) ^ _pad(salt, key), salt, _digest(data, salt, key))
 
-    def find(self, data: bytes) -> str | None:
-        tried = set()
+    def find(self, data: bytes, key: bytes = b"") -> str | None:
+        tried, sieve = set(), self.sieve ^ _pad(self.salt, key)
         for start in range(0, len(data) - self.size + 1, _BLOCK):
             block = data[start : start + _BLOCK + self.size - 1]
-            for at in (_sieves(block, self.size) == self.sieve).nonzero()[0].tolist():
+            for at in (_sieves(block, self.size) == sieve).nonzero()[0].tolist():
                 if (candidate := block[at : at + self.size]) not in tried:
-                    if _digest(candidate, self.salt) == self.digest:
+                    if _digest(candidate, self.salt, key) == self.digest:
                         return candidate.decode()
                     tried.add(candidate)
         return None
 
 
-def _digest(data: bytes, salt: str) -> str:
-    return hashlib.scrypt(data, salt=salt.encode(), n=1 << 12, r=8, p=1, dklen=16).hex()
+def is_unguessable(text: str) -> bool:
+    """Tell whether the text has a long word that a machine drew."""
+    return any(credentials.looks_random(word) and len(set(word.lower())) >= 12 for word in _LONG_WORD.findall(text))
+
+
+def around_long_words(text: str, sought: Sequence[Fingerprint]) -> str:
+    """Return the parts of a text where these unguessable ones could stand, which are mostly few."""
+    if not sought:
+        return ""
+    margin, parts, done = max(each.size for each in sought), [], 0
+    for word in _LONG_WORD.finditer(text):
+        parts.append(text[max(word.start() - margin, done) : word.end() + margin])
+        done = word.end() + margin
+    return "".join(parts)
+
+
+def key_id(key: bytes) -> str:
+    return hashlib.blake2b(key, digest_size=6).hexdigest()
+
+
+def _pad(salt: str, key: bytes) -> int:
+    """Hide the sieve, which alone would rule out most wrong guesses."""
+    return int.from_bytes(hashlib.blake2b(salt.encode(), key=key, digest_size=2).digest()) if key else 0
+
+
+def _digest(data: bytes, salt: str, key: bytes) -> str:
+    return hashlib.scrypt(data, salt=salt.encode() + key, n=1 << 12, r=8, p=1, dklen=16).hex()
 
 
 def _sieves(data: bytes, size: int) -> Any:

@@ -2,41 +2,58 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from graphkb.model import bookkeeping, ids, keys
 from graphkb.model.rows import Commit, Link, Node, Retirement, Row
+from graphkb.rules import fingerprints, wording
 from graphkb.rules.fingerprints import Fingerprint
-from graphkb.rules.merging import COPY_OF, with_strings
+from graphkb.rules.merging import COPY_OF
+from graphkb.rules.spots import MARK as MARK
+from graphkb.rules.spots import Spot
+from graphkb.rules.wording import fold
 
-MARK = "(purged)"
-SHORTEST = 4
+KEEPS_OUT = "purge:keeps out"  # the alias by which ingest finds the notices
 
 Entry = tuple[Commit, Sequence[Node | Link]]
 
-_NOTICE = "purge"
-_WORDED = {
-    Node: (
-        *("title", "text", "front_matter", "type", "status", "tags", "session", "filed", "fields", "path", "names"),
-        *("origin", "author", "extra"),
-    ),
-    Link: ("type", "wanted", "author", "extra"),
-}
 _SEARCHED_BYTES = 4 << 20  # at a time
-_TELLING = 12  # so many of a secret's first letters, in a slug or a clipped title, are taken to have come from it
-
-
-def fold(text: str) -> str:
-    """In lower case, with every character in its place."""
-    return text.replace("İ", "i").lower().replace("ς", "σ")
 
 
 def spellings(secret: str) -> list[str]:
     plain = secret.replace("\r\n", "\n")
     forms = (secret, *(unicodedata.normalize(form, plain) for form in ("NFC", "NFD")))
     return list(dict.fromkeys(fold(each) for form in forms for each in (form, re.sub(r"\r?\n", "\r\n", form))))
+
+
+class Notice(NamedTuple):
+    """What a purge leaves in the journal and sends to other machines. Without the key, it confirms no guess."""
+
+    rows: Sequence[str]
+    placeholders: Sequence[str]
+    made: Mapping[str, Sequence[int]]
+    fingerprints: Sequence[Fingerprint]  # of texts that cannot be guessed
+    keyed: Sequence[Fingerprint]  # of the others, for the account that purged them
+    key_id: str
+    spots: Sequence[Spot]  # of the others, for everyone else
+
+    @classmethod
+    def of(cls, row: Row) -> Self:
+        told = row.extra[bookkeeping.NOTICE]
+        return cls(
+            rows=told["rows"],
+            placeholders=told["placeholders"],
+            made=told.get("made", {}),
+            fingerprints=[Fingerprint(*each) for each in told["fingerprints"]],
+            keyed=[Fingerprint(*each) for each in told.get("keyed", ())],
+            key_id=told.get("key_id", ""),
+            spots=[Spot(*each) for each in told.get("spots", ())],
+        )
+
+    def keyed_by(self, key: bytes) -> Sequence[Fingerprint]:
+        return self.keyed if self.key_id == fingerprints.key_id(key) else ()
 
 
 @dataclass(frozen=True)
@@ -46,36 +63,89 @@ class Redaction:
     placeholders: frozenset[str] = frozenset()  # whose names came from those
     # When those rows were made. An id that follows from a name or a number may be another row's on another machine.
     made: Mapping[str, Sequence[int]] = field(default_factory=dict)
-
-    def notice(self) -> Node:
-        told = {"rows": sorted(self.rows), "placeholders": sorted(self.placeholders), "made": dict(self.made)}
-        fingerprints = [list(Fingerprint.of(each)) for each in self.texts]
-        return bookkeeping.blank(ids.fresh("entity"), {_NOTICE: told | {"fingerprints": fingerprints}})
+    digested: frozenset[str] = frozenset()  # a digest of these rows' words, or of their topic's file, must go too
+    unguessable: frozenset[str] = frozenset()  # among the texts
+    spots: Sequence[Spot] = ()  # where the other texts stood
 
     @classmethod
-    def told_by(cls, notices: Sequence[Row], entries: Iterable[Entry]) -> Self:
-        """What the notices ask for, as far as it is in these entries."""
-        told = [each.extra[_NOTICE] for each in notices]
-        sought = [Fingerprint(*each) for notice in told for each in notice["fingerprints"]]
-        made = {(at, time) for each in told for at, times in each.get("made", {}).items() for time in times}
+    def of(cls, secrets: Iterable[str], rows: Iterable[str] = ()) -> Self:
+        spelt = {each: spellings(each) for each in sorted(secrets, key=len, reverse=True)}
+        unguessable = frozenset(text for each in spelt if fingerprints.is_unguessable(each) for text in spelt[each])
+        return cls([text for each in spelt.values() for text in each], frozenset(rows), unguessable=unguessable)
+
+    @property
+    def guessable(self) -> list[str]:
+        return [each for each in self.texts if each not in self.unguessable]
+
+    def notice(self, key: bytes = b"", *, keeps_out: bool = True) -> Node:
+        """Return the notice as a row. Without a key, the texts that could be guessed are told by their spots alone."""
+        told = {
+            "rows": sorted(self.rows),
+            "placeholders": sorted(self.placeholders),
+            "made": dict(self.made),
+            "fingerprints": [list(Fingerprint.of(each)) for each in self.texts if each in self.unguessable],
+            "keyed": [list(Fingerprint.of(each, key)) for each in self.guessable if key],
+            "key_id": fingerprints.key_id(key),
+            "spots": [list(each) for each in self.spots],
+        }
+        row = bookkeeping.blank(ids.fresh("entity"), {bookkeeping.NOTICE: told})
+        return replace(row, aliases=(KEEPS_OUT,)) if keeps_out and (self.texts or self.spots) else row
+
+    @classmethod
+    def told_by(cls, notices: Sequence[Row], entries: Iterable[Entry], key: bytes = b"") -> Self:
+        """Return what the notices ask for, as far as it is in these entries."""
+        told = list(map(Notice.of, notices))
+        sought = {each: b"" for notice in told for each in notice.fingerprints}
+        sought |= {each: key for notice in told for each in notice.keyed_by(key)}
+        made = {(at, time) for each in told for at, times in each.made.items() for time in times}
         dated, seen = {at for at, _ in made}, set[tuple[str, int]]()
+        spotted, holding = {(spot.row, spot.time) for each in told for spot in each.spots}, list[Entry]()
 
         def noted() -> Iterator[Entry]:
-            for entry in entries:
-                seen.update((row.id, row.created_at or 0) for row in entry[1] if row.id in dated)
-                yield entry
+            for commit, rows in entries:
+                seen.update((row.id, row.created_at or 0) for row in rows if row.id in dated)
+                if wanted := [row for row in rows if (row.id, row.updated_at) in spotted]:
+                    holding.append((commit, wanted))
+                yield commit, rows
 
         found: dict[Fingerprint, str] = {}
         for data in _blocks(noted()):
-            found |= {each: text for each in sought if each not in found and (text := each.find(data))}
-        rows, placeholders = (frozenset(at for each in told for at in each[name]) for name in ("rows", "placeholders"))
+            found |= {each: text for each in sought if each not in found and (text := each.find(data, sought[each]))}
+        texts: list[str] = []
+        for notice in told:  # in turn, as each one's spots are in the texts as those before it left them
+            read = cls(texts)._read(notice.spots, holding)
+            read += [found[each] for each in (*notice.fingerprints, *notice.keyed) if each in found]
+            texts = list(dict.fromkeys([*texts, *sorted(read, key=len, reverse=True)]))
         namesakes = {at for at, _ in seen} - {at for at, _ in seen & made}
-        return cls([found[each] for each in sought if each in found], rows - namesakes, placeholders)
+        rows = frozenset(at for each in told for at in each.rows) - namesakes
+        unguessable = frozenset(text for each, text in found.items() if not sought[each])
+        return cls(texts, rows, frozenset(at for each in told for at in each.placeholders), unguessable=unguessable)
+
+    def _read(self, spots: Sequence[Spot], entries: Sequence[Entry]) -> list[str]:
+        """Return the texts that stand at the spots once this redaction is made."""
+        at_place: dict[tuple[str, int, str], list[Spot]] = {}
+        for spot in spots:
+            at_place.setdefault((spot.row, spot.time, spot.field), []).append(spot)
+        found = (
+            spot.read(written)
+            for entry in entries
+            for place, written in _places(self.entry(*entry))
+            for spot in at_place.get(place, ())
+        )
+        return [spelt for text in dict.fromkeys(filter(None, found)) for spelt in spellings(text)]
+
+    def with_spots(self, entries: Iterable[Entry]) -> Self:
+        """Note where each guessable text stands, once for each field of each version."""
+        texts = self.guessable
+        places = (each for entry in entries for each in _places(entry)) if texts else ()
+        spots = [Spot.of(*place, written, text) for place, written in places for text in texts if text in written]
+        return replace(self, spots=spots)
 
     def with_what_follows(self, entries: Iterable[Entry]) -> Self:
         """A row's conflicting copies, the links that the purged words spelt, and placeholders only those led to."""
         rows, cut, links, placeholders = set(self.rows), set[str](), dict[str, Link](), set[str]()
         made: dict[str, set[int]] = {}
+        topics: set[str] = set()
         for row in (row for _, changed in entries for row in changed):
             if row.extra.get(COPY_OF) in rows:
                 rows.add(row.id)
@@ -87,6 +157,8 @@ class Redaction:
                 placeholders.add(row.id)
             elif self.row(row) is not row:
                 cut.add(row.id)
+            if isinstance(row, Node) and row.filed and (row.id in cut or row.id in rows):
+                topics.update(row.about)
 
         def was_spelt(link: Link) -> bool:
             inside = (any(f"[[{fold(name)}" in text for text in self.texts) for name in link.wanted)
@@ -97,26 +169,37 @@ class Redaction:
         lone = {links[each].target for each in gone} & placeholders - needed
         rows |= gone
         times = {each: sorted(made[each]) for each in sorted(rows & made.keys())}
-        return replace(self, rows=frozenset(rows), placeholders=self.placeholders | lone, made=times)
+        digested = frozenset(cut | rows | topics)
+        return replace(self, rows=frozenset(rows), placeholders=self.placeholders | lone, made=times, digested=digested)
 
     def beyond(self, other: "Redaction") -> "Redaction | None":
-        """The rows and placeholders that the other leaves, if there are any."""
+        """Return the rows, placeholders and spots that the other leaves, if there are any."""
         rows, placeholders = self.rows - other.rows, self.placeholders - other.placeholders
         made = {at: times for at, times in self.made.items() if at in rows}
-        return Redaction((), rows, placeholders, made) if rows or placeholders else None
+        return Redaction((), rows, placeholders, made, spots=self.spots) if rows or placeholders or self.spots else None
 
     def entry(self, commit: Commit, rows: Sequence[Node | Link]) -> Entry:
         reason = MARK if commit.reason and any(row.id in self.rows for row in rows) else self._cut(commit.reason)
         return commit._replace(author=self._cut(commit.author), reason=reason), [self.row(row) for row in rows]
+
+    def entry_without_digests(self, commit: Commit, rows: Sequence[Node | Link]) -> Entry:
+        """Do as `entry`, and drop the digests that other rows have of the purged words, which would confirm a guess."""
+        commit, rows = self.entry(commit, rows)
+        return commit, [self._without_digests(row) if isinstance(row, Node) else row for row in rows]
 
     def row(self, row: Node | Link) -> Node | Link:
         if row.id in self.rows or (isinstance(row, Link) and row.wanted and row.source in self.rows):
             return _emptied(row)
         if row.id in self.placeholders and row.is_placeholder and isinstance(row, Node):
             return replace(row, title=MARK)
-        if not self.texts or not any(text in fold(each) for each in _strings(row) for text in self.texts):
+        written = fold("\0".join(wording.by_field(row).values())) if self.texts else ""
+        if not (held := [text for text in self.texts if text in written]):
             return row
-        return self._trimmed(_reworded(row, self._cut), row)
+        cut = wording.reworded(row, Redaction(held)._cut)
+        if isinstance(row, Node) and isinstance(cut, Node):
+            lost_lines = row.text.count("\n") - cut.text.count("\n") if row.places else 0  # places count on them
+            cut = replace(cut, text=cut.text.replace(MARK, MARK + "\n" * lost_lines, 1), vector=())
+        return wording.without_traces(cut, held, MARK)
 
     def _cut(self, text: str) -> str:
         for secret in self.texts:
@@ -128,76 +211,38 @@ class Redaction:
                 text = MARK.join(kept)
         return text
 
-    def _trimmed(self, row: Node | Link, before: Node | Link) -> Node | Link:
-        """Without what was made from the secret: slugs, ids, clipped titles and vectors."""
-        row = _reworded(row, self._cut_loosely, ("title", "extra") if isinstance(row, Node) else ("extra",))
-        if isinstance(row, Link) or isinstance(before, Link):
-            return row
-        title = _as_name(row.title) if row.is_topic else row.title
-        lost_lines = before.text.count("\n") - row.text.count("\n") if row.places else 0  # places count on them
-        text = row.text.replace(MARK, MARK + "\n" * lost_lines, 1)
-        return replace(row, title=title, text=text, filed=tuple(map(_as_name, row.filed)), vector=())
-
-    def _cut_loosely(self, text: str) -> str:
-        for secret in self.texts:
-            letters = [each for each in secret if each.isalnum()]
-            if len(letters) < SHORTEST:
-                continue
-            start = re.compile(r"[\W_]*".join(map(re.escape, letters[:_TELLING])))
-            for found in reversed(list(start.finditer(folded := fold(text)))):
-                end, rest = found.end(), iter(letters[_TELLING:])
-                for at in (at for at in range(end, len(folded)) if folded[at].isalnum()):
-                    if folded[at] != next(rest, None):
-                        break
-                    end = at + 1
-                text = text[: found.start()] + MARK + text[end:]
-        return text
+    def _without_digests(self, row: Node) -> Node:
+        if row.is_topic and row.id in self.digested:
+            return replace(row, digest="")
+        kept = tuple(each for each in row.lookalikes if each.partition(" ")[0] not in self.digested)
+        return row if kept == row.lookalikes else replace(row, lookalikes=kept)
 
 
 def is_notice(row: Row) -> bool:
-    return row.is_placeholder and _NOTICE in row.extra
+    return row.is_placeholder and bookkeeping.NOTICE in row.extra
 
 
-def _as_name(topic: str) -> str:
-    return topic.replace(MARK, MARK.strip("()"))
+def is_emptied(row: Row) -> bool:
+    """Tell whether a node was purged by its id."""
+    return isinstance(row, Node) and row.state == "forgotten" and row.text == MARK and row.title in ("", MARK)
 
 
-def _reworded(row: Node | Link, change: Callable[[str], str], names: Sequence[str] = ()) -> Node | Link:
-    """Only what people wrote is changed, never an id or a number that holds the graph together."""
-    if is_notice(row) or row.id in bookkeeping.LOCAL:
-        return row
-
-    def worded(text: str) -> str:
-        return text if ids.is_id(text) else change(text)
-
-    def alias(whole: str) -> str:
-        scheme, colon, rest = whole.partition(":")
-        return whole if keys.as_numbered(whole) else scheme + colon + change(rest)
-
-    values: dict[str, Any] = {
-        name: with_strings(getattr(row, name), worded, keys=name == "fields") for name in names or _WORDED[type(row)]
-    }
-    ending = row.retirement and row.retirement._replace(reason=change(row.retirement.reason))
-    return replace(row, **values, aliases=tuple(map(alias, row.aliases)), retirement=ending)
-
-
-def _strings(row: Node | Link) -> list[str]:
-    found: list[str] = []
-
-    def note(text: str) -> str:
-        found.append(text)
-        return text
-
-    _reworded(row, note)
-    return found
+def _places(entry: Entry) -> Iterator[tuple[tuple[str, int, str], str]]:
+    """Yield what each field of each row says, folded. The commit's own words count as a field of its first row."""
+    commit, rows = entry
+    for number, row in enumerate(rows):
+        fields = wording.by_field(row)
+        if not number:
+            fields["commit"] = f"{commit.author}\0{commit.reason}"
+        yield from (((row.id, row.updated_at, name), fold(written)) for name, written in fields.items())
 
 
 def _blocks(entries: Iterable[Entry]) -> Iterator[bytes]:
     texts, size = [], 0
-    for commit, rows in entries:
-        for text in filter(None, {commit.author, commit.reason, *(each for row in rows for each in _strings(row))}):
-            texts.append(fold(text).encode())
-            size += len(text)
+    for entry in entries:
+        for _, written in _places(entry):
+            texts.append(written.encode())
+            size += len(written)
         if size > _SEARCHED_BYTES:
             yield b"\xff".join(texts)
             texts, size = [], 0
@@ -213,7 +258,9 @@ def _emptied(row: Node | Link) -> Node | Link:
     if isinstance(row, Link):
         return replace(row, wanted=(MARK,)) if row.wanted else replace(row, type=MARK)
     blank = Node(id=row.id, space=row.space)
-    cleared = {name: getattr(blank, name) for name in (*_WORDED[Node], "places", "vector", "digest", "lookalikes")}
+    cleared = {
+        name: getattr(blank, name) for name in (*wording.FIELDS[Node], "places", "vector", "digest", "lookalikes")
+    }
     kept: dict[str, Any] = {
         "author": row.author,
         "filed": row.filed,

@@ -25,6 +25,7 @@ _SHORTEST_HINTED = 8
 class Preferences(Deferred):
     model_config = ConfigDict(allow_inf_nan=False, str_strip_whitespace=True)
 
+    mask_credentials: bool = Field(default=True, description="Whether keys and passwords are masked before storing")
     default_source: str = Field(
         default="", max_length=200, description="The author of entries when HKB_SOURCE is not set"
     )

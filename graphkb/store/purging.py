@@ -5,10 +5,10 @@ index, snapshot and replica finds that it follows another journal, and whichever
 the folder: also on a team's other machines, and after a crash halfway.
 """
 
+import json
 import os
-import shutil
-from collections.abc import Sequence
-from contextlib import closing, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from pathlib import Path
 
 from graphkb.errors import StorageError
@@ -18,29 +18,51 @@ from graphkb.store.journal import Journal
 from graphkb.store.sqlite import Database
 
 _DONE = "cleared"
+_BLOCK_BYTES = 4 << 20
+_END_BYTES = 32
 _WORDLESS = ("locks", "imported", "sync")  # folders that hold nothing from a row
 
 
 def clear_once(store: Path, cache: Cache, journal: Journal, index: Index, rewrite: str) -> None:
-    """Unless some process has done so for this rewrite."""
+    """Clear the folder, unless some process has done so for this rewrite. What cannot be removed is an error."""
     done = cache.folder("locks") / _DONE
     with cache.lock("purge"):
         if done.exists() and done.read_text() == rewrite:
             return
         index.catch_up()
-        in_use = [journal.path, index.path]
+        in_use, failures = [journal.path, index.path], list[OSError]()
         with cache.lock("snapshot"), cache.lock("search"):  # waits for a build that began before the rewrite
-            _remove(_derived(store, cache, in_use))
-        _prune_vectors(cache, index)
+            _remove(_derived(store, cache, in_use, failures), failures)
+        _prune_vectors(cache, index, failures)
         journal.compact()
+        if failures:
+            raise StorageError(
+                f"{failures[0].filename} may still hold the text, and cannot be removed ({failures[0].strerror}). "
+                f"Stop the store's servers, and mend the permissions or delete {Cache(store).root}."
+            ) from failures[0]
         done.write_text(rewrite)
 
 
-def _derived(store: Path, cache: Cache, in_use: Sequence[Path]) -> list[Path]:
-    """In every layout, and for any other journal that this folder has served."""
+def holds(path: Path, texts: Sequence[str]) -> bool:
+    """Tell whether a file that is not in use, or one in such a folder, spells a text as a journal would."""
+    spelt = (json.dumps(text, ensure_ascii=False)[1:-1].encode().lower() for text in texts)
+    # SQLite splits a row over its pages, which leaves one end of a text whole.
+    ends = {end for each in spelt for end in (each[:_END_BYTES], each[-_END_BYTES:])}
+    if path.is_dir():
+        return any(holds(each, texts) for each in path.iterdir())
+    with path.open("rb") as file:
+        data = b""
+        while block := file.read(_BLOCK_BYTES):
+            data = data[-_END_BYTES:] + block.lower()
+            if any(end in data for end in ends):
+                return True
+    return False
+
+
+def _derived(store: Path, cache: Cache, in_use: Sequence[Path], failures: list[OSError]) -> list[Path]:
+    """Return what is to go: in every layout, and for any other journal that this folder has served."""
     found = []
-    for folder, inner, names in os.walk(Cache(store).root):
-        here = Path(folder)
+    for here, inner, names in _walk(Cache(store).root, failures):
         inner[:] = [name for name in inner if name not in _WORDLESS and here / name != cache.root / "vectors"]
         if here.name == "scratch":
             found += [here / name for name in inner]
@@ -50,23 +72,35 @@ def _derived(store: Path, cache: Cache, in_use: Sequence[Path]) -> list[Path]:
     return found
 
 
-def _remove(paths: list[Path]) -> None:
+def _remove(paths: Iterable[Path], failures: list[OSError]) -> None:
+    """Remove files, and the files in folders. The folders stay, as their processes may be writing to them."""
     for path in paths:
-        with suppress(OSError):
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
-    if os.name == "nt" and (left := next(filter(os.path.exists, paths), None)):
-        raise StorageError(f"The purge cannot remove {left} while it is open. Stop the store's servers, then retry.")
+        files = [here / name for here, _, names in _walk(path, failures) for name in names] if path.is_dir() else [path]
+        for file in files:
+            try:
+                file.unlink(missing_ok=True)
+            except OSError as error:
+                failures.append(error)
 
 
-def _prune_vectors(cache: Cache, index: Index) -> None:
-    """Of every model. The other texts keep theirs, which take long to make."""
+def _walk(top: Path, failures: list[OSError]) -> Iterator[tuple[Path, list[str], list[str]]]:
+    def failed(error: OSError) -> None:
+        if not isinstance(error, FileNotFoundError):  # other processes come and go
+            failures.append(error)
+
+    return ((Path(folder), inner, names) for folder, inner, names in os.walk(top, onerror=failed))
+
+
+def _prune_vectors(cache: Cache, index: Index, failures: list[OSError]) -> None:
+    """Drop every model's vectors of texts that are gone. The other texts keep theirs, which take long to make."""
     from graphkb.store.embedding import vector_file
 
     wanted = index.read(vector_file.digests)
-    for path in (cache.root / "vectors").glob("*.sqlite"):
+    files = [here / name for here, _, names in _walk(cache.root / "vectors", failures) for name in names]
+    for path in (each for each in files if each.suffix == ".sqlite"):
         try:
             with closing(Database(path, durable=False, on_damage=StorageError)) as database:
                 vector_file.keep_only(database, wanted)
                 database.compact()
         except StorageError:
-            _remove(list(path.parent.glob(f"{path.name}*")))
+            _remove(path.parent.glob(f"{path.name}*"), failures)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Literal, TypeVar, cast
 
 from graphkb.errors import Forbidden
@@ -14,6 +15,7 @@ from graphkb.store.embedding.meaning import Meaning
 from graphkb.store.graph import Graph
 from graphkb.store.index import Index
 from graphkb.store.journal import Change, Journal
+from graphkb.store.screen import REREADING, Screen
 from graphkb.store.view import View
 
 R = TypeVar("R", bound=Node | Link)
@@ -28,10 +30,22 @@ def forbidden(row: Row) -> Forbidden:
 
 class Transaction(View):
     def __init__(
-        self, journal: Journal, index: Index, meaning: Meaning, graph: Graph, caller: Caller, position: int, reason: str
+        self,
+        journal: Journal,
+        index: Index,
+        meaning: Meaning,
+        graph: Graph,
+        caller: Caller,
+        position: int,
+        reason: str,
+        folder: Path | None = None,
+        action: str = "",
     ) -> None:
-        super().__init__(journal, index, meaning, graph, caller, position)
-        self.reason = reason
+        """Without the store's folder nothing is masked, as sync must merge the rows as they are."""
+        super().__init__(journal, index, meaning, graph, caller, position, folder)
+        self.screen = Screen(folder, self if action in REREADING else None)
+        self.reason = self.screen.text(reason)
+        self.screened: set[str] = set()  # the rows that were put with something taken out
         self.changes: dict[str, Change] = {}
         self._keyed: defaultdict[str, set[str]] = defaultdict(set)
         self._numbers: dict[str, int] = {}
@@ -52,12 +66,19 @@ class Transaction(View):
     def put(self, row: R, *, anew: bool = False, on_behalf: bool = False) -> R:
         """Stages a row's new state, and returns it as it will be stored. An unchanged row gets no new version.
 
-        Every write passes here, so this is where a caller is kept from changing what it may only read. `on_behalf`
-        is for the few changes that an owner's rows are open to. `anew` makes a dead row as if for the first time.
+        Every write passes here, so this is where credentials are masked, and where a caller is kept from changing what
+        it may only read. `on_behalf` is for the few changes that an owner's rows are open to. `anew` makes a dead row
+        as if for the first time.
         """
         staged = self.changes.get(row.id)
         before = staged.before if staged else self.journal.latest(row.id)
         current = staged.after if staged else before
+        if row != current:
+            if current and self.screen.bars(current):
+                return cast(R, current)
+            if (screened := self.screen.row(row)) is not row:
+                row = screened
+                self.screened.add(row.id)
         if current is None or current.is_placeholder or anew:
             allowed, stamps = self.caller.may_read(row.space), self._stamps_of_new(row, staged)
         else:

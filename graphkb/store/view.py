@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from operator import itemgetter
+from pathlib import Path
 from typing import Any
 
 from graphkb.model import keys, times
@@ -23,11 +24,19 @@ def in_stored_order(records: Iterable[Record]) -> list[Record]:
 
 class View:
     def __init__(
-        self, journal: Journal, index: Index, meaning: Meaning, graph: Graph, caller: Caller, position: int
+        self,
+        journal: Journal,
+        index: Index,
+        meaning: Meaning,
+        graph: Graph,
+        caller: Caller,
+        position: int,
+        folder: Path | None = None,
     ) -> None:
         self.journal, self.index, self.meaning, self._graph = journal, index, meaning, graph
         self.caller = caller
         self.position = position
+        self.folder = folder  # the store's, whose settings say what is masked
         self.now = times.now()
         self._known = {space.key: space for space in (caller.space, *index.read(lookups.spaces))}
         self.spaces = self.spaces_of(caller)

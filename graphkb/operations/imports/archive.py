@@ -8,6 +8,7 @@ from graphkb.errors import InvalidArgument
 from graphkb.formats import archive
 from graphkb.model import bookkeeping, keys
 from graphkb.model.rows import Link, Node, Row
+from graphkb.operations import masking
 from graphkb.operations.imports.report import BATCH, Imported
 from graphkb.operations.results import listing
 from graphkb.operations.workspace import Workspace
@@ -18,6 +19,7 @@ from graphkb.store.transaction import Transaction
 _PLURALS = {"m": "memories", "d": "documents", "s": "sources", "e": "entities", "l": "links"}
 
 
+@masking.noted
 def import_archive(workspace: Workspace, path: Path) -> Imported:
     """A row that the store has already is carried forward if the file continues its history, and else left alone."""
     total, highest = _check(path)
@@ -25,13 +27,25 @@ def import_archive(workspace: Workspace, path: Path) -> Imported:
     for batch in batching.by_size(archive.read(path), lambda entry: len(entry[1]), BATCH):
         done += sum(len(changed) for _, changed in batch)
         with verbatim.writing(store, is_last=done == total) as (append, position):
-            lookup = Transaction(store.journal, store.index, store.meaning, store.graph, workspace.caller, position, "")
+            lookup = Transaction(
+                store.journal,
+                store.index,
+                store.meaning,
+                store.graph,
+                workspace.caller,
+                position,
+                "",
+                store.path,
+                "import",
+            )
             for commit, changed in batch:
                 new: list[Node | Link] = []
                 for row in changed:
-                    if taken := run.take(lookup, row, position + len(new) + 1):
+                    if taken := run.take(lookup, lookup.screen.row(row), position + len(new) + 1):
                         new.append(taken)
-                position = append(commit, new).position if new else position
+                if new:
+                    author, reason = map(lookup.screen.text, (commit.author, commit.reason))
+                    position = append(commit._replace(author=author, reason=reason), new).position
         workspace.report("Importing", done, total)
     apart = sorted(row.id for row in run.passed_over.values() if _differs(workspace, row))
     problems = [f"{listing(apart, 20)} differ from the store's, which were kept as they are"] if apart else []
@@ -92,7 +106,7 @@ class _Restore:
             self.counts[_PLURALS[row.id[0]] if wanted else "known"] += 1
         if current and not wanted:
             self.passed_over[row.id] = row
-            if _same_version(current, row):
+            if not lookup.screen.bars(current) and _same_version(current, row):
                 self._following.add(row.id)
                 self._positions[row.id, row.position] = current.position
                 self._aliases |= dict(zip(row.aliases, current.aliases, strict=False))

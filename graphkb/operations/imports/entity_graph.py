@@ -9,15 +9,17 @@ from graphkb.model import ids, keys
 from graphkb.model.access import Space
 from graphkb.model.entity_graph import OldEntity, OldObservation, OldRelation, OldStore, Provenance
 from graphkb.model.rows import Node
-from graphkb.operations import entities, link
+from graphkb.operations import entities, link, masking
 from graphkb.operations.entity_graph import observations, write
 from graphkb.operations.imports.report import Imported, in_batches
 from graphkb.operations.workspace import Workspace
+from graphkb.store.screen import Screen
 from graphkb.store.transaction import Transaction
 
 
+@masking.noted
 def import_graph(workspace: Workspace, old: OldStore) -> Imported:
-    run = _Import(workspace.caller.space, old)
+    run = _Import(workspace.caller.space, old, Screen(workspace.store.path))
     in_batches(workspace, "Importing entities", list(old.entities.values()), run.entity)
     # Of a relation's lives, the one that still lasts comes first, and decides.
     relations = sorted(old.relations, key=lambda each: each.retirement is not None)
@@ -37,13 +39,17 @@ def _not_stored(
         return fresh
     # Some may have been written by hand, and perhaps deleted since.
     present = {each.text for each in observations.ever_of(transaction, entity)}
-    return {memory_id: each for memory_id, each in fresh.items() if each.number is not None or each.text not in present}
+    return {
+        memory_id: each
+        for memory_id, each in fresh.items()
+        if each.number is not None or present.isdisjoint([each.text, transaction.screen.text(each.text)])
+    }
 
 
 class _Import:
-    def __init__(self, home: Space, old: OldStore) -> None:
+    def __init__(self, home: Space, old: OldStore, screen: Screen) -> None:
         self.counts: Counter[str] = Counter()
-        self._home, self._old = home, old
+        self._home, self._old, self._screen = home, old, screen
         self._blank = cache(self._make_blank)
         observed = [each for entity in old.entities.values() for each in entity.observations]
         # A number that is taken gives way to one above all that are still to come.
@@ -92,12 +98,12 @@ class _Import:
 
     def relation(self, transaction: Transaction, old: OldRelation) -> None:
         source, target = self._blank(old.source), self._blank(old.target)
-        made = link.between_nodes(transaction, source, target.id, old.type)
+        made = link.between_nodes(transaction, source, target.id, self._screen.text(old.type))
         if transaction.stored(made.id):
             self.counts["known"] += 1
             return
-        for end in (source, target):
-            if end.title not in self._old.entities and not transaction.stored(end.id):
+        for name, end in ((old.source, source), (old.target, target)):
+            if name not in self._old.entities and not transaction.stored(end.id):
                 write.awaited(transaction, end)
         transaction.put(replace(made, **self._stamps(old)))
         self.counts["relations"] += 1
@@ -105,10 +111,10 @@ class _Import:
     def _make_blank(self, name: str) -> Node:
         old = self._old.entities.get(name)
         owned = self._home._replace(agent=old.agent or self._home.agent, user=old.user) if old else self._home
-        return entities.blank(owned, name)
+        return entities.blank(owned, self._screen.text(name))
 
     def _memory_id(self, entity: Node, old: OldObservation) -> str:
-        return ids.derived("memory", entity.space, entity.id, old.text, str(old.number or ""))
+        return ids.derived("memory", entity.space, entity.id, self._screen.text(old.text), str(old.number or ""))
 
     def _stamps(self, old: Provenance) -> dict[str, Any]:
         return _ending(old) | {

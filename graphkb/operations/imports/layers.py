@@ -8,13 +8,14 @@ from graphkb.formats.layer_folders import OldEdge, OldEntity, OldEntry, OldScope
 from graphkb.model import ids
 from graphkb.model.access import GLOBAL, Space
 from graphkb.model.rows import Link, Node
-from graphkb.operations import entities, projects
+from graphkb.operations import entities, masking, projects
 from graphkb.operations.imports.report import Imported, in_batches
 from graphkb.operations.layers import entries, folders, policy, relations
 from graphkb.operations.workspace import Workspace
 from graphkb.store.transaction import Transaction
 
 
+@masking.noted
 def import_layers(workspace: Workspace, scopes: Sequence[OldScope]) -> Imported:
     """A single project's folder goes into the caller's project, unless that is `global`."""
     counts: Counter[str] = Counter()
@@ -52,21 +53,23 @@ class _Import:
     def entry(self, transaction: Transaction, old: OldEntry) -> None:
         created = old.labels.created or ""
         old_id = entries.natural_id(old.card.title, created)
-        self._seen[old_id, old.card.what] += 1
-        node_id = ids.derived("memory", self._space, old_id, old.card.what, str(self._seen[old_id, old.card.what]))
+        title, what = map(transaction.screen.text, (old.card.title, old.card.what))  # no id comes from a credential
+        new_id = entries.natural_id(title, created)
+        self._seen[new_id, what] += 1
+        node_id = ids.derived("memory", self._space, new_id, what, str(self._seen[new_id, what]))
         self._memories.setdefault(old_id, node_id)
         if transaction.stored(node_id):
             self._counts["known"] += 1
             return
         node = Node(id=node_id, space=self._space, about=tuple(dict.fromkeys(self._subjects[old_id])))
         node = entries.labelled(entries.with_card(node, old.card), old.layer, old.file, old.labels)
-        node = entries.with_id(transaction, node, old.card.title, created)
+        node = entries.with_id(transaction, node, title, created)
         transaction.put(replace(node, updated_at=node.time))
         self._counts.update(memories=1, renumbered=int(entries.Entry(node).id != old_id))
 
     def edge(self, transaction: Transaction, old: OldEdge) -> None:
         source, target = (self._entity(transaction, name)[0] for name in (old.source, old.target))
-        link = relations.between(self._space, source, old.type, target)
+        link = relations.between(self._space, source, transaction.screen.text(old.type), target)
         known = transaction.stored(link.id)
         self._counts["known" if known else "relations"] += 1
         if isinstance(known, Link) and known.state != "live":
@@ -77,6 +80,7 @@ class _Import:
             transaction.put(link)
 
     def _entity(self, transaction: Transaction, name: str, type: str = "") -> tuple[str, bool]:
+        name = transaction.screen.text(name)
         blank = entities.blank(self._space, name)
         if (known := transaction.stored(blank.id)) and known.state != "missing":
             return blank.id, False

@@ -32,6 +32,7 @@ class Imported(Result):
     removed: int = 0  # and those deleted from them
     renumbered: int = 0  # ids that were taken, and gave way to new ones
     problems: list[str] = []
+    notes: list[str] = []
 
     @classmethod
     def of(
@@ -49,6 +50,7 @@ class Imported(Result):
             agent=caller.agent,
             projects=sorted(set(projects)),
             problems=list(problems),
+            notes=[],
             **{name: counts.get(name, 0) for name in (*ADDED, "known", "updated", "removed", "renumbered")},
         )
 

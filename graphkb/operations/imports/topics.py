@@ -16,13 +16,14 @@ from graphkb.model import keys, topics
 from graphkb.model.limits import MEMORY_BYTES
 from graphkb.model.rows import Node
 from graphkb.model.topics import Entry, Topic
-from graphkb.operations import filing
+from graphkb.operations import filing, masking
 from graphkb.operations.imports.report import Imported, batch_rows
 from graphkb.operations.topics import read, write
 from graphkb.operations.workspace import Workspace
 from graphkb.store import preferences
 from graphkb.store.journal import Mark
 from graphkb.store.queries import NO_LIMIT
+from graphkb.store.screen import Screen
 from graphkb.store.transaction import Transaction
 
 # Never a secret, and never the switch or the prefix: those would point graphkb at the old server's part of the bucket.
@@ -53,6 +54,7 @@ def storage_of(path: Path) -> Path | None:
     return None
 
 
+@masking.noted
 def import_topics(workspace: Workspace, storage: Path) -> Imported:
     """What a file says wins only if it is new: the store's own later changes are never undone by an old file.
 
@@ -60,7 +62,7 @@ def import_topics(workspace: Workspace, storage: Path) -> Imported:
     """
     if export := _exported(workspace, storage.parent / topic_files.EXPORTED):
         workspace = workspace.in_project(export.project).as_(with_global=True)
-    run = _Import(export, f"from {storage}")
+    run = _Import(export, f"from {storage}", Screen(workspace.store.path))
     files = run.read(sorted(storage.glob("*.md")))
     for step in (run.header, run.entries):  # so that links find their topics at once
         waiting = list(reversed(files))
@@ -74,11 +76,11 @@ def import_topics(workspace: Workspace, storage: Path) -> Imported:
 
 
 class _Import:
-    def __init__(self, export: _Export | None, reason: str) -> None:
+    def __init__(self, export: _Export | None, reason: str, screen: Screen) -> None:
         self.counts: Counter[str] = Counter()
         self.problems: list[str] = []
         self.reason = text.mended(reason)  # it names the folder, and so tells which versions came from there
-        self._export = export
+        self._export, self._screen = export, screen
         self._filled: set[str] = set()  # topics that were there before
 
     def read(self, paths: list[Path]) -> list[tuple[TopicFile, str]]:
@@ -97,12 +99,13 @@ class _Import:
             data = path.read_bytes()
             if not (content := text.read(data)).strip():
                 raise InvalidArgument("it is empty, so nothing is taken from it")
-            file = topic_files.read(content, path.stem)
+            file = topic_files.read(masked := self._screen.text(content), path.stem)
         except (Error, OSError, text.Unreadable) as error:
             self.problems.append(f"{path.name}: {error}")
             return None
         self.problems += [f"{path.name}: {each}" for each in file.problems]
-        return file, text.digest(data)
+        # A digest of the whole would confirm a guess at what was masked.
+        return file, text.digest(data if masked == content else masked.encode())
 
     def header(self, transaction: Transaction, file: TopicFile, _: str) -> None:
         name = file.topic.name

@@ -9,13 +9,14 @@ from graphkb.model import ids, keys
 from graphkb.model.access import GLOBAL, Space
 from graphkb.model.ids import Kind
 from graphkb.model.rows import Link, Node
-from graphkb.operations import projects
+from graphkb.operations import masking, projects
 from graphkb.operations.imports.report import Imported, in_batches
 from graphkb.operations.wiki import addresses, links, write
 from graphkb.operations.workspace import Workspace
 from graphkb.store.transaction import Transaction
 
 
+@masking.noted
 def import_wiki(workspace: Workspace, old: OldWiki) -> Imported:
     run = _Import(workspace.caller.space, old)
     in_batches(workspace, "Importing documents", old.documents, run.document)
@@ -37,7 +38,7 @@ class _Import:
     def document(self, transaction: Transaction, old: OldDocument) -> None:
         # Another store may have used the same number, so the title is part of the id.
         space = self._space(old.project)
-        node_id = ids.derived("document", space, "imported", str(old.number), old.title)
+        node_id = ids.derived("document", space, "imported", str(old.number), transaction.screen.text(old.title))
         node = Node(id=node_id, space=space, title=old.title, text=old.text, origin=old.origin)
         if not transaction.stored(node_id):
             number = old.number

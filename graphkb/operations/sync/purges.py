@@ -8,6 +8,7 @@ from graphkb.model.rows import Link, Node
 from graphkb.operations.workspace import Workspace
 from graphkb.rules import redaction
 from graphkb.rules.redaction import Redaction
+from graphkb.store import purge_key
 from graphkb.store.journal import END, Journal
 from graphkb.store.sync import log
 from graphkb.store.sync.bucket import Bucket
@@ -17,8 +18,9 @@ def follow(workspace: Workspace, arriving: Sequence[Sent]) -> None:
     """Purges this store of what other machines have purged."""
     journal = workspace.store.journal
     if notices := [each for each in _notices(arriving) if not journal.latest(each.id)]:
-        wanted = Redaction.told_by(notices, journal.commits(END)).with_what_follows(journal.commits(END))
-        workspace.store.rewrite(wanted.entry, progress=workspace.progress)
+        told = Redaction.told_by(notices, journal.commits(END), purge_key.read())
+        wanted = told.with_what_follows(journal.commits(END))
+        workspace.store.rewrite(wanted.entry_without_digests, progress=workspace.progress)
 
 
 def withheld(journal: Journal, arriving: list[Sent], unsent: Sequence[Sent]) -> tuple[list[Sent], Redaction | None]:
@@ -27,8 +29,8 @@ def withheld(journal: Journal, arriving: list[Sent], unsent: Sequence[Sent]) -> 
     if not (notices := [each for each in _notices(unsent) if each.id not in heeded]):
         return arriving, None
     entries = [sent[1:] for sent in arriving]
-    told = Redaction.told_by(notices, entries)
-    wanted = told.with_what_follows(chain(journal.commits(END), entries))
+    told = Redaction.told_by(notices, entries, purge_key.read())
+    wanted = told.with_what_follows(chain(journal.commits(END), entries)).with_spots(entries)
     return _redacted(arriving, wanted), wanted.beyond(told)
 
 
@@ -36,7 +38,7 @@ def clear_log(workspace: Workspace, bucket: Bucket, segments: int, outgoing: Seq
     """Before a push, so that whoever finds a notice finds a clean log before it."""
 
     def cleared(old: Segment) -> Segment:
-        wanted = Redaction.told_by(notices, (sent[1:] for sent in old.commits))
+        wanted = Redaction.told_by(notices, (sent[1:] for sent in old.commits), purge_key.read())
         return old._replace(commits=_redacted(old.commits, wanted))
 
     if notices := _notices(outgoing):
@@ -50,4 +52,4 @@ def _notices(commits: Iterable[Sent]) -> list[Node | Link]:
 
 
 def _redacted(commits: Sequence[Sent], wanted: Redaction) -> list[Sent]:
-    return [Sent(sent.origin, *wanted.entry(*sent[1:])) for sent in commits]
+    return [Sent(sent.origin, *wanted.entry_without_digests(*sent[1:])) for sent in commits]

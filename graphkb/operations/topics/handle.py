@@ -1,6 +1,7 @@
 """Topics from Python."""
 
 import inspect
+import logging
 from collections.abc import Callable
 from functools import wraps
 from typing import Annotated, Concatenate, ParamSpec, TypeVar
@@ -9,15 +10,19 @@ from pydantic import AfterValidator, Field
 
 from graphkb.errors import InvalidArgument
 from graphkb.model.topics import Entry, Topic
+from graphkb.operations import masking
 from graphkb.operations.arguments import Count, Depth, Label, MemoryText, Names, Positive, QueryText
 from graphkb.operations.declare import Declaration
 from graphkb.operations.results import listing
 from graphkb.operations.topics import briefing, compaction, context, read, search, write
 from graphkb.operations.workspace import Workspace
 from graphkb.rules import budget
+from graphkb.store import screen
 
 P = ParamSpec("P")
 R = TypeVar("R")
+
+log = logging.getLogger("graphkb")
 
 TopicName = Annotated[QueryText, AfterValidator(lambda name: name.strip().removesuffix(".md"))]
 Epoch = Annotated[float, Field(ge=0, allow_inf_nan=False)]  # time.time() has a fraction
@@ -30,7 +35,12 @@ def _checked(method: Callable[Concatenate["Topics", P], R]) -> Callable[Concaten
 
     @wraps(method)
     def checked(self: "Topics", /, *args: P.args, **kwargs: P.kwargs) -> R:
-        return call(self, **declaration.check(signature.bind(self, *args, **kwargs).arguments))
+        values = declaration.check(signature.bind(self, *args, **kwargs).arguments)
+        with screen.watching() as screened:
+            result = call(self, **masking.arguments(self._workspace, values))
+        if screened.note:  # an entry has no place for it
+            log.warning("%s", screened.note)
+        return result
 
     return checked
 

@@ -1,0 +1,67 @@
+"""Credentials that are stored already: by an earlier version, another machine, or while masking was off."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from graphkb.model.rows import Link, Node
+from graphkb.operations.results import Result
+from graphkb.operations.workspace import Workspace
+from graphkb.rules import credentials, wording
+from graphkb.store import preferences
+from graphkb.store.journal import END, Journal
+from graphkb.store.view import View
+
+_REMEDY = "Ask the user to change it and to run: graphkb purge --credentials"
+_SHORTEST_ALONE = 8
+
+
+class Secret(Result):
+    """It never quotes the credential."""
+
+    id: str
+    kinds: list[str]
+    where: Literal["live", "history"]
+    remedy: str
+
+
+class Held(NamedTuple):
+    row: Node | Link
+    kind: str
+    text: str  # what a purge must cut
+    in_reason: bool
+
+
+def find(workspace: Workspace, view: View) -> list[Secret]:
+    if not preferences.read(workspace.store.path).mask_credentials:
+        return []
+    kinds, live = dict[str, set[str]](), set[str]()
+    for held in in_journal(view.journal):
+        if view.caller.sees(held.row.space):
+            kinds.setdefault(held.row.id, set()).add(held.kind)
+            if not held.in_reason and held.row.is_live(view.now) and held.row == view.stored(held.row.id):
+                live.add(held.row.id)
+    found = [
+        Secret(id=row_id, kinds=sorted(each), where="live" if row_id in live else "history", remedy=_REMEDY)
+        for row_id, each in kinds.items()
+    ]
+    return sorted(found, key=lambda each: each.where != "live")
+
+
+def in_journal(journal: Journal) -> Iterator[Held]:
+    """Yield each credential in each version of each row, and in each change's reason."""
+    for commit, rows in journal.commits(END):
+        for kind, text in _in_text(commit.reason):
+            yield from (Held(row, kind, text, True) for row in rows[:1])
+        for row in rows:
+            fields = wording.by_field(row)
+            fields.pop("path", None)
+            yield from (Held(row, kind, text, False) for kind, text in _in_text("\0\n".join(fields.values())))
+
+
+def _in_text(written: str) -> Iterator[tuple[str, str]]:
+    for start, end, kind in credentials.find(written):
+        text = written[start:end]
+        # A password such as "admin" is cut only with the signs around it, or every such word would go.
+        if len(text) < _SHORTEST_ALONE or (kind == "password" and text.isalpha()):
+            text = written[start - 1 : end + 1].rstrip("\0")
+        yield kind, text

@@ -1,0 +1,54 @@
+"""A rule for one kind of token, and the tests that tell a real token from a word or a placeholder."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+# Where a token may begin and end. Before it may stand an escape, as in JSON or a URL.
+START = r"(?:(?<![A-Za-z0-9+])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
+END = r"(?![A-Za-z0-9])"
+
+_PLACEHOLDER = re.compile(r"x{8}|X{8}|0{16}|(?<![A-Za-z0-9])(?:[Yy]our|YOUR)")
+_REST = re.compile(r"(?:[_-]*[A-Za-z0-9]+){0,64}")
+_UNBROKEN = re.compile(r"[A-Za-z0-9+/]{12}|[a-z][A-Z]{2}|[0-9][A-Z][a-z]")
+_WORD = re.compile(r"[A-Z]?[a-z]{3,}|(?<![a-z])[A-Z]{4,}(?![a-z])|[\W_]")
+_DIGIT_INSIDE = re.compile(r"[0-9][A-Za-z]")
+
+
+class Found(NamedTuple):
+    start: int
+    end: int
+    kind: str
+
+
+class Rule(NamedTuple):
+    kind: str
+    keywords: tuple[str, ...]  # in lower case; the pattern is tried only near one of them
+    pattern: str  # its first group is the secret, or else all of it
+    vague: bool = False  # words fit the pattern too, so the secret must look random
+    label: str = ""  # a pattern that must be found in the match, before the secret
+
+    def find(self, text: str, since: int, until: int) -> Iterator[Found]:
+        pattern = _compiled(self.pattern)
+        for match in pattern.finditer(text, since, until):
+            start, end = match.span(min(pattern.groups, 1))
+            secret = text[start:end]
+            if _PLACEHOLDER.search(secret) or (self.vague and not looks_random(secret)):
+                continue
+            if _compiled(self.label).search(text, match.start(), start):
+                # Providers lengthen their tokens, and no tail of one should stay.
+                rest = _REST.match(text, end, until)
+                yield Found(start, rest.end() if rest else end, self.kind)
+
+
+def looks_random(text: str) -> bool:
+    """Tell what a machine drew from what a person wrote, such as `a_long_name` or `someMethodName2`."""
+    if not _UNBROKEN.search(text) or text.isdigit():
+        return False
+    return len(_DIGIT_INSIDE.findall(text)) >= 2 or len(_WORD.sub("", text)) > 0.3 * len(text)
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.ASCII)

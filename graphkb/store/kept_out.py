@@ -1,0 +1,81 @@
+"""Finds purged texts in what is read from files again, by what the purges' notices remember of them."""
+
+from collections import defaultdict
+from functools import cached_property
+from typing import cast
+
+from graphkb.model import keys
+from graphkb.model.rows import Node
+from graphkb.rules import fingerprints, redaction, wording
+from graphkb.rules.fingerprints import Fingerprint
+from graphkb.rules.redaction import Notice, Redaction
+from graphkb.rules.spots import MARK, Surroundings
+from graphkb.rules.wording import R
+from graphkb.store import lookups, purge_key
+from graphkb.store.view import View
+
+_VERSIONS = 10  # that are searched for a mark
+
+
+class KeptOut:
+    """A long random text is known anywhere. A short one is sought only where it was, or ingest would test guesses."""
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+
+    def cut(self, row: R) -> R:
+        if not self._notices:
+            return row
+        written = wording.fold("\0".join(wording.by_field(row).values()))
+        places = [*self._surroundings.get(row.id, ()), *self._surroundings[""]]
+        found = {written[at : at + each.size] for each in places for at in each.places(written)}
+        found |= _found(self._keyed.get(row.id, []), written, self._key)
+        found |= _found(self._open, fingerprints.around_long_words(written, self._open))
+        texts = [spelt for text in sorted(found, key=len, reverse=True) for spelt in redaction.spellings(text)]
+        return cast(R, Redaction(texts).row(row))
+
+    @cached_property
+    def _notices(self) -> list[Notice]:
+        listed = self._view.index.read(lookups.ids, keys.by_alias(redaction.KEEPS_OUT))
+        return [Notice.of(row) for row in map(self._view.journal.latest, listed) if row and redaction.is_notice(row)]
+
+    @cached_property
+    def _open(self) -> list[Fingerprint]:
+        return [each for notice in self._notices for each in notice.fingerprints]
+
+    @cached_property
+    def _key(self) -> bytes:
+        return purge_key.read()
+
+    @cached_property
+    def _keyed(self) -> dict[str, list[Fingerprint]]:
+        """Return, for each row that held a short text, the fingerprints that this account's key opens."""
+        by_row = defaultdict[str, list[Fingerprint]](list)
+        for notice in self._notices:
+            for row_id in {spot.row for spot in notice.spots}:
+                by_row[row_id] += notice.keyed_by(self._key)
+        return by_row
+
+    @cached_property
+    def _surroundings(self) -> dict[str, set[Surroundings]]:
+        """Return those for each row that held a short text. Under "" are the wider ones, for a file that has moved."""
+        by_row = defaultdict[str, set[Surroundings]](set, {"": set()})
+        for row_id, size in {(spot.row, spot.size) for notice in self._notices for spot in notice.spots}:
+            for each in Surroundings.in_text(self._last_marked(row_id), size):
+                by_row[row_id].add(each.within_line())
+                by_row[""].add(each)
+        return by_row
+
+    def _last_marked(self, row_id: str) -> str:
+        """Return the latest text that has a mark, as a line that was taken out of a file may be put back."""
+        if not isinstance(latest := self._view.journal.latest(row_id), Node):
+            return ""
+        if MARK in latest.content:
+            return wording.fold(latest.content)
+        recent = (row for _, row in reversed(self._view.journal.versions(row_id, latest.version, _VERSIONS)))
+        return next((wording.fold(row.content) for row in recent if isinstance(row, Node) and MARK in row.content), "")
+
+
+def _found(sought: list[Fingerprint], text: str, key: bytes = b"") -> set[str]:
+    data = text.encode(errors="replace") if sought else b""
+    return {found for each in sought if (found := each.find(data, key))}
