@@ -1,4 +1,4 @@
-# See docs/serving.md. The server refuses to start without AGENT_CREDENTIALS, because it listens on every address.
+# See docs/serving.md. Without AGENT_CREDENTIALS, the server makes a token and prints it.
 FROM python:3.13-slim
 
 COPY . /src
@@ -7,8 +7,8 @@ RUN pip install --no-cache-dir "/src[postgres,s3]" && rm -rf /src \
     && install -d -m 700 -o graphkb -g graphkb /data
 
 USER graphkb
-# The model goes into the volume too, or each new container would download it again.
-ENV GRAPHKB_STORE=/data HF_HOME=/data/models
+# The model and the token go into the volume too, or each new container would download one and change the other.
+ENV GRAPHKB_STORE=/data HF_HOME=/data/models XDG_STATE_HOME=/data/state
 VOLUME /data
 EXPOSE 3100
 HEALTHCHECK CMD ["python", "-c", "import urllib.request; urllib.request.urlopen('http://127.0.0.1:3100/health')"]

@@ -1,5 +1,6 @@
 # A team's journal in PostgreSQL, and one HTTP server on it. See docs/team.md.
-# POSTGRES_PASSWORD=... AGENT_CREDENTIALS=agent:token docker compose up -d
+# POSTGRES_PASSWORD=... docker compose up -d
+# `docker compose logs graphkb` shows the token. To give each agent its own, set AGENT_CREDENTIALS=agent:token,… too.
 services:
   postgres:
     image: postgres:17
@@ -25,7 +26,7 @@ services:
     environment:
       GRAPHKB_JOURNAL: postgresql://graphkb@postgres/graphkb
       PGPASSWORD: ${POSTGRES_PASSWORD}
-      AGENT_CREDENTIALS: ${AGENT_CREDENTIALS:?give each agent a token, as agent:token}
+      AGENT_CREDENTIALS: ${AGENT_CREDENTIALS:-}
     ports:
       - 127.0.0.1:3100:3100
     volumes:

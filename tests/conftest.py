@@ -18,7 +18,8 @@ from graphkb.profiles.service import Service
 from graphkb.store.embedding import loading
 
 OUR_VARIABLES = (
-    *("GRAPHKB_", "CLAUDE_PROJECT_DIR", "AGENT_", "DEFAULT_AGENT_ID", "MEMORY", "DB_PATH", "OBSIDIAN_", "DATA_DIR"),
+    *("GRAPHKB_", "CLAUDE_PROJECT_DIR", "XDG_STATE_HOME", "BROWSER", "AGENT_", "DEFAULT_AGENT_ID", "MEMORY", "DB_PATH"),
+    *("OBSIDIAN_", "DATA_DIR"),
     *("LOG_LEVEL", "MAX_CONTENT_SIZE", "MAX_KB_", "MAX_MEMORY_", "DASHBOARD_", "ENABLE_QDRANT", "QDRANT_", "HKB_"),
 )
 MODELS = os.environ.get("HF_HOME") or str(Path.home() / ".cache" / "huggingface")

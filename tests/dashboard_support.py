@@ -4,7 +4,7 @@ import http.client
 import json
 from contextlib import closing, contextmanager
 from typing import NamedTuple
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import parse_qs, urlencode, urlsplit
 
 from graphkb import config
 from graphkb.operations.workspace import Workspace
@@ -22,16 +22,20 @@ class Reply(NamedTuple):
 
 
 class Web:
-    """Like curl, it sends no Origin, no token and no Content-Type."""
+    """Like curl, it sends no Origin and no Content-Type. It sends the token of its link, if there is one."""
 
     def __init__(self, url):
-        self.place = urlsplit(url).netloc
+        self.link, self.place = url, urlsplit(url).netloc
+        self.token = parse_qs(urlsplit(url).query).get("token", [""])[0]
+        self.headers = {"Authorization": f"Bearer {self.token}"} if self.token else {}
         self.url = f"http://{self.place}"
 
     def send(self, method, path, body=None, headers=None, **query):
         data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
         with closing(http.client.HTTPConnection(self.place, timeout=60)) as connection:
-            connection.request(method, path + (f"?{urlencode(query)}" if query else ""), data, headers or {})
+            connection.request(
+                method, path + (f"?{urlencode(query)}" if query else ""), data, self.headers | (headers or {})
+            )
             reply = connection.getresponse()
             return Reply(reply.status, reply.headers, reply.read().decode())
 
@@ -54,4 +58,4 @@ class Web:
 def dashboard(agent=None):
     workspace = Workspace.open(None, config.caller(None, agent))
     with closing(workspace.store), closing(Dashboard(lambda: workspace)) as board:
-        yield Web(board.start())
+        yield Web(board.start().for_the_user)

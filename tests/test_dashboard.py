@@ -1,5 +1,6 @@
 """The dashboard's routes, over real HTTP."""
 
+import html
 import json
 import re
 import subprocess
@@ -14,6 +15,7 @@ from support import COMMAND, RawServer, edges, memory_texts, run, texts
 
 import graphkb
 from graphkb.errors import Forbidden
+from graphkb.serve import tokens
 from graphkb.serve.dashboard.host import Dashboard
 
 NOON = "2026-03-04T12:00:00.000Z"
@@ -334,8 +336,8 @@ def test_rendered_markdown_holds_only_safe_tags_and_addresses(web, kb, docs):
     )
     kb.ingest(docs({"a.md": f"# A\n\n{page}", "b.md": "# B"}))
     first, second = (each.id for each in kb.open_nodes(["A", "B"]).nodes)
-    html = web.get(f"/api/nodes/{first}")["html"]
-    assert set(re.findall(r"<(\w+)", html)) == {
+    shown = web.get(f"/api/nodes/{first}")["html"]
+    assert set(re.findall(r"<(\w+)", shown)) == {
         "p",
         "pre",
         "a",
@@ -348,11 +350,11 @@ def test_rendered_markdown_holds_only_safe_tags_and_addresses(web, kb, docs):
         "th",
         "td",
     }
-    assert re.findall(r'href="([^"]*)"', html) == [
+    assert re.findall(r'href="([^"]*)"', shown) == [
         *("https://x.example/d.png", f"?id={second}", f"?id={second}", "https://x.example/%22onclick=%22y")
     ]
-    assert "style=" not in html
-    assert re.search(r'class="broken"[^>]*>Nowhere<', html)
+    assert "style=" not in shown
+    assert re.search(r'class="broken"[^>]*>Nowhere<', shown)
 
 
 SHOWN = {
@@ -381,8 +383,8 @@ def test_the_command_prints_its_url_stays_on_loopback_and_stops_cleanly(kb, monk
         [*COMMAND, "dashboard"], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     ) as process:
         try:
-            url = process.stdout.readline()
-            assert url == f"http://127.0.0.1:{port}/\n"
+            url = process.stdout.readline().strip()
+            assert url.startswith(f"http://127.0.0.1:{port}/?token=")
             assert Web(url).get("/api/summary")["project"] == "shop"
             taken = run("dashboard", "--port", port)
             assert (taken.returncode, b"Choose another port" in taken.stderr) == (2, True)
@@ -395,15 +397,13 @@ def test_the_command_prints_its_url_stays_on_loopback_and_stops_cleanly(kb, monk
 def test_the_tool_starts_one_dashboard_that_sees_every_owner(store):
     (port,) = free_ports(1)
     with RawServer("--profile", "kb-server") as server:
-        assert (
-            server.call("dashboard.projects", port=port)["dashboard_url"]
-            == f"http://127.0.0.1:{port}/?project_id=legacy"
-        )
+        first = server.call("dashboard.projects", port=port)["dashboard_url"]
+        assert first == f"http://127.0.0.1:{port}/?project_id=legacy&token={Web(first).token}"
         server.call("memory_store", project_id="a b", content="x")
         reply = server.call("dashboard_projects", port=1024)
         assert list(reply) == ["dashboard_url", "dashboard_file", "file_path", "message"]
-        assert reply["dashboard_url"] == f"http://127.0.0.1:{port}/?project_id=a+b"
-        assert reply["dashboard_url"] in Path(reply["file_path"]).read_text()
+        assert reply["dashboard_url"] == f"http://127.0.0.1:{port}/?project_id=a+b&token={Web(first).token}"
+        assert html.escape(reply["dashboard_url"]) in Path(reply["file_path"]).read_text()
         with graphkb.open(store, "other", agent="bot") as bot:
             bot.remember("y")
         assert projects(Web(reply["dashboard_url"])) == [("a b", 1), ("other", 1)]
@@ -414,7 +414,7 @@ def test_the_variable_starts_it_with_the_server_and_a_taken_port_stops_nothing_e
     start = partial(RawServer, "--profile", "kb-server", env={"DASHBOARD_PORT": str(port)})
     with start(), start() as second:
         second.call("memory_store", project_id="p", content="x")
-        assert projects(Web(f"http://127.0.0.1:{port}")) == [("p", 1)]
+        assert projects(Web(f"http://127.0.0.1:{port}/?token={tokens.kept('dashboard', None).token}")) == [("p", 1)]
 
 
 def test_a_client_that_needs_a_token_cannot_start_it():

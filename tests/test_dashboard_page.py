@@ -24,10 +24,10 @@ def visit(browser):  # noqa: F811
         page.on("pageerror", lambda error: trouble.append(str(error)))
 
         def open_page(query=""):
-            page.goto(f"{web.url}/{query}")
+            page.goto(web.link + query.replace("?", "&", 1))
             return page
 
-        open_page.trouble = trouble
+        open_page.trouble, open_page.web = trouble, web
         yield open_page
         page.close()
     assert trouble == []
@@ -54,7 +54,10 @@ def titles(page):
     return expect(page.locator(".row .title"))
 
 
-def test_search_open_follow_edit_delete_and_undo(shop, visit):
+def test_search_open_follow_edit_delete_and_undo(door, kb, visit):
+    kb.remember("Takes cards", about=["Till"])
+    for title, content in {"Runbook": "Ask [[Till]]. See [[Nowhere]].", "Menu": "Tea and cake"}.items():
+        door("kb-server")("kb_add", project_id="shop", title=title, content=content)
     page = visit()
     titles(page).to_have_count(2)
     page.get_by_role("searchbox").fill("runb")
@@ -67,11 +70,11 @@ def test_search_open_follow_edit_delete_and_undo(shop, visit):
     page.get_by_label("Text").fill("Now **ring** the [[Menu]]")
     press(page, "Save")
     expect(page.locator(".prose strong")).to_have_text("ring")
-    assert ("Runbook", "links_to", "Menu") in edges(shop)
+    assert ("Runbook", "links_to", "Menu") in edges(kb)
 
     press(page, "Delete")
     expect(page.get_by_text("No matches")).to_be_visible()
-    assert shop.open_nodes(["Runbook"]).missing == ["Runbook"]
+    assert kb.open_nodes(["Runbook"]).missing == ["Runbook"]
     press(page, "Undo")
     page.click(".versions summary")
     press(page, "Restore version 1")
@@ -138,7 +141,7 @@ def test_lint_shows_remedies_and_mends(shop, visit):
     for text in ("Tea costs three pounds", "tea costs three pounds.", "Count the Till at night"):
         shop.remember(text, force=True)
     page = visit("?tab=lint")
-    expect(page.get_by_role("region", name="Broken links")).to_contain_text("Correct the link in the text")
+    expect(page.get_by_role("region", name="Broken links")).to_contain_text("Correct the link in the file")
     press(page, "Merge")
     page.get_by_label("Keep this").fill("Tea is £3")
     page.get_by_role("dialog").get_by_role("button", name="Merge").click()

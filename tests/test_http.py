@@ -26,8 +26,11 @@ HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"na
 
 
 class Web:
-    def __init__(self, url):
-        self.url, self.port = url, int(re.search(r":(\d+)", url)[1])
+    """Sends the token that the server printed, if it printed one."""
+
+    def __init__(self, url, token=None):
+        self.url, self.port, self.token = url, int(re.search(r":(\d+)", url)[1]), token
+        self.headers = {"Authorization": f"Bearer {token}"} if token else {}
 
     def open(self, method, path, headers=None, body=None):
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
@@ -36,7 +39,9 @@ class Web:
             "Accept": "application/json, text/event-stream",
             "Connection": "close",
         }
-        connection.request(method, path, body and json.dumps({"jsonrpc": "2.0"} | body), usual | (headers or {}))
+        connection.request(
+            method, path, body and json.dumps({"jsonrpc": "2.0"} | body), usual | self.headers | (headers or {})
+        )
         return closing(connection.getresponse())
 
     def ask(self, *request):
@@ -68,7 +73,10 @@ def serving(*arguments, env=None, program=None):
         try:
             # A warning about the store may come first.
             announced = next(line for line in process.stderr if line.startswith(b"graphkb: Serving at"))
-            yield Web(re.search(r"http://127\.0\.0\.1:\S+", announced.decode())[0])
+            token = None if "AGENT_CREDENTIALS" in (env or {}) else next(process.stderr).split()[-1].decode()
+            if token:
+                assert next(process.stderr).startswith(b"The token is kept in")
+            yield Web(re.search(r"http://127\.0\.0\.1:\S+", announced.decode())[0], token)
         finally:
             process.terminate()
             process.wait(30)
@@ -175,7 +183,7 @@ def test_sse_posts_need_the_streams_own_token():
                 assert web.ask("POST", path, headers, hello) == (404, {"error": "Session not found"})
             with web.open("POST", address, ANN, hello) as accepted:
                 assert accepted.status == 202
-            health = web.ask("GET", "/health")[1]
+            health = web.ask("GET", "/health", ANN)[1]
             assert (health["activeSessions"], "transport" in health) == (1, False)
 
 
@@ -198,9 +206,7 @@ def test_a_foreign_host_or_origin_is_refused(flag):
             assert web.ask("GET", "/health", headers)[0] == 200
 
 
-def test_a_public_address_needs_tokens_and_still_checks_host_and_origin():
-    with pytest.raises(graphkb.InvalidArgument, match="needs tokens"):
-        Gate("0.0.0.0", [], [])
+def test_a_public_address_still_checks_host_and_origin():
     gate = Gate("0.0.0.0", [], [("ann", "token")])
     gate.check_place(Headers({"host": "192.0.2.7:3100"}))
     for headers in ({"host": "evil.example"}, {"host": "192.0.2.7", "origin": "http://192.0.2.99"}):
@@ -280,6 +286,6 @@ def test_the_inspectors_command_line_lists_and_calls_tools(flag, tmp_path):
 
     if flag:
         with serving(flag) as web:
-            use([web.url, "--transport", flag[2:]])
+            use([f"{web.url}?token={web.token}", "--transport", flag[2:]])
     else:
         use([*COMMAND, "serve"])

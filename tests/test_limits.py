@@ -76,7 +76,11 @@ def test_a_server_on_standard_input_holds_each_limit_and_outlasts_json_that_is_t
 def test_an_http_server_holds_each_limit_and_that_of_a_request(tmp_path):
     with test_http.serving("--http", "--allow-path", tmp_path, "--profile", ",".join(SERVED), program=COMMAND) as web:
         session = web.session()
-        headers = session | {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
+        headers = (
+            web.headers
+            | session
+            | {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
+        )
 
         def post(body, more=None):
             with closing(http.client.HTTPConnection("127.0.0.1", web.port, timeout=60)) as connection:

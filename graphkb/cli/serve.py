@@ -13,7 +13,6 @@ from graphkb.cli.settings import Settings, pass_settings, setting_options
 from graphkb.errors import InvalidArgument
 from graphkb.profiles.service import NAMES, Service
 from graphkb.serve.dashboard.host import Dashboard
-from graphkb.serve.gate import Gate
 
 
 @click.command()
@@ -26,7 +25,7 @@ from graphkb.serve.gate import Gate
 )
 @click.option("--http", is_flag=True, help="Serve Streamable HTTP at /mcp instead of stdio.")
 @click.option("--sse", is_flag=True, help="Serve the older SSE transport at /sse. --http wins.")
-@click.option("--host", default="127.0.0.1", show_default=True, help="Any other than loopback needs AGENT_CREDENTIALS.")
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option(
     "--port", default=3100, show_default=True, type=click.IntRange(0, 65535), metavar="N", help="0 takes a free one."
 )
@@ -35,7 +34,7 @@ from graphkb.serve.gate import Gate
     "--allow-path",
     multiple=True,
     metavar="DIR",
-    help="A folder that tools may read and write. Without it: none over HTTP, any over stdio.",
+    help="A folder that tools may read and write, besides the project on stdio. See also: graphkb allow",
 )
 @click.option("--path", metavar="ROOT", help="For hyperkb: the folder that holds .hkb.  [default: your home]")
 @setting_options
@@ -61,20 +60,28 @@ def serve(
     if missing := [path for path in allowed if not path.is_dir()]:
         raise InvalidArgument(f"--allow-path {missing[0]} is not a folder. Create it, or correct the path.")
     restricted = allowed if http or sse or allowed else None
-    gate = Gate(host, allow_host, config.tokens()) if http or sse else None
+    guarded = (http or sse) and bool(config.tokens())
     # The engine gives up the interpreter for each statement. By default it then waits 5 ms behind any busy thread.
     sys.setswitchinterval(0.0002)
     person = cache(lambda: config.caller(settings.project, settings.agent))  # unlike a server, sees every owner
-    board = Dashboard(lambda: replace(service.workspace(), caller=person()), guarded=bool(gate and config.tokens()))
+    board = Dashboard(lambda: replace(service.workspace(), caller=person()), settings.store, guarded=guarded)
     service: Service = Service(names, settings.store, settings.project, settings.agent, restricted, board.request)
     with closing(service), closing(board):
         service.start()  # before importing the SDK, which takes as long
         if any(profile.dashboard_tools for profile in service.profiles):
             board.start_if_configured()
-        if gate:
+        if http or sse:
             from graphkb.serve.http import serve_http
 
-            serve_http(service, "streamable-http" if http else "sse", gate, host, port)
+            serve_http(
+                service,
+                "streamable-http" if http else "sse",
+                host,
+                port,
+                more_hosts=allow_host,
+                store=settings.store,
+                open_report="j5ed" in names,  # that server's monitors read it without a token
+            )
         else:
             from graphkb.serve.stdio import serve_stdio
 

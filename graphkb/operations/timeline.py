@@ -84,13 +84,13 @@ def undo(transaction: Transaction, number: int) -> Undone:
         raise NotFound(f"There is no change {number}. The history lists those that there are.")
     undone = 0
     for change in reversed(changes):  # entities last, when it is known whether anything is still about them
-        if _stands(transaction, change) and not _is_needed(transaction, change):
+        if _can_undo(transaction, change):
             _revert(transaction, change)
             undone += 1
     if not undone:
         raise InvalidArgument(
-            f"Change {number} cannot be undone: all that it touched has changed since. Restore an earlier version of "
-            "each instead."
+            f"Change {number} cannot be undone: all that it touched has changed since, or follows a file. Restore "
+            "an earlier version of each, or edit the file."
         )
     return Undone(undone=undone, kept=len(changes) - undone)
 
@@ -140,7 +140,7 @@ def _event(view: View, number: int, changes: list[Change]) -> Event:
             Touched(id=each.after.id, kind=_kind(each.after), title=_title(view, each.after), how=_how(each))
             for each in first
         ],
-        can_undo=any(_stands(view, each) and not _is_needed(view, each) for each in changes),
+        can_undo=any(_can_undo(view, each) for each in changes),
     )
 
 
@@ -150,6 +150,18 @@ def _title(view: View, row: Node | Link) -> str:
     ends = [view.stored(end) for end in (row.source, row.target)]
     names = [clip(end.label, 60) if isinstance(end, Node) and view.caller.may_read(end.space) else "?" for end in ends]
     return f"{names[0]} → {row.type} → {names[1]}"
+
+
+def _can_undo(view: View, change: Change) -> bool:
+    return _stands(view, change) and not _is_needed(view, change) and not _follows_file(change)
+
+
+def _follows_file(change: Change) -> bool:
+    """Tell whether a page took its file's new text. With the old text, it would pass for the file's."""
+    before, after = change
+    if not (isinstance(before, Node) and isinstance(after, Node) and after.path and before.state == "live"):
+        return False
+    return before.digest != after.digest and before.content != after.content
 
 
 def _stands(view: View, change: Change) -> bool:
@@ -182,5 +194,5 @@ def _revert(transaction: Transaction, change: Change) -> None:
 
 
 def _with_digest(row: Node | Link, other: Node | Link) -> Node | Link:
-    """The digest describes the file as last read. Keeping it stops the next ingest from undoing the undo."""
+    """The digest describes the file as last read, whichever version is put back."""
     return replace(row, digest=other.digest) if isinstance(row, Node) and isinstance(other, Node) else row

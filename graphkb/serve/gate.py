@@ -8,10 +8,9 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from graphkb.errors import InvalidArgument
-
 if TYPE_CHECKING:
     from starlette.datastructures import Headers
+    from starlette.requests import Request
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
@@ -22,13 +21,10 @@ class Refusal(Exception):
 
 
 class Gate:
-    def __init__(self, host: str, more_hosts: Iterable[str], tokens: Sequence[tuple[str, str]]) -> None:
+    """Lets in the holders of `tokens`. Each is an agent and its token; None stands for the server's own agent."""
+
+    def __init__(self, host: str, more_hosts: Iterable[str], tokens: Sequence[tuple[str | None, str]]) -> None:
         self._public = not is_loopback(host)
-        if self._public and not tokens:
-            raise InvalidArgument(
-                f"Other machines can reach {host}, so the server needs tokens. Set AGENT_CREDENTIALS=agent:token,… "
-                "or leave out --host."
-            )
         own = [socket.gethostname()] if self._public else []
         self._names = {_host_name(name) or name.lower() for name in (*_LOOPBACK, host, *own, *more_hosts)}
         self._tokens = [(agent, _digest(token.encode())) for agent, token in tokens]
@@ -43,26 +39,37 @@ class Gate:
             if scheme not in ("http", "https") or _host_name(rest) not in self._names:
                 raise Refusal(403, "Invalid Origin header. Start the server with --allow-host for this name.")
 
-    def agent(self, headers: "Headers") -> str | None:
-        """The token's agent, or None if the server has no tokens."""
-        if not self._tokens:
-            return None
-        if not (header := headers.get("authorization")):
-            raise Refusal(401, "Authorization header required")
-        scheme, _, token = header.partition(" ")
-        if scheme.lower() != "bearer" or not token.strip():
-            raise Refusal(401, "Bearer token required")
+    def agent(self, request: "Request") -> str | None:
+        """Return the agent of the request's token, or refuse the request."""
         # Digests have one length, and every one is compared, so the time says nothing about any token.
-        given = _digest(token.strip().encode("latin-1"))
+        given = _digest(_token(request))
         agents = [agent for agent, known in self._tokens if hmac.compare_digest(given, known)]
         if not agents:
             raise Refusal(401, "Invalid token")
         return agents[0]
 
+    def admits(self, request: "Request") -> bool:
+        try:
+            self.agent(request)
+        except Refusal:
+            return False
+        return True
+
 
 def is_loopback(host: str) -> bool:
     address = _address(host)
     return host == "localhost" or (address is not None and address.is_loopback)
+
+
+def _token(request: "Request") -> bytes:
+    if header := request.headers.get("authorization"):
+        scheme, _, token = header.partition(" ")
+        if scheme.lower() != "bearer" or not token.strip():
+            raise Refusal(401, "Bearer token required")
+        return token.strip().encode("latin-1")
+    if in_address := request.query_params.get("token"):  # for frames, and clients that cannot send a header
+        return in_address.encode()
+    raise Refusal(401, "Authorization header required")
 
 
 def _digest(token: bytes) -> bytes:

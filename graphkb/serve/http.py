@@ -1,56 +1,57 @@
 """MCP over HTTP: Streamable HTTP at /mcp, or the older SSE transport at /sse and /messages, with /health."""
 
-import logging
 import re
 import signal
-import time
-from collections import Counter
+import sys
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Literal
+from urllib.parse import urlencode
 
 import anyio
 import anyio.to_thread
 import uvicorn
 from mcp.server.sse import SseServerTransport
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import JSONResponse
+from starlette.responses import JSONResponse, Response
 from starlette.types import Message, Receive, Scope, Send
 
 from graphkb import config
 from graphkb.errors import InvalidArgument
 from graphkb.profiles.service import Service
+from graphkb.serve import sessions, tokens
+from graphkb.serve.framing import MESSAGE_BYTES, TOO_LARGE
 from graphkb.serve.gate import Gate, Refusal
 from graphkb.serve.listening import listen
 from graphkb.serve.server import CLIENT, Client, Handlers
+from graphkb.serve.sessions import Session, Sessions
 from graphkb.version import __version__
 
 Transport = Literal["streamable-http", "sse"]
 
-IDLE_SECONDS = 600
-BODY_BYTES = 16 << 20  # a memory of 1 MiB can take six as JSON
-
-_SESSION_HEADER = b"mcp-session-id"
+_SESSION_HEADER = "mcp-session-id"
 _ANNOUNCED = re.compile(rb"\?session_id=(\w+)")
-
-log = logging.getLogger("graphkb")
 
 
 class Application:
     """Every request passes the gate. A session keeps the agent and user that opened it, and is that agent's alone."""
 
-    def __init__(self, service: Service, transport: Transport, gate: Gate) -> None:
-        self._service, self._transport, self._gate = service, transport, gate
+    def __init__(self, service: Service, transport: Transport, gate: Gate, *, open_report: bool) -> None:
+        self._service, self._transport, self._gate, self._open_report = service, transport, gate, open_report
         handlers = Handlers(service)
-        self._server, self._sessions = handlers.server(), handlers.remote
-        self._in_flight: Counter[str] = Counter()
-        self._last_used: dict[str, float] = {}
-        # The newest protocol has no sessions, so what a client sets, such as anchors, stays with its agent and user.
-        self._sessionless = lru_cache(maxsize=1000)(self._new_client)
-        self._sse = SseServerTransport("/messages", max_request_body_size=BODY_BYTES)
-        self.manager = StreamableHTTPSessionManager(
-            self._server, session_idle_timeout=IDLE_SECONDS, max_request_body_size=BODY_BYTES
+        self._server, self._active = handlers.server(), handlers.remote
+        self._sessions = Sessions(self._active)
+        # What a client sets, such as anchors, stays with its session. The newest protocol has only agent and user.
+        self._client = lru_cache(maxsize=sessions.REMEMBERED)(self._new_client)
+        self._sse = SseServerTransport("/messages", max_request_body_size=MESSAGE_BYTES)
+        self.stateful = StreamableHTTPSessionManager(
+            self._server,
+            session_idle_timeout=sessions.IDLE_SECONDS * 1.1,  # only after the session has been released here
+            max_request_body_size=MESSAGE_BYTES,
         )
+        self.stateless = StreamableHTTPSessionManager(self._server, stateless=True, max_request_body_size=MESSAGE_BYTES)
         streamable = {"/mcp": self._streamable}
         self._routes = (
             streamable if transport == "streamable-http" else {"/sse": self._stream, "/messages": self._message}
@@ -60,11 +61,11 @@ class Application:
         request, path = Request(scope), scope["path"].rstrip("/")
         try:
             self._gate.check_place(request.headers)
-            self._drop_idle()
+            self._sessions.release_idle()
             if path == "/health":
-                await (await self._health())(scope, receive, send)
+                await (await self._health(request))(scope, receive, send)
                 return
-            agent = self._gate.agent(request.headers)
+            agent = self._gate.agent(request)
             if path not in self._routes:
                 raise Refusal(404, f"Not found. This server answers at {' and '.join(self._routes)}, and at /health.")
             await self._routes[path](request, agent, _limited(request, receive), send)
@@ -72,120 +73,159 @@ class Application:
             headers = {"WWW-Authenticate": "Bearer"} if refusal.status == 401 else None
             await JSONResponse({"error": refusal.message}, refusal.status, headers)(scope, receive, send)
 
-    async def _health(self) -> JSONResponse:
+    async def _health(self, request: Request) -> JSONResponse:
+        """Tell anybody whether the server works, and the holder of a token more."""
         healthy = await anyio.to_thread.run_sync(self._service.is_healthy)
-        report = {
-            "status": "ok" if healthy else "error",
-            "name": "graphkb",
-            "version": __version__,
-            **({} if self._transport == "sse" else {"transport": self._transport}),
-            "activeSessions": len(self._sessions),
-            "defaultAgentId": self._service.caller.agent,
-            "tenantIsolation": True,
-            "storage": "postgresql" if config.journal_url() else "sqlite",
-        }
+        report: dict[str, object] = {"status": "ok" if healthy else "error"}
+        if self._open_report or self._gate.admits(request):
+            report |= {
+                "name": "graphkb",
+                "version": __version__,
+                **({} if self._transport == "sse" else {"transport": self._transport}),
+                "activeSessions": len(self._active),
+                "defaultAgentId": self._service.caller.agent,
+                "tenantIsolation": True,
+                "storage": "postgresql" if config.journal_url() else "sqlite",
+            }
         return JSONResponse(report, 200 if healthy else 503)
 
     async def _streamable(self, request: Request, agent: str | None, receive: Receive, send: Send) -> None:
-        session = request.headers.get(_SESSION_HEADER.decode())
-        unknown = min(profile.unknown_session_status for profile in self._service.profiles)
-        client = self._resume(session, agent, unknown) if session else self._sessionless(agent, _user(request))
+        if not (session_id := request.headers.get(_SESSION_HEADER)):
+            await self._without_session(request, agent, receive, send)
+            return
+        session = Session.of(session_id)
+        if session is None or session.agent != agent or self._sessions.has_ended(session):
+            raise Refusal(min(each.unknown_session_status for each in self._service.profiles), "Session not found")
+        if self._sessions.is_active(session):
+            await self._in_active_session(request, session, receive, send)
+        elif request.method == "DELETE":
+            self._sessions.end(session)
+            await Response()(request.scope, receive, send)
+        else:
+            await self.stateless.handle_request({**request.scope, CLIENT: self._client(*session)}, receive, send)
+
+    async def _without_session(self, request: Request, agent: str | None, receive: Receive, send: Send) -> None:
+        """Serve a request that opens a session, or one of the protocol that has none."""
+        user = _user(request)
+
+        async def watch(message: Message) -> None:
+            if message["type"] == "http.response.start" and message["status"] < 400:
+                headers = MutableHeaders(scope=message)
+                if transport := headers.get(_SESSION_HEADER):
+                    session = Session(transport, agent, user)
+                    self._sessions.open(session, self._client(*session))
+                    headers[_SESSION_HEADER] = session.id
+            await send(message)
+
+        await self.stateful.handle_request({**request.scope, CLIENT: self._client("", agent, user)}, receive, watch)
+
+    async def _in_active_session(self, request: Request, session: Session, receive: Receive, send: Send) -> None:
+        scope = {**request.scope, CLIENT: self._active[session.id]}
+        MutableHeaders(scope=scope)[_SESSION_HEADER] = session.transport
 
         async def watch(message: Message) -> None:
             if message["type"] == "http.response.start":
-                opened = dict(message["headers"]).get(_SESSION_HEADER, b"").decode()
-                if opened and not session and message["status"] < 400:
-                    self._sessions[opened] = self._new_client(agent, _user(request))
-                    self._last_used[opened] = time.monotonic()
-                elif session and request.method == "DELETE" and message["status"] < 400:
-                    self._forget(session)
+                MutableHeaders(scope=message)[_SESSION_HEADER] = session.id
+                if request.method == "DELETE" and message["status"] < 400:
+                    self._sessions.end(session)
+                elif message["status"] == 404:  # its transport has failed, and the next call can do without
+                    self._sessions.release(session)
             await send(message)
 
-        self._in_flight[session or ""] += 1
-        try:
-            await self.manager.handle_request({**request.scope, CLIENT: client}, receive, watch)
-        finally:
-            self._in_flight -= Counter([session or ""])
-            if session in self._last_used:
-                self._last_used[session] = time.monotonic()
+        with self._sessions.using(session):
+            await self.stateful.handle_request(scope, receive, watch)
 
     async def _stream(self, request: Request, agent: str | None, receive: Receive, send: Send) -> None:
         if request.method != "GET":
             raise Refusal(405, "Open the stream with GET, and post to the address that it announces.")
-        client, session = self._new_client(agent, ""), ""
+        client, session = self._new_client("", agent, ""), ""
+        # A client that could not send its token in a header cannot do so when it posts either.
+        carried = {"token": token} if (token := request.query_params.get("token")) else {}
 
         async def watch(message: Message) -> None:
             nonlocal session
             if not session and (announced := _ANNOUNCED.search(message.get("body", b""))):
                 session = announced[1].decode()
-                self._sessions[session] = client
-                message["body"] = _ANNOUNCED.sub(rb"?sessionId=\1", message["body"])
+                self._active[session] = client
+                query = urlencode({"sessionId": session} | carried)
+                message["body"] = message["body"].replace(announced[0], f"?{query}".encode())
             await send(message)
 
         try:
             async with self._sse.connect_sse(request.scope, receive, watch) as (reader, writer):
                 await self._server.run(reader, writer, self._server.create_initialization_options())
         finally:
-            self._forget(session)
+            self._active.pop(session, None)
 
     async def _message(self, request: Request, agent: str | None, receive: Receive, send: Send) -> None:
         session = request.query_params.get("sessionId", "")
-        client = self._resume(session, agent, 404)
+        client = self._active.get(session)
+        if client is None or agent not in (None, client.caller.agent):
+            raise Refusal(404, "Session not found")
         scope = {**request.scope, CLIENT: client, "query_string": f"session_id={session}".encode()}
         await self._sse.handle_post_message(scope, receive, send)
 
-    def _new_client(self, agent: str | None, user: str) -> Client:
+    def _new_client(self, _transport: str, agent: str | None, user: str) -> Client:
+        """Make a session's client. The transport only tells one session from another in the cache."""
         try:
             return Client(self._service.caller_for(agent, user), {})
         except InvalidArgument as error:
             raise Refusal(400, str(error)) from error
 
-    def _resume(self, session: str, agent: str | None, status: int) -> Client:
-        client = self._sessions.get(session)
-        if client is None or agent not in (None, client.caller.agent):
-            raise Refusal(status, "Session not found")
-        return client
 
-    def _drop_idle(self) -> None:
-        """The SDK ends these sessions too, without saying so."""
-        limit = time.monotonic() - IDLE_SECONDS
-        for session in [each for each, last in self._last_used.items() if last < limit and each not in self._in_flight]:
-            self._forget(session)
+def serve_http(
+    service: Service,
+    transport: Transport,
+    host: str,
+    port: int,
+    *,
+    more_hosts: Sequence[str],
+    store: str | None,
+    open_report: bool,
+) -> None:
+    """Serve the agents that have tokens of their own, or else whoever has the token that is made for the store.
 
-    def _forget(self, session: str) -> None:
-        self._sessions.pop(session, None)
-        self._last_used.pop(session, None)
-
-
-def serve_http(service: Service, transport: Transport, gate: Gate, host: str, port: int) -> None:
+    `open_report` gives the whole of /health without a token.
+    """
+    made = None if config.tokens() else tokens.kept("http", store)
+    gate = Gate(host, more_hosts, [(None, made.token)] if made else config.tokens())
     listener, address = listen(host, port, "Give another --port or --host.")
 
     async def run() -> None:
-        application = Application(service, transport, gate)
+        application = Application(service, transport, gate, open_report=open_report)
         server = uvicorn.Server(
             uvicorn.Config(application, log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=3)
         )
         # Once it has shut down, uvicorn raises the signal again, which would end the process before the store closes.
         for each in (signal.SIGINT, signal.SIGTERM):
             signal.signal(each, lambda *_: setattr(server, "should_exit", True))
-        log.warning("Serving at %s%s", address, "/sse" if transport == "sse" else "/mcp")
-        async with application.manager.run():
+        _announce(address + ("/sse" if transport == "sse" else "/mcp"), made)
+        async with application.stateful.run(), application.stateless.run():
             await server.serve([listener])
 
     anyio.run(run)
 
 
+def _announce(url: str, made: tokens.Kept | None) -> None:
+    """Print, since a log level may be set that would hide where the server is and how to get in."""
+    lines = [f"graphkb: Serving at {url}"]
+    if made:
+        shown = "<the token>" if tokens.is_read_by_others(sys.stderr) else made.token
+        lines += [f"Clients send this header: Authorization: Bearer {shown}", f"The token is kept in {made.file}"]
+    sys.stderr.write("\n".join(lines) + "\n")
+
+
 def _limited(request: Request, receive: Receive) -> Receive:
     """The SDK would refuse a large body too, without saying how large it may be."""
-    too_large = Refusal(413, f"The request is over the limit of {BODY_BYTES >> 20} MiB. Send it in several calls.")
+    too_large = Refusal(413, TOO_LARGE)
     declared, size = request.headers.get("content-length", ""), 0
-    if declared.isdecimal() and int(declared) > BODY_BYTES:
+    if declared.isdecimal() and int(declared) > MESSAGE_BYTES:
         raise too_large
 
     async def counted() -> Message:
         nonlocal size
         message = await receive()
-        if (size := size + len(message.get("body", b""))) > BODY_BYTES:
+        if (size := size + len(message.get("body", b""))) > MESSAGE_BYTES:
             raise too_large
         return message
 

@@ -1,23 +1,16 @@
 """dashboard.projects"""
 
-import html
 from typing import Annotated
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from pydantic import Field
 
+from graphkb.formats import shortcut
 from graphkb.operations import projects
 from graphkb.operations.arguments import WholeNumber
 from graphkb.operations.workspace import Workspace
 from graphkb.profiles.kb_server import wire
 from graphkb.profiles.profile import Json, StartDashboard, Tool
-
-_SHORTCUT = """<!doctype html>
-<meta charset="utf-8">
-<meta http-equiv="refresh" content="0; url={url}">
-<title>graphkb</title>
-<a href="{url}">Open the dashboard</a>
-"""
 
 
 def tools(start: StartDashboard) -> list[Tool]:
@@ -41,15 +34,15 @@ def tools(start: StartDashboard) -> list[Tool]:
             project = wire.in_project(workspace, project_id, project_root).caller.project
         else:
             project = projects.of_newest_memory(workspace.read()) or "legacy"
-        address = start(port)
-        url, used = f"{address}/?{urlencode({'project_id': project})}", urlsplit(address).port
-        shortcut = workspace.store.cache.folder("pictures") / f"dashboard-{used}.html"
-        shortcut.write_text(_SHORTCUT.format(url=html.escape(url)), encoding="utf-8")
+        link = urlsplit(start(port))
+        query = urlencode([("project_id", project), *parse_qsl(link.query)])
+        url, used = link._replace(query=query).geturl(), link.port
+        file = shortcut.write(workspace.store.cache.folder("pictures"), url)
         elsewhere = f" It was running already, so it stays on port {used}." if port not in (None, used) else ""
         return {
             "dashboard_url": url,
-            "dashboard_file": str(shortcut),
-            "file_path": str(shortcut),
+            "dashboard_file": str(file),
+            "file_path": str(file),
             "message": f"The dashboard is at {url} for as long as this server runs.{elsewhere}",
         }
 

@@ -1,7 +1,7 @@
 """The dashboard over HTTP: who may ask, how a request reaches its route, and the page's own files."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from graphkb.errors import Ambiguous, Error, Forbidden, InvalidArgument, NotFoun
 from graphkb.formats import text
 from graphkb.operations.arguments import decode_json
 from graphkb.operations.results import Result
+from graphkb.operations.versions import Stale
 from graphkb.operations.workspace import Workspace
 from graphkb.serve.dashboard import node_routes, tab_routes, wiki_routes
 from graphkb.serve.dashboard.routing import Route
@@ -28,6 +29,10 @@ _DRAINED_BYTES = 64 << 20
 _FILES = Path(__file__).with_name("static")
 _MEDIA = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _STATUSES = {InvalidArgument: 400, Ambiguous: 400, Forbidden: 403, NotFound: 404}
+_NO_TOKEN = (
+    "The dashboard needs its token. Open the link that graphkb dashboard printed, or that your assistant gave you. "
+    "A program sends it as Authorization: Bearer <token>."
+)
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
     "connect-src 'self'; frame-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
@@ -40,10 +45,13 @@ _HEADERS = {
 log = logging.getLogger("graphkb")
 
 
-def application(workspace: Callable[[], Workspace], host: str) -> ASGIApp:
+def application(workspace: Callable[[], Workspace], host: str, tokens: Sequence[str] = ()) -> ASGIApp:
     files = [_file(f"/static/{path.name}", path) for path in _FILES.iterdir() if path.suffix in _MEDIA]
+    files.append(_file("/", _FILES / "index.html"))
     calls = [_call(each, workspace) for part in (wiki_routes, node_routes, tab_routes) for each in part.routes]
-    inner, gate = Starlette(routes=[_file("/", _FILES / "index.html"), *files, *calls]), Gate(host, (), ())
+    inner, gate = Starlette(routes=[*files, *calls]), Gate(host, (), [(None, token) for token in tokens])
+    # The page's own files are the same for everybody, and a browser that reloads it sends no token.
+    public = {each.path for each in files}
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -52,13 +60,13 @@ def application(workspace: Callable[[], Workspace], host: str) -> ASGIApp:
                     MutableHeaders(scope=message).setdefault(name, value)
             await send(message)
 
-        await (_refusal(gate, Request(scope)) or inner)(scope, receive, send_with_headers)
+        await (_refusal(gate, Request(scope), public) or inner)(scope, receive, send_with_headers)
 
     return guarded
 
 
-def _refusal(gate: Gate, request: Request) -> Response | None:
-    """There is no login, so no other web page may reach the routes, even one on another port of this machine."""
+def _refusal(gate: Gate, request: Request, public: set[str]) -> Response | None:
+    """Refuse other web pages, even one on another port of this machine, and whoever lacks the token."""
     try:
         gate.check_place(request.headers)
     except Refusal as refusal:
@@ -70,6 +78,8 @@ def _refusal(gate: Gate, request: Request) -> Response | None:
     sent_from_elsewhere = request.headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
     if foreign or (sent_from_elsewhere and (request.method, request.scope["path"]) != ("GET", "/")):
         return PlainTextResponse(f"Other web pages may not use the dashboard. Open {own}/ instead.", 403)
+    if request.scope["path"] not in public and not gate.admits(request):
+        return PlainTextResponse(_NO_TOKEN, 401, {"WWW-Authenticate": "Bearer"})
     return None
 
 
@@ -92,6 +102,8 @@ def _call(route: Route, workspace: Callable[[], Workspace]) -> routing.Route:
     async def endpoint(request: Request) -> Response:
         try:
             return await anyio.to_thread.run_sync(answer, request, await _body(request))
+        except Stale:  # its own message is for an assistant
+            return PlainTextResponse("Not done: this was changed meanwhile. Look at it again.", 409)
         except Error as error:
             return PlainTextResponse(text.mended(str(error)), _STATUSES.get(type(error), 500))
         except ClientDisconnect:

@@ -1,5 +1,9 @@
 """What the page asks about nodes of any kind, under graphkb's own ids."""
 
+from dataclasses import replace
+from typing import Annotated
+
+from pydantic import Field
 from starlette.responses import Response
 
 from graphkb.errors import InvalidArgument, NotFound, quote
@@ -7,8 +11,8 @@ from graphkb.formats import text
 from graphkb.model import times
 from graphkb.model.ids import Kind
 from graphkb.model.rows import Node
-from graphkb.operations import browse, forget, resolve, text_links
-from graphkb.operations.arguments import MemoryText, Offset, Positive, References, Tags, decode_json
+from graphkb.operations import browse, forget, merge, resolve, text_links, versions
+from graphkb.operations.arguments import MemoryText, Moment, Offset, Positive, Tags, decode_json
 from graphkb.operations.history import History, history
 from graphkb.operations.open_nodes import open_nodes
 from graphkb.operations.remember import Remembered, remember
@@ -17,12 +21,15 @@ from graphkb.operations.wiki import addresses, read, uploads, write
 from graphkb.operations.workspace import Workspace
 from graphkb.profiles.kb_server.wire import Id, PathText, ProjectId, Query
 from graphkb.profiles.profile import Json
+from graphkb.rules import dates
 from graphkb.serve.dashboard import rendering, wiki_routes
 from graphkb.serve.dashboard.routing import PAGE, Routes, Text, page, scoped, written
 from graphkb.store.view import View
 
 _NEIGHBOUR_TOKENS = 10_000
 _HISTORY_TOKENS = 100_000
+
+Seen = Annotated[dict[Id, Positive], Field(min_length=2, max_length=100)]
 
 routes = Routes()
 
@@ -67,13 +74,14 @@ def neighbours(workspace: Workspace, id: Id, offset: Offset = 0) -> Json:
 
 
 @routes.add("GET", "/api/nodes/{id}/versions")
-def versions(workspace: Workspace, id: Id, until: Positive | None = None) -> History:
+def list_versions(workspace: Workspace, id: Id, until: Positive | None = None) -> History:
     return history(scoped(workspace), id, until=until, max_tokens=_HISTORY_TOKENS)
 
 
 @routes.add("POST", "/api/nodes/{id}/restore")
-def restore(workspace: Workspace, id: Id, version: Positive) -> Updated:
-    return update(scoped(workspace), id, restore=version)
+def restore(workspace: Workspace, id: Id, version: Positive, seen: Positive | None = None) -> Updated:
+    """`seen` is the version that the page showed."""
+    return update(scoped(workspace), id, restore=version, version=seen)
 
 
 @routes.add("PUT", "/api/nodes/{id}")
@@ -81,35 +89,51 @@ def edit_node(
     workspace: Workspace,
     id: Id,
     version: Positive,
-    content: Text,
+    content: Text | None = None,
     title: wiki_routes.Title | None = None,
     source: Text | None = None,
     tags: Tags | None = None,
 ) -> Response:
     with scoped(workspace).write("update") as transaction:
-        write.edit_version(transaction, _node(transaction, id), version, content, title, source, tags)
+        node = _node(transaction, id)
+        write.edit_version(
+            transaction, node, version, node.content if content is None else content, title, source, tags
+        )
     return written(transaction)
 
 
 @routes.add("DELETE", "/api/nodes/{id}")
-def delete_row(workspace: Workspace, id: Id) -> Response:
+def delete_row(workspace: Workspace, id: Id, seen: Positive | None = None) -> Response:
     with scoped(workspace).write("forget") as transaction:
-        along = forget.retire(transaction, [resolve.row(transaction, id)])
+        row = resolve.row(transaction, id)
+        versions.require(row, seen or row.version)
+        along = forget.retire(transaction, [row])
     return written(transaction, memories=along)
 
 
 @routes.add("POST", "/api/memory")
 def add_memory(
-    workspace: Workspace,
-    project_id: ProjectId,
-    content: MemoryText,
-    tags: Tags | None = None,
-    replaces: References | None = None,
+    workspace: Workspace, project_id: ProjectId, content: MemoryText, tags: Tags | None = None
 ) -> Remembered:
     """What a person took the trouble to type is no chatter."""
     workspace = workspace.as_(project=project_id)
-    result = remember(workspace, content, tags=tags, replaces=replaces)
+    result = remember(workspace, content, tags=tags)
     return remember(workspace, content, tags=tags, force=True) if result.status == "rejected" else result
+
+
+@routes.add("POST", "/api/merge")
+def merge_memories(
+    workspace: Workspace, project_id: ProjectId, seen: Seen, content: MemoryText, expires: Moment | None = None
+) -> Response:
+    """`seen` holds the memories' ids, each with the version that the page showed."""
+    with workspace.as_(project=project_id).write("merge", asks=True) as transaction:
+        memories = [_node(transaction, each) for each in seen]
+        for memory, version in zip(memories, seen.values(), strict=True):
+            versions.require(memory, version)
+        kept = merge.merge(transaction, memories, content)
+        if expires:
+            transaction.put(replace(kept, expires_at=dates.moment("expires", expires, transaction.now, ahead=True)))
+    return written(transaction, id=kept.id)
 
 
 @routes.add("POST", "/api/upload", upload=True)

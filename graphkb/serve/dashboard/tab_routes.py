@@ -6,7 +6,8 @@ from graphkb.errors import NotFound, quote
 from graphkb.operations import browse, overview, projects, timeline, visualize
 from graphkb.operations.arguments import Depth, Offset, Positive
 from graphkb.operations.link import Linked, link
-from graphkb.operations.lint import Findings, lint
+from graphkb.operations.lint import lint
+from graphkb.operations.wiki import read
 from graphkb.operations.workspace import Workspace
 from graphkb.profiles.kb_server.wire import Id, ProjectId, Query
 from graphkb.profiles.profile import Json
@@ -43,8 +44,14 @@ def add_edge(workspace: Workspace, project_id: ProjectId, source: Id, target: Id
 
 
 @routes.add("GET", "/api/findings")
-def findings(workspace: Workspace, project_id: ProjectId, offset: Offset = 0) -> Findings:
-    return lint(workspace.as_(project=project_id), offset=offset, max_tokens=_FINDING_TOKENS)
+def findings(workspace: Workspace, project_id: ProjectId, offset: Offset = 0) -> Json:
+    """With the version of each node that the page offers to delete, so that one changed since is not."""
+    workspace = workspace.as_(project=project_id)
+    view = workspace.read()
+    found = lint(workspace, offset=offset, max_tokens=_FINDING_TOKENS)
+    offered = [each.id for each in (*found.orphans, *found.stale_sources)]
+    offered += [each.id for conflict in found.conflicts for each in (conflict.older, conflict.newer)]
+    return found.model_dump(mode="json") | {"versions": {each.id: each.version for each in read.nodes(view, offered)}}
 
 
 @routes.add("POST", "/api/findings/fix")

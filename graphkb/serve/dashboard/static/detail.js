@@ -18,7 +18,7 @@ import {
 } from "./dom.js";
 import { editor } from "./editor.js";
 import { action, announce, loader, toast } from "./feedback.js";
-import { address, go, hooks, nodeLink, place, refresh, tabPlace } from "./place.js";
+import { address, go, nodeLink, place, refresh, tabPlace } from "./place.js";
 import { versions } from "./versions.js";
 
 const FATES = { forgotten: "was deleted", replaced: "was replaced", expired: "has expired", missing: "is gone" };
@@ -31,17 +31,18 @@ export function detail(pane, kind) {
       () => fill(pane, content),
     ); // so that an earlier load is dropped
   let shownId;
-  const isEditing = () => pane.querySelector("form") !== null;
   const open = (isOpen) => pane.parentElement.classList.toggle("opened", isOpen);
 
   function edit(node) {
-    const done = (id) => {
-      hooks.unsaved = () => false;
-      fill(pane);
-      return refresh({ id }).then(() => pane.querySelector("article")?.focus());
+    const done = async (id) => {
+      if (!form.isConnected) return refresh(); // the reader moved on while it was being saved
+      form.remove();
+      await refresh({ id });
+      pane.querySelector("article")?.focus();
     };
+    const form = editor(kind, node, done);
     open(true);
-    show(editor(kind, node, done)).then(() => pane.querySelector("input, textarea")?.focus());
+    show(form).then(() => pane.querySelector("input, textarea")?.focus());
   }
 
   function draw([node, around], isNew) {
@@ -63,9 +64,9 @@ export function detail(pane, kind) {
 
   function update(fresh) {
     const [before, isNew] = [shownId, shownId !== (place.id ?? "")];
-    // An editor in use stays, whatever happens to the list beside it.
-    if (!isNew && (isEditing() ? hooks.unsaved() || pane.contains(document.activeElement) : !fresh)) return;
     shownId = place.id ?? "";
+    // An editor stays until it is closed, whatever happens to the list beside it.
+    if (pane.querySelector("form.editor") || (!isNew && !fresh && pane.hasChildNodes())) return;
     open(Boolean(shownId));
     if (!shownId) {
       const wasInside = pane.contains(document.activeElement) || document.activeElement === document.body;
@@ -93,11 +94,11 @@ export function detail(pane, kind) {
 function bar(node, edit) {
   const live = node.state === "live";
   const remove = action(async () => {
-    const reply = await send("DELETE", `nodes/${node.id}`);
+    const reply = await send("DELETE", `nodes/${node.id}`, { seen: node.version });
     const along = reply.memories ? ` and ${counted(reply.memories, "memory")} about it` : "";
     const back = place;
     announce(`Deleted “${node.title}”${along}.`, reply, () => go(back, { fresh: true }));
-    await refresh({ id: null });
+    await refresh(place.id === node.id && { id: null });
     if (document.activeElement === document.body) byId("view").focus();
   });
   const drawn = address({
@@ -134,7 +135,7 @@ function article(node, around) {
   const text = h(`div.prose.${node.kind}`, { dir: "auto" });
   text.innerHTML = node.html; // the server writes every tag in it; see rendering.py
   const restore = action(async () => {
-    await send("POST", `nodes/${node.id}/restore`, null, { version: node.version });
+    await send("POST", `nodes/${node.id}/restore`, null, { version: node.version, seen: node.version });
     toast("Restored.");
     await refresh();
   });

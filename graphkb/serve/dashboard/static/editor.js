@@ -1,13 +1,24 @@
 // The form for a new node, or for changing one.
-import { send } from "./api.js";
-import { button, field, h } from "./dom.js";
-import { announce, form, toast } from "./feedback.js";
-import { hooks, mayLeave, place } from "./place.js";
+import { get, isStale, send } from "./api.js";
+import { button, field, fill, h } from "./dom.js";
+import { isChanged, mayDiscard, watched } from "./drafts.js";
+import { announce, form } from "./feedback.js";
+import { place } from "./place.js";
 
 function outcome({ status, conflicts: [conflict] = [], similar: [similar] = [] }) {
   if (status === "duplicate") return "That was remembered already.";
   if (conflict) return `Added. It may contradict “${conflict.text}”. See Lint.`;
   return similar ? `Added. It may repeat “${similar.text}”. See Lint.` : "Added.";
+}
+
+/** What somebody else has made of the node meanwhile. */
+function rival(node, replace) {
+  const labels = [node.kind === "document" && node.title, node.origin, node.status, node.tags.map((tag) => `#${tag}`)];
+  return [
+    h("p.note", null, ["It is now:", ...labels.flat().filter(Boolean)].join(" ")),
+    h("pre", { dir: "auto", tabindex: 0 }, node.content),
+    button("Save mine over it", replace),
+  ];
 }
 
 /** `done` is called with the id to show afterwards. */
@@ -19,45 +30,53 @@ export function editor(kind, node, done) {
     tags: line(node?.tags.join(", ")),
     content: h("textarea", { value: node?.content ?? "", required: kind === "memory", dir: "auto" }),
   };
-  const first = Object.fromEntries(Object.entries(inputs).map(([name, { value }]) => [name, value]));
-  const changed = (name) => inputs[name].value !== first[name];
-  hooks.unsaved = () => element.isConnected && Object.keys(inputs).some(changed);
+  const theirs = h("div.rival");
+  const { project_id } = place;
+  let version = node?.version;
 
   async function save() {
     // A field tidies what it is given, such as line ends, so only those that were touched are sent.
     const touched = Object.fromEntries(
-      Object.keys(inputs)
-        .filter(changed)
-        .map((name) => [name, inputs[name].value]),
+      Object.entries(inputs)
+        .filter(([, input]) => isChanged(input))
+        .map(([name, { value }]) => [name, value]),
     );
-    const given = { project_id: place.project_id, ...touched };
     if (node) {
-      announce(
-        "Saved.",
-        await send("PUT", `nodes/${node.id}`, null, { content: node.content, ...touched, version: node.version }),
-      );
+      announce("Saved.", await send("PUT", `nodes/${node.id}`, null, { ...touched, version }).catch(explain));
       return done(node.id);
     }
-    const reply = await send("POST", kind === "document" ? "kb" : "memory", null, given);
-    toast(outcome(reply));
+    const reply = await send("POST", kind === "document" ? "kb" : "memory", null, { project_id, ...touched });
+    announce(outcome(reply), { headers: reply.headers });
     return done(reply.id ?? reply.headers.get("Graphkb-Node"));
   }
 
-  const cancel = () => mayLeave() && done(place.id);
-  const body = [
-    h("h2", null, node ? `Edit ${kind === "entity" ? node.title : kind}` : `New ${kind}`),
-    node?.path && h("p.note", null, "The file on disk stays as it is."),
-    kind === "document" && field("Title", inputs.title),
-    field("Text", inputs.content, "Markdown. [[Name]] links to a document or entity."),
-    kind === "document"
-      ? field("Source", inputs.source, "Optional")
-      : field("Tags", inputs.tags, "With commas between"),
-  ];
+  async function explain(error) {
+    if (!isStale(error)) throw error;
+    const now = await get(`nodes/${node.id}`);
+    const replace = () => {
+      version = now.version;
+      element.requestSubmit();
+    };
+    fill(theirs, rival(now, replace));
+    throw new Error(`Not saved: this ${kind} was changed while you were editing. Your text is still above.`);
+  }
+
+  const cancel = () => mayDiscard(element) && done(place.id);
+  const tags = field("Tags", inputs.tags, "With commas between");
+  const fields = node?.path
+    ? [h("p.note", null, `Its text comes from ${node.path}. To change that, edit the file and ingest it again.`), tags]
+    : [
+        kind === "document" && field("Title", inputs.title),
+        field("Text", inputs.content, "Markdown. [[Name]] links to a document or entity."),
+        kind === "document" ? field("Source", inputs.source, "Optional") : tags,
+      ];
+  const heading = h("h2", null, node ? `Edit ${kind === "entity" || node.path ? node.title : kind}` : `New ${kind}`);
   const buttons = [
     button("Cancel", cancel),
     button("Save", null, { kind: "primary", type: "submit", title: "Ctrl+Enter" }),
   ];
-  const element = form("editor", body, buttons, save);
+  const element = watched(form("editor", [heading, fields], buttons, save));
+  element.lastChild.before(theirs);
   element.onkeydown = (event) => {
     if (event.key === "Escape" && !event.isComposing) cancel();
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) element.requestSubmit();

@@ -1,16 +1,17 @@
 // Telling the reader what happened, and asking before what needs asking.
-import { send } from "./api.js";
-import { blank, button, byId, fill, h, icon, number, tool } from "./dom.js";
-import { leave, refresh } from "./place.js";
+import { isStale, offer, send } from "./api.js";
+import { blank, button, byId, field, fill, h, icon, number, tool } from "./dom.js";
+import { mayDiscard, watched } from "./drafts.js";
+import { refresh } from "./place.js";
+import { noteActing } from "./presses.js";
 
 const TOAST_MS = 12_000;
 
 export function toast(words, { undo, isError = false } = {}) {
   const close = () => element.remove();
-  function takeBack() {
-    if (!leave()) return;
+  function takeBack(event) {
     close();
-    undo();
+    undo(event);
   }
   const element = h(
     `div.toast.${isError ? "error" : "done"}`,
@@ -25,14 +26,21 @@ export function toast(words, { undo, isError = false } = {}) {
   if (!isError) setTimeout(expire, TOAST_MS);
 }
 
+/** Shows a failure. After one that says the page is out of date, it is brought up to date. */
+export function complain(error) {
+  toast(error.message, { isError: true });
+  if (isStale(error)) refresh();
+}
+
 /** An event handler that shows its failure, and ignores a second click while the first is at work. */
-export function action(work, onerror = (error) => toast(error.message, { isError: true })) {
+export function action(work, onerror = complain) {
   let busy = false;
   return async (event) => {
     event?.preventDefault();
     if (busy) return;
     const control = event?.currentTarget;
     busy = true;
+    noteActing(event);
     control?.setAttribute("aria-busy", "true");
     try {
       await work();
@@ -55,7 +63,18 @@ export async function undoChange(change, then = refresh) {
 export const announce = (words, { change }, then) =>
   toast(words, { undo: change && action(() => undoChange(change, then)) });
 
+function signIn(error) {
+  const input = h("input", { type: "password", required: true, autocomplete: "off" });
+  const enter = () => {
+    offer(input.value.trim());
+    return refresh();
+  };
+  const content = form("question", field("Token", input), button("Open", null, { kind: "primary", type: "submit" }), enter);
+  return blank("alert", "This dashboard is private", error.message, content);
+}
+
 export function failure(error) {
+  if (error.status === 401) return signIn(error);
   const shown = blank(
     "alert",
     "That did not work",
@@ -86,15 +105,29 @@ export function loader(container) {
 /** A form whose failure shows inside it, so that nothing typed is lost. */
 export function form(name, body, buttons, submit) {
   const problem = h("p.problem", { role: "alert" });
-  const onsubmit = action(submit, (error) => fill(problem, error.message));
-  return h(`form.${name}`, { onsubmit }, body, problem, h("div.actions", null, buttons));
+  // What was typed during a slow save would be lost when the form closes.
+  const lock = (isLocked) => element.querySelectorAll("input, textarea").forEach((each) => (each.readOnly = isLocked));
+  async function work() {
+    lock(true);
+    await submit().finally(() => lock(false));
+  }
+  const onsubmit = action(work, (error) => (element.isConnected ? fill(problem, error.message) : complain(error)));
+  const element = h(`form.${name}`, { onsubmit }, body, problem, h("div.actions", null, buttons));
+  return element;
 }
 
 export function ask(title, body, label, kind, submit) {
   const close = () => dialog.close();
-  const buttons = [button("Cancel", close), button(label, null, { kind, type: "submit" })];
+  const cancel = () => mayDiscard(dialog) && close();
+  // Unlike the dialog's own cancel event, the key can be refused any number of times.
+  const onkeydown = (event) => {
+    if (event.key !== "Escape" || event.isComposing) return;
+    event.preventDefault();
+    cancel();
+  };
+  const buttons = [button("Cancel", cancel), button(label, null, { kind, type: "submit" })];
   const content = form("question", [h("h2", null, title), body], buttons, () => submit().then(close));
-  const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.remove() }, content);
+  const dialog = h("dialog", { "aria-label": title, onkeydown, onclose: () => dialog.remove() }, watched(content));
   document.body.append(dialog);
   dialog.showModal();
 }

@@ -1,5 +1,5 @@
 // The picture of the project, or of one node's surroundings. It runs in a sandbox and is spoken to by messages.
-import { get, url } from "./api.js";
+import { get, token, url } from "./api.js";
 import { button, fill, h, icon, searchBox } from "./dom.js";
 import { action, loader } from "./feedback.js";
 import { go, nodePlace, place, tabPlace } from "./place.js";
@@ -46,7 +46,8 @@ export function graph(root) {
       () => around && match(around),
       (centre) => {
         search.input.value = centre?.title ?? "";
-        const src = `${url("/picture", { project_id, around: centre?.id, depth: depth.value })}#theme=${theme()}`;
+        const query = { project_id, around: centre?.id, depth: depth.value, token: token() };
+        const src = `${url("/picture", query)}#theme=${theme()}`;
         const frame = h("iframe", { src, sandbox: "allow-scripts", title: "The graph" });
         fill(stage, frame);
         return new Promise((resolve) => (frame.onload = resolve)).then(sendTheme);

@@ -1,7 +1,8 @@
 // What is wrong with the project, and what to do about each thing.
 import { get, send } from "./api.js";
-import { blank, button, counted, facts, field, fill, h, icon, number, pageHead, tool } from "./dom.js";
-import { action, announce, ask, loader, toast } from "./feedback.js";
+import { blank, button, counted, facts, fill, h, icon, number, pageHead, tool } from "./dom.js";
+import { action, announce, loader, toast } from "./feedback.js";
+import { merge } from "./merge.js";
 import { nodeLink, place, refresh } from "./place.js";
 
 const LOOKALIKES = ["duplicates", "conflicts"];
@@ -11,34 +12,16 @@ const MORE_SHOWN = 30;
 
 const at = ({ path, line }) => path && `${path.split(/[\\/]/).slice(-2).join("/")}${line ? `:${line}` : ""}`;
 const holder = (found) => nodeLink(found.source, found.source_title || at(found) || found.source);
-const withDelete = (id, title) => {
+const withDelete = (id, title, seen) => {
   const remove = action(async () => {
-    announce(`Deleted “${title}”.`, await send("DELETE", `nodes/${id}`));
+    announce(`Deleted “${title}”.`, await send("DELETE", `nodes/${id}`, { seen }));
     await refresh();
   });
   return h("div.finding", null, nodeLink(id, title), tool(`Delete ${title}`, "delete", remove, { title: "Delete" }));
 };
-const alone = ({ id, title }) => [withDelete(id, title)];
+const alone = ({ id, title }, versions) => [withDelete(id, title, versions[id])];
 
 const withButton = (subject, label, work) => h("div.finding", null, subject, button(label, action(work)));
-
-async function merge(ids) {
-  const texts = (await Promise.all(ids.map((id) => get(`nodes/${id}`)))).map(({ content }) => content);
-  const text = h("textarea", { value: texts.at(-1), required: true, rows: 4, dir: "auto" });
-  const body = [
-    h(
-      "ul",
-      null,
-      texts.map((each) => h("li", { dir: "auto" }, each)),
-    ),
-    field("Keep this in their place", text),
-  ];
-  ask(`Merge ${counted(ids.length, "memory")}`, body, "Merge", "primary", async () => {
-    await send("POST", "memory", null, { project_id: place.project_id, content: text.value, replaces: ids });
-    toast("Merged. History can undo it.");
-    refresh();
-  });
-}
 
 async function connect({ source, target }) {
   await send("POST", "edges", null, { project_id: place.project_id, source, target });
@@ -61,7 +44,7 @@ const KINDS = {
   conflicts: [
     "Conflicts",
     "Memories that contradict each other, the older first. Delete whichever is no longer true.",
-    ({ older, newer }) => [[withDelete(older.id, older.text), withDelete(newer.id, newer.text)]],
+    ({ older, newer }, versions) => [[older, newer].map(({ id, text }) => withDelete(id, text, versions[id]))],
   ],
   duplicates: [
     "Duplicates",
@@ -138,13 +121,14 @@ export function lint(root) {
 function section(kind, found, read, opened) {
   const [heading, meaning, describe] = KINDS[kind];
   const [known, list] = [[...found[kind]], h("ul")];
+  const versions = { ...found.versions };
   let total = found.totals[kind];
   // A remedy that all of them share is given once. Those for lookalikes are calls, which their buttons make.
   const shared = known.every(({ remedy }) => remedy === known[0].remedy) && known[0].remedy;
 
   function show(count) {
     for (const each of known.slice(list.children.length, list.children.length + count)) {
-      const [subject, ...particulars] = describe(each);
+      const [subject, ...particulars] = describe(each, versions);
       list.append(
         h(
           "li",
@@ -163,6 +147,7 @@ function section(kind, found, read, opened) {
     if (known.length < Math.min(total, list.children.length + MORE_SHOWN)) {
       const next = await read(known.length);
       known.push(...next[kind]);
+      Object.assign(versions, next.versions);
       total = next.totals[kind];
     }
     show(MORE_SHOWN);

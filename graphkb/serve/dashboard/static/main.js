@@ -1,12 +1,12 @@
 // The frame around the views: projects, tabs and keys.
 import { get, send } from "./api.js";
 import { byId, counted, field, fill, h, icon, number, plural } from "./dom.js";
-import { announce, ask, failure } from "./feedback.js";
+import { action, announce, ask, complain, failure } from "./feedback.js";
 import { graph } from "./graph.js";
 import { changes } from "./history.js";
 import { links } from "./links.js";
 import { lint } from "./lint.js";
-import { go, hooks, leave, mayLeave, place, refresh, settle, tabOf, tabPlace } from "./place.js";
+import { arrive, go, hooks, leave, openEditor, place, refresh, tabOf, tabPlace } from "./place.js";
 import { shelf } from "./shelf.js";
 
 // A view draws itself into an element, and returns the function that brings it up to date.
@@ -30,9 +30,10 @@ hooks.draw = async ({ fresh }) => {
   try {
     const complete = await completed(place, fresh);
     if (mine !== turn) return;
-    settle(complete);
+    arrive(complete);
   } catch (error) {
     if (mine !== turn) return;
+    if (openEditor()) return complain(error);
     mounted = {};
     return fill(view, failure(error));
   }
@@ -104,12 +105,11 @@ tabs.onkeydown = (event) => {
 };
 
 picker.onchange = () => {
-  if (mayLeave()) go({ project_id: picker.value, tab: place.tab });
+  if (leave()) go({ project_id: picker.value, tab: place.tab });
   else picker.value = place.project_id;
 };
 
 byId("new-project").onclick = () => {
-  if (!mayLeave()) return;
   const name = h("input", { required: true, maxlength: 200, autocomplete: "off" });
   ask("New project", field("Name", name), "Create", "primary", async () => {
     await send("POST", "projects", null, { project_id: name.value });
@@ -117,8 +117,7 @@ byId("new-project").onclick = () => {
   });
 };
 
-byId("delete-project").onclick = async () => {
-  if (!mayLeave()) return;
+byId("delete-project").onclick = action(async () => {
   const { project_id, tab } = place;
   const { counts } = await get("summary", { project_id }).catch(() => summary);
   const held = KINDS.filter((kind) => counts[plural(kind)]).map((kind) => counted(counts[plural(kind)], kind));
@@ -136,7 +135,7 @@ byId("delete-project").onclick = async () => {
       go({ tab }, { fresh: true });
     },
   );
-};
+});
 
 byId("skip").onclick = (event) => {
   event.preventDefault();
@@ -150,7 +149,7 @@ addEventListener("keydown", (event) => {
   const undo = event.key === "z" && command && document.querySelector(".toast .undo");
   if (search || undo) event.preventDefault();
   if (search) search.focus();
-  if (undo) undo.click();
+  if (undo && !event.repeat) undo.click();
 });
 
 // Assistants write while the reader is elsewhere. The picture and the findings are too slow to redo unasked.

@@ -1,5 +1,5 @@
 // The nodes of one kind: a list, with the chosen one beside it.
-import { get, send, url } from "./api.js";
+import { download, get, send, url } from "./api.js";
 import { detail } from "./detail.js";
 import {
   PAGE,
@@ -18,7 +18,7 @@ import {
   when,
 } from "./dom.js";
 import { action, announce, loader, toast } from "./feedback.js";
-import { address, go, mayLeave, place, refresh } from "./place.js";
+import { address, go, leave, place, refresh } from "./place.js";
 
 const SHELVES = {
   document: {
@@ -40,20 +40,16 @@ export const shelf = (kind) => (root) => {
   const [load, shown] = [loader(results), detail(pane, kind)];
   const chooser = h("input", { type: "file", accept: ".json,.md,.markdown,.txt", multiple: true, hidden: true });
   chooser.onchange = action(() => importFiles(chooser));
-  const create = () => mayLeave() && shown.create();
-  const choose = () => mayLeave() && chooser.click();
-  const download = url(`/api/export/${exported}`, { project_id: place.project_id });
+  const create = () => leave() && shown.create();
+  const choose = () => chooser.click();
+  const href = url(`/api/export/${exported}`, { project_id: place.project_id });
+  const onclick = action(() => download(`export/${exported}`, { project_id: place.project_id }));
   const controls = [
     kind === "document" && [
       chooser,
       tool("Import", "import", choose, { title: "Import Markdown files or a JSON array" }),
     ],
-    exported &&
-      h(
-        "a.tool",
-        { href: download, download: true, "aria-label": "Export", title: "Export as Markdown" },
-        icon("export"),
-      ),
+    exported && h("a.tool", { href, onclick, "aria-label": "Export", title: "Export as Markdown" }, icon("export")),
     exported && button("New", create, { glyph: "plus", "aria-label": `New ${kind}` }),
   ];
   const head = h("header", null, h("h1", null, title), h("div.actions", null, controls), search.element);

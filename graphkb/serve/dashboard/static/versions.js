@@ -34,7 +34,7 @@ export function versions(node) {
 
 function version(node, { version, text, author, time, state, reason, partial, status, tags }) {
   const restore = action(async () => {
-    await send("POST", `nodes/${node.id}/restore`, null, { version });
+    await send("POST", `nodes/${node.id}/restore`, null, { version, seen: node.version });
     toast(`Restored version ${version}.`);
     await refresh();
   });

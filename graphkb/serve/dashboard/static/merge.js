@@ -1,0 +1,52 @@
+// The dialog that merges memories into one.
+import { get, isStale, send } from "./api.js";
+import { counted, field, fill, h, icon, when } from "./dom.js";
+import { announce, ask } from "./feedback.js";
+import { place, refresh } from "./place.js";
+
+const quoted = ({ content, expires, state }) =>
+  h(
+    "li",
+    { dir: "auto" },
+    content,
+    state !== "live" ? h("small", null, " · no longer there") : expires && h("small", null, " · expires ", when(expires)),
+  );
+
+/** The expiries among them, the latest first. Never is the latest. */
+function lives(memories) {
+  const dates = [...new Set(memories.map(({ expires }) => expires ?? "never"))].sort().reverse();
+  return dates.map((value) => h("option", { value }, value === "never" ? "Never" : new Date(value).toLocaleString()));
+}
+
+export async function merge(ids) {
+  const [list, expires] = [h("ul"), h("select")];
+  const choice = field("Expires", h("span.select", null, expires, icon("down")));
+  let memories;
+
+  async function read() {
+    memories = await Promise.all(ids.map((id) => get(`nodes/${id}`)));
+    fill(list, memories.map(quoted));
+    fill(expires, lives(memories));
+    choice.hidden = expires.length < 2;
+  }
+
+  async function explain(error) {
+    if (!isStale(error)) throw error;
+    await read();
+    throw new Error("Not merged: one of them was changed meanwhile. They now read as above. Check your text first.");
+  }
+
+  await read();
+  const text = h("textarea", { value: memories.at(-1).content, required: true, rows: 4, dir: "auto" });
+  const body = [list, field("Keep this in their place", text), choice];
+  ask(`Merge ${counted(ids.length, "memory")}`, body, "Merge", "primary", async () => {
+    const given = {
+      project_id: place.project_id,
+      content: text.value,
+      seen: Object.fromEntries(memories.map(({ id, version }) => [id, version])),
+      expires: expires.selectedIndex > 0 ? expires.value : null, // the first is what a merge keeps by itself
+    };
+    announce("Merged.", await send("POST", "merge", null, given).catch(explain));
+    refresh();
+  });
+}
