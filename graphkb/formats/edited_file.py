@@ -1,6 +1,7 @@
 """Somebody else's text file, rewritten with its encoding, line ends, mode and links as they were."""
 
 import codecs
+import json
 import os
 import shutil
 import sys
@@ -11,12 +12,7 @@ from pathlib import Path
 from graphkb.errors import Forbidden, InvalidArgument
 from graphkb.formats import whole_file
 
-_MARKS = {
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-    b"": "utf-8",
-}
+_MARK = "\ufeff"
 
 
 @dataclass(frozen=True)
@@ -24,7 +20,8 @@ class EditedFile:
     path: Path  # with links followed, so that a link stays a link
     exists: bool
     text: str  # with `\n` line ends, unless the file mixes kinds
-    mark: bytes = b""
+    encoding: str = "utf-8"
+    mark: str = ""  # a byte order mark that the encoding does not write itself
     line_end: str = "\n"
 
     @classmethod
@@ -34,16 +31,18 @@ class EditedFile:
             data = real.read_bytes()
         except FileNotFoundError:
             return cls(real, False, "")
-        mark = next(filter(data.startswith, _MARKS))
+        # Python's own "utf-16" would write the file back in this machine's byte order.
+        encoding = "utf-16-be" if data.startswith(codecs.BOM_UTF16_BE) else json.detect_encoding(data)
         text = "\0"
         with suppress(UnicodeError):
             # Bytes of a legacy encoding pass through as escapes, and are written back as they came.
-            text = data[len(mark) :].decode(_MARKS[mark], "surrogateescape")
+            text = data.decode(encoding, "surrogateescape")
         if "\0" in text:
             raise InvalidArgument(f"{path} is not text in an encoding that graphkb can keep. Save it as UTF-8.")
         is_windows = 0 < text.count("\r\n") == text.count("\n")
         line_end = "\r\n" if is_windows else "\r" if "\r" in text and "\n" not in text else "\n"
-        return cls(real, True, text.replace(line_end, "\n"), mark, line_end)
+        mark = _MARK if text.startswith(_MARK) else ""
+        return cls(real, True, text.removeprefix(mark).replace(line_end, "\n"), encoding, mark, line_end)
 
     def check_writable(self) -> None:
         """A rename would replace even a file that its owner made read-only."""
@@ -53,7 +52,7 @@ class EditedFile:
                 raise Forbidden(f"{each} is read-only. Make it writable.")
 
     def write(self, text: str) -> None:
-        data = self.mark + text.replace("\n", self.line_end).encode(_MARKS[self.mark], "surrogateescape")
+        data = (self.mark + text.replace("\n", self.line_end)).encode(self.encoding, "surrogateescape")
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with whole_file.draft(self.path, 0o600 if self.exists else 0o666) as draft:  # it may hold other servers' keys
             draft.write_bytes(data)

@@ -1,5 +1,6 @@
 """Reads the files of the knowledge-graph servers. A record that cannot be read is reported, and the rest is kept."""
 
+import io
 import json
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
@@ -20,7 +21,7 @@ Record = Mapping[str, Any]
 
 def from_json(data: bytes, name: str, *, tags: bool | None = None) -> OldStore:
     """One JSON object, or one on each line. With `tags`, observations that say who wrote an entity are taken so."""
-    content = _decoded(data)
+    content = data.decode(text.encoding_of(data), errors="replace").rstrip("\0\x1a")
     try:
         whole = json.loads(content)
     except (ValueError, RecursionError) as error:
@@ -73,13 +74,6 @@ def from_tables(tables: Mapping[str, list[dict[str, Any]]], name: str) -> OldSto
     return store
 
 
-def _decoded(data: bytes) -> str:
-    """Line by line, so that one line cut in mid-character cannot make the others look like another encoding."""
-    if b"\0" in data[:8] and (wide := text.decode(data)):
-        return wide
-    return "\n".join(text.decode(line) or line.decode(errors="replace") for line in data.split(b"\n"))
-
-
 def _from_object(graph: Record) -> OldStore:
     store = OldStore("simple")
     for key, add in (("entities", partial(_add_entity, store)), ("relations", partial(_add_relation, store))):
@@ -103,8 +97,8 @@ def _from_lines(content: str) -> OldStore:
         elif record.keys() & {"entityType", "relationType"}:
             raise ValueError(f"its type is {quote(record.get('type'))}, not 'entity' or 'relation'")
 
-    # Not splitlines: a text may hold a raw U+2028.
-    _each(store, ((f"line {number}", line) for number, line in enumerate(content.split("\n"), 1) if line.strip()), read)
+    lines = io.StringIO(content, newline=None)  # not splitlines: a text may hold a raw U+2028
+    _each(store, ((f"line {number}", line.rstrip()) for number, line in enumerate(lines, 1) if line.strip()), read)
     return store
 
 

@@ -2,6 +2,7 @@
 
 import io
 import logging
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -11,9 +12,12 @@ from graphkb.model.limits import expanded_size
 if TYPE_CHECKING:
     from pypdf import PageObject
 
+_MOST_OVERSIZED = 10  # pages; each costs the time to unpack it up to the limit
+_UNREAD = re.compile(r"^\[(Page \d+ was not read: .*)\]$", re.MULTILINE)
+
 
 def pages(data: bytes) -> list[tuple[int, str]]:
-    """The pages that hold text, each with its number from 1."""
+    """Reads the pages that hold text, each with its number from 1. One that cannot be read says so instead."""
     import pypdf
 
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # it reports each flaw that it works around
@@ -21,28 +25,66 @@ def pages(data: bytes) -> list[tuple[int, str]]:
         reader = pypdf.PdfReader(io.BytesIO(data))
         # A file that only forbids printing or copying opens with the empty password.
         locked = reader.is_encrypted and not reader.decrypt("")
-        texts = [] if locked else _texts(reader.pages, expanded_size(len(data)))
-    except Unreadable:
-        raise
-    except pypdf.errors.LimitReachedError as error:
-        detail = f"the PDF is over a limit of its reader ({str(error)[:100]}); export it again, or in parts"
-        raise Unreadable("too_large", detail) from error
+        texts, faults = ({}, {}) if locked else _texts(reader.pages, expanded_size(len(data)))
     except Exception as error:  # a damaged file can make the parser raise nearly anything
-        raise Unreadable("damaged", f"the PDF is damaged ({str(error)[:100]}); download or export it again") from error
+        raise _fault(error, "the PDF") from error
     if locked:
         raise Unreadable("encrypted", "the PDF is encrypted; save a copy without its password")
-    if not any(texts):
-        raise Unreadable("scanned", "the PDF holds no text, so it is probably scanned; run OCR on it first")
-    return [(number, text) for number, text in enumerate(texts, 1) if text]
+    if not any(texts.values()):
+        scanned = Unreadable("scanned", "the PDF holds no text, so it is probably scanned; run OCR on it first")
+        raise _fault(faults[min(faults)], "the PDF") if faults else scanned
+    texts |= {number: f"[Page {number} was not read: {_fault(error, 'it').detail}]" for number, error in faults.items()}
+    return [(number, text) for number, text in sorted(texts.items()) if text]
 
 
-def _texts(pages: Sequence["PageObject"], most: int) -> list[str]:
-    """The pages are measured first: unpacking them is quick, and reading them is not."""
-    size = 0
-    for page in pages:
-        if (contents := page.get_contents()) is not None and (size := size + len(contents.get_data())) > most:
+def unread(text: str) -> list[str]:
+    """Names the pages that are missing from a PDF's text, each with the cause and the remedy."""
+    return _UNREAD.findall(text)
+
+
+def _texts(pages: Sequence["PageObject"], most: int) -> tuple[dict[int, str], dict[int, Exception]]:
+    """Gives each page's text, or else its error. All are measured first, since that is quick and reading is not."""
+    from pypdf.errors import LimitReachedError
+
+    texts: dict[int, str] = {}
+    faults: dict[int, Exception] = {}
+    total = oversized = 0
+    for number, page in enumerate(pages, 1):
+        try:
+            total += _size(page, most)
+        except Exception as error:
+            faults[number] = error.with_traceback(None)  # its frames hold all that was unpacked
+            oversized += isinstance(error, LimitReachedError)
+        if total > most or oversized > _MOST_OVERSIZED:
             raise Unreadable("too_large", f"the PDF's pages unpack to over the limit of {most >> 20} MiB; split it")
-    return [_tidied(page.extract_text()) for page in pages]
+    for number, page in enumerate(pages, 1):
+        try:
+            texts[number] = "" if number in faults else _tidied(page.extract_text())
+        except Exception as error:
+            faults[number] = error.with_traceback(None)
+    return texts, faults
+
+
+def _size(page: "PageObject", most: int) -> int:
+    from pypdf.errors import LimitReachedError
+
+    contents = page.get_contents()
+    if (size := 0 if contents is None else len(contents.get_data())) > most:
+        raise LimitReachedError(f"a page unpacks to over {most >> 20} MiB")
+    return size
+
+
+def _fault(error: Exception, subject: str) -> Unreadable:
+    from pypdf.errors import LimitReachedError
+
+    if isinstance(error, Unreadable):
+        return error
+    cause = " ".join(mended(str(error)).replace("\0", "").split())[:100]
+    if isinstance(error, LimitReachedError):
+        return Unreadable(
+            "too_large", f"{subject} is over a limit of its reader ({cause}); export it again, or in parts"
+        )
+    return Unreadable("damaged", f"{subject} is damaged ({cause}); download or export it again")
 
 
 def _tidied(text: str) -> str:

@@ -31,6 +31,11 @@ def has_pages(source: Node) -> bool:
     return "pdf" in (source.type.lower(), (source.path or source.title).lower().rpartition(".")[2])
 
 
+def gaps(source: Node) -> list[str]:
+    """Names the parts of the file that are missing from its text, each with the cause and the remedy."""
+    return pdf.unread(source.text) if has_pages(source) else []
+
+
 def _joined(parts: list[tuple[int, str]]) -> Extracted:
     places: list[int] = []
     line = 1

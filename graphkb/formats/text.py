@@ -1,7 +1,7 @@
 """Reads bytes as the text that a person saved, whatever the encoding and line ends."""
 
-import codecs
 import hashlib
+import json
 import re
 import stat
 from collections.abc import Iterator
@@ -9,17 +9,17 @@ from pathlib import Path
 
 from graphkb.model.limits import FILE_BYTES
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
 _SAMPLE = 1 << 16
 _CONTROL = re.compile("[\x01-\x07\x0e-\x19\x1c-\x1f]")
-_HIGH_RUN = re.compile(rb"[\x80-\xff]+")
-_LEGACY = ("cp1251", "cp932", "gb18030", "big5", "cp949", "euc_jp", "koi8_r", "cp1253", "cp1255", "cp1256", "cp874")
+# What Windows saves, and the commonest others. Each rarer one that is allowed makes short texts likelier to be misread.
+_ENCODINGS = (
+    *("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+    *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1259))),
+    *("gb18030", "big5", "euc_jp", "koi8_r", "iso8859_2"),
+)
+# A few words fit many encodings about equally, and these are the likeliest. Turkish is put before Icelandic, which is
+# all that cp1252 has in the places of its letters.
+_HEAD_START = {"cp1254": 0.062, "cp1252": 0.06, "cp1250": 0.045, "cp1257": 0.045}
 
 
 class Unreadable(Exception):
@@ -58,7 +58,7 @@ def read(data: bytes) -> str:
 
 def decode(data: bytes) -> str | None:
     """The text with `\\n` line ends, or None if the bytes are not text."""
-    text = data.decode(_encoding(data), errors="replace").rstrip("\0\x1a")
+    text = data.decode(encoding_of(data), errors="replace").rstrip("\0\x1a")
     sample = text[:_SAMPLE]
     if "\0" in sample or len(_CONTROL.findall(sample)) > 2 + len(sample) // 100:
         return None
@@ -66,11 +66,10 @@ def decode(data: bytes) -> str | None:
 
 
 def lines(path: Path) -> Iterator[str]:
-    """For a Unicode file that may be too large to hold."""
+    """Reads a file of JSON lines that may be too large to hold."""
     with path.open("rb") as file:
-        start = file.read(_SAMPLE)
-    encoding = _encoding(start)
-    with path.open(encoding=encoding if encoding.startswith("utf") else "utf-8", errors="surrogateescape") as opened:
+        encoding = json.detect_encoding(file.read(4))
+    with path.open(encoding=encoding, errors="surrogateescape") as opened:
         yield from opened
 
 
@@ -79,29 +78,23 @@ def mended(text: str) -> str:
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-def _encoding(data: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    sample = data[:_SAMPLE]
-    even, odd = sample[::2].count(0), sample[1::2].count(0)
-    if max(even, odd) > max(len(sample) // 20, 10 * min(even, odd), 1):
-        return "utf-16-le" if odd > even else "utf-16-be"
-    as_utf8 = data.decode(errors="replace")
-    damaged = as_utf8.count("\ufffd") - data.count("\ufffd".encode())
-    # A few bad bytes among many good multi-byte characters are damage, not another encoding.
-    if damaged * 5 <= len(as_utf8) - len(as_utf8.encode("ascii", errors="ignore")):
-        return "utf-8"
-    return _legacy_encoding(sample)
+def encoding_of(data: bytes) -> str:
+    """Names the codec that reads the bytes best. UTF-8 is never left to a guess."""
+    if _is_utf8(data):
+        return "utf-8-sig"
+    import chardet
+
+    # Lines of plain ASCII would drown the evidence of the few that are not.
+    telling = data if b"\0" in data else b"\n".join(line for line in data.splitlines() if not line.isascii())
+    guesses = chardet.detect_all(telling, ignore_threshold=True, include_encodings=_ENCODINGS, compat_names=False)
+    best = max(guesses, key=lambda guess: guess["confidence"] + _HEAD_START.get(guess["encoding"] or "", 0))
+    return best["encoding"] or "utf-8-sig"
 
 
-def _legacy_encoding(sample: bytes) -> str:
-    """Western text has single accented letters among plain ones. Detectors often mistake it, so it is settled first."""
-    runs = _HIGH_RUN.findall(sample)
-    high = sum(map(len, runs))
-    if sum(len(run) for run in runs if len(run) <= 2) >= 0.7 * high and high <= len(sample) // 3 + 2:
-        return "cp1252"
-    from charset_normalizer import from_bytes
-
-    best = from_bytes(sample, cp_isolation=list(_LEGACY)).best()
-    return best.encoding if best else "cp1252"
+def _is_utf8(data: bytes) -> bool:
+    """Tells whether the bytes are UTF-8, perhaps with a few that are damaged among more that are sound."""
+    sound = data.decode(errors="ignore")
+    damaged = len(data.decode(errors="replace")) - len(sound)
+    if "\0" in sound.rstrip("\0")[:_SAMPLE]:  # as in UTF-16
+        return False
+    return not damaged or damaged <= len(sound) - len(sound.encode("ascii", errors="ignore"))
