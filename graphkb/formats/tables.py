@@ -1,82 +1,143 @@
-"""CSV as spreadsheets save it: with any usual separator, blank rows, and titles above the header."""
+"""CSV as spreadsheets and banks save it: with any usual separator, blank rows, titles, and a header or none."""
 
 import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
-from itertools import islice, zip_longest
+from collections.abc import Iterator, Sequence
+from itertools import islice, pairwise, zip_longest
 from typing import NamedTuple
 
+from graphkb.formats import table_header
+from graphkb.formats.table_header import Row
 from graphkb.formats.text import Unreadable
 from graphkb.model.limits import FILE_BYTES, LABEL_CHARACTERS, expanded_size
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+_ONE_COLUMN = "\0"  # a separator that no text holds
 _FENCE = re.compile(r"(?:`{3,}|~{3,})[\w -]*+")  # as copied from a chat or a web page
 _DECLARED = re.compile(rf'\s*+(?:{_FENCE.pattern}\n\s*+)?"?sep=(.)"?[ \t]*\n')
+_BARE_COMMA = re.compile(r"(?<!\d),(?! )|,(?![\d ])")  # unlike those of `1,50` and `Smith, Ann`
+_AMOUNT = re.compile(r"[-+−]?(?:[$€£] ?)?(?:\d[\d. ]*,\d+|\d{1,3}(?:,\d{3})+(?:\.\d+)?)(?: ?[^\d\s,]{1,3})?")
 _SAMPLE_ROWS = 200
-
-Row = tuple[int, list[str]]  # its number in a spreadsheet, and its cells
+_MOST_TITLES = 8  # any more are kept as rows
 
 
 class Table(NamedTuple):
-    titles: tuple[str, ...]  # what stands above the header
-    records: list[tuple[int, str]]  # each row's number, and the row as `column: value | column: value`
+    titles: tuple[str, ...]  # what stands above it
+    records: list[tuple[int, str]]  # each row's number, and `column: value | column: value`, or `value | value`
 
 
 def read(content: str, *, short_rows: bool = True) -> Table:
+    """Reads a table, or raises Unreadable with the row that cannot be made out."""
     csv.field_size_limit(max(csv.field_size_limit(), FILE_BYTES))
     declared = _DECLARED.match(content)
     content = content[declared.end() :] if declared else content
-    separator = declared[1] if declared else _separator(content)
-    rows = list(_rows(content, separator or "\0"))
+    rows = _all_rows(content, declared[1] if declared else _separator(content))
     if not rows:
         return Table((), [])
-    start = _header_at(rows[:_SAMPLE_ROWS])
-    header_number, header = rows[start]
-    columns = [name or f"column {number}" for number, name in enumerate(header, 1)]
-    titles = tuple(" ".join(filter(None, cells))[:LABEL_CHARACTERS] for _, cells in rows[:start])
-    if len(rows) * sum(len(name) + 2 for name in header) > (most := expanded_size(len(content))):
+    start = table_header.find(rows[:_SAMPLE_ROWS])
+    above, below = rows[: start.at], rows[start.at :]
+    records = _stacked(below, len(content), short_rows=short_rows) if start.is_header else list(map(_unlabelled, below))
+    titles = tuple(" ".join(filter(None, cells)) for _, cells in above)
+    if len(titles) > _MOST_TITLES or any(len(title) > LABEL_CHARACTERS for title in titles):
+        return Table((), [*map(_unlabelled, above), *records])
+    return Table(titles, records)
+
+
+def _stacked(rows: Sequence[Row], size: int, *, short_rows: bool) -> list[tuple[int, str]]:
+    """Labels each row by the header above it: the first row, or that of a further table."""
+    headers = [0, *(at for at in range(2, len(rows)) if table_header.begins_another(rows, at))]
+    parts = [rows[first:end] for first, end in pairwise([*headers, len(rows)])]
+    repeated = sum(len(part) * sum(len(name) + 2 for name in part[0].cells) for part in parts)
+    if repeated > (most := expanded_size(size)):
         raise Unreadable(
             "too_large",
             f"with the header repeated in each row, it is over the limit of {most >> 20} MiB; "
             "split it, or shorten the header",
         )
-    for number, cells in rows[start + 1 :]:
-        if any(cells[len(header) :]) or (not short_rows and any(header[len(cells) :])):
+    records = []
+    for part in parts:
+        is_titled = part is not parts[-1] and not any(part[-1].cells[1:])  # the last row is the next table's title
+        records += _labelled(part[0], part[1:-1] if is_titled else part[1:], short_rows=short_rows)
+        if is_titled:
+            records.append(_unlabelled(part[-1]))
+    return records
+
+
+def _labelled(header: Row, body: Sequence[Row], *, short_rows: bool) -> list[tuple[int, str]]:
+    names = header.cells
+    columns = [name or f"column {number}" for number, name in enumerate(names, 1)]
+    records = []
+    for number, cells in body:
+        if any(cells[len(names) :]) or (not short_rows and any(names[len(cells) :])):
             raise Unreadable(
                 "ambiguous",
-                f"row {number} has {len(cells)} cells and the header has {len(header)}; "
-                "give each row every cell, and quote values that hold the separator",
+                f"row {number} has {len(cells)} cells and the header has {len(names)}; "
+                "name every column, give each row every cell, and quote values that hold the separator",
             )
-    records = [(number, _record(cells, header, columns)) for number, cells in rows[start + 1 :]]
-    return Table(titles, records or [(header_number, " | ".join(columns))])
+        if cells != names:  # files that were joined repeat their header
+            triples = zip_longest(names, columns, cells[: len(columns)], fillvalue="")
+            pairs = (f"{column}: {value}".rstrip() for name, column, value in triples if name or value)
+            records.append((number, " | ".join(pairs)))
+    return records or [(header.number, " | ".join(columns))]
 
 
-def _rows(content: str, separator: str) -> Iterator[Row]:
-    """Without the blank ones, and Markdown's fences."""
+def _unlabelled(row: Row) -> tuple[int, str]:
+    last = max(at for at, cell in enumerate(row.cells) if cell)
+    return row.number, " | ".join(row.cells[: last + 1])
+
+
+def _all_rows(content: str, separator: str) -> list[Row]:
+    """Reads quotes as CSV does, unless they are part of the text, as in `"Best" pizza` or an inch mark."""
+    if '"' not in content:
+        return list(_rows(content, separator))
+    literal = list(_rows(content, separator, literal=True))
+    width = max(Counter(len(cells) for _, cells in literal).items(), key=lambda each: each[::-1], default=(0, 0))[0]
+    fits = all(len(cells) == width for _, cells in literal if any('"' in cell for cell in cells))
+    try:
+        padding = r'(?<=") +(?=\n|\Z|' + re.escape(separator) + ")"
+        quoted = list(_rows(re.sub(padding, "", content), separator, strict=True))
+    except Unreadable:
+        if fits or separator == "\t":  # most programs that write tabs know no quoting
+            return literal
+        raise
+    # A quote that opens in one full row and closes in another has swallowed the rows between.
+    return literal if fits and width > 1 and len(quoted) < len(literal) and _are_full(literal, width) else quoted
+
+
+def _are_full(rows: Sequence[Row], width: int) -> bool:
+    """Tells whether the rows have this width, and some that open a quote do not close it."""
+    return all(len(cells) in (1, width) for _, cells in rows) and any("".join(row.cells).count('"') % 2 for row in rows)
+
+
+def _rows(content: str, separator: str, *, literal: bool = False, strict: bool = False) -> Iterator[Row]:
+    """Yields the rows but for blank ones and Markdown's fences. With `literal`, a quote is a character like others."""
     number = 0
     try:
-        reader = csv.reader(io.StringIO(content), delimiter=separator, skipinitialspace=True)
+        quoting = csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL
+        reader = csv.reader(
+            io.StringIO(content), delimiter=separator, skipinitialspace=True, quoting=quoting, strict=strict
+        )
         for number, cells in enumerate(reader, 1):
             cleaned = [" ".join(cell.split()) for cell in cells]
             if any(cleaned[1:]) or (any(cleaned) and not _FENCE.fullmatch(cleaned[0])):
-                yield number, cleaned
+                yield Row(number, cleaned)
     except (csv.Error, ValueError) as error:
-        raise Unreadable("ambiguous", f"row {number + 1} is not valid CSV ({error}); save the file again") from error
+        remedy = "close its quotes, and double any quote inside a quoted value"
+        raise Unreadable("ambiguous", f"row {number + 1} is not valid CSV ({error}); {remedy}") from error
 
 
-def _separator(content: str) -> str | None:
-    """The one that gives the most rows one width. None for a single column."""
-    fits = {}
-    for separator in _SEPARATORS:
-        sample = list(islice(_rows(content, separator), _SAMPLE_ROWS))
-        widths = Counter(len(cells) for _, cells in sample if len(cells) > 1)
-        # In a single column, only a few values happen to hold a separator.
-        if widths and (
-            len(sample[0][1]) > 1 or 2 * widths.total() > len(sample) or widths.total() == _tail(sample) > 1
-        ):
-            fits[separator] = max((count, width) for width, count in widths.items())
+def _separator(content: str) -> str:
+    """Chooses the separator that gives the most rows one width."""
+    lines = [cells[0] for _, cells in islice(_rows(content, _ONE_COLUMN, literal=True), _SAMPLE_ROWS)]
+    fits = {each: fit for each in _SEPARATORS if (fit := _fit(content, each, literal=False))}
+    if not fits and (fit := _fit(content, "\t", literal=True)):
+        fits["\t"] = fit
+    if "," in fits and not any(map(_BARE_COMMA.search, lines)):
+        is_outdone = any(fit[0] >= fits[","][0] for each, fit in fits.items() if each != ",")
+        if is_outdone or _is_one_column(content, lines):
+            del fits[","]
     best = [separator for separator, fit in fits.items() if fit == max(fits.values())]
     if len(best) > 1:
         raise Unreadable(
@@ -84,27 +145,28 @@ def _separator(content: str) -> str | None:
             f"its columns could be separated by {' or by '.join(_SEPARATORS[each] for each in best)}; "
             f"put a line such as sep={best[-1]} at the top",
         )
-    return best[0] if best else None
+    return best[0] if best else _ONE_COLUMN
+
+
+def _fit(content: str, separator: str, *, literal: bool) -> tuple[int, int] | None:
+    """Counts the rows that have the commonest width, and gives that width. None if this is no separator."""
+    sample = list(islice(_rows(content, separator, literal=literal), _SAMPLE_ROWS))
+    widths = Counter(len(cells) for _, cells in sample if len(cells) > 1)
+    # In a single column, only a few values happen to hold a separator.
+    if widths and (len(sample[0].cells) > 1 or 2 * widths.total() > len(sample) or widths.total() == _tail(sample) > 1):
+        return max((count, width) for width, count in widths.items())
+    return None
+
+
+def _is_one_column(content: str, lines: Sequence[str]) -> bool:
+    """Tells whether the commas belong to the values of a single column, such as `1,50` or `Smith, Ann`."""
+    if all(_AMOUNT.fullmatch(line) for line in lines if "," in line):
+        return True
+    if "," in lines[0] or not all(", " in line for line in lines if "," in line):
+        return False
+    return not table_header.find(list(islice(_rows(content, ","), _SAMPLE_ROWS))).is_header
 
 
 def _tail(rows: list[Row]) -> int:
-    """How many rows at the end have several cells."""
+    """Counts the rows at the end that have several cells."""
     return next((count for count, (_, cells) in enumerate(reversed(rows)) if len(cells) == 1), len(rows))
-
-
-def _header_at(rows: list[Row]) -> int:
-    """A title fills one or two cells, where a header names most of the columns that the rows below use."""
-    filled = [sum(map(bool, cells)) for _, cells in rows]
-    usual = max(Counter(filled).items(), key=lambda each: each[::-1])[0]
-    width = Counter(len(cells) for _, cells in reversed(rows)).most_common(1)[0][0]
-    for at, (_, cells) in enumerate(rows):
-        named = filled[at] + (not cells[0] and all(cells[1:]))  # an index column often has no name
-        spans = len(cells) >= width and (named >= usual or named > max(2, usual // 2))
-        if named >= min(width, 2) and (spans or named >= max(filled)):
-            return at
-    return 0
-
-
-def _record(cells: list[str], header: list[str], columns: list[str]) -> str:
-    triples = zip_longest(header, columns, cells[: len(columns)], fillvalue="")
-    return " | ".join(f"{column}: {value}".rstrip() for name, column, value in triples if name or value)
