@@ -59,7 +59,8 @@ def test_qdrant_gets_each_vector_and_its_older_points_are_found(call, qdrant):
     call("kb_add", title="new", content="x", vector=[0, 1])
     call("kb_add", title="from before", content="x")
     with qdrant() as client:
-        assert client.retrieve("kb", [1], with_vectors=True)[0].vector == [0, 1]
+        (point,), _ = client.scroll("kb", with_vectors=True)
+        assert (point.payload["document"], point.vector) == (1, [0, 1])
         strangers = [models.PointStruct(id=number, vector=[1, 0]) for number in range(10, 400)]
         client.upsert("kb", [*strangers, models.PointStruct(id=2, vector=[1, 1])])
     assert nearest(call, [1, 0]) == [("from before", 0.71), ("new", 0)]
@@ -87,3 +88,34 @@ def test_a_url_that_only_the_caller_names_is_never_contacted(call, qdrant, monke
         listener.setblocking(False)
         with pytest.raises(BlockingIOError):
             listener.accept()
+
+
+def test_two_stores_that_share_a_collection_keep_their_own_points(door, qdrant, tmp_path):
+    ours, theirs = door("kb-server"), door("kb-server", store=tmp_path / "other")
+    ours("kb_add", title="ours", content="x", vector=[0, 1])
+    theirs("kb_add", title="theirs", content="x", vector=[1, 0])
+    theirs("kb_add", title="their second", content="x", vector=[1, 0])
+    ours("kb_add", title="without a vector", content="x")
+    with qdrant() as client:
+        assert client.count("kb").count == 3
+    assert nearest(ours, [1, 0]) == [("ours", 0)]
+
+
+@pytest.mark.parametrize(
+    ("url", "used"),
+    [
+        ("https://127.0.0.1", "https://127.0.0.1"),
+        ("https://127.0.0.1/vectors", "https://127.0.0.1/vectors"),
+        ("https://127.0.0.1:8443", "https://127.0.0.1:8443"),
+        ("localhost", "http://localhost:6333"),
+    ],
+)
+def test_qdrants_url_is_used_as_given(call, monkeypatch, url, used):
+    def refuse(_, request, **__):
+        raise OSError(f"asked for {request.url}")
+
+    monkeypatch.setattr("httpx.Client.send", refuse)
+    monkeypatch.setenv("ENABLE_QDRANT", "true")
+    monkeypatch.setenv("QDRANT_URL", url)
+    with pytest.raises(ToolError, match=f"asked for {used}/collections/kb"):
+        call("kb_add", title="t", content="x", vector=[1])

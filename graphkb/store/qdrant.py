@@ -1,6 +1,7 @@
 """A collection in Qdrant. Where it is comes from the settings alone, never from a tool's caller."""
 
 import threading
+import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 DEFAULT_URL = "http://localhost:6333"
 
+_PORT = 6333
 _PAGE = 200
 _SECONDS = 10
 
@@ -35,13 +37,17 @@ class Qdrant:
         return cls(collection, url, config.setting("QDRANT_PATH"), config.setting("QDRANT_API_KEY"))
 
     def upsert(self, number: int, vector: Sequence[float], payload: Mapping[str, str]) -> None:
+        """Adds a document's point. Its id is random, since every store that shares the collection counts from 1."""
         with self._client() as client:
             from qdrant_client import models
 
             if not client.collection_exists(self.collection):
                 shape = models.VectorParams(size=len(vector), distance=models.Distance.COSINE)
                 client.create_collection(self.collection, shape)
-            client.upsert(self.collection, [models.PointStruct(id=number, vector=list(vector), payload=dict(payload))])
+            point = models.PointStruct(
+                id=str(uuid.uuid4()), vector=list(vector), payload={**payload, "document": number}
+            )
+            client.upsert(self.collection, [point])
 
     def nearest(self, vector: Sequence[float]) -> Iterator[tuple[int | str, float]]:
         """Every point's id and score, best first, fetched as they are needed."""
@@ -64,12 +70,16 @@ class Qdrant:
             raise StorageError(
                 "ENABLE_QDRANT is set, and its client is missing. Run: pip install qdrant-client"
             ) from error
+        # Left to itself, the client adds 6333 to a URL without a port. Only a bare host needs that.
+        port = None if "://" in self.url else _PORT
         try:
             with _one_at_a_time:
                 client = (
                     QdrantClient(path=str(config.user_path(self.folder)))
                     if self.folder
-                    else QdrantClient(self.url, api_key=self.api_key, timeout=_SECONDS, check_compatibility=False)
+                    else QdrantClient(
+                        self.url, port=port, api_key=self.api_key, timeout=_SECONDS, check_compatibility=False
+                    )
                 )
                 with closing(client):
                     yield client
