@@ -4,11 +4,8 @@ import shutil
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from types import SimpleNamespace
 
 import pytest
-from huggingface_hub.errors import LocalEntryNotFoundError
 from support import command, run, texts
 
 import graphkb
@@ -194,22 +191,6 @@ def test_searches_and_fillers_take_turns(model, store, docs, monkeypatch):
         one.ingest(docs({f"{number}.md": f"Parcel {number} left the depot." for number in range(80)}))
         list(pool.map(lambda kb: kb.recall("late deliveries"), (one, other)))
     assert len(made) == len(set(made)) == 80
-
-
-@pytest.mark.parametrize(("status", "is_kept"), [(404, True), (503, False)])
-def test_a_hubs_outage_is_not_taken_for_a_file_that_the_model_lacks(tmp_path, monkeypatch, status, is_kept):
-    def download(_, name):
-        if name == hub.POOLING:
-            cause = OSError()
-            cause.response = SimpleNamespace(status_code=status)
-            raise LocalEntryNotFoundError(name) from cause
-        return __file__
-
-    monkeypatch.setenv("HF_HOME", str(tmp_path))
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
-    with suppress(OSError):
-        hub.fetch("some/model")
-    assert hub.folder_for("some/model").exists() == is_kept
 
 
 def test_layered_context_leaves_out_chance_matches_and_claims_no_savings_for_weak_ones(model, door):

@@ -6,7 +6,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from filelock import FileLock, Timeout
 
@@ -16,6 +16,13 @@ GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "model.onnx", "on
 TOKENIZER = "tokenizer.json"
 POOLING = "1_Pooling/config.json"
 BUSY = 75  # the exit code while another process is fetching the same model
+
+_DEFAULT_REVISION = (
+    "751bff37182d3f1213fa05d7196b954e230abad9"  # the thresholds were measured with it; it has no pooling
+)
+_WHOLE = "whole"  # an empty file, which release 0.1 did not write
+
+Getter = Callable[[str], Path | None]  # gives a file of the model, or None if it surely has no such file
 
 
 def is_folder(model: str) -> bool:
@@ -44,50 +51,95 @@ def lock_of(folder: Path) -> Path:
     return folder.with_name(f"{folder.name}.lock")
 
 
+def is_whole(model: str) -> bool:
+    """Tells whether the model is ready to load. Release 0.1 could leave one without its pooling or its weights."""
+    folder = folder_for(model)
+    if not (graph := graph_in(folder)):
+        return False
+    if is_folder(model) or model == config.DEFAULT_MODEL or os.path.isfile(folder / _WHOLE):
+        return True
+    return os.path.isfile(folder / POOLING) and not _external_weights(graph)
+
+
 def fetch(model: str) -> None:
-    """Publishes the whole folder at once, so that its presence means that it is complete."""
-    target, get = folder_for(model), _getter(model)
+    """Puts the model into its folder with one rename, so that it is there whole or not at all."""
+    target = folder_for(model)
     with FileLock(lock_of(target), timeout=0), tempfile.TemporaryDirectory(dir=target.parent) as scratch:
-        if target.exists():
+        if is_whole(model):
             return
         made = Path(scratch, "model")
-        (made / POOLING).parent.mkdir(parents=True)
-        shutil.copyfile(get(TOKENIZER) or _lacks(TOKENIZER), made / TOKENIZER)
-        if pooling := get(POOLING):
-            shutil.copyfile(pooling, made / POOLING)
-        if graph := next(filter(None, map(get, GRAPHS)), None):
-            shutil.copyfile(graph, made / "model.onnx")
-        else:
-            from graphkb.store.embedding import bert
-
-            weights, settings = (get(name) or _lacks(name) for name in ("model.safetensors", "config.json"))
-            (made / "model.onnx").write_bytes(bert.convert(weights, settings))
+        _assemble(made, _from_folder(model) if is_folder(model) else _from_hub(model))
+        if target.exists():
+            target.rename(Path(scratch, "half"))
         made.rename(target)
 
 
-def _getter(model: str) -> Callable[[str], Path | None]:
-    """Gives a file of the model, or None if it has no such file."""
-    if is_folder(model):
-        return lambda name: file if os.path.isfile(file := config.user_path(model) / name) else None
-    from huggingface_hub import hf_hub_download
+def _assemble(folder: Path, get: Getter) -> None:
+    def copy(name: str) -> Path | None:
+        if found := get(name):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(found, folder / name)
+        return found
+
+    copy(TOKENIZER) or _lacks(TOKENIZER)
+    copy(POOLING)
+    if graph := next(filter(copy, GRAPHS), None):
+        for location in _external_weights(folder / graph):
+            name = str(PurePosixPath(graph).with_name(location))  # refuses a path that leads elsewhere
+            copy(name) or _lacks(name)
+    else:
+        from graphkb.store.embedding import bert
+
+        weights, settings = (get(name) or _lacks(name) for name in ("model.safetensors", "config.json"))
+        (folder / "model.onnx").write_bytes(bert.convert(weights, settings))
+    (folder / _WHOLE).touch()
+
+
+def _external_weights(graph: Path) -> set[str]:
+    """Names the files beside a graph in which it keeps its weights."""
+    import onnx
+
+    parsed = onnx.load(graph, load_external_data=False).graph
+    tensors = [*parsed.initializer, *(attribute.t for node in parsed.node for attribute in node.attribute)]
+    return {entry.value for tensor in tensors for entry in tensor.external_data if entry.key == "location"}
+
+
+def _from_folder(model: str) -> Getter:
+    return lambda name: file if os.path.isfile(file := config.user_path(model) / name) else None
+
+
+def _from_hub(model: str) -> Getter:
+    """Takes every file from one revision, however the model changes meanwhile."""
+    from huggingface_hub import _CACHED_NO_EXIST, constants, hf_hub_download, try_to_load_from_cache
     from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError
 
+    is_default = model == config.DEFAULT_MODEL
+    token = False if is_default else None  # it is public, so the hub need not learn who asks
+    try:
+        first = hf_hub_download(model, TOKENIZER, revision=_DEFAULT_REVISION if is_default else None, token=token)
+    except (EntryNotFoundError, HfHubHTTPError) as error:
+        raise OSError("the model hub is out of reach, or has no such model") from error
+    revision = Path(first).parent.name  # the hub's cache has a folder for each commit
+
     def download(name: str) -> Path | None:
+        cached = try_to_load_from_cache(model, name, revision=revision)
+        if cached is _CACHED_NO_EXIST or (is_default and name == POOLING):
+            return None
         try:
-            return Path(hf_hub_download(model, name))
+            return Path(hf_hub_download(model, name, revision=revision, token=token))
         except (EntryNotFoundError, HfHubHTTPError) as error:
-            # The tokenizer is asked for first, and every model has one.
-            if name != TOKENIZER and not _is_outage(error):
+            # Offline, any graph that is in the hub's cache will do.
+            if _is_not_found(error) or (constants.HF_HUB_OFFLINE and name in GRAPHS):
                 return None
-            raise OSError("the model hub is out of reach, or has no such model") from error
+            raise OSError(f"the model hub did not deliver its {name}") from error
 
     return download
 
 
-def _is_outage(error: BaseException) -> bool:
-    """If that were taken for a missing file, the model would be kept for good without it."""
+def _is_not_found(error: BaseException) -> bool:
+    """Tells the hub's own "no such file" from every other failure, such as a connection that dropped."""
     responses = (getattr(each, "response", None) for each in (error, error.__cause__))
-    return any(each.status_code >= 500 or each.status_code == 429 for each in responses if each is not None)
+    return any(each.status_code == 404 for each in responses if each is not None)
 
 
 def _lacks(name: str) -> Path:
@@ -95,7 +147,7 @@ def _lacks(name: str) -> Path:
 
 
 if __name__ == "__main__":
-    os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
+    os.environ.update(HF_HUB_DISABLE_PROGRESS_BARS="1", HF_HUB_DISABLE_TELEMETRY="1", HF_XET_TELEMETRY_ENABLED="0")
     try:
         fetch(sys.argv[1])
     except Timeout:

@@ -52,11 +52,11 @@ class Load:
             return
         try:
             folder = hub.folder_for(self._name)
-            if not folder.exists():
+            if not hub.is_whole(self._name):
                 self._patience = 0 if hub.lock_of(folder).exists() else min(self._patience, _DOWNLOAD_SECONDS)
                 self.problem = "the embedding model is still being downloaded"
                 folder.parent.mkdir(parents=True, exist_ok=True)
-                while not folder.exists():
+                while not hub.is_whole(self._name):
                     child = children.start(hub.__name__, self._name)
                     errors = child.communicate()[1]
                     if child.returncode not in (0, hub.BUSY):

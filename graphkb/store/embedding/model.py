@@ -44,7 +44,7 @@ class Model:
         graph = hub.graph_in(folder)
         if graph is None or not os.path.isfile(folder / hub.TOKENIZER):
             raise FileNotFoundError(f"{folder} needs both model.onnx and {hub.TOKENIZER}")
-        weights = graph.read_bytes()
+        onnxruntime.disable_telemetry_events()  # on Windows, or if the program imported it before graphkb
         self._tokenizer = Tokenizer.from_file(str(folder / hub.TOKENIZER))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(_MOST_TOKENS)
@@ -54,7 +54,7 @@ class Model:
         pooling = json.loads((folder / hub.POOLING).read_bytes()) if os.path.isfile(folder / hub.POOLING) else {}
         self._first_token = bool(pooling.get("pooling_mode_cls_token"))
         self._prefixes = ("passage: ", "query: ") if re.search(r"\be5\b", Path(name).name.lower()) else ("", "")
-        self.identity = hashlib.sha256(weights + repr((self._first_token, self._prefixes)).encode()).hexdigest()[:16]
+        self.identity = _identity(graph, repr((self._first_token, self._prefixes)))
         self.embed = lru_cache(maxsize=512)(self._embed)
 
         questions = numpy.array([self._embed(question, query=True) for question, _ in _PROBES])
@@ -94,3 +94,13 @@ class Model:
         states = self._session.run(None, {each.name: given[each.name] for each in self._session.get_inputs()})[0][0]
         vector = states if states.ndim == 1 else states[0] if self._first_token else states.mean(axis=0)
         return numpy.asarray(vector / (numpy.linalg.norm(vector) or 1), "f4")
+
+
+def _identity(graph: Path, usage: str) -> str:
+    """Digests all that decides a text's vector. Large models keep their weights beside the graph, under its name."""
+    digest = hashlib.sha256()
+    for path in sorted(graph.parent.glob(f"{graph.name}*")):
+        with path.open("rb") as file:
+            hashlib.file_digest(file, lambda: digest)
+    digest.update(usage.encode())
+    return digest.hexdigest()[:16]
