@@ -7,7 +7,7 @@ import zlib
 
 import pytest
 from pypdf import PdfWriter
-from pypdf.generic import NameObject, StreamObject
+from pypdf.generic import DictionaryObject, NameObject, StreamObject
 from support import entity, memory_texts, node
 from test_sources import pdf
 
@@ -84,3 +84,16 @@ def test_a_page_that_cannot_be_read_is_named_and_the_rest_is_read(kb, docs, mebi
     assert (result.added, result.skipped) == (1, {})
     assert [hit.page for hit in kb.recall("radiator").hits] == [3]
     assert f"Page 2 was not read: it is {cause}" in node(kb, "manual.pdf").text
+
+
+def test_a_form_that_is_left_out_of_a_page_is_named(kb, docs):
+    writer = PdfWriter(clone_from=io.BytesIO(pdf("Open the valve")))
+    (page,), form, saved = writer.pages, StreamObject(), io.BytesIO()
+    form.set_data(zlib.compress(b" " * (80 << 20), 1))
+    form.update({NameObject("/Filter"): NameObject("/FlateDecode"), NameObject("/Subtype"): NameObject("/Form")})
+    form[NameObject("/Resources")] = DictionaryObject(page["/Resources"])
+    page["/Resources"][NameObject("/XObject")] = DictionaryObject({NameObject("/Plan"): writer._add_object(form)})
+    page["/Contents"].set_data(page["/Contents"].get_data() + b" /Plan Do")
+    writer.write(saved)
+    kb.ingest(docs({"manual.pdf": saved.getvalue()}))
+    assert node(kb, "manual.pdf").text.startswith("Open the valve\n[Page 1 was not read in full: it is over a limit")

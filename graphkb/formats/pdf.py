@@ -4,6 +4,7 @@ import io
 import logging
 import re
 from collections.abc import Sequence
+from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
 from graphkb.formats.text import Unreadable, mended
@@ -13,7 +14,9 @@ if TYPE_CHECKING:
     from pypdf import PageObject
 
 _MOST_OVERSIZED = 10  # pages; each costs the time to unpack it up to the limit
-_UNREAD = re.compile(r"^\[(Page \d+ was not read: .*)\]$", re.MULTILINE)
+_UNREAD = re.compile(r"^\[(Page \d+ was not read(?: in full)?: .*)\]$", re.MULTILINE)
+
+_skipped: ContextVar[list[str]] = ContextVar("skipped")  # of the page that this thread is reading
 
 
 def pages(data: bytes) -> list[tuple[int, str]]:
@@ -21,6 +24,8 @@ def pages(data: bytes) -> list[tuple[int, str]]:
     import pypdf
 
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # it reports each flaw that it works around
+    (page_log := logging.getLogger("pypdf._page")).setLevel(logging.WARNING)
+    page_log.addFilter(_note_skipped)
     try:
         reader = pypdf.PdfReader(io.BytesIO(data))
         # A file that only forbids printing or copying opens with the empty password.
@@ -33,7 +38,11 @@ def pages(data: bytes) -> list[tuple[int, str]]:
     if not any(texts.values()):
         scanned = Unreadable("scanned", "the PDF holds no text, so it is probably scanned; run OCR on it first")
         raise _fault(faults[min(faults)], "the PDF") if faults else scanned
-    texts |= {number: f"[Page {number} was not read: {_fault(error, 'it').detail}]" for number, error in faults.items()}
+    for number, error in faults.items():
+        extent = " in full" if texts.get(number) else ""
+        texts[number] = (
+            f"{texts.get(number, '')}\n[Page {number} was not read{extent}: {_fault(error, 'it').detail}]".strip()
+        )
     return [(number, text) for number, text in sorted(texts.items()) if text]
 
 
@@ -58,11 +67,23 @@ def _texts(pages: Sequence["PageObject"], most: int) -> tuple[dict[int, str], di
         if total > most or oversized > _MOST_OVERSIZED:
             raise Unreadable("too_large", f"the PDF's pages unpack to over the limit of {most >> 20} MiB; split it")
     for number, page in enumerate(pages, 1):
+        _skipped.set(skipped := [])
         try:
             texts[number] = "" if number in faults else _tidied(page.extract_text())
+            if skipped:
+                faults[number] = (LimitReachedError if re.search("Limit|Exceeded", skipped[0]) else ValueError)(
+                    skipped[0]
+                )
         except Exception as error:
             faults[number] = error.with_traceback(None)
     return texts, faults
+
+
+def _note_skipped(record: logging.LogRecord) -> bool:
+    """Notes, and keeps out of the log, that pypdf left out a form within a page. It tells that in no other way."""
+    if "XFormObject" in str(record.msg) or "form content is skipped" in str(record.msg):
+        _skipped.get([]).append(record.getMessage())
+    return False
 
 
 def _size(page: "PageObject", most: int) -> int:
