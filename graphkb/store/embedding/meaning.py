@@ -30,6 +30,7 @@ _NICENESS = 10
 _SMALL_BACKLOG = 48  # a search embeds so many passages itself
 _CATCH_UP_SECONDS = 2  # the first search in a process takes on a larger backlog, since a command has no other chance
 _TURN_SECONDS = 0.25  # how long it waits for whoever else is embedding them
+_STUCK_SECONDS = 5  # and a command, before it does their work too
 _DOWNLOAD_SECONDS = 600
 _QUICKLY_FOLLOWED = 1000  # passages
 
@@ -134,24 +135,32 @@ class Meaning:
         nodes = self._index.read(search.nodes_of, list(cosines))
         return {nodes[each]: model.closeness(cosines[each]) for each in reversed(cosines) if each in nodes}
 
-    def finish(self, progress: Progress | None = None) -> None:
-        """Returns when every passage has its vector, or when the model proves to be unavailable."""
+    def finish(self, progress: Progress | None = None, *, tidy: bool = False) -> None:
+        """Returns when every passage has its vector, or when the model proves to be unavailable.
+
+        With `tidy`, it first checks all the vectors, and drops those of texts that are gone.
+        """
         if not self.name:
             return
         load = loading.begin(self.name, insist=True)
-        load.ended.wait(_DOWNLOAD_SECONDS)
+        report = progress or (lambda *_: None)
+        if not load.ended.is_set():
+            report("Loading the model", 0, 1)
+            load.ended.wait(_DOWNLOAD_SECONDS)
+            report("Loading the model", 1, 1)
         if not load.model:
             return
-        with suppress(StorageError), self._vectors(load.model) as matrix:
-            matrix.file.verify()
-            matrix.prune()
-        with self._vectors(load.model) as matrix, self._cache.lock("filling").acquire(poll_interval=0.002):
-            matrix.follow()
-            total = matrix.backlog
+        if tidy:
+            with suppress(StorageError), self._vectors(load.model) as matrix:
+                matrix.file.verify()
+                matrix.prune()
+        with self._vectors(load.model) as matrix:
+            total, patience = matrix.backlog, _STUCK_SECONDS
             while matrix.backlog:
-                matrix.fill(4 * _BATCH)
-                if progress:
-                    progress("Embedding", max(total - matrix.backlog, 0), total)
+                if not self._fill_in_turn(matrix, 4 * _BATCH, patience):
+                    patience = 0  # whoever has the turn is suspended
+                    matrix.fill(4 * _BATCH)
+                report("Embedding", max(total - matrix.backlog, 0), total)
 
     def verify(self) -> None:
         """Reads all of the model's vectors. If any is damaged, they are made again."""
