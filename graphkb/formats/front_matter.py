@@ -61,9 +61,9 @@ def write(fields: Mapping[str, str | Sequence[str]]) -> str:
 
 
 def quoted(value: str) -> str:
-    """A YAML string on one line. Its brackets are spelt so that they make no wiki link."""
+    """A YAML string on one line. Its brackets are spelt so that they make no wiki link and no HTML."""
     return re.sub(
-        "[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]|(?<=\\[)\\[",
+        "[<\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]|(?<=\\[)\\[",
         lambda found: f"\\u{ord(found[0]):04x}",
         json.dumps(value, ensure_ascii=False),
     )

@@ -4,6 +4,7 @@ import re
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from graphkb.formats import dense_markup
 from graphkb.model.topics import Address
 
 if TYPE_CHECKING:
@@ -32,8 +33,17 @@ _NOT_RUNNING = re.compile(
 )
 # Without these, no double brackets are in code, a formula, HTML or another link.
 _MAY_HIDE_LINK = re.compile(r"[`<$\\\t\r\0]|~~~|\][(:]| {4}")
-_UNCLOSED_BRACKETS = re.compile(r"(?:!?\[[^\[\]]*+){8}")
+_UNCLOSED_BRACKETS = re.compile(r"(?:!?\[[^\[\]]*+){8}|!?\[[^\[\]]*+\](?:\((?:[^\s()]|\([^\s()]*+\))*+){4}")
 _LONGEST_LABEL = 5000
+_OPENING = 2000  # characters; so many are parsed even of a dense text
+_PLAIN = re.compile(r"(?:[^\n!\[\]\\`*_<&$]|!(?!\[))++")
+_FIRST_HEADING = re.compile(r"^ {0,3}#{1,6}[ \t]+\S.{0,1000}|^\S.{0,1000}\n(?:=+|--+)[ \t\r]*$", re.MULTILINE)
+_LINK = re.compile(
+    rf"\\.|{WIKI_LINK.pattern}"
+    r"|\]\( *+(?:<(?P<enclosed>[^<>\n]++)>|(?P<bare>(?:[^\s()<\[]|\([^\s()]*+\))++))(?=\)|\s+[\"')(])"
+    r"|^ {0,3}\[[^\[\]^\n]++\]: *<?(?P<defined>[^\s<>]+)",
+    re.MULTILINE,
+)
 _BLOCK_START = re.compile(r"```|~~~|^(?: {4}|\t|[ >]*<)|^[ >*+-]* {4}", re.MULTILINE)
 
 
@@ -53,6 +63,9 @@ def wiki_links(text: str, *, entries: bool = False) -> list[str]:
 
 
 def outline(text: str, *, entries: bool = False) -> Outline:
+    """Finds a text's first heading and its links."""
+    if dense_markup.is_dense(text):
+        return _quick_outline(text, entries=entries)
     parser = _parser()
     definitions: dict[str, object] = {}
     heading, names, destinations = "", [], []
@@ -76,19 +89,40 @@ def outline(text: str, *, entries: bool = False) -> Outline:
     return Outline(" ".join(heading.split()), names, destinations)
 
 
+def _quick_outline(text: str, *, entries: bool) -> Outline:
+    """Does without the parser, by patterns over the prose."""
+    said = prose(text)
+    names, destinations = [], []
+    for inside, *written in dict.fromkeys(_LINK.findall(said)):
+        if inside and (name := wiki_target(inside, entries=entries)):
+            names.append(name)
+        destinations += filter(None, written)
+    heading = outline(text[: text.rfind("\n", 0, _OPENING) + 1]).heading
+    if not heading and (first := _FIRST_HEADING.search(said)):
+        heading = outline(text[first.start() : first.end()][:_OPENING]).heading
+    return Outline(heading, names, destinations)
+
+
 def prose(text: str, *, html: bool = False) -> str:
     """The text with its code, and unless `html` its formulas and HTML blocks, blanked out. The rest stays in place."""
     if _BLOCK_START.search(text):
         lines = _LINE_END.split(text)
-        for block in _parser().parse(text):
-            if block.map and (block.type in ("fence", "code_block") or (block.type == "html_block" and not html)):
-                lines[block.map[0] : block.map[1]] = map(_blanked, lines[block.map[0] : block.map[1]])
+        for kind, first, end in _blocks(text, lines):
+            if kind in ("fence", "code_block") or (kind == "html_block" and not html):
+                lines[first:end] = map(_blanked, lines[first:end])
         text = "".join(lines)
     if "`" in text:
         text = _CODE_SPAN.sub(lambda found: _blanked(found[0]), text)
     if "$" in text and not html:
         text = _MATH_OR_LINK.sub(lambda found: _blanked(found[0]) if found["math"] else found[0], text)
     return text
+
+
+def _blocks(text: str, lines: list[str]) -> list[tuple[str, int, int]]:
+    """Lists each block's kind, its first line and the line after its last."""
+    if dense_markup.is_dense(text):
+        return [block[:3] for block in dense_markup.blocks(lines)]
+    return [(block.type, block.map[0], block.map[1]) for block in _parser().parse(text) if block.map]
 
 
 def running_text(text: str) -> str:
@@ -104,12 +138,18 @@ def escaped(text: str) -> str:
 def closed(text: str) -> str:
     """The text with a line end, and with a block of code that it leaves open closed, so that more can follow."""
     text = text if text.endswith("\n") or not text else text + "\n"
-    last = _parser().parse(text + "\nmore")[-1] if "```" in text or "~~~" in text else None
-    return f"{text}{last.markup}\n" if last and last.type == "fence" else text
+    if "```" not in text and "~~~" not in text:
+        return text
+    if dense_markup.is_dense(text):
+        fence = "".join(block.unclosed for block in dense_markup.blocks(_LINE_END.split(text)))
+    else:
+        last = _parser().parse(text + "\nmore")[-1]
+        fence = last.markup if last.type == "fence" else ""
+    return f"{text}{fence}\n" if fence else text
 
 
 def _blanked(text: str) -> str:
-    return re.sub(r"[^\r\n]+", lambda run: " " * len(run[0]), text)
+    return " " * len(text) if text.isprintable() else re.sub(r"[^\r\n]", " ", text)
 
 
 def shown(span: "Token") -> str:
@@ -127,6 +167,16 @@ def wiki_target(inside: str, *, entries: bool = False) -> str:
     if entries and Address.parse(name.strip()):
         return name.strip()
     return _FRAGMENT.split(name.strip(), maxsplit=1)[0].strip()
+
+
+def _plain(state: "StateInline", silent: bool) -> bool:
+    """Takes a run of text. The parser's own rule stops at every sign that some plug-in might want."""
+    if not (match := _PLAIN.match(state.src, state.pos, state.posMax)):
+        return False
+    if not silent:
+        state.push("text", "", 0).content = match[0]
+    state.pos = match.end()
+    return True
 
 
 def _wiki_link(state: "StateInline", silent: bool) -> bool:
@@ -190,4 +240,5 @@ def _parser() -> "MarkdownIt":
     parser = new_parser()
     # Reading inline markup is the slow part, so `outline` does it only for the blocks that need it.
     parser.core.ruler.enableOnly(["normalize", "block"])
+    parser.inline.ruler.at("text", _plain)
     return parser
