@@ -43,7 +43,7 @@ def exported(call, vault, **options):
     return {
         file.relative_to(vault).as_posix(): file.read_text(encoding="utf-8")
         for file in vault.rglob("*")
-        if file.is_file()
+        if file.is_file() and file.name != ".graphkb-export.json"
     }
 
 
@@ -125,7 +125,7 @@ def test_odd_names_get_separate_files_inside_the_vault_and_every_link_resolves(d
     call("create_relations", relations=pairs)
     files = exported(call, vault, format="all")
     assert len({name.casefold() for name in files}) == 2 * len(ODD_NAMES) + 3
-    assert sum(file.is_file() for file in (tmp_path / "deep").rglob("*")) == len(files)
+    assert sum(file.is_file() for file in (tmp_path / "deep").rglob("*")) == len(files) + 1  # and their record
     assert not [name for name in files if re.search(r'[<>:"\\|?*#^\[\]\n]|/\.|/(con|nul)\.', name, re.IGNORECASE)]
     assert not [name for name, text in files.items() if "<script>" in text.replace("\\<", "")]
     insights = [yaml.safe_load(text.split("---\n")[1]) for name, text in files.items() if "Insights/" in name]
@@ -142,11 +142,11 @@ def test_odd_names_get_separate_files_inside_the_vault_and_every_link_resolves(d
         assert kb.lint().broken_links == []
 
 
-def test_files_are_overwritten_and_never_removed(call, tmp_path):
+def test_notes_are_refreshed_and_those_of_deleted_entities_removed(call, tmp_path):
     exported(call, tmp_path / "vault")
     call("delete_entities", entityNames=["Acme: Ltd"])
     files = exported(call, tmp_path / "vault")
-    assert ("works_at" in files["Entities/Ada.md"], "Entities/Acme- Ltd.md" in files) == (False, True)
+    assert ("works_at" in files["Entities/Ada.md"], "Entities/Acme- Ltd.md" in files) == (False, False)
 
 
 def test_a_link_out_of_the_vault_is_not_written_through(call, tmp_path):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from graphkb.formats import escaping
 from graphkb.formats.file_names import slug
 
 Item = Mapping[str, Any]
@@ -27,7 +28,7 @@ def files(
         while path in written:
             path = f"{path.removesuffix('.md')}-2.md"
         written[path] = _page(*blocks)
-        return "- [" + re.sub(r"[\[\]\\<]", r"\\\g<0>", _line(label)) + f"]({path})"
+        return "- [" + re.sub(r"[\[\]\\<]", r"\\\g<0>", _unbroken(label)) + f"]({path})"
 
     source_lines = [
         listed(each["filename"], f"sources/{slug(each['slug'], 80)}-{_short(each)}", *_source(each)) for each in sources
@@ -37,14 +38,13 @@ def files(
         listed(
             each["title"],
             f"kb/{slug(each['title'], _WIDTH)}-{each['id']}",
-            f"# {_line(each['title'])}",
-            f"_Source: {_line(each['source'])}_" if "source" in each else "",
+            _safe(f"# {_line(each['title'])}", f"_Source: {_line(each['source'])}_" if "source" in each else ""),
             each["content"],
         )
         for each in documents
     ]
     memory_lines = [
-        listed(_preview(each), f"memory/{slug(_preview(each), _WIDTH)}-{_short(each)}", *_memory(each))
+        listed(_preview(each), f"memory/{slug(_preview(each), _WIDTH)}-{_short(each)}", _memory(each))
         for each in memories
     ]
     sections = {
@@ -55,10 +55,10 @@ def files(
     }
     shown = [f"## {title}\n\n" + "\n".join(lines) for title, lines in sections.items() if lines]
     log = [f"## [{each['ingested_at'][:10]}] ingest | {_line(each['filename'])}" for each in sources]
-    log += [f"## [{each['created_at'][:10]}] memory | {_preview(each)}" for each in memories]
+    log += [f"## [{each['created_at'][:10]}] memory | {_line(_preview(each))}" for each in memories]
     return written | {
-        "index.md": _page(f"# Wiki Export — {project}", f"_Generated: {time}_", *shown),
-        "log.md": _page(f"# Log — {project}", *log),
+        "index.md": _page(_safe(f"# Wiki Export — {_line(project)}", f"_Generated: {time}_", *shown)),
+        "log.md": _page(_safe(f"# Log — {_line(project)}", *log)),
     }
 
 
@@ -75,10 +75,13 @@ def _source(source: Item) -> Iterable[str]:
         "Original path": source["file_path"],
         "ID": source["id"],
     }
-    return f"# {_line(source['filename'])}", _bullets(facts), "## Content", source["content"]
+    head = (f"# {_line(source['filename'])}", _bullets(facts), "## Content")
+    if source["file_type"] == "md":  # like a document, it keeps its own markup
+        return _safe(*head), source["content"]
+    return [_safe(*head, escaping.as_text(source["content"]))]
 
 
-def _memory(memory: Item) -> Iterable[str]:
+def _memory(memory: Item) -> str:
     facts = {
         "ID": memory["id"],
         "Scope": memory["scope"],
@@ -86,7 +89,7 @@ def _memory(memory: Item) -> Iterable[str]:
         "Updated": memory.get("updated_at"),
         "Tags": ", ".join(memory.get("tags", ())),
     }
-    return "# Memory Entry", _bullets(facts), memory["content"]
+    return _safe("# Memory Entry", _bullets(facts), escaping.as_text(memory["content"]))
 
 
 def _bullets(facts: Mapping[str, str | None]) -> str:
@@ -98,11 +101,19 @@ def _short(item: Item) -> str:
 
 
 def _preview(memory: Item) -> str:
-    return _line(start(memory["content"], _WIDTH))
+    return _unbroken(start(memory["content"], _WIDTH))
 
 
 def _line(text: str) -> str:
+    return escaping.as_text(_unbroken(text))
+
+
+def _unbroken(text: str) -> str:
     return re.sub(r"[\r\n]", " ", text)
+
+
+def _safe(*blocks: str) -> str:
+    return escaping.without_html("\n\n".join(filter(None, blocks)))
 
 
 def _page(*blocks: str) -> str:

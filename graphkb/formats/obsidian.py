@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal
 
-from graphkb.formats import file_names
+from graphkb.formats import escaping, file_names
 from graphkb.formats.front_matter import quoted
 from graphkb.model.entity_graph import Entity, EntityGraph, Relation
 
@@ -15,6 +15,13 @@ File = tuple[str, str]  # a path inside the vault, and the content
 
 _INDEX = "Knowledge Graph Index"
 _DASHBOARD = "Business Intelligence"
+_CANVAS = "Entity Network.canvas"
+_PLACES = {
+    "markdown": ("Entities/", _INDEX),
+    "dataview": ("Insights/", _DASHBOARD),
+    "canvas": (_CANVAS,),
+    "all": ("Entities/", _INDEX, "Analytics/", "Visual/"),
+}
 _TAG = "memory-entity"
 _COLOURS = {
     "person": "#4CAF50",
@@ -23,7 +30,9 @@ _COLOURS = {
     "kpi_process": "#9C27B0",
     "test": "#607D8B",
 }
-_MARKUP = re.compile(r"(?P<code>`[^`\n]+`)|!?\[\[(?P<name>[^\[\]\n]+)\]\]|\[\[|<(?=[A-Za-z/!?])|%%|```|~~~")
+_MARKUP = re.compile(
+    r"(?P<code>`[^`\n]+`)|(?P<markup>!?\[\[(?P<name>[^\[\]\n]+)\]\]|\[\[|%%|```|~~~)|" + escaping.HAZARD
+)
 
 
 def files(graph: EntityGraph, style: Style, *, index: bool, time: str) -> Iterator[File]:
@@ -39,7 +48,12 @@ def files(graph: EntityGraph, style: Style, *, index: bool, time: str) -> Iterat
         if index:
             yield f"{folder}{_DASHBOARD}.md", _dashboard()
     if style in ("canvas", "all"):
-        yield f"{'Visual/' * everything}Entity Network.canvas", vault.canvas()
+        yield f"{'Visual/' * everything}{_CANVAS}", vault.canvas()
+
+
+def covers(style: Style, name: str) -> bool:
+    """Tell whether an export in this style answers for a file, so that it removes the file once it is obsolete."""
+    return name.startswith(_PLACES[style])
 
 
 class _Vault:
@@ -96,8 +110,7 @@ class _Vault:
             f"---\nentity_name: {quoted(entity.name)}\nentity_type: {quoted(entity.type)}\n"
             f"observation_count: {len(entity.observations)}\ntags: [{', '.join(map(quoted, _tags(entity)))}]\n---"
         )
-        return _page(
-            front_matter,
+        return f"{front_matter}\n\n" + _page(
             f"# {self._line(entity.name)}",
             "## Overview",
             f"**Entity Type:** `{' '.join(entity.type.replace('`', ' ').split()) or ' '}`",
@@ -144,7 +157,7 @@ class _Vault:
         ]
         more = [f"... and {len(entity.observations) - 3} more"] if len(entity.observations) > 3 else []
         head = f"**{self._line(entity.name)}**\n*{self._line(entity.type)}*"
-        return "\n\n".join(filter(None, [head, "\n".join([*(f"• {text}" for text in shown), *more])]))
+        return _page(head, "\n".join([*(f"• {text}" for text in shown), *more])).removesuffix("\n")
 
     def _link(self, entity_id: str, name: str) -> str:
         """A relation's missing end has no note, so it is plain text."""
@@ -165,7 +178,9 @@ class _Vault:
         def escaped(found: re.Match[str]) -> str:
             if links and found["name"] in self._by_name:
                 return self._link(self._by_name[found["name"]], found["name"])
-            return found["code"] or re.sub(r"[\[<%`~]", r"\\\g<0>", found[0])
+            if found["markup"]:
+                return re.sub(r"[\\\[<%`~&]", r"\\\g<0>", found[0])
+            return found["code"] or escaping.escaped(found)
 
         return _MARKUP.sub(escaped, text)
 
@@ -193,4 +208,4 @@ def _tags(entity: Entity) -> list[str]:
 
 
 def _page(*blocks: str) -> str:
-    return "\n\n".join(filter(None, blocks)) + "\n"
+    return escaping.without_html("\n\n".join(filter(None, blocks)) + "\n")

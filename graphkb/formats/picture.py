@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from graphkb.formats import picture_seal
+
 _PARTS = Path(__file__).with_name("picture_page")
 _LIBRARY = "lib/vis-9.1.2/vis-network.min.js"  # in pyvis's folder of templates
 
@@ -66,7 +68,7 @@ def render(drawing: Drawing, *, open_button: bool = False) -> str:
         library=_library(),
         part=lambda name: (_PARTS / name).read_text(encoding="utf-8"),
     )
-    return str(network.generate_html())
+    return picture_seal.sealed(network.generate_html())
 
 
 def _radius(shape: Shape, degree: int) -> float:

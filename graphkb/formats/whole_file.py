@@ -1,9 +1,11 @@
-"""Writing a file so that a reader sees the old one or the new one, never a part."""
+"""Writes a file that only its owner can read, and so that a reader sees the old one or the new one, never a part."""
 
 import os
 import secrets
 import time
-from collections.abc import Iterator
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -12,19 +14,55 @@ PATIENCE_SECONDS = 2.0
 _IN_USE = (5, 32)  # Windows: access denied, sharing violation
 
 
+def write(path: Path, data: bytes, *, durable: bool = True) -> None:
+    """Write a private file whole, and make its folders if need be."""
+    make_folder(path.parent)
+    with draft(path, durable=durable) as partial:
+        partial.write_bytes(data)
+
+
+def make_folder(folder: Path) -> None:
+    """Make a private folder, and those above it that are missing. `mkdir` would give its mode only to the last."""
+    if not os.path.isdir(folder):
+        if not os.path.lexists(folder.parent) and folder.parent != folder:
+            make_folder(folder.parent)
+        folder.mkdir(0o700, exist_ok=True)
+
+
 @contextmanager
-def draft(path: Path, mode: int = 0o600) -> Iterator[Path]:
-    """An empty file that takes the place of `path`, on the disk, if the block ends well. Close it before that."""
-    partial = path.with_name(f".graphkb-{secrets.token_hex(8)}.partial")
-    partial.touch(mode, exist_ok=False)
+def draft(path: Path, mode: int = 0o600, *, durable: bool = True) -> Iterator[Path]:
+    """Give an empty file that takes the place of `path` if the block ends well. Close it before that.
+
+    Unless it is `durable` it outlasts a kill but not a power cut, which is much quicker for thousands of files.
+    """
+    partial = path.with_name(f"{_draft_prefix(path)}-{secrets.token_hex(8)}.partial")
     try:
+        partial.touch(mode, exist_ok=False)
         yield partial
-        sync(partial)
+        if durable:
+            sync(partial)
         replace(partial, path)
-        with suppress(OSError):  # some network and FUSE file systems cannot sync a folder
-            sync(path.parent)
+        if durable:
+            with suppress(OSError):  # some network and FUSE file systems cannot sync a folder
+                sync(path.parent)
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
+
+
+def sweep(paths: Iterable[Path]) -> None:
+    """Remove the drafts of these files that killed processes left. Nobody may be writing them now."""
+    prefixes: defaultdict[Path, set[str]] = defaultdict(set)
+    for path in paths:
+        prefixes[path.parent].add(_draft_prefix(path))
+    for folder, wanted in prefixes.items():
+        for partial in folder.glob(".graphkb-*.partial"):
+            if partial.name.rpartition("-")[0] in wanted:
+                partial.unlink(missing_ok=True)
+
+
+def _draft_prefix(path: Path) -> str:
+    return f".graphkb-{zlib.crc32(os.fsencode(path.name)):08x}"
 
 
 def replace(source: Path, target: Path) -> Path:

@@ -10,7 +10,7 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from graphkb.formats import documents, file_names, front_matter, markdown, written_links
+from graphkb.formats import documents, escaping, file_names, front_matter, markdown, written_links
 from graphkb.model import keys, times
 from graphkb.model.ids import Kind
 from graphkb.model.rows import Node
@@ -19,7 +19,6 @@ INDEX = "index.md"
 
 _FOLDERS: dict[Kind, str] = {"document": "documents", "source": "sources", "entity": "entities", "memory": "memories"}
 _MEMORY_NAME_CHARACTERS = 60
-_HIDING = re.compile(r"<(?=[A-Za-z/!?])|%(?=%)")
 
 
 class Edge(NamedTuple):
@@ -81,14 +80,15 @@ class _Wiki:
 
     def page(self, node: Node) -> str:
         here = self.paths[node.id]
-        if node.kind == "document":
-            front, body = front_matter.split(node.content) if documents.is_markdown(node) else ("", node.text)
-            front = self._relinked_fields(node, front) or self._added_front_matter(node)
-            page = front + self._relinked(replace(node, text=body))
-        else:
-            page = front_matter.write(_fields(node)) + self._body(node)
-        lines = [f"- {markdown.escaped(kind)}: {self._link(here, target)}" for kind, target in self._leaving[node.id]]
-        return f"{markdown.closed(page)}\n**Links**\n\n" + "\n".join(lines) + "\n" if lines else page
+        links = "".join(
+            f"- {markdown.escaped(kind)}: {self._link(here, end)}\n" for kind, end in self._leaving[node.id]
+        )
+        if node.kind != "document":
+            return front_matter.write(_fields(node)) + escaping.without_html(_with_links(self._body(node), links))
+        front, body = front_matter.split(node.content) if documents.is_markdown(node) else ("", node.text)
+        front = self._relinked_fields(node, front) or self._added_front_matter(node)
+        # The document may leave a block of HTML open, in which a backslash escapes nothing.
+        return _with_links(front + self._relinked(replace(node, text=body)), links.replace("\\<", "&lt;"))
 
     def _added_front_matter(self, node: Node) -> str:
         """Only what a reader of the file would otherwise lose."""
@@ -105,8 +105,7 @@ class _Wiki:
         if node.kind == "source":
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", node.text))])
             return f"{heading}{fence}\n{node.text.removesuffix(chr(10))}\n{fence}\n"
-        hiding = [each.start() for each in _HIDING.finditer(markdown.prose(node.text, html=True))]
-        text = self._relinked(replace(node, text=_edited(node.text, [(at, at, "\\") for at in hiding])))
+        text = self._relinked(replace(node, text=escaping.as_text(node.text)))
         if node.kind == "memory":
             return markdown.closed(text)
         memories = "".join(f"- {self._link(self.paths[node.id], each)}\n" for each in self._memories[node.id])
@@ -137,6 +136,8 @@ class _Wiki:
             if link.reference is None or link.reference not in wanted:
                 if link.is_wiki or documents.names_page(link.name):  # it was no link, and must not become a broken one
                     yield link.mark, link.mark, "\\"
+                    if not link.is_wiki and node.text[link.start] == "<":  # nor may its address become a tag
+                        yield link.start, link.start, "\\"
             elif (target := wanted[link.reference]) in self.paths:
                 written = node.text[link.start : link.end]
                 if not link.is_wiki:
@@ -169,6 +170,10 @@ class _Wiki:
             return f"[[{self._name(here, node_id)}]]"
         label = markdown.escaped(self._nodes[node_id].label) or "Untitled"
         return f"[{label}]({_quoted(_relative(here, self.paths[node_id]))})"
+
+
+def _with_links(page: str, links: str) -> str:
+    return f"{markdown.closed(page)}\n**Links**\n\n{links}" if links else page
 
 
 def _fields(node: Node) -> dict[str, str | Sequence[str]]:

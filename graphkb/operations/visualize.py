@@ -1,10 +1,11 @@
 """A picture of the graph, of one node's neighbourhood, or of given nodes."""
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
 from graphkb.errors import InvalidArgument, quote
-from graphkb.formats import cell_output, picture
+from graphkb.formats import cell_output, picture, picture_seal, whole_file
 from graphkb.model import times
 from graphkb.operations.arguments import Count, Depth, FilePath, Reference
 from graphkb.operations.declare import operation
@@ -93,11 +94,14 @@ def _save(workspace: Workspace, scene: scenes.Scene, path: Path | None) -> Pictu
     if isinstance(workspace, PastWorkspace):
         when = times.local_iso(workspace.moment)[:16].replace("T", " ").removesuffix(" 00:00")
         scene = scene._replace(name=f"{scene.name}-{workspace.moment}", title=f"{scene.title}, as of {when}")
-    path = path or _default_path(workspace, scene.name)
     text = picture.render(scenes.drawing(scene))
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, encoding="utf-8")
+        if path and not _is_replaceable(path):
+            raise InvalidArgument(
+                f"{path} is not a picture as graphkb wrote it, so it is not replaced. Give another output path."
+            )
+        path = path or _default_path(workspace, scene.name)
+        whole_file.write(path, text.encode())
     except OSError as error:
         raise InvalidArgument(f"{path} cannot be written: {error.strerror}. Give another output path.") from error
     left_out = scenes.left_out(scene)
@@ -117,9 +121,16 @@ def _output_path(workspace: Workspace, output: str | None) -> Path | None:
     if not output:
         return None
     path = workspace.path(output)
-    if path.suffix.lower() not in (".html", ".htm"):  # so that a slip cannot overwrite somebody's notes
+    if path.suffix.lower() not in (".html", ".htm"):
         raise InvalidArgument(f"output cannot be {quote(output)}: it must name a file that ends in .html.")
     return path
+
+
+def _is_replaceable(path: Path) -> bool:
+    if not os.path.lexists(path):
+        return True
+    # An empty file holds nobody's work, and is how a program reserves a temporary name.
+    return path.is_file() and (not path.stat().st_size or picture_seal.is_untouched(path.read_bytes()))
 
 
 def _default_path(workspace: Workspace, name: str) -> Path:

@@ -74,7 +74,7 @@ class Service:
     def caller_for(self, agent: str | None, user: str = "") -> Caller:
         """A remote client: its token's agent, if it has one."""
         caller = replace(self.caller, agent=agent, author=agent) if agent else self.caller
-        return replace(caller, user=config.label("user", user) if user else "", anchors={})
+        return replace(caller, user=config.label("user", user) if user else "", anchors={}, shown={})
 
     def find(self, name: str) -> tuple[Profile, Tool] | None:
         return self.tools.get(name) or self._aliases.get(name)

@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+from dataclasses import replace
 from typing import Any
 
 from graphkb import config
@@ -103,13 +104,18 @@ def export_to_obsidian(
     except Error as error:
         raise type(error)(f"Obsidian export failed: {error}") from error
     counts = {"entityCount": done.entities, "relationCount": done.relations}
-    return {"success": True, "vaultPath": vaultPath, "format": format, **counts, "timestamp": done.time}
+    notes = {"notes": done.notes} if done.notes else {}
+    return {"success": True, "vaultPath": vaultPath, "format": format, **counts, "timestamp": done.time, **notes}
 
 
 def _auto_export(workspace: Workspace) -> None:
     if vault := following.chosen_vault():
+        if workspace.reach and not workspace.reach.consent.remote:  # the person chose this vault, wherever it is
+            workspace = replace(workspace, reach=None)
         try:
-            obsidian.to_obsidian(workspace, vault, config.setting("OBSIDIAN_EXPORT_FORMAT") or "markdown")
+            style = config.setting("OBSIDIAN_EXPORT_FORMAT") or "markdown"
+            for note in obsidian.to_obsidian(workspace, vault, style).notes:
+                log.warning("%s", note)
         except (Error, OSError) as error:  # the entities are stored, so the call has succeeded
             log.warning("Obsidian export failed: %s", error)
 

@@ -31,13 +31,18 @@ def _imported(result: Imported) -> Iterator[str]:
 def _exported(result: Exported) -> Iterator[str]:
     entities = "1 entity" if result.entities == 1 else f"{result.entities:,} entities"
     yield f"Wrote {entities} and {counted(result.relations, 'relation')} into {result.path}"
+    yield from _removed(result.removed)
 
 
 @lines.register
 def _written(result: Written) -> Iterator[str]:
     yield f"Wrote {counted(result.nodes, 'node')} and {counted(result.links, 'link')} into {result.path}"
-    if result.removed:
-        yield f"Files of the last export that are no longer needed, and were removed: {result.removed:,}"
+    yield from _removed(result.removed)
+
+
+def _removed(files: int) -> Iterator[str]:
+    if files:
+        yield f"Files of the last export that are no longer needed, and were removed: {files:,}"
 
 
 @lines.register

@@ -12,11 +12,12 @@ from graphkb.errors import InvalidArgument, quote
 from graphkb.formats import archive, wiki
 from graphkb.model.rows import Link, Node
 from graphkb.operations import networks, text_links
-from graphkb.operations.exports import folders, topics
-from graphkb.operations.results import Result, listing
+from graphkb.operations.exports import folders, topics, unrecorded
+from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_ATTRIBUTES = set(b"created_at kind label name path project status tags text title type".split())
 
 Folder = str | os.PathLike[str]
 
@@ -53,14 +54,12 @@ def _markdown(workspace: Workspace, folder: Folder) -> Written:
     )
     wanted = {node.id: text_links.spelt_in(view, node) for node in nodes}
     files = wiki.files(view.caller.project, nodes, unspelt, wanted)
-    root, removed, spared = folders.mirror(workspace, folder, files)
-    notes = []
-    if spared:
-        notes.append(
-            f"Not overwritten, since they are edited or not graphkb's: {listing(spared)}. "
-            "Remove them to get the new ones."
-        )
-    if any(node.path and Path(node.path).is_relative_to(root) for node in nodes):
+    root = folders.checked(workspace, folder)
+    ingested = (Path(node.path) for node in nodes if node.path)
+    originals = {path.relative_to(root).as_posix() for path in ingested if path.is_relative_to(root)}
+    done = folders.mirror(workspace, root, folders.Export("markdown", files, unrecorded.WIKI, originals=originals))
+    notes = done.notes
+    if originals:
         notes.append(
             "This folder holds files that you ingest, so ingesting it would read the wiki back in. "
             "Export to a folder of its own, which may be inside this one."
@@ -70,8 +69,8 @@ def _markdown(workspace: Workspace, folder: Folder) -> Written:
         format="markdown",
         nodes=len(nodes),
         links=len(edges),
-        files=len(files) - len(spared),
-        removed=removed,
+        files=done.written,
+        removed=done.removed,
         notes=notes,
     )
 
@@ -96,7 +95,7 @@ def _jsonl(workspace: Workspace, folder: Folder) -> Written:
             if kept:
                 yield commit, kept
 
-    path = folders.stream(workspace, folder, archive.FILE_NAME, archive.lines(readable()))
+    path = folders.stream(workspace, folder, archive.FILE_NAME, archive.lines(readable()), archive.is_archive)
     return Written(path=str(path), format="jsonl", nodes=len(real), links=len(links))
 
 
@@ -116,13 +115,20 @@ def _graphml(workspace: Workspace, folder: Folder) -> Written:
             start, end, f"{start}-{end}" if key == "about" else key, **plain(values | {"label": values["type"]})
         )
     networkx.write_graphml(graph, file, named_key_ids=False)
-    path = folders.stream(workspace, folder, "graphkb.graphml", [file.getvalue()])
+    path = folders.stream(workspace, folder, "graphkb.graphml", [file.getvalue()], _is_our_graphml)
     return Written(path=str(path), format="graphml", nodes=len(graph), links=graph.number_of_edges())
+
+
+def _is_our_graphml(start: bytes) -> bool:
+    """Judge by the names of the attributes, to which Gephi and the like add their own."""
+    names = set(re.findall(rb'attr\.name="([^"]*)"', start))
+    is_empty = b'<graph edgedefault="directed"/>' in start.replace(b" />", b"/>")
+    return is_empty or {b"kind", b"project", b"created_at"} <= names <= _ATTRIBUTES
 
 
 def _hyperkb(workspace: Workspace, folder: Folder) -> Written:
     done, files, entries = topics.write(workspace, folder)
-    notes = [] if files else ["There are no topics here, and this format holds nothing else."]
+    notes = done.notes if files else [*done.notes, "There are no topics here, and this format holds nothing else."]
     return Written(
         path=str(done.root),
         format="hyperkb",

@@ -1,13 +1,14 @@
-"""Writing entities and relations into an Obsidian vault. Files are overwritten, never removed."""
+"""Writing entities and relations into an Obsidian vault."""
 
 import os
+from functools import partial
 from typing import get_args
 
 from graphkb.errors import InvalidArgument, quote
 from graphkb.formats import obsidian
 from graphkb.model import times
 from graphkb.operations.entity_graph import read
-from graphkb.operations.exports import folders
+from graphkb.operations.exports import folders, unrecorded
 from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
 
@@ -21,6 +22,8 @@ class Exported(Result):
     relations: int
     files: int
     time: str
+    removed: int = 0  # files of an earlier export
+    notes: list[str] = []
 
 
 def to_obsidian(
@@ -32,12 +35,16 @@ def to_obsidian(
     view = workspace.read()
     graph, time = read.whole(view, dangling=True), times.iso(view.now, "milliseconds")
     files = dict(obsidian.files(graph, chosen, index=index, time=time))
-    vault = folders.write(workspace, folder, files)
+    # Several projects, and the styles of one, may share a vault.
+    name, covers = f"obsidian {view.caller.project}", partial(obsidian.covers, chosen)
+    done = folders.mirror(workspace, folder, folders.Export(name, files, unrecorded.OBSIDIAN, covers))
     return Exported(
-        path=str(vault),
+        path=str(done.root),
         style=chosen,
         entities=len(graph.entities),
         relations=len(graph.relations),
-        files=len(files),
+        files=done.written,
         time=time,
+        removed=done.removed,
+        notes=done.notes,
     )

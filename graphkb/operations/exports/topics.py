@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from graphkb.errors import InvalidArgument
-from graphkb.formats import export_record, text, topic_files
+from graphkb.formats import export_record, text, topic_files, whole_file
 from graphkb.model.rows import Node
 from graphkb.model.topics import Topic
 from graphkb.operations.exports import folders
@@ -36,13 +36,13 @@ def write(workspace: Workspace, folder: str | os.PathLike[str]) -> tuple[folders
         )
     scope = {"project": view.caller.project, "spaces": view.spaces}
     marked = {topic_files.EXPORTED: json.dumps(mark._asdict() | scope)} if mark else {}
-    done = folders.mirror(workspace, root, files | marked, expendable=read_before)
-    (root / topic_files.STORAGE).mkdir(exist_ok=True)
+    done = folders.mirror(workspace, root, folders.Export("hyperkb", files | marked, expendable=read_before))
+    whole_file.make_folder(root / topic_files.STORAGE)
     return done, len(files), count
 
 
 def _edited(root: Path, files: dict[str, str], read_before: set[str]) -> list[str]:
     earlier = export_record.read(root)
     found = {name: text.digest((root / name).read_bytes()) for name in files if os.path.isfile(root / name)}
-    ours = {name: (earlier.get(name), text.digest(files[name].encode())) for name in found}
+    ours = {name: (*earlier.get(name, ()), text.digest(files[name].encode())) for name in found}
     return [name for name, digest in found.items() if digest not in ours[name] and digest not in read_before]

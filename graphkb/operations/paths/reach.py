@@ -55,7 +55,7 @@ class Reach:
             real = config.user_path(path)
         except InvalidArgument:  # such as a circle of links
             return False
-        return not self._private.reason(real) and self._is_under((*self._folders, *self.consent.roots), real)
+        return not self._barred(path, real) and self._is_under((*self._folders, *self.consent.roots), real)
 
     def shows(self, path: Path) -> bool:
         """Tell whether a tool may learn that a file has changed, or what project a folder is, without its content."""
@@ -66,9 +66,7 @@ class Reach:
     def checked(self, given: str) -> Path:
         """Return a path that a tool was given, with links and `..` resolved. Raises `Question` or `Forbidden`."""
         path = config.user_path(given)
-        # As it is written too: a hidden file of the home is often a link into a folder of settings.
-        written = Path(os.path.normpath(Path(given).expanduser().absolute()))
-        if reason := self._private.reason(path) or self._private.reason(written):
+        if reason := self._barred(Path(given).expanduser().absolute(), path):
             raise Forbidden(
                 f"No tool may use {quote(given, 200)}, even under an --allow-path: {reason}. Choose another path."
             )
@@ -92,6 +90,10 @@ class Reach:
         if self.consent.remote:  # what one owner has ingested is not thereby open to every agent
             return (*named, *(folder for folder, how in listed.items() if how == "allowed"))
         return (*self.served.local, *named, *self.consent.granted, *listed)
+
+    def _barred(self, written: Path, real: Path) -> str:
+        """Judge a path as it is written too, since a hidden file of the home is often a link to one that shows."""
+        return self._private.reason(real) or self._private.reason(Path(os.path.normpath(written)))
 
     def _is_under(self, folders: tuple[Path, ...], path: Path) -> bool:
         return any(self._private.covers(folder, path) for folder in folders)

@@ -7,7 +7,7 @@ from pydantic import Field
 from graphkb.formats import flat_wiki
 from graphkb.formats.wiki_tables import TYPES
 from graphkb.operations.arguments import WholeNumber
-from graphkb.operations.exports import folders
+from graphkb.operations.exports import folders, unrecorded
 from graphkb.operations.wiki import addresses, links, read
 from graphkb.operations.workspace import Workspace
 from graphkb.profiles.kb_server import shapes, wire
@@ -106,7 +106,8 @@ def wiki_export(
     include_kb: Boolean = True,
 ) -> Json:
     """Write a project as Markdown files, with an index and a log."""
-    view = wire.in_project(workspace, project_id, project_root).read()
+    workspace = wire.in_project(workspace, project_id, project_root)
+    view = workspace.read()
     sources = read.nodes(view, read.source_ids(view) if include_sources else ())
     page = read.index_page(view) if include_kb else None
     files = flat_wiki.files(
@@ -117,8 +118,10 @@ def wiki_export(
         index_page=page.content if page else None,
         memories=[shapes.entry(each) for each in read.nodes(view, read.memory_ids(view) if include_memory else ())],
     )
-    root = folders.write(workspace, output_dir, files)
-    return {"files_written": len(files), "output_dir": str(root), "index_path": str(root / "index.md")}
+    export = folders.Export(f"kb-server {view.caller.project}", files, unrecorded.FLAT_WIKI)
+    root, written, _, notes = folders.mirror(workspace, output_dir, export)
+    where = {"output_dir": str(root), "index_path": str(root / "index.md")}
+    return shapes.present(files_written=written, **where, notes=notes or None)
 
 
 def _for_review(view: View, most_documents: int, most_memories: int, width: int) -> Json:

@@ -1,0 +1,145 @@
+"""Recognises the files that were exported without a record, by an earlier graphkb or before the record was lost.
+
+Such a file is graphkb's if it has an export's shape, and each line is either the export's own wording or a text that
+the store has held. So a note with one line of the user's in it is the user's.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from graphkb.model.rows import Node
+from graphkb.operations.workspace import Workspace
+from graphkb.store.view import View
+
+
+class Shape(NamedTuple):
+    places: tuple[str, ...]  # globs
+    start: str  # a pattern that such a file begins with
+    lines: tuple[str, ...]  # patterns of whole lines, whose groups are stored texts
+    index: str = ""  # for a shape that any page might have: what the folder's index.md must begin with
+
+
+_BLANK = r"\s*"
+_ANY_TEXT = "(.*)"
+_PAGE_LINK = r"- \[.*\]\((?:\.\./|[a-z]+/)?[^/ ]+(?:/[^/ ]+)*\.\w+\)"
+_TIME = r"[\dT:.Z+-]+"
+_FLAT_INDEX = r"# Wiki Export — .*\n\n_Generated: "
+
+WIKI = (
+    Shape(
+        ("memories/*.md", "entities/*.md", "sources/*.md"),
+        r'---\n(?:title: ".*"\n)?id: "[mes]_\w+"\n',
+        (
+            r"---|`{3,}|\*\*Links\*\*",
+            r'(?:id|created|expires|tags): .*|(?:title|type|status): "(.*)"',
+            rf"# (.*)|{_PAGE_LINK}|- (?:about|(.*)): {_PAGE_LINK[2:]}",
+            _ANY_TEXT,
+        ),
+    ),
+)
+OBSIDIAN = (
+    Shape(
+        ("Entities/*.md",),
+        r"#.*\n\n\*\*Type:\*\*.*\n\*\*Created:\*\* ",
+        (
+            rf"## Observations|## Relationships|---|Tags:(?: #\S+)? #memory-entity|\*\*Created:\*\* {_TIME}",
+            r"- \*\*(.*)\*\* [→←] (.*)",
+            r"(?:#|\*\*Type:\*\*|-| ) (.*)",
+        ),
+    ),
+    Shape(
+        ("Knowledge Graph Index.md",),
+        r"# Knowledge Graph Index\n\n\*Exported from graphkb\*\n",
+        (
+            r"# Knowledge Graph Index|\*Exported from graphkb\*|## (?:Statistics|Entities by Type|Relationships)",
+            rf"- \*\*(?:Total Entities|Total Relations|Last Updated):\*\* {_TIME}|### (.*) \(\d+\)",
+            r"- (.*) \*\*(.*)\*\* (.*)",
+            r"- (.*)",
+        ),
+    ),
+    Shape(
+        ("Insights/*.md", "Analytics/Insights/*.md"),
+        r"---\nentity_name: .*\nentity_type: .*\nobservation_count: ",
+        (
+            r'---|entity_(?:name|type): "(.*)"|observation_count: \d+|tags: \[(?:"[^"]*", )?"memory-entity"\]',
+            r"## (?:Overview|Observations|Related Entities)|```(?:dataview)?|FROM #memory-entity",
+            r'TABLE entity_type AS "Type", observation_count AS "Observations"',
+            r"WHERE (?:entity_name|file\.path != this\.file\.path)",
+            r"(?:#|\*\*Entity Type:\*\*|\d+\.| ) (.*)",
+        ),
+    ),
+    Shape(
+        ("Entity Network.canvas", "Visual/Entity Network.canvas"),
+        r'\{\n  "nodes": \[',  # Obsidian itself saves a canvas with tabs
+        (
+            r' *(?:"nodes": |"edges": )?[\[\]{},]+',
+            r' *"(?:id|fromNode|toNode|color)": ".*",?| *"label": "(.*)"| *"text": "\*\*(.*?)\*\*\\n\*.*',
+            r' *(?:"type": "text"|"x": (?:0|[369]00)|"y": \d*0|"width": 250|"height": 150),',
+        ),
+    ),
+)
+FLAT_WIKI = (
+    Shape(
+        ("memory/*-????????.md", "sources/*-????????.md"),
+        r"# Memory Entry\n\n- \*\*ID:\*\* |# .*\n\n- \*\*Type:\*\* .*\n- \*\*Ingested:\*\* ",
+        (
+            r"# Memory Entry|## Content|# (.*)",
+            r"- \*\*(?:ID|Scope|Created|Updated|Tags|Type|Ingested|Size|Original path):\*\* .*",
+            _ANY_TEXT,
+        ),
+    ),
+    Shape(("kb/*-[0-9]*.md",), "# ", (r"# (.*)|_Source: (.*)_", _ANY_TEXT), _FLAT_INDEX),
+    Shape(("kb-index.md",), r"\s*\S", (_ANY_TEXT,), _FLAT_INDEX),
+    Shape(
+        ("index.md",),
+        _FLAT_INDEX,
+        (rf"# Wiki Export — .*|_Generated: {_TIME}_|## KB Index|## [A-Za-z ]+ \(\d+\)|{_PAGE_LINK}",),
+    ),
+    Shape(("log.md",), "# Log — ", (rf"# Log — .*|## \[{_TIME}\] (?:memory \| .*|ingest \| (.*))",)),
+)
+
+_ESCAPING = re.compile(r"\[\[[^\[\]|]*\||\\u[0-9a-f]{4}|[\\\s\[\]|<`!]")
+
+
+def find(workspace: Workspace, root: Path, shapes: Iterable[Shape]) -> list[str]:
+    """List such files by their paths from the root."""
+    shaped = [(path, shape, page) for shape in shapes for path, page in _with_shape(workspace, root, shape)]
+    stored = set(map(_bare, _stored_texts(workspace.read(), root))) if shaped else set()
+    return [
+        path.relative_to(root).as_posix()
+        for path, shape, page in shaped
+        if all(_is_exported(line, shape, stored) for line in page.splitlines())
+    ]
+
+
+def _with_shape(workspace: Workspace, root: Path, shape: Shape) -> Iterator[tuple[Path, str]]:
+    if shape.index and not any(_with_shape(workspace, root, Shape(("index.md",), shape.index, ()))):
+        return
+    for path in (path for place in shape.places for path in root.glob(place)):
+        with suppress(OSError, UnicodeDecodeError):
+            is_plain = path.is_file() and not path.is_symlink() and workspace.may_reach(path)
+            if is_plain and re.match(shape.start, page := path.read_text(encoding="utf-8")):
+                yield path, page
+
+
+def _stored_texts(view: View, root: Path) -> Iterator[str]:
+    """Yield every line that the caller's rows have held, but for those that were ingested from this very folder."""
+    for _, rows in view.journal.commits(view.position):
+        for row in (row for row in rows if view.caller.sees(row.space)):
+            if not isinstance(row, Node):
+                yield row.type
+            elif not (row.path and Path(row.path).is_relative_to(root)):
+                yield from (row.title, row.type, row.status, row.origin, row.path, *row.content.splitlines())
+
+
+def _is_exported(line: str, shape: Shape, stored: set[str]) -> bool:
+    fitting = filter(None, (re.fullmatch(pattern, line) for pattern in (_BLANK, *shape.lines)))
+    return any(all(_bare(text) in stored for text in found.groups() if text) for found in fitting)
+
+
+def _bare(text: str) -> str:
+    """Strip what an export may have added or changed, to escape a text or to lead a link to its file."""
+    return _ESCAPING.sub("", text)
