@@ -23,7 +23,6 @@ class Workspace:
     caller: Caller
     progress: Progress | None = None
     reach: Reach | None = None  # a tool's. A person may use whatever the process can
-    allowed_paths: tuple[Path, ...] | None = None
 
     @classmethod
     def open(

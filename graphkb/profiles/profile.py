@@ -8,9 +8,10 @@ from typing import Annotated, Any, NamedTuple, TypeVar
 from pydantic import BeforeValidator, TypeAdapter
 
 from graphkb.errors import Error, quote
-from graphkb.operations import arguments
+from graphkb.operations import arguments, masking
 from graphkb.operations.declare import Declaration, Effect
 from graphkb.operations.workspace import Workspace
+from graphkb.store import screen
 
 T = TypeVar("T")
 Json = dict[str, Any]
@@ -42,6 +43,7 @@ class Reply(NamedTuple):
     structured: Json | None = None
     is_error: bool = False
     error_code: int | None = None  # sent as a JSON-RPC error instead of a result
+    note: str = ""  # a second block of text, which leaves the first as the replaced server's clients parse it
 
 
 @dataclass(frozen=True)
@@ -108,7 +110,10 @@ class Tools(list[Tool]):
             declaration = self._declare(function)
 
             def call(workspace: Workspace, given: Mapping[str, Any]) -> Reply:
-                return self._reply(function(workspace, **declaration.check(given)))
+                with screen.watching() as screened:
+                    value = function(workspace, **masking.arguments(workspace, declaration.check(given)))
+                reply = self._reply(value)
+                return reply if effect == "reads" else reply._replace(note=screened.note)
 
             self.append(Tool(declaration, effect, call, **details))
 

@@ -157,12 +157,7 @@ class Service:
     def _scoped(self, workspace: Workspace, profile: Profile, caller: Caller, consent: Consent = _UNASKED) -> Workspace:
         if not profile.has_projects:
             caller = replace(caller, project=self._named_project, with_global=False)
-        return replace(
-            workspace,
-            caller=caller,
-            reach=Reach(workspace.store.path, self._served, consent),
-            allowed_paths=self._served.named,
-        )
+        return replace(workspace, caller=caller, reach=Reach(workspace.store.path, self._served, consent))
 
     def _open(self) -> Workspace:
         began = time.monotonic()

@@ -96,6 +96,8 @@ class Handlers:
         if tool and tool.effect != "reads" and not reply.is_error:
             await self._announce(self._client(context).caller)
         content: list[types.ContentBlock] = [types.TextContent(type="text", text=reply.text)]
+        if reply.note:
+            content.append(types.TextContent(type="text", text=reply.note))
         structured: dict[str, Any] = {"structured_content": reply.structured} if reply.structured else {}
         return types.CallToolResult(content=content, is_error=reply.is_error, **structured)
 

@@ -19,7 +19,7 @@ class Shape(NamedTuple):
     places: tuple[str, ...]  # globs
     start: str  # a pattern that such a file begins with
     lines: tuple[str, ...]  # patterns of whole lines, whose groups are stored texts
-    index: str = ""  # for a shape that any page might have: what the folder's index.md must begin with
+    beside: str = ""  # for a shape that any page might have: what the folder's index.md must begin with
 
 
 _BLANK = r"\s*"
@@ -116,7 +116,7 @@ def find(workspace: Workspace, root: Path, shapes: Iterable[Shape]) -> list[str]
 
 
 def _with_shape(workspace: Workspace, root: Path, shape: Shape) -> Iterator[tuple[Path, str]]:
-    if shape.index and not any(_with_shape(workspace, root, Shape(("index.md",), shape.index, ()))):
+    if shape.beside and not any(_with_shape(workspace, root, Shape(("index.md",), shape.beside, ()))):
         return
     for path in (path for place in shape.places for path in root.glob(place)):
         with suppress(OSError, UnicodeDecodeError):

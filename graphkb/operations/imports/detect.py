@@ -83,6 +83,8 @@ def import_once(workspace: Workspace, path: Path, *, tags: bool) -> None:
         log.warning("Imported %s into %s: %s", path, workspace.store.journal.name, added or "nothing new")
         for problem in result.problems:
             log.warning("Not imported from %s: %s", path, problem)
+        for note in result.notes:
+            log.warning("%s", note)
         mark.touch()
 
 
