@@ -63,18 +63,19 @@ export async function undoChange(change, then = refresh) {
 export const announce = (words, { change }, then) =>
   toast(words, { undo: change && action(() => undoChange(change, then)) });
 
-function signIn(error) {
+function signIn() {
   const input = h("input", { type: "password", required: true, autocomplete: "off" });
   const enter = () => {
     offer(input.value.trim());
     return refresh();
   };
-  const content = form("question", field("Token", input), button("Open", null, { kind: "primary", type: "submit" }), enter);
-  return blank("alert", "This dashboard is private", error.message, content);
+  const open = button("Open", null, { kind: "primary", type: "submit" });
+  const words = "Open the link that graphkb dashboard printed or your assistant gave you, or enter its token.";
+  return blank("alert", "This dashboard is private", words, form("question", field("Token", input), open, enter));
 }
 
 export function failure(error) {
-  if (error.status === 401) return signIn(error);
+  if (error.status === 401) return signIn();
   const shown = blank(
     "alert",
     "That did not work",
@@ -111,7 +112,13 @@ export function form(name, body, buttons, submit) {
     lock(true);
     await submit().finally(() => lock(false));
   }
-  const onsubmit = action(work, (error) => (element.isConnected ? fill(problem, error.message) : complain(error)));
+  function onerror(error) {
+    if (!element.isConnected) return complain(error);
+    fill(byId("toasts")); // an earlier "Saved." would contradict it
+    fill(problem, error.message);
+    element.lastChild.scrollIntoView({ block: "nearest" });
+  }
+  const onsubmit = action(work, onerror);
   const element = h(`form.${name}`, { onsubmit }, body, problem, h("div.actions", null, buttons));
   return element;
 }

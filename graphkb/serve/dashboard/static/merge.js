@@ -9,7 +9,8 @@ const quoted = ({ content, expires, state }) =>
     "li",
     { dir: "auto" },
     content,
-    state !== "live" ? h("small", null, " · no longer there") : expires && h("small", null, " · expires ", when(expires)),
+    state !== "live" && h("small", null, " · no longer there"),
+    state === "live" && expires && h("small", null, " · expires ", when(expires)),
   );
 
 /** The expiries among them, the latest first. Never is the latest. */
