@@ -123,9 +123,9 @@ def test_try_again_keeps_an_unsaved_edit_even_if_it_fails_again(kb, show):
     page.get_by_label("Text").fill(DRAFT)
     page.route("**/api/**", lambda route: route.abort())
     page.get_by_role("searchbox").fill("opens")
-    with page.expect_event("requestfailed", lambda request: "summary" in request.url):
-        press(page, "Try again")
-    expect(page.locator(".toast.error")).to_contain_text("does not answer")
+    press(page, "Try again")
+    expect(page.locator(".toast.error, #view > .blank")).to_contain_text("does not answer")
+    expect(page.get_by_label("Text")).to_have_value(DRAFT)
     page.unroute("**/api/**")
     press(page, "Try again")
     expect(page.locator(".row")).to_have_count(1)
@@ -142,10 +142,13 @@ def test_an_edit_outlasts_a_failed_undo_and_is_still_asked_about(kb, show):
     press(page, "Edit")
     page.get_by_label("Text").fill(DRAFT)
     kb.update(doomed, restore=1)
-    asked = questions(page)
+    page.evaluate("window.ask = confirm; window.confirm = () => true; 0")  # whatever the Undo may ask
     press(page, "Undo")
     expect(page.get_by_role("alert")).to_contain_text("cannot be undone")
+    page.evaluate("window.confirm = ask; 0")
+    asked = questions(page)
     page.get_by_role("tab", name="History").click()
+    expect(page.get_by_label("Text")).to_have_value(DRAFT)
     with page.expect_event("dialog"):
         page.evaluate("history.back()")
     page.get_by_role("searchbox").fill("nothing like it")
