@@ -13,7 +13,7 @@ from support import ToolError, relation
 import graphkb
 from graphkb.operations import ingest
 from graphkb.operations.imports import report
-from graphkb.store import sealed
+from graphkb.store import sqlite
 
 # After a builder was killed, and on a machine so busy that a writer waits too long for its turn.
 REFUSALS = ("The graph could not be built", "Another process has held")
@@ -22,7 +22,7 @@ REFUSALS = ("The graph could not be built", "Another process has held")
 def work(store, folder, seed, environment):
     os.environ.update(environment)
     # Small batches and frequent checkpoints, so that kills land between and inside them.
-    ingest.BATCH_FILES, report.BATCH, sealed.LOG_BYTES = 2, 2, 256 << 10
+    ingest.BATCH_FILES, report.BATCH, sqlite.LOG_BYTES = 2, 2, 256 << 10
     with (folder / "log").open("a", buffering=1) as file:
 
         def note(*entry):

@@ -35,7 +35,7 @@ from graphkb.store import preferences
 ROOT = Path(__file__).parents[1]
 FILE = ROOT / "tests" / "releases" / "surface.txt"
 HEAD = """\
-# What graphkb offers. Nothing here may go, be renamed or become required.
+# What graphkb offers. Nothing here may go, be renamed or become required, unless CHANGELOG.md names it.
 # To record an addition: python tests/release_surface.py
 # `name!` is required, `2.name` may be given second by position, and `name=value` is a type or choice that it takes.
 """
@@ -57,18 +57,33 @@ def text_of(surface):
     return HEAD + "".join(f"{' '.join([subject, '|', *words])}\n" for subject, words in sorted(surface.items()))
 
 
-def breaks(before, after):
-    """What would fail for somebody who relies on `before`."""
+def breaks(before, after, changelog=""):
+    """What would fail for somebody who relies on `before`, and is not announced in a changelog."""
     found = []
     for subject, words in before.items():
         if subject not in after:
-            found.append(f"{subject} is gone")
+            found += [] if _is_named(changelog, subject) else [f"{subject} is gone"]
             continue
         lost = _abilities(words) - _abilities(after[subject])
         demanded = _required(after[subject]) - _required(words)
-        found += [f"{subject} has lost {word}" for word in sorted(lost)]
-        found += [f"{subject} now requires {word}" for word in sorted(demanded)]
+        found += [f"{subject} has lost {word}" for word in sorted(lost) if not _is_named(changelog, subject, word)]
+        found += [
+            f"{subject} now requires {word}" for word in sorted(demanded) if not _is_named(changelog, subject, word)
+        ]
     return found
+
+
+def unreleased_changes():
+    return re.split(r"^## ", (ROOT / "CHANGELOG.md").read_text(encoding="utf-8"), flags=re.MULTILINE)[1]
+
+
+def _is_named(changelog, subject, word=""):
+    """Whether one entry under a heading "Removed" has the subject's own name, and the word, as code."""
+    removed = "".join(re.findall(r"^### Removed\n(.*?)(?=^#|\Z)", changelog, re.MULTILINE | re.DOTALL))
+    own = [each for each in subject.split() if each != "gives"][-1]
+    wanted = {re.sub(r"^.*\.|\(\)$", "", own), *([_name(word)] if word else [])}
+    spans = (" ".join(re.findall(r"`([^`]+)`", entry)) for entry in removed.split("\n- "))
+    return any(wanted <= set(re.split(r"[\s.(),=]+", each)) for each in spans)
 
 
 def additions(before, after):
@@ -229,10 +244,12 @@ def _schema(subject, schema):
 def _http():
     """A server says where it answers when it is asked for something else."""
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    direct.addheaders = [("Authorization", "Bearer token")]
+    environment = os.environ | {"AGENT_CREDENTIALS": "agent:token"}
     for flag in ("--http", "--sse"):
         with tempfile.TemporaryDirectory() as store:
             arguments = [*COMMAND, "serve", flag, "--port", "0", "--store", store]
-            with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as server:
+            with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True, env=environment) as server:
                 try:
                     address = re.search(r"http://[^/]+", server.stderr.readline())[0]
                     with direct.open(f"{address}/health") as health:
@@ -259,6 +276,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(HOME=home, USERPROFILE=home, GRAPHKB_EMBEDDINGS="off", GRAPHKB_JOURNAL="")
         now = offered()
-    if broken := breaks(recorded(), now):
+    if broken := breaks(recorded(), now, unreleased_changes()):
         sys.exit("\n".join(["Nothing was recorded, because this would break what has been released:", *broken]))
     FILE.write_bytes(text_of(now).encode())

@@ -3,8 +3,6 @@
 import random
 import shutil
 import sqlite3
-import subprocess
-import sys
 from contextlib import closing, suppress
 
 import pytest
@@ -14,16 +12,13 @@ from support import ToolError, command, memory_texts, run
 import graphkb
 from graphkb import config
 from graphkb.operations import maintenance
-from graphkb.store import cache, sealed
+from graphkb.store import cache, sealed, sqlite
 from graphkb.store.embedding import vector_file
 
 
 def copy_as_killed(store, target):
     """The files of a store that is open and idle are as a kill would leave them."""
-    # In another process, since closing a file here would drop SQLite's locks on it.
-    script = "import shutil, sys; shutil.copytree(*sys.argv[1:], ignore=shutil.ignore_patterns('scratch'))"
-    subprocess.run([sys.executable, "-I", "-S", "-c", script, store, target], check=True)
-    return target
+    return shutil.copytree(store, target, ignore=shutil.ignore_patterns("scratch"))
 
 
 @pytest.fixture
@@ -105,7 +100,7 @@ def test_a_damaged_log_that_was_partly_moved_into_the_index_is_noticed(store, tm
         index = user.service.workspace().store.index
         with closing(sqlite3.connect(index.path)) as reader:  # it holds the checkpoint back
             reader.executescript("BEGIN; SELECT * FROM progress")
-            monkeypatch.setattr(sealed, "LOG_BYTES", 0)
+            monkeypatch.setattr(sqlite, "LOG_BYTES", 0)
             user.add(model, chance)
             killed = copy_as_killed(store, tmp_path / "killed")
     for _ in range(FLIPS // 2):

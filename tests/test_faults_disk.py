@@ -125,6 +125,7 @@ def test_without_a_mirror_a_full_disk_cannot_be_read(disk, monkeypatch):
 
     with User(disk.store) as user:
         user.add(Model(), random.Random(0))
+    (disk.store / "journal.sqlite-shm").unlink()  # so that reading needs room
     disk.fill()
     assert [each.name for each in maintenance.doctor(disk.store, config.caller()).checks if not each.ok] == ["writing"]
     monkeypatch.setattr(parts, "mirrored", no_room)

@@ -1,5 +1,6 @@
 """Every version of a node or link, with who changed it, when and why."""
 
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from graphkb.model import times
@@ -66,10 +67,9 @@ def history(
     view, room = workspace.read(), max_tokens * budget.BYTES_PER_TOKEN
     row = resolve.row(view, id, dead_too=True)
     last = min(until or row.version, row.version)
-    found = [
-        _version(commit, old, room)
-        for commit, old in view.journal.versions(row.id, last, room // _SMALLEST_VERSION_BYTES + 1)
-    ]
+    versions = islice(view.journal.versions_back_from(row.id, last), room // _SMALLEST_VERSION_BYTES + 1)
+    # The nth newest is shown only if n are, and then has at most an nth of the room.
+    found = [_version(*each, room, max(room // nth, _SHORTEST_TEXT)) for nth, each in enumerate(versions, 1)][::-1]
     replaces = [
         each
         for node_id in (row.replaces[:_LISTED] if isinstance(row, Node) else ())
@@ -99,10 +99,10 @@ def history(
     return fitted(lambda width: reply(count, width), room, max_tokens, least=_SHORTEST_TEXT)
 
 
-def _version(commit: Commit, row: Node | Link, room: int) -> Version:
+def _version(commit: Commit, row: Node | Link, room: int, width: int) -> Version:
     version = Version(
         version=row.version,
-        text=(row.text[: room + 1] or row.title) if isinstance(row, Node) else f"{row.source} {row.type} {row.target}",
+        text=(row.text[: width + 1] or row.title) if isinstance(row, Node) else f"{row.source} {row.type} {row.target}",
         author=commit.author if row.version > 1 else row.author,
         time=times.iso(row.updated_at if row.version > 1 or row.created_at is None else row.created_at, "milliseconds"),
         action=commit.action,

@@ -11,9 +11,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
-from filelock import BaseFileLock, FileLock
+from filelock import FileLock
 
 from graphkb.store.folder_lock import FolderLock
+from graphkb.store.locks import Lock
 
 LAYOUT = 9  # raised when the graph's or the index's schema changes; each layout has a folder of its own
 
@@ -42,8 +43,8 @@ class Cache:
     def has_been_used(self) -> bool:
         return any(self.root.glob("v*/search/*.sqlite")) or any(self.root.glob(f"v*/search/{_HEAD}"))
 
-    def lock(self, name: str) -> BaseFileLock:
-        return FileLock(self.folder("locks") / name, thread_local=False)
+    def lock(self, name: str) -> Lock:
+        return Lock(self.folder("locks") / name)
 
     def sweep(self) -> None:
         """Removes the scratch folders whose lock nobody holds."""

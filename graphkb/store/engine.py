@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -11,7 +12,7 @@ from typing import Any
 
 from graphkb import config
 from graphkb.errors import StorageError, quote
-from graphkb.store import queries
+from graphkb.store import forks, queries
 
 ENGINES = ("kuzu", "ladybug")
 POOL_BYTES = 256 << 20
@@ -38,7 +39,8 @@ def _installed() -> str:
 
 def module() -> ModuleType:
     try:
-        return importlib.import_module(name())
+        with forks.held_off:
+            return importlib.import_module(name())
     except ImportError as error:
         raise StorageError(f"The graph engine cannot be loaded ({error}). Run: pip install {name()}") from error
 
@@ -46,6 +48,7 @@ def module() -> ModuleType:
 class Engine:
     """One open database, for one thread at a time. It never checkpoints unless asked to."""
 
+    @forks.held_off
     def __init__(
         self, path: Path | None, *, data_bytes: int = 0, pool_bytes: int = POOL_BYTES, compressed: bool = True
     ) -> None:
@@ -66,6 +69,7 @@ class Engine:
             self._connection = self._module.Connection(self._database)
         except (RuntimeError, ValueError, IndexError, MemoryError) as error:
             raise EngineError(f"The graph cannot be opened: {error}") from error
+        _engines.add(self)
         self.do("no_checkpoint_on_close")
 
     def do(self, query: str, /, *words: str, **parameters: Any) -> list[Record]:
@@ -78,6 +82,7 @@ class Engine:
         columns, rows, _ = self.execute(query.text, parameters, keep=bool(parameters))
         return [dict(zip(columns, row, strict=True)) for row in rows]
 
+    @forks.held_off
     def execute(
         self, text: str, parameters: Mapping[str, Any], *, keep: bool = False, most: int | None = None
     ) -> tuple[list[str], list[list[Any]], int]:
@@ -115,6 +120,7 @@ class Engine:
         if name() == "ladybug":
             self.do("no_cached_plans")
 
+    @forks.held_off
     def close(self) -> None:
         if not self._is_abandoned:
             self._prepared.clear()
@@ -123,10 +129,18 @@ class Engine:
 
     def _abandon(self, path: Path) -> None:
         """After a failed write, closing would write again and abort the process. So it stays open, even at exit."""
-        import ctypes
-
         self._is_abandoned = True
-        ctypes.pythonapi.Py_IncRef(ctypes.py_object(self))
+        forks.keep_forever(self)
         for file in path.parent.glob(f"{path.name}*"):
             with suppress(OSError):
                 os.truncate(file, 0)  # removing an open file would not free its space
+
+
+def _leave_to_parent() -> None:
+    """Closing an inherited engine would wait for threads that only the parent has."""
+    for inherited in list(_engines):
+        forks.keep_forever(inherited)
+
+
+_engines: "weakref.WeakSet[Engine]" = weakref.WeakSet()
+forks.in_child(_leave_to_parent)

@@ -45,7 +45,8 @@ class Fragment(NamedTuple):
 
 def follow(connection: sqlite3.Connection, node: Node, *, is_new: bool) -> None:
     if not is_new:
-        old = connection.execute("DELETE FROM fragments WHERE node = ? RETURNING id, text", (node.id,)).fetchall()
+        old = connection.execute("SELECT id, text FROM fragments WHERE node = ?", (node.id,)).fetchall()
+        connection.execute("DELETE FROM fragments WHERE node = ?", (node.id,))
         for index in _INDEXES:
             connection.executemany(f"INSERT INTO {index} ({index}, rowid, text) VALUES ('delete', ?, ?)", old)
     for field, text in _fields(node).items():

@@ -1,6 +1,7 @@
 """The search index file: shared by all processes, and brought up to the journal by whichever needs it first."""
 
 import logging
+import os
 import sqlite3
 import threading
 from collections.abc import Callable
@@ -13,6 +14,7 @@ from graphkb.rules import words
 from graphkb.store import fragments, indexing
 from graphkb.store.cache import Cache
 from graphkb.store.journal import Journal, Mark
+from graphkb.store.locks import Busy
 from graphkb.store.sealed import SealedDatabase
 from graphkb.store.sqlite import Database, Unwritable, create, make_room, newest, successor
 
@@ -48,6 +50,9 @@ class Index:
     def catch_up(self, progress: Progress | None = None) -> Mark:
         """Returns the mark that the index has reached, which is the journal's head or later."""
         return self._healing(lambda database: self._catch_up(database, progress))
+
+    def reached(self) -> Mark:
+        return self.read(_cursor)
 
     def read(self, reader: Callable[..., T], *arguments: object) -> T:
         """Calls `reader(connection, *arguments)` on one consistent state of the index."""
@@ -111,32 +116,46 @@ class Index:
                 raise self._damaged("it follows another journal")
             if mark.position > head.position:
                 break
-            with database.write() as connection:
-                mark = _cursor(connection)
-                if mark.position < head.position:
-                    # The larger the index, the more changes it takes for a batch to share the pages that it rewrites.
-                    most = min(max(BATCH_CHANGES, mark.position // 10), _MOST_CHANGES)
-                    far = head.position - mark.position > most
-                    end = (self._journal.mark_from(mark.position + most) if far else None) or head
-                    make_room(connection, end.position - mark.position)
-                    indexing.apply(connection, self._journal, mark.position, end.position)
-                    connection.execute("UPDATE progress SET position = ?, stamp = ?", mark := end)
+            try:
+                mark = self._take_a_batch(database, head)
+            except Busy:  # which is no failure while the holder gets on with the same work
+                with database.read() as connection:
+                    if mark == (mark := _cursor(connection)):
+                        raise
             if progress and head.position - first.position > BATCH_CHANGES:
                 progress("Indexing", mark.position, head.position)
         return mark
 
+    def _take_a_batch(self, database: Database, head: Mark) -> Mark:
+        with database.write() as connection:
+            if (mark := _cursor(connection)).position >= head.position:
+                return mark
+            # The larger the index, the more changes it takes for a batch to share the pages that it rewrites.
+            most = min(max(BATCH_CHANGES, mark.position // 10), _MOST_CHANGES)
+            far = head.position - mark.position > most
+            end = (self._journal.mark_from(mark.position + most) if far else None) or head
+            make_room(connection, end.position - mark.position)
+            indexing.apply(connection, self._journal, mark.position, end.position)
+            connection.execute("UPDATE progress SET position = ?, stamp = ?", end)
+        return end
+
     def _open(self, instead_of: Path | None = None) -> Database:
-        with self._lock, self._cache.lock("search"):
+        with self._cache.lock("search"), self._lock:
             path = self._newest()
             database = (self._checked(path) if path and path != instead_of else None) or self._create()
-            self.close()
-            self._database = database
+            old, self._database = self._database, database
+            if old:
+                old.close()
             return database
 
     def _checked(self, path: Path) -> Database | None:
+        database = self._sealed(path)
         try:
-            (database := self._sealed(path)).check()
-        except (IndexDamaged, PermissionError) as error:  # the latter after a command that was run as root
+            database.check()
+        except (IndexDamaged, Unwritable, PermissionError) as error:  # the last after a command that was run as root
+            database.close()
+            if isinstance(error, Unwritable) and os.access(path, os.W_OK):
+                raise
             log.warning("%s", error)
             return None
         return database

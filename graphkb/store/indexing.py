@@ -88,9 +88,8 @@ def _keep_vector(connection: sqlite3.Connection, node: Node) -> None:
 
 def _index(connection: sqlite3.Connection, node: Node, spellings: set[str], *, is_new: bool) -> int:
     """Replaces a node's passages. Returns how many more there are than before."""
-    old = (
-        [] if is_new else connection.execute("DELETE FROM passages WHERE node = ? RETURNING id", (node.id,)).fetchall()
-    )
+    old = [] if is_new else connection.execute("SELECT id FROM passages WHERE node = ?", (node.id,)).fetchall()
+    connection.executemany("DELETE FROM passages WHERE id = ?", old)
     connection.executemany("DELETE FROM tokens WHERE rowid = ?", old)
     if node.state != "live":
         return -len(old)

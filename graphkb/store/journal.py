@@ -5,18 +5,23 @@ import sqlite3
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from graphkb.errors import NewerStore, StorageError
 from graphkb.model import rows
 from graphkb.model.rows import Commit, Link, Node, Row
+from graphkb.store import differences, forks
 from graphkb.store.folder_lock import FolderLock
+from graphkb.store.locks import WAIT_SECONDS
+from graphkb.store.records import RANDOM_DIGITS, Record, Stored, batches, is_intact, new_stamp
 from graphkb.store.records import Mark as Mark
-from graphkb.store.records import Record, Stored, batches
-from graphkb.store.sqlite import WAIT_SECONDS, Database, make_room, read_only, uri
+from graphkb.store.sqlite import Database, log_of, make_room, read_only, uri
+from graphkb.store.watched import WatchedDatabase
 
-FORMAT = 1
+FORMAT = 2  # it opens format 1 as it is, and marks it as format 2 at the first write
 APPLICATION_ID = 0x676B6221
 END = 1 << 62
 
@@ -49,14 +54,15 @@ class Journal:
     def __init__(self, path: Path, *, create: bool = False) -> None:
         self.path = path
         self.name = str(path)  # where it is, for people
-        self._database = Database(path, durable=True, on_damage=self._damaged)
         self._in_use = FolderLock(path.parent, alone=False, seconds=WAIT_SECONDS)
+        if create and not path.exists():
+            _create_privately(path)
+        self._file = WatchedDatabase(path, on_damage=self._damaged)
+        self._database: Database = self._file
         try:
-            if create and not path.exists():
-                _create_privately(path)
-            self._identity = _identity(path)
             refuse_if_newer(_peek_format(path), path.parent)
             self._prepare(create)
+            self._file.watch()
         except BaseException:
             self.close()
             raise
@@ -94,9 +100,16 @@ class Journal:
     @contextmanager
     def writing(self) -> Iterator[Append]:
         """Holds the lock that orders all writers. What is appended is on disk when the block ends."""
+        self._file.refuse_if_replaced()
         with self._database.write() as connection:
             self._require_writable(connection)
-            yield lambda commit, changed: _insert(connection, Record.after(_head(connection), commit, changed))
+            yield partial(self._append, connection)
+        self._file.refuse_if_replaced()
+
+    def record_after(self, previous: Mark, commit: Commit, changed: Sequence[Row]) -> Record:
+        """Returns a commit as it is to be stored, with long rows as differences from those that the file holds."""
+        with self._database.read() as connection:
+            return Record.after(previous, commit, changed, partial(self._encode, connection))
 
     def rewrite(self, edit: Edit, commit: Commit, added: Sequence[Row], *, even_unchanged: bool) -> bool:
         """For purge alone: edits the past and appends a commit, in one transaction. Returns whether it wrote.
@@ -109,13 +122,13 @@ class Journal:
             for record in edited:
                 query = "UPDATE changes SET checksum = ?, row = ? WHERE position = ?"
                 connection.executemany(query, [(each.checksum, each.row, each.position) for each in record.changes])
-                query = "UPDATE commits SET author = ?, reason = ? WHERE position = ?"
-                connection.execute(query, (record.commit.author, record.commit.reason, record.mark.position))
+                query = "UPDATE commits SET author = ?, reason = ?, stamp = ? WHERE position = ?"
+                connection.execute(query, (record.commit.author, record.commit.reason, *reversed(record.mark)))
             if edited:
-                query = "UPDATE commits SET stamp = lower(hex(randomblob(8))) WHERE position >= ?"
-                connection.execute(query, (edited[0].mark.position,))
+                query = "UPDATE commits SET stamp = lower(hex(randomblob(?1 / 2))) || substr(stamp, ?1 + 1)"
+                connection.execute(f"{query} WHERE position >= ?2", (RANDOM_DIGITS, edited[0].mark.position))
             if edited or even_unchanged:
-                _insert(connection, Record.after(_head(connection), commit, added))
+                self._append(connection, commit, added)
         return bool(edited) or even_unchanged
 
     def compact(self) -> None:
@@ -145,22 +158,27 @@ class Journal:
         with self._database.read() as connection:
             for pattern in ("e*", "[^el]*", "l*"):
                 for is_known, *stored in connection.execute(query, (after, until, pattern)):
-                    row = self._decode(*stored)
+                    row = self._decode(connection, *stored)
                     yield Change(self._latest(connection, row.id, after) if is_known else None, row)
 
     def versions(self, row_id: str, until: int, most: int) -> list[tuple[Commit, Node | Link]]:
-        """The `most` versions of a row up to version `until`, oldest first. A placeholder is not a version."""
-        query = """SELECT changes.position, checksum, row, time, agent, user, author, action, reason
+        """Returns the `most` versions of a row up to version `until`, oldest first. A placeholder is not a version."""
+        return list(islice(self.versions_back_from(row_id, until), most))[::-1]
+
+    def versions_back_from(self, row_id: str, until: int) -> Iterator[tuple[Commit, Node | Link]]:
+        """Yields the versions of a row one at a time, from version `until` back to the first."""
+        query = """SELECT changes.position, checksum, row,
+                          commits.position, stamp, time, agent, user, author, action, reason
                    FROM changes JOIN commits
                      ON commits.position = (SELECT min(position) FROM commits WHERE position >= changes.position)
-                   WHERE id = ? ORDER BY changes.position DESC LIMIT ? OFFSET ?"""
+                   WHERE id = ? ORDER BY changes.position DESC LIMIT -1 OFFSET ?"""
         with self._database.read() as connection:
             connection.execute("BEGIN")
             newest = self._latest(connection, row_id, END)
-            skipped = max(newest.version - until, 0) if newest else 0
-            found = connection.execute(query, (row_id, most, skipped)).fetchall()
-        versions = [(Commit(*each[3:]), self._decode(*each[:3])) for each in reversed(found)]
-        return [(commit, row) for commit, row in versions if row.version]
+            with closing(connection.execute(query, (row_id, max(newest.version - until, 0) if newest else 0))) as found:
+                for each in found:
+                    if (row := self._decode(connection, *each[:3])).version:
+                        yield self._commit(*each[3:]), row
 
     def commits(self, until: int) -> Iterator[tuple[Commit, list[Node | Link]]]:
         """Every commit up to a position, with its rows, oldest first."""
@@ -168,10 +186,11 @@ class Journal:
             yield record.commit, self.decoded(record.changes)
 
     def decoded(self, changes: Iterable[Stored]) -> list[Node | Link]:
-        return [self._decode(each.position, each.checksum, each.row) for each in changes]
+        with self._database.read() as connection:
+            return [self._decode(connection, each.position, each.checksum, each.row) for each in changes]
 
     def records(self, until: int = END, *, after: int = 0) -> Iterator[Record]:
-        """The same as they are stored, unchecked. `after` is the position of a commit."""
+        """Yields the commits as they are stored, their rows unchecked. `after` is the position of a commit."""
         query = """SELECT position, stamp, time, agent, user, author, action, reason FROM commits
                    WHERE position > ? AND position <= ? ORDER BY position"""
         changes = "SELECT position, id, checksum, row FROM changes WHERE position > ? AND position <= ? ORDER BY 1"
@@ -179,7 +198,7 @@ class Journal:
             previous = (self.mark_from(after) if after else None) or Mark()
             for end, stamp, *commit in connection.execute(query, (after, until)):
                 stored = [Stored(*each) for each in connection.execute(changes, (previous.position, end))]
-                yield Record(previous, mark := Mark(end, stamp), Commit(*commit), stored)
+                yield Record(previous, mark := Mark(end, stamp), self._commit(end, stamp, *commit), stored)
                 previous = mark
 
     def extend(self, records: Iterable[Record]) -> None:
@@ -198,25 +217,25 @@ class Journal:
         _create_privately(path)
         with self._database.read() as connection:
             connection.execute("VACUUM INTO ?", (str(path),))
-        with closing(Database(path, durable=True, on_damage=StorageError)) as copy:
-            copy.use_write_ahead_log()
+        with forks.held_off, closing(sqlite3.connect(uri(path, "mode=rw"), uri=True)) as copy:
+            copy.execute("PRAGMA journal_mode = WAL")
 
     def verify(self) -> int:
         """Reads every change and checks that none is missing or altered. Returns how many there are."""
         with self._database.read() as connection:
             connection.execute("BEGIN")
-            verdict = connection.execute("PRAGMA integrity_check(1)").fetchone()[0]
-            if verdict != "ok":
-                raise self._damaged(" ".join(verdict.split()))
-            count = len(
-                [self._decode(*each).id for each in connection.execute("SELECT position, checksum, row FROM changes")]
-            )
+            self._check_file(connection)
+            count = 0
+            for stored in connection.execute("SELECT position, checksum, row FROM changes"):
+                self._decode(connection, *stored)
+                count += 1
             if count != _head(connection).position:
                 raise self._damaged(f"it should hold {_head(connection).position} changes and holds {count}")
         return count
 
     def probe(self) -> None:
         """Commits a write that changes nothing, to show that writes work."""
+        self._file.refuse_if_replaced()
         with self._database.write() as connection:
             connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
 
@@ -225,21 +244,38 @@ class Journal:
         self._in_use.close()
 
     def _require_writable(self, connection: sqlite3.Connection) -> None:
-        refuse_if_newer(connection.execute("PRAGMA user_version").fetchone()[0], self.path.parent)
-        if _identity(self.path) != self._identity:
-            raise StorageError(f"{self.path} was deleted or replaced while in use. Restart, then write again.")
+        self._file.refuse_if_replaced()
+        refuse_if_newer(found := connection.execute("PRAGMA user_version").fetchone()[0], self.path.parent)
+        if found < FORMAT:
+            connection.execute(f"PRAGMA user_version = {FORMAT}")
+
+    def _append(self, connection: sqlite3.Connection, commit: Commit, changed: Sequence[Row]) -> Mark:
+        return _insert(connection, Record.after(_head(connection), commit, changed, partial(self._encode, connection)))
 
     def _edited(self, edit: Edit) -> Iterator[Record]:
-        """The commits that an edit alters, each with only its altered changes."""
-        for record in self.records():
-            commit, after = edit(record.commit, before := self.decoded(record.changes))
-            altered = [
-                each._replace(checksum=zlib.crc32(data := rows.encode(new)), row=data)
-                for each, old, new in zip(record.changes, before, after, strict=True)
-                if new != old
-            ]
-            if altered or commit != record.commit:
-                yield record._replace(commit=commit, changes=altered)
+        """Yields the commits that an edit alters, each with a new stamp and only its altered changes."""
+        altered: dict[int, bytes] = {}
+        with self._database.read() as connection:
+
+            def load(position: int) -> bytes:
+                return altered.get(position) or self._load(connection, position)
+
+            for record in self.records():
+                commit, after = edit(record.commit, before := self.decoded(record.changes))
+                changes = []
+                for each, old, new in zip(record.changes, before, after, strict=True):
+                    if new != old or differences.place_of(each.row).base in altered:
+                        altered[each.position] = _encoded_as(each.row, new, load)
+                        changes.append(Stored.of(each.position, each.id, altered[each.position]))
+                if changes or commit != record.commit:
+                    yield Record(record.previous, Mark(record.mark.position, new_stamp(commit)), commit, changes)
+
+    def _check_file(self, connection: sqlite3.Connection) -> None:
+        """Checks SQLite's trees, which have no checksums, and the commits' own fields."""
+        if (verdict := connection.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
+            raise self._damaged(" ".join(verdict.split()))
+        for stored in connection.execute("SELECT * FROM commits"):
+            self._commit(*stored)
 
     def _prepare(self, create: bool) -> None:
         with self._database.read() as connection:
@@ -261,12 +297,40 @@ class Journal:
             "SELECT position, checksum, row FROM changes WHERE id = ? AND position <= ? ORDER BY position DESC LIMIT 1"
         )
         found = connection.execute(query, (row_id, until)).fetchone()
-        return self._decode(*found) if found else None
+        return self._decode(connection, *found) if found else None
 
-    def _decode(self, position: int, checksum: int, data: bytes) -> Node | Link:
+    def _encode(self, connection: sqlite3.Connection, row: Row) -> bytes:
+        data = rows.encode(row)
+        if len(data) < differences.LEAST_BYTES or row.version < 2:
+            return data
+        (last,) = connection.execute("SELECT max(position) FROM changes WHERE id = ?", (row.id,)).fetchone()
+        load = partial(self._load, connection)
+        return differences.packed(data, differences.place_after(last, load), load) if last else data
+
+    def _decode(self, connection: sqlite3.Connection, position: int, checksum: int, data: bytes) -> Node | Link:
+        try:
+            whole = differences.expanded(self._checked(position, checksum, data), partial(self._load, connection))
+        except differences.Mismatch:
+            if self._load(connection, position) != data:
+                raise StorageError("A purge changed the journal during this call. Try again.") from None
+            raise self._damaged(f"change {position} does not fit the version before it") from None
+        return rows.decode(whole)
+
+    def _load(self, connection: sqlite3.Connection, position: int) -> bytes:
+        found = connection.execute("SELECT checksum, row FROM changes WHERE position = ?", (position,)).fetchone()
+        if not found:
+            raise self._damaged(f"change {position} is missing")
+        return self._checked(position, *found)
+
+    def _checked(self, position: int, checksum: int, data: object) -> bytes:
         if not isinstance(data, bytes) or zlib.crc32(data) != checksum:
             raise self._damaged(f"change {position} fails its checksum")
-        return rows.decode(data)
+        return data
+
+    def _commit(self, position: int, stamp: str, *fields: Any) -> Commit:
+        if not is_intact(stamp, commit := Commit(*fields)):
+            raise self._damaged(f"commit {position} fails its checksum")
+        return commit
 
     def _damaged(self, cause: str) -> StorageError:
         return StorageError(
@@ -278,11 +342,11 @@ class Journal:
 def is_vacant(path: Path) -> bool:
     """Whether there is no journal, or one that surely holds nothing. A damaged one is not written to."""
     if not path.exists():
-        return not path.with_name(f"{path.name}-wal").exists()
+        return not (log_of(path).exists() and log_of(path).stat().st_size)
     if _peek_format(path) > FORMAT:
         return False
     try:
-        with closing(read_only(path)) as connection:
+        with forks.held_off, closing(read_only(path)) as connection:
             return connection.execute("SELECT 1 FROM changes LIMIT 1").fetchone() is None
     except sqlite3.Error:
         return False
@@ -294,6 +358,12 @@ def refuse_if_newer(found: int, where: Path | str) -> None:
             f"The store at {where} has format {found}, and this graphkb reads up to format {FORMAT}. "
             "Upgrade graphkb; the store was not touched."
         )
+
+
+def _encoded_as(stored: bytes, row: Row, load: differences.Load) -> bytes:
+    """Returns a row's bytes for the place of a stored one: a difference from the same base, if that was one."""
+    place = differences.place_of(stored)
+    return differences.packed(rows.encode(row), place, load) if place.base else rows.encode(row)
 
 
 def _insert(connection: sqlite3.Connection, record: Record) -> Mark:
@@ -313,16 +383,7 @@ def _is_empty(connection: sqlite3.Connection) -> bool:
     return connection.execute("SELECT 1 FROM sqlite_schema LIMIT 1").fetchone() is None
 
 
-def _identity(path: Path) -> tuple[int, int] | None:
-    try:
-        found = path.stat()
-    except FileNotFoundError:
-        return None
-    return found.st_dev, found.st_ino
-
-
 def _create_privately(path: Path) -> None:
-    # Exclusive, because closing a file that another thread has open in SQLite would drop that thread's locks.
     with suppress(FileExistsError):
         os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
 
@@ -330,7 +391,7 @@ def _create_privately(path: Path) -> None:
 def _peek_format(path: Path) -> int:
     """The format, read without creating or changing any file. Other faults show when the journal is really opened."""
     try:
-        with closing(sqlite3.connect(uri(path, "mode=ro&immutable=1"), uri=True)) as connection:
+        with forks.held_off, closing(sqlite3.connect(uri(path, "mode=ro&immutable=1"), uri=True)) as connection:
             return int(connection.execute("PRAGMA user_version").fetchone()[0])
     except sqlite3.Error:
         return 0

@@ -4,11 +4,11 @@ SQLite takes a damaged write-ahead log for a shorter one, and silently drops the
 notes how far the journal has come, and a journal that falls short of that is damaged.
 """
 
-import zlib
 from pathlib import Path
 from sqlite3 import Connection
 
 from graphkb.errors import StorageError
+from graphkb.model import bookkeeping
 from graphkb.store import notes
 from graphkb.store.cache import Cache, size_of
 from graphkb.store.journal import Journal, Mark
@@ -34,7 +34,7 @@ class LocalJournal(Journal):
         super().__init__(path, create=create)
         self.name = str(self._shown_as)
         try:
-            self.vouch(None)
+            self._refuse_if_short(None)
         except BaseException:
             self.close()
             raise
@@ -43,35 +43,47 @@ class LocalJournal(Journal):
     def check_once(self) -> None:
         """Rows have checksums, but the tree that finds them has none."""
         if not self._is_checked:
-            if size_of([self.path]) <= CHECKED_BYTES:
+            if size_of([self.path]) <= CHECKED_BYTES or self._file.may_have_another_log():
                 self._check_quickly()
             self._is_checked = True
 
-    def vouch(self, reached: Mark | None) -> None:
+    def require_same(self, seen: Mark) -> None:
+        """Refuses to go on with a journal that was put in the place of the one in which a mark was seen."""
+        self._file.refuse_if_replaced()
+        if not self.has(seen) and self.position_of(bookkeeping.LAST_REWRITE) <= seen.position:  # a purge restamps
+            raise self._file.replaced()
+
+    def acknowledged(self) -> int | None:
+        """Returns the position of the last write that any process has had acknowledged, if that is noted."""
+        noted = notes.read(self._note)
+        return int(noted[0]) if noted and self._first in (noted[1], "") else None
+
+    def vouch(self, reached: Mark) -> None:
         """Notes how far the journal has come, unless it has been further."""
-        if reached and reached == self._vouched:
-            return
-        noted = notes.read(self._note)  # first, or another process could seem to be ahead
-        self._first = (self.mark_from(1) or Mark()).stamp
-        known = int(noted[0]) if noted and self._first in (noted[1], "") else 0
-        if not reached or reached.position < known:
-            reached = self.head()
-        if reached.position < known:
-            raise self._damaged(
-                f"it has lost its last {known - reached.position:,} of {known:,} changes; "
-                f"if you put an older copy there on purpose, delete {self._note}"
-            )
-        if reached.position > known and self._first:  # without one, the first commit came just now, and is not ours
-            notes.write(self._note, reached.position, self._first)
-        self._vouched = reached
+        if reached != self._vouched:
+            # Without a first stamp, the first commit came just now, and is not ours.
+            if reached.position > self._refuse_if_short(reached) and self._first:
+                notes.write(self._note, reached.position, self._first)
+            self._vouched = reached
 
     def written(self, mark: Mark) -> None:
-        """The same after a commit, whose writer has just vouched for what came before."""
-        if self._first:
+        """Does the same after a commit, whose writer has just vouched for what came before."""
+        if not self._first:
+            self.vouch(mark)
+        elif mark.position > (self.acknowledged() or 0):
             notes.write(self._note, mark.position, self._first)
             self._vouched = mark
-        else:
-            self.vouch(mark)
+
+    def _refuse_if_short(self, reached: Mark | None) -> int:
+        """Returns how far the journal is known to have come."""
+        self._first = (self.mark_from(1) or Mark()).stamp
+        known = self.acknowledged() or 0  # before the head, or another process could seem to be ahead
+        if (not reached or reached.position < known) and (head := self.head().position) < known:
+            raise self._damaged(
+                f"it has lost its last {known - head:,} of {known:,} changes; "
+                f"if you put an older copy there on purpose, delete {self._note}"
+            )
+        return known
 
     def probe(self) -> None:
         self._refuse_if_damaged()
@@ -83,11 +95,9 @@ class LocalJournal(Journal):
 
     def _check_quickly(self) -> None:
         with self._database.read() as connection:
-            if (verdict := connection.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
-                raise self._damaged(" ".join(verdict.split()))
-            for position, checksum, row in connection.execute("SELECT position, checksum, row FROM changes"):
-                if not isinstance(row, bytes) or zlib.crc32(row) != checksum:
-                    raise self._damaged(f"change {position} fails its checksum")
+            self._check_file(connection)
+            for stored in connection.execute("SELECT position, checksum, row FROM changes"):
+                self._checked(*stored)
 
     def _require_writable(self, connection: Connection) -> None:
         self._refuse_if_damaged()
@@ -98,6 +108,8 @@ class LocalJournal(Journal):
             raise self._damaged(self._damage)
 
     def _damaged(self, cause: str) -> StorageError:
+        if self._is_open:
+            self._file.refuse_if_replaced()  # which looks like damage
         self._damage = cause
         return JournalDamaged(
             f"The journal {self._shown_as} is damaged ({cause}). graphkb will not overwrite it. "

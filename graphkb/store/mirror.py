@@ -1,4 +1,4 @@
-"""A copy of a store in a temporary folder, to read from while its own folder cannot be written.
+"""A copy of a store in a temporary folder, to read from while its own is full, read-only or blocked.
 
 Even reading needs room: SQLite keeps files beside the journal, and the index and the graph must follow it.
 """
@@ -11,10 +11,12 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from graphkb.errors import StorageError
+from graphkb.store import forks
 from graphkb.store.cache import LAYOUT, Cache, Scratch, size_of, spare_folder
 from graphkb.store.journal import Mark
 from graphkb.store.local_journal import LocalJournal
 from graphkb.store.sqlite import Unwritable, log_of, read_only
+from graphkb.store.sqlite_guard import is_blocked
 
 _WORTH_COPYING = ("imported", "vectors", *(f"v{LAYOUT}/{name}" for name in ("search", "snapshots", "locks")))
 _MARGIN_BYTES = 16 << 20
@@ -42,6 +44,7 @@ class Mirror(LocalJournal):
             self.path, self._shown_as = self.scratch.path / original.name, original
             self._follow(None)
             super().__init__(self.path, self.cache, shown_as=original)
+            self._file.watch(False)
         except BaseException:
             self.scratch.discard()
             raise
@@ -55,6 +58,9 @@ class Mirror(LocalJournal):
         self.head()
         super().copy_to(path)
 
+    def require_same(self, seen: Mark) -> None:
+        """It follows the original, whatever is put there."""
+
     def probe(self) -> None:
         raise Unwritable(self._refusal)
 
@@ -63,7 +69,7 @@ class Mirror(LocalJournal):
 
     def _follow(self, head: Mark | None) -> None:
         try:
-            with self._source() as source:
+            with forks.held_off, self._source() as source:
                 if source and Mark(*source.execute(_HEAD).fetchone() or ()) != head:
                     with closing(sqlite3.connect(self.path)) as copy:
                         source.backup(copy)
@@ -79,7 +85,7 @@ class Mirror(LocalJournal):
         """SQLite reads the original if the files that it needs beside it are there. If not, nobody has it open."""
         files = [self._original, log_of(self._original)]
         for _ in range(_ATTEMPTS):
-            if size_of(files[:1]):
+            if size_of(files[:1]) and not is_blocked(self._original):
                 with closing(read_only(self._original)) as source:
                     if _can_read(source):
                         yield source
@@ -101,6 +107,7 @@ class Mirror(LocalJournal):
 
 def _can_read(connection: sqlite3.Connection) -> bool:
     with suppress(sqlite3.OperationalError):
+        connection.execute("PRAGMA busy_timeout = 200")  # the files can be copied instead
         connection.execute("BEGIN")
         connection.execute("PRAGMA schema_version").fetchone()
         return True

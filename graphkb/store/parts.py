@@ -3,13 +3,13 @@
 import logging
 import os
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 from graphkb.errors import StorageError
 from graphkb.model import bookkeeping
 from graphkb.store import purging
-from graphkb.store.cache import Cache
+from graphkb.store.cache import Cache, Scratch, spare_folder
 from graphkb.store.clock import Clock
 from graphkb.store.embedding.meaning import Meaning
 from graphkb.store.folder_lock import FolderLock
@@ -17,8 +17,9 @@ from graphkb.store.graph import Graph
 from graphkb.store.index import Index, Progress
 from graphkb.store.journal import Journal, Mark
 from graphkb.store.local_journal import JournalDamaged, LocalJournal
+from graphkb.store.locks import WAIT_SECONDS, Busy, Stuck
 from graphkb.store.sandboxes import Sandboxes
-from graphkb.store.sqlite import WAIT_SECONDS, Unwritable
+from graphkb.store.sqlite import Unwritable
 
 JOURNAL_FILE = "journal.sqlite"
 
@@ -30,7 +31,7 @@ Opener = Callable[[ExitStack], tuple[Journal, Cache]]  # it leaves on the stack 
 class Parts:
     def __init__(self, folder: Path | None, opener: Opener) -> None:
         """`folder` is the one that a purge clears, if not just the cache's own."""
-        self._seen = Mark()
+        self._seen = self._written = Mark()
         self.rewrite = self._cleared = ""  # the last one that this process has dropped its copies, and cleared, for
         with ExitStack() as stack:
             self.journal, self.cache = opener(stack)
@@ -43,10 +44,17 @@ class Parts:
             self.meaning = stack.enter_context(closing(Meaning(self.cache, self.index)))
             self.close = stack.pop_all().close
 
-    def catch_up(self, progress: Progress | None = None, *, locked: bool = False) -> Mark:
+    def catch_up(self, progress: Progress | None = None, *, locked: bool = False, to_read: bool = False) -> Mark:
+        """Brings the index up to the journal, and follows any purge."""
         if isinstance(self.journal, LocalJournal):
+            self.journal.require_same(max(self._seen, self._written))
             self.journal.check_once()
-        if (mark := self.index.catch_up(progress)) != self._seen:
+        try:
+            mark = self.index.catch_up(progress)
+        except Stuck:
+            if not (to_read and self._holds_all_acknowledged(mark := self.index.reached())):
+                raise
+        if mark != self._seen:
             if isinstance(self.journal, LocalJournal):
                 self.journal.vouch(mark)
             record = self.journal.latest(bookkeeping.LAST_REWRITE)
@@ -64,18 +72,27 @@ class Parts:
         return mark
 
     def written(self, mark: Mark) -> None:
-        if isinstance(self.journal, LocalJournal):
-            self.journal.written(mark)
+        """Has all that is derived follow a commit, before it is acknowledged."""
         try:
-            self.index.catch_up()
+            with suppress(Busy):  # whoever reads next catches up, as the journal's note tells it to
+                self.index.catch_up()
         except StorageError as error:
             raise StorageError(f"The write is saved, but cannot be searched yet. {error}") from error
+        finally:
+            if isinstance(self.journal, LocalJournal):
+                self.journal.written(mark)
+        self._written = mark
         self.meaning.written()
         self.graph.follow(mark.position)
 
     def clear(self) -> None:
         """Removes from the folder what the last purge took from the journal."""
         purging.clear_once(self._folder, self.cache, self.journal, self.index, self.rewrite)
+
+    def _holds_all_acknowledged(self, mark: Mark) -> bool:
+        """Returns whether all that follows a mark is the write of a suspended process, which nobody was told of yet."""
+        acknowledged = self.journal.acknowledged() if isinstance(self.journal, LocalJournal) else None
+        return acknowledged is not None and mark.position >= acknowledged and self.journal.has(mark)
 
 
 def local(path: Path) -> Parts:
@@ -98,11 +115,13 @@ def local(path: Path) -> Parts:
     return Parts(path, opener)
 
 
-def team(path: Path, url: str) -> Parts:
+def team(path: Path | None, url: str) -> Parts:
+    """Without a folder, the cache is a temporary one."""
     from graphkb.store.team_journal import TeamJournal
 
     def opener(stack: ExitStack) -> tuple[Journal, Cache]:
-        journal = stack.enter_context(closing(TeamJournal(path, url)))
+        folder = path or stack.enter_context(closing(Scratch(spare_folder(0)))).path
+        journal = stack.enter_context(closing(TeamJournal(folder, url)))
         journal.cache.retire_old_layouts()
         stack.enter_context(closing(FolderLock(journal.cache.store, alone=False, seconds=WAIT_SECONDS)))
         return journal, journal.cache

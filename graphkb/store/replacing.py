@@ -14,6 +14,7 @@ from graphkb.store import journal
 from graphkb.store.cache import Cache, Scratch
 from graphkb.store.folder_lock import FolderLock
 from graphkb.store.journal import Journal
+from graphkb.store.sqlite import log_of
 from graphkb.store.store import JOURNAL_FILE, make_folder
 from graphkb.store.sync import restored
 from graphkb.store.sync.cursor import Cursor
@@ -48,6 +49,7 @@ class Replacement:
                 whole_file.sync(ready)
                 self._clear(target, is_vacant)
                 whole_file.replace(ready, target)
+                log_of(target).touch(mode=0o600)  # so that a copy of the folder brings a log of its own
             finally:
                 ready.unlink(missing_ok=True)
             whole_file.sync(self._store)

@@ -6,13 +6,15 @@ import zlib
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from graphkb.model import bookkeeping, rows, times
 from graphkb.model.rows import Commit, Link, Node
+from graphkb.store import differences
 from graphkb.store.journal import Journal
-from graphkb.store.records import Mark, Record
+from graphkb.store.records import Mark, Record, is_intact
 from graphkb.store.sqlite import log_of
 
 _UNREADABLE = (sqlite3.Error, UnicodeDecodeError)
@@ -27,7 +29,7 @@ class Saved(NamedTuple):
 
 
 def save(damaged: Path, target: Path, scratch: Path) -> Saved:
-    """Each change that passes its checksum is kept, unless it refers to a node that is lost."""
+    """Keeps each change that passes its checksum, unless it needs a node or an earlier version that is lost."""
     copy = scratch / "damaged.sqlite"
     shutil.copyfile(damaged, copy)
     with suppress(FileNotFoundError):
@@ -58,8 +60,10 @@ class _Sieve:
         mark, end = Mark(), 0
         group: list[Node | Link] = []
         unknown = Commit(times.now(), *bookkeeping.HOME[1:], "salvage", "salvage", "")
-        for position, _, checksum, data in _readable(source, "changes", most):
-            if not (isinstance(data, bytes) and zlib.crc32(data) == checksum):
+        for position, _, checksum, stored in _readable(source, "changes", most):
+            try:
+                data = differences.expanded(_checked(checksum, stored), partial(_load, source))
+            except (differences.Mismatch, *_UNREADABLE):
                 continue
             if position > end:
                 if group := self._whole(group, mark):
@@ -101,4 +105,16 @@ def _readable(source: sqlite3.Connection, table: str, most: int) -> Iterator[tup
 
 
 def _is_commit(found: tuple[Any, ...]) -> bool:
-    return isinstance(found[2], int) and all(isinstance(each, str) for each in found[3:])
+    is_typed = isinstance(found[2], int) and all(isinstance(each, str) for each in found[3:])
+    return is_typed and is_intact(found[1], Commit(*found[2:]))
+
+
+def _load(source: sqlite3.Connection, position: int) -> bytes:
+    found = source.execute("SELECT checksum, row FROM changes WHERE position = ?", (position,)).fetchone()
+    return _checked(*found or (0, None))
+
+
+def _checked(checksum: int, stored: object) -> bytes:
+    if not (isinstance(stored, bytes) and zlib.crc32(stored) == checksum):
+        raise differences.Mismatch("it fails its checksum")
+    return stored

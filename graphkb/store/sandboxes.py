@@ -1,6 +1,5 @@
 """Keeps a few sandboxes between queries, so that a query seldom waits for its graph to be loaded."""
 
-import os
 import threading
 import time
 from collections.abc import Mapping
@@ -27,11 +26,11 @@ class Sandboxes:
     def __init__(self, cache: Cache) -> None:
         self._cache = cache
         self._closed = False
-        self._start_afresh()
+        self._changed = threading.Condition()
+        self._keys: dict[Sandbox, Key] = {}
+        self._idle: dict[Sandbox, threading.Timer] = {}  # the longest idle first
 
     def run(self, view: View, query: str, parameters: Mapping[str, Any], as_of: int | None = None) -> Table:
-        if self._owner != os.getpid():  # a fork must not talk to its parent's children
-            self._start_afresh()
         sandbox = self._take(Key(tuple(view.spaces), as_of is not None))
         try:
             return sandbox.run(view, query, parameters, as_of)
@@ -51,12 +50,6 @@ class Sandboxes:
             for sandbox in self._keys:  # its thread closes it
                 sandbox.abandon()
             self._changed.notify_all()
-
-    def _start_afresh(self) -> None:
-        self._changed = threading.Condition()
-        self._keys: dict[Sandbox, Key] = {}
-        self._idle: dict[Sandbox, threading.Timer] = {}  # the longest idle first
-        self._owner = os.getpid()
 
     def _take(self, key: Key) -> Sandbox:
         with self._changed:

@@ -6,23 +6,20 @@ however a process ends, and writing never costs a reading of the whole file.
 """
 
 import mmap
-import os
-import sqlite3
 import struct
-import weakref
 from array import array
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
+from io import FileIO
 from pathlib import Path
 from typing import NamedTuple
 
-from filelock import BaseFileLock
 from xxhash import xxh3_64, xxh3_64_intdigest
 
 from graphkb.errors import StorageError
-from graphkb.store.sqlite import Database, Unwritable, log_of
-
-LOG_BYTES = 4 << 20  # a longer log is moved into the file
+from graphkb.store import sqlite
+from graphkb.store.locks import Lock
+from graphkb.store.sqlite import Database
 
 _PAGE = 4096  # SQLite's default
 _CHUNK = 256 * _PAGE
@@ -42,11 +39,10 @@ class _Moved(NamedTuple):
 
 
 class _Pages:
-    """Closing any descriptor of a file drops SQLite's locks on it. So a process has one, and closes it last."""
+    """Reads a file's pages past SQLite."""
 
-    def __init__(self, path: Path) -> None:
-        self._file = path.open("rb", buffering=0)
-        weakref.finalize(self, self._file.close).atexit = False
+    def __init__(self, file: FileIO) -> None:
+        self._file = file
 
     def checksum(self, page: int) -> int:
         """A page past the end is yet to be written."""
@@ -62,31 +58,22 @@ class _Pages:
         return found
 
 
-_OPEN: "weakref.WeakValueDictionary[tuple[int, Path], _Pages]" = weakref.WeakValueDictionary()
-
-
 class SealedDatabase(Database):
     """`lock` gives the lock that orders checkpoints. Whoever makes, seals or checks one of these holds it."""
 
-    def __init__(self, path: Path, *, lock: Callable[[], BaseFileLock], on_damage: Callable[[str], StorageError]):
+    def __init__(self, path: Path, *, lock: Callable[[], Lock], on_damage: Callable[[str], StorageError]):
         super().__init__(path, durable=False, on_damage=on_damage)
-        self.keeps_log = True
-        self._lock = lock
-        self._log, self._seal = log_of(path), path.with_name(f"{path.name}-seal")
-        self._pages: _Pages | None = _OPEN.get((os.getpid(), path)) or _Pages(path)
-        _OPEN[os.getpid(), path] = self._pages
-        self._has_written = False
+        self._seal_lock = lock
+        self._seal = path.with_name(f"{path.name}-seal")
 
     def seal(self) -> None:
-        """For a new file."""
-        assert self._pages
+        """Makes the seal of a new file."""
         self._seal.touch(mode=0o600)
-        self._write_seal(_Moved(), self._pages.checksums())
+        self._write_seal(_Moved(), self._pages().checksums())
 
     def check(self) -> None:
         """Reads the whole file."""
-        assert self._pages
-        (moved, sealed), found = self._read_seal(), self._pages.checksums()
+        (moved, sealed), found = self._read_seal(), self._pages().checksums()
         if len(sealed) < len(found):
             raise self._on_damage("it is longer than its seal")
         if found != sealed:
@@ -101,44 +88,34 @@ class SealedDatabase(Database):
             if checksum != moved.checksum if is_same_log else moved.is_partial:
                 raise self._on_damage("its log fails its checksum")
 
-    @contextmanager
-    def write(self) -> Iterator[sqlite3.Connection]:
-        with super().write() as connection:
-            yield connection
-        self._has_written = True
-        with suppress(OSError, Unwritable):  # the lock is taken, or the disk is full: the next write tries again
-            if self._log.stat().st_size > LOG_BYTES:
-                self._checkpoint(LOG_BYTES)
+    def _pages(self) -> _Pages:
+        """Reads through the guard's descriptor, since closing another would drop SQLite's locks."""
+        with self.read():
+            if not (guard := self._guard):
+                raise self._on_damage("it has no write-ahead log")
+        return _Pages(guard.file)
 
-    def close(self) -> None:
-        if self._has_written and not self._closed:
-            with suppress(OSError, StorageError):  # the log stays, and damage is found at the next opening
-                self._checkpoint(0)
-        super().close()
-        self._pages = None
-
-    def _configure(self, connection: sqlite3.Connection) -> None:
-        super()._configure(connection)
-        connection.execute("PRAGMA wal_autocheckpoint = 0")
-        connection.execute(f"PRAGMA journal_size_limit = {LOG_BYTES}")
-
-    def _checkpoint(self, log_bytes: int) -> None:
-        if not ((pages := self._pages) and self.path.exists()):
+    def _move_log(self, *, empty: bool) -> None:
+        if not (self.path.exists() and (lock := self._seal_lock()).take()):
             return
-        with self._lock().acquire(blocking=False):
-            salt, frames, moved, sealed = self._move(pages)
+        with lock:
+            salt, frames, moved, sealed = self._move(self._pages())
             if moved == frames:
-                with super().write() as connection:  # the first write after a checkpoint starts the log over
-                    connection.execute(f"PRAGMA journal_size_limit = {log_bytes}")
+                with self._transaction() as connection:  # the first write after a checkpoint starts the log over
+                    connection.execute(f"PRAGMA journal_size_limit = {0 if empty else sqlite.LOG_BYTES}")
                     connection.execute("PRAGMA user_version = 0")
             if moved > 0 and self._start_of_log(0)[0] == salt:  # a reader is in the way
                 size = _LOG_HEADER.size + frames * _FRAME.size
                 self._write_seal(_Moved(salt, size, self._start_of_log(size)[1], moved < frames), sealed)
 
+    def _has_log_to_move(self) -> bool:
+        """Starting the log over leaves one frame in it."""
+        return self.log.stat().st_size > _LOG_HEADER.size + _FRAME.size
+
     def _move(self, pages: _Pages) -> tuple[int, int, int, "array[int]"]:
         """Returns the log's salt, how many frames it has, how many of them are now in the file, and the seal."""
         # One connection keeps writers out, so that the log holds no page but those that are marked as moving.
-        with super().write() as holder, self.read() as connection:
+        with self._transaction() as holder, self.read() as connection:
             (_, sealed), (salt, logged) = self._read_seal(), self._pages_in_log()
             count = max(holder.execute("PRAGMA page_count").fetchone()[0], len(sealed))
             moving = {page for page in logged if page < count}.union(_still_moving(sealed), range(len(sealed), count))
@@ -156,9 +133,9 @@ class SealedDatabase(Database):
 
     def _pages_in_log(self) -> tuple[int, set[int]]:
         """With its salt."""
-        if self._log.stat().st_size < _LOG_HEADER.size:
+        if self.log.stat().st_size < _LOG_HEADER.size:
             return 0, set()
-        with self._log.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as log:
+        with self.log.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as log:
             salt = _salt(log[: _LOG_HEADER.size])
             starts = range(_LOG_HEADER.size, len(log) - _FRAME.size + 1, _FRAME.size)
             frames = (_FRAME.unpack_from(log, start) for start in starts)
@@ -166,7 +143,7 @@ class SealedDatabase(Database):
 
     def _start_of_log(self, size: int) -> tuple[int, int]:
         """Its salt, and the checksum of so many bytes."""
-        with suppress(FileNotFoundError), self._log.open("rb") as log:
+        with suppress(FileNotFoundError), self.log.open("rb") as log:
             digest = xxh3_64(header := log.read(_LOG_HEADER.size))
             while block := log.read(max(min(size - log.tell(), _CHUNK), 0)):
                 digest.update(block)

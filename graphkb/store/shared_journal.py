@@ -13,7 +13,7 @@ from graphkb.errors import StorageError
 from graphkb.model.rows import Commit
 from graphkb.store import erasing, journal
 from graphkb.store.postgres import Connection, Postgres, Unreachable
-from graphkb.store.records import BATCH_BYTES, Mark, Record, Stored, batches
+from graphkb.store.records import BATCH_BYTES, RANDOM_DIGITS, Mark, Record, Stored, batches
 
 STALL_SECONDS = 15.0  # PostgreSQL ends a writer that holds the lock and is silent for so long
 QUEUE_SECONDS = 18.0  # for getting the lock, which outlasts a holder that has stalled
@@ -81,8 +81,8 @@ class Writer:
     def alter(self, record: Record) -> None:
         """Puts a commit's details, and those of its changes that are given, over the stored ones."""
         details = self._connection.literal(json.dumps(record.commit, ensure_ascii=False).encode())
-        query = b"UPDATE graphkb_commits SET details = %s WHERE position = %d"
-        self._statements.append(query % (details, record.mark.position))
+        query = b"UPDATE graphkb_commits SET details = %s, stamp = %s WHERE position = %d"
+        self._statements.append(query % (details, self._connection.literal(record.mark.stamp), record.mark.position))
         for change in record.changes:
             query = b"UPDATE graphkb_changes SET checksum = %d, data = %s WHERE position = %d"
             self._statements.append(query % (change.checksum, self._connection.literal(change.row), change.position))
@@ -90,16 +90,16 @@ class Writer:
 
     def restamp(self, position: int) -> None:
         self._allow_for_every_row()
-        query = b"UPDATE graphkb_commits SET stamp = left(md5(random()::text || stamp), 16) WHERE position >= %d"
-        self._statements.append(query % position)
+        stamp = b"left(md5(random()::text || stamp), %d) || substr(stamp, %d)" % (RANDOM_DIGITS, RANDOM_DIGITS + 1)
+        self._statements.append(b"UPDATE graphkb_commits SET stamp = %s WHERE position >= %d" % (stamp, position))
 
     def clear(self) -> None:
         self._allow_for_every_row()
         self._statements.append(b"DELETE FROM graphkb_changes; DELETE FROM graphkb_commits")
         self.head = Mark()
 
-    def touch(self) -> None:
-        self._statements.append(b"UPDATE graphkb_journal SET format = format")
+    def mark_format(self) -> None:
+        self._statements.append(b"UPDATE graphkb_journal SET format = %d" % journal.FORMAT)
 
     def keep_alive(self) -> None:
         """For long work under the lock to call as it goes."""
@@ -186,6 +186,8 @@ class SharedJournal:
             with self._database.lend(_lock, began + QUEUE_SECONDS) as (connection, found):
                 waited = time.monotonic() - began
                 writer = Writer(connection, self._mark(found))
+                if found[0][0] < journal.FORMAT:
+                    writer.mark_format()
                 yield writer
                 in_doubt = writer.head if writer.head != writer.began_at else None
                 deadline = time.monotonic() + WRITE_SECONDS - waited

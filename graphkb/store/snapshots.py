@@ -1,13 +1,14 @@
 """Snapshots: the whole graph at one mark, as a compact file that is never changed once it is published."""
 
 import os
+import subprocess
 import sys
+import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from filelock import Timeout
 from xxhash import xxh3_64
 
 from graphkb.errors import StorageError
@@ -17,6 +18,7 @@ from graphkb.store.bulk import Load
 from graphkb.store.cache import Cache, Scratch
 from graphkb.store.engine import Engine, EngineError
 from graphkb.store.journal import Journal, Mark
+from graphkb.store.locks import LONG_WAIT_SECONDS, Busy, Stuck
 
 
 class Snapshot(NamedTuple):
@@ -51,17 +53,17 @@ class Snapshots:
 
     def ensure(self, position: int, *, give_up: Callable[[], bool] = lambda: False) -> None:
         """Returns once there is a snapshot at or after `position`, whichever process builds it."""
-        lock = self._cache.lock("snapshot")
-        while True:
-            with suppress(Timeout), lock.acquire(timeout=0.1, poll_interval=0.02):
-                break
-            if give_up():
-                return
+        if not self._await_other_builders(give_up):
+            return
         for is_last_try in (False, True):
             if self.position() >= position:
                 return
             child = children.start(__name__, self._journal.path, str(position))
-            _, errors = child.communicate()
+            try:
+                _, errors = child.communicate(timeout=LONG_WAIT_SECONDS)
+            except subprocess.TimeoutExpired:
+                child.kill()
+                _, errors = child.communicate()
             if child.returncode > 0 or (child.returncode and is_last_try):  # one that a signal ended is tried again
                 raise StorageError(
                     f"The graph could not be built ({children.last_words(child, errors)}). "
@@ -72,11 +74,13 @@ class Snapshots:
 
     def discard_all(self) -> None:
         with self._cache.lock("snapshot"):
-            self._discard(keep=None)
+            self._discard(self._all())
 
     def build(self, position: int) -> None:
         """The child's side of `ensure`. It holds the lock itself, because it may outlive the process that began it."""
-        with self._cache.lock("snapshot"):
+        with ExitStack() as stack:
+            with suppress(Stuck):  # the lock only saves building twice
+                stack.enter_context(self._cache.lock("snapshot"))
             if self.position() >= position:
                 return
             if (mark := self._journal.head()).position < position:
@@ -85,9 +89,23 @@ class Snapshots:
             try:
                 file = _write_graph(self._journal, mark, scratch.path)
                 name = f"{mark.position}-{mark.stamp}-{_checksum(file)}.{engine.name()}"
-                self._discard(keep=file.replace(self._cache.folder("snapshots") / name))
+                file.replace(self._cache.folder("snapshots") / name)
+                found, newest = self._all(), self.newest()  # this one may have been overtaken, or purged, meanwhile
+                self._discard([each for each in found if each != newest])
             finally:
                 scratch.discard()
+
+    def _await_other_builders(self, give_up: Callable[[], bool]) -> bool:
+        """Returns False if the caller gave up. A builder that is suspended is not waited for."""
+        lock, deadline = self._cache.lock("snapshot"), time.monotonic() + LONG_WAIT_SECONDS
+        with suppress(Stuck):
+            while not lock.take(0.1):
+                if give_up():
+                    return False
+                if time.monotonic() > deadline:
+                    raise Busy(f"Another process has been building the graph for {LONG_WAIT_SECONDS} seconds. End it.")
+            lock.release()
+        return True
 
     def _all(self) -> list[Snapshot]:
         found = []
@@ -97,11 +115,10 @@ class Snapshots:
                 found.append(Snapshot(Mark(int(position), stamp), int(checksum), path))
         return found
 
-    def _discard(self, keep: Path | None) -> None:
-        for each in self._all():
-            if each.path != keep:
-                with suppress(OSError):  # on Windows, while another process copies it; the next build tries again
-                    each.path.unlink()
+    def _discard(self, snapshots: list[Snapshot]) -> None:
+        for each in snapshots:
+            with suppress(OSError):  # on Windows, while another process copies it; the next build tries again
+                each.path.unlink()
 
 
 def _write_files(journal: Journal, mark: Mark, folder: Path) -> Load:
@@ -158,7 +175,8 @@ if __name__ == "__main__":
         os.nice(5)
     journal_path = Path(sys.argv[1])
     try:
-        Snapshots(Cache(journal_path.parent), Journal(journal_path)).build(int(sys.argv[2]))
+        with closing(Journal(journal_path)) as journal:
+            Snapshots(Cache(journal_path.parent), journal).build(int(sys.argv[2]))
     except (StorageError, OSError) as error:
         print(" ".join(str(error).split()), file=sys.stderr, flush=True)
         os._exit(1)  # after an I/O error, closing the engine can abort or hang

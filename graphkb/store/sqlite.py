@@ -1,22 +1,33 @@
-"""A SQLite file that many threads and processes use at once."""
+"""A SQLite file that many threads and processes use at once.
 
+Writers take turns by a lock of graphkb's own, and the write-ahead log is moved into the file only under that lock:
+SQLite before 3.51.3 can lose commits when a checkpoint runs beside a write. The log is emptied but never deleted, so a
+copy of the folder always brings its own, and is never mixed with the one that it is copied over.
+"""
+
+import math
 import os
-import random
 import sqlite3
-import threading
 import time
+import weakref
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from pathlib import Path, PurePath
 from urllib.parse import quote
 
 from graphkb.errors import StorageError
 from graphkb.formats import whole_file
+from graphkb.store import forks, locks
+from graphkb.store.locks import WAIT_SECONDS as WAIT_SECONDS
+from graphkb.store.locks import Busy, Lock, Stuck
+from graphkb.store.sqlite_guard import Guard, ReadNotice, guard_of, has_readers, identity
 
-WAIT_SECONDS = 50  # clients give up on a call at 60
+LOG_BYTES = 4 << 20  # a longer log is moved into the file
+OLDEST_VERSION = (3, 34)  # which brought the trigram tokenizer
 
 _CACHE_PAGES = 500  # SQLite's default
 _MOST_CACHE_PAGES = 50_000
+_LINGER_SECONDS = 0.05
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
 
@@ -24,111 +35,237 @@ class Unwritable(StorageError):
     """The disk is full or failing, or the file may not be written. Nothing is known to be damaged."""
 
 
+class _Connection(sqlite3.Connection):
+    guard: Guard | None = None  # None until the file has a write-ahead log
+    notice: ReadNotice | None = None
+
+    def close(self) -> None:
+        super().close()
+        if self.notice:
+            self.notice.close()
+        self.guard = self.notice = None
+
+
 class Database:
     """Lends each user a connection of its own, and turns SQLite's errors into graphkb's."""
 
     def __init__(self, path: Path, *, durable: bool, on_damage: Callable[[str], StorageError]) -> None:
-        self.path = path
+        self.path, self.log = path, log_of(path)
         self.keeps_log = False  # whether closing must leave the file and its write-ahead log as they are
         self._durable = durable
         self._on_damage = on_damage
-        self._idle: list[sqlite3.Connection] = []
-        self._writer = threading.Lock()
+        self._identity = identity(path)
+        self._guard: Guard | None = None
+        self._idle: list[_Connection] = []
         self._closed = False
+        _databases.add(self)
+
+    def read(self) -> AbstractContextManager[sqlite3.Connection]:
+        return self._lend(is_reader=True)
 
     @contextmanager
-    def read(self) -> Iterator[sqlite3.Connection]:
-        try:
-            try:
-                connection = self._idle.pop()
-            except IndexError:
-                connection = self._connect()
-            is_stale = False
-            try:
+    def write(self) -> Iterator[sqlite3.Connection]:
+        """Lends one transaction, holding the file's write lock from the start."""
+        deadline = time.monotonic() + locks.WAIT_SECONDS
+        with self._write_lock():
+            with self._transaction(deadline) as connection:
                 yield connection
-            except sqlite3.Error as error:
-                is_stale = _code(error) == sqlite3.SQLITE_READONLY  # it would stay so when the file no longer is
-                raise
-            finally:
-                connection.rollback()
-                if self._closed or is_stale:
-                    self._close([connection], keep_log=self.keeps_log or is_stale)
-                else:
-                    self._idle.append(connection)
+            with suppress(OSError, Unwritable, Busy):  # the write is saved, and the next one tries again
+                if self.log.stat().st_size > LOG_BYTES:
+                    self._checkpoint(empty=False)
+
+    def use_write_ahead_log(self) -> None:
+        with self._write_lock(), self._lend(is_reader=False) as connection:
+            self._insist(connection, "PRAGMA journal_mode = WAL")
+
+    def compact(self) -> None:
+        """Writes the file anew, without free pages, and empties the write-ahead log."""
+        with self._write_lock():
+            with self._lend(is_reader=False) as connection:
+                self._insist(connection, "VACUUM")
+            deadline = time.monotonic() + locks.WAIT_SECONDS
+            while self._has_log_to_move():
+                if time.monotonic() > deadline:
+                    raise Busy(f"Another process is still reading an old state of {self.path}. Try again.")
+                self._checkpoint(empty=True)
+                time.sleep(0.001)
+
+    def close(self) -> None:
+        if self._guard and not (self._closed or self.keeps_log):
+            with suppress(OSError, StorageError):  # the log stays, and is read with the file
+                if self._has_log_to_move() and identity(self.path) == self._identity and (lock := self._lock()).take():
+                    with lock:
+                        self._checkpoint(empty=True)
+        self._closed = True
+        self.disconnect()
+        self._guard = None
+
+    def replaced(self) -> StorageError:
+        """Returns the error for a file that is no longer the one that was opened."""
+        return self._on_damage("it was deleted or replaced")
+
+    def disconnect(self) -> None:
+        """Closes the connections that are not lent."""
+        idle = []
+        with forks.held_off:
+            with suppress(IndexError):  # another thread may take the last
+                while True:
+                    idle.append(self._idle.pop())
+            self._close(idle)
+
+    @contextmanager
+    def _lend(self, *, is_reader: bool) -> Iterator[sqlite3.Connection]:
+        try:
+            with forks.held_off:
+                connection, is_stale = self._borrow(), False
+                try:
+                    if notice := connection.notice if is_reader else None:
+                        notice.post()
+                    yield connection
+                except sqlite3.Error as error:
+                    is_stale = _code(error) == sqlite3.SQLITE_READONLY  # it would stay so when the file no longer is
+                    raise
+                finally:
+                    connection.rollback()
+                    if notice:
+                        notice.withdraw()
+                    if self._closed or is_stale or not connection.guard:
+                        self._close([connection])
+                    else:
+                        self._idle.append(connection)
         except sqlite3.Error as error:
             raise self._translate(error) from error
 
     @contextmanager
-    def write(self) -> Iterator[sqlite3.Connection]:
-        """One transaction, holding the file's write lock from the start."""
-        with self._writer, self.read() as connection:
-            _insist(connection, "BEGIN IMMEDIATE")
+    def _transaction(self, deadline: float | None = None) -> Iterator[sqlite3.Connection]:
+        """Lends a transaction to the holder of the write lock."""
+        with self._lend(is_reader=False) as connection:
+            self._insist(connection, "BEGIN IMMEDIATE", deadline)
             try:
                 yield connection
                 connection.commit()
             finally:
                 connection.execute(f"PRAGMA cache_size = {_CACHE_PAGES}")  # which undoes `make_room`
 
-    def use_write_ahead_log(self) -> None:
-        with self.read() as connection:
-            _insist(connection, "PRAGMA journal_mode = WAL")
+    def _write_lock(self) -> Lock:
+        try:
+            return self._lock().__enter__()
+        except OSError as error:
+            raise self._unwritable(error.strerror) from error
 
-    def compact(self) -> None:
-        """Writes the file anew, without free pages, and empties the write-ahead log."""
-        with self._writer, self.read() as connection:
-            _insist(connection, "VACUUM")
-            deadline = time.monotonic() + WAIT_SECONDS
-            while connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                if time.monotonic() > deadline:
-                    raise StorageError(f"Another process is still reading an old state of {self.path}. Try again.")
-                time.sleep(0.01)
+    def _lock(self) -> Lock:
+        path = self.path.with_name(f"{self.path.name}-lock")
+        return Lock(path, seconds=locks.WAIT_SECONDS, patience=self._patience())
 
-    def close(self) -> None:
-        self._closed = True
-        idle = []
-        with suppress(IndexError):  # another thread may take the last
+    def _patience(self) -> float:
+        """Readers too write to the files of the cache, and they must not wait long."""
+        return locks.WRITE_PATIENCE_SECONDS if self._durable else locks.READ_PATIENCE_SECONDS
+
+    def _checkpoint(self, *, empty: bool) -> None:
+        """Moves the log into the file, unless somebody is reading. The caller holds the write lock."""
+        if not has_readers(self.log):
+            self._move_log(empty=empty)
+            deadline = time.monotonic() + _LINGER_SECONDS  # the next write starts the log over, under any late reader
+            while has_readers(self.log) and time.monotonic() < deadline:
+                time.sleep(0.001)
+
+    def _has_log_to_move(self) -> bool:
+        return self.log.stat().st_size > 0
+
+    def _move_log(self, *, empty: bool) -> None:
+        with self._lend(is_reader=False) as connection, _without_waiting(connection):
+            connection.execute(f"PRAGMA wal_checkpoint({'TRUNCATE' if empty else 'FULL'})").fetchone()
+
+    def _insist(self, connection: sqlite3.Connection, statement: str, deadline: float | None = None) -> None:
+        """Runs a statement that needs SQLite's own write lock, which by now only another program can hold for long."""
+        deadline = min(time.monotonic() + self._patience(), deadline or math.inf)
+        with _without_waiting(connection):
             while True:
-                idle.append(self._idle.pop())
-        self._close(idle, keep_log=self.keeps_log)
+                try:
+                    connection.execute(statement)
+                    return
+                except sqlite3.OperationalError as error:
+                    if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                        raise
+                time.sleep(0.002)
 
-    def _close(self, connections: list[sqlite3.Connection], *, keep_log: bool) -> None:
-        """The last connection to close moves the log into the file, unless it is one that only reads."""
+    def _borrow(self) -> _Connection:
+        if (guard := self._guard) and guard.is_blocked():
+            self._await_readability(guard)
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return self._connect()
+
+    def _await_readability(self, guard: Guard) -> None:
+        deadline = time.monotonic() + locks.READ_PATIENCE_SECONDS
+        while guard.is_blocked():
+            if time.monotonic() > deadline:
+                raise Stuck(self.path)
+            time.sleep(0.0005)
+
+    def _close(self, connections: list[_Connection]) -> None:
+        """Closes without touching the log. The last connection would move and delete it, unless it only reads."""
         with ExitStack() as stack:
-            if keep_log and connections:
+            if not all(each.guard and each.guard.holds for each in connections):
                 with suppress(sqlite3.Error, UnicodeDecodeError):
                     stack.enter_context(closing(read_only(self.path))).execute("PRAGMA schema_version")
             for connection in connections:
                 connection.close()
 
-    def _connect(self) -> sqlite3.Connection:
+    def _connect(self) -> _Connection:
+        if self._identity and identity(self.path) != self._identity:
+            raise self.replaced()
         connection = sqlite3.connect(
             uri(self.path, "mode=rw"),
             uri=True,
-            timeout=WAIT_SECONDS,
+            timeout=locks.READ_PATIENCE_SECONDS,
             isolation_level=None,
             check_same_thread=False,
+            factory=_Connection,
         )
         try:
             self._configure(connection)
-        except (sqlite3.Error, UnicodeDecodeError) as error:
-            self._close([connection], keep_log=True)
+        except (sqlite3.Error, UnicodeDecodeError, OSError) as error:
+            self._close([connection])
             if isinstance(error, UnicodeDecodeError):  # SQLite's complaint quotes the damage
                 raise self._on_damage("its schema is malformed") from error
+            if isinstance(error, OSError):
+                raise self._unwritable(error.strerror) from error
             raise
         return connection
 
-    def _configure(self, connection: sqlite3.Connection) -> None:
+    def _configure(self, connection: _Connection) -> None:
         connection.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'}")
         connection.execute(f"PRAGMA fullfsync = {int(self._durable)}")  # on macOS, a plain fsync stops at the drive
-        connection.execute("PRAGMA journal_size_limit = 8388608")
+        connection.execute(f"PRAGMA journal_size_limit = {LOG_BYTES}")
+        connection.execute("PRAGMA wal_autocheckpoint = 0")
+        if connection.execute("PRAGMA journal_mode").fetchone()[0] == "wal":
+            self._guard = connection.guard = guard_of(self.path)
+            connection.notice = ReadNotice(self.log)
 
     def _translate(self, error: sqlite3.Error) -> StorageError:
         code = _code(error)
         if code in _DAMAGE or (code == sqlite3.SQLITE_CANTOPEN and not os.path.isfile(self.path)):
             return self._on_damage(str(error))
-        if code == sqlite3.SQLITE_BUSY:
-            return StorageError(f"Another process has held {self.path} for {WAIT_SECONDS} seconds. Try again.")
-        return Unwritable(f"{self.path} cannot be used: {error}. Check free disk space and permissions, then retry.")
+        if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_PROTOCOL):
+            return Stuck(self.path)
+        return self._unwritable(error)
+
+    def _unwritable(self, cause: object) -> Unwritable:
+        return Unwritable(f"{self.path} cannot be used: {cause}. Check free disk space and permissions, then retry.")
+
+
+def require_usable_library() -> None:
+    """Refuses a SQLite that lacks what the index needs. Its complaints would be taken for damage."""
+    with forks.held_off, closing(sqlite3.connect(":memory:")) as connection:
+        has_search = connection.execute("SELECT sqlite_compileoption_used('ENABLE_FTS5')").fetchone()[0]
+    if sqlite3.sqlite_version_info < OLDEST_VERSION or not has_search:
+        raise StorageError(
+            f"graphkb needs SQLite {'.'.join(map(str, OLDEST_VERSION))} or later with FTS5, and this Python has "
+            f"{sqlite3.sqlite_version}{'' if has_search else ' without it'}. The store was not touched. "
+            "Use a Python that brings its own SQLite, such as one from: uv python install"
+        )
 
 
 def make_room(connection: sqlite3.Connection, rows: int) -> None:
@@ -143,7 +280,7 @@ def uri(path: PurePath, options: str) -> str:
 
 
 def read_only(path: Path) -> sqlite3.Connection:
-    return sqlite3.connect(uri(path, "mode=ro"), uri=True, timeout=WAIT_SECONDS, isolation_level=None)
+    return sqlite3.connect(uri(path, "mode=ro"), uri=True, timeout=locks.READ_PATIENCE_SECONDS, isolation_level=None)
 
 
 def log_of(path: Path) -> Path:
@@ -164,9 +301,7 @@ def successor(folder: Path, prefix: str) -> Path:
 
 def create(path: Path, schema: Iterable[str], on_damage: Callable[[str], StorageError]) -> Path:
     """Makes a file of the cache, which gets its name only when it is complete. The caller holds the folder's lock."""
-    for left in path.parent.glob("new*"):
-        with suppress(OSError):
-            left.unlink()
+    _remove(path.parent.glob("new*"))
     path.with_name("new").touch(mode=0o600)
     database = Database(path.with_name("new"), durable=False, on_damage=on_damage)
     try:
@@ -176,25 +311,34 @@ def create(path: Path, schema: Iterable[str], on_damage: Callable[[str], Storage
         database.use_write_ahead_log()
     finally:
         database.close()
+    _remove(path.parent.glob("new-*"))
     return whole_file.replace(database.path, path)
+
+
+def _remove(files: Iterable[Path]) -> None:
+    for file in files:
+        with suppress(OSError):
+            file.unlink()
 
 
 def _code(error: sqlite3.Error) -> int:
     return getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF  # undecodable text has no code
 
 
-def _insist(connection: sqlite3.Connection, statement: str) -> None:
-    """Wait for a lock in short steps. SQLite's own waits grow to 100 ms, which lets a busy writer starve the rest."""
-    deadline = time.monotonic() + WAIT_SECONDS
+@contextmanager
+def _without_waiting(connection: sqlite3.Connection) -> Iterator[None]:
     connection.execute("PRAGMA busy_timeout = 0")
     try:
-        while True:
-            try:
-                connection.execute(statement)
-                return
-            except sqlite3.OperationalError as error:
-                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                    raise
-            time.sleep(random.uniform(0.0002, 0.002))
+        yield
     finally:
-        connection.execute(f"PRAGMA busy_timeout = {WAIT_SECONDS * 1000}")
+        connection.execute(f"PRAGMA busy_timeout = {int(locks.READ_PATIENCE_SECONDS * 1000)}")
+
+
+def _disconnect_all() -> None:
+    """SQLite would take a parent's locks for the child's own, even on a connection that the child makes itself."""
+    for database in list(_databases):
+        database.disconnect()
+
+
+_databases: "weakref.WeakSet[Database]" = weakref.WeakSet()
+forks.before(_disconnect_all)

@@ -15,18 +15,26 @@ from graphkb.errors import StorageError
 from graphkb.model import bookkeeping
 from graphkb.model.access import Caller
 from graphkb.model.rows import Commit, Row
-from graphkb.store import parts
-from graphkb.store.index import Progress
-from graphkb.store.journal import Edit, Mark
+from graphkb.store import forks, locks, parts
+from graphkb.store.cache import Cache
+from graphkb.store.clock import Clock
+from graphkb.store.embedding.meaning import Meaning
+from graphkb.store.graph import Graph
+from graphkb.store.index import Index, Progress
+from graphkb.store.journal import Edit, Journal, Mark
+from graphkb.store.locks import Stuck
 from graphkb.store.parts import JOURNAL_FILE as JOURNAL_FILE
 from graphkb.store.parts import Parts
-from graphkb.store.sqlite import Unwritable
+from graphkb.store.sandboxes import Sandboxes
+from graphkb.store.sqlite import Unwritable, require_usable_library
 from graphkb.store.transaction import Transaction
 from graphkb.store.view import View
 
 RETRY_SECONDS = 5.0  # how often reads try the store's own folder again, while they use a mirror. Writes always do.
 
 _LONGEST_CALL_SECONDS = 60.0  # a mirror stays so long after its last use, for the calls that are under way
+_OWN_FILES = (f"{JOURNAL_FILE}*", "cache/", "config.json*", "secrets.json", "files_read.json*", "replaced-*/")
+_IGNORED = ("# graphkb's store", *(f"/{name}" for name in _OWN_FILES))
 
 log = logging.getLogger("graphkb")
 
@@ -34,29 +42,51 @@ log = logging.getLogger("graphkb")
 class Store:
     """Safe to share between threads, and to open any number of times at once.
 
-    While its folder is full or read-only, its parts are those of a mirror, which can only be read.
+    While its folder is full or read-only, or a suspended process stands in the way, its parts are those of a mirror,
+    which is only read. A forked child opens parts of its own when it first uses them.
     """
 
     def __init__(self, path: Path, *, local: bool = False) -> None:
         """With `local`, the journal is the folder's own whatever GRAPHKB_JOURNAL says, as a throwaway store needs."""
+        require_usable_library()
         self.path = path
         self._url = None if local else config.journal_url()
-        self._writes_fail = False
-        self._switching = threading.Lock()
-        self._own: Parts | None = None
-        self._mirror: Parts | None = None
-        self._retry_at = self._mirror_lasts_until = 0.0
-        self._opened = ExitStack()
-        self._close = weakref.finalize(self, _close, os.getpid(), self._opened)
-        try:
-            self._use(self._open_own())
-        except Unwritable as error:
-            self._fall_back(error, None)
+        self._begin()
+        _stores.add(self)
+        self._open()
+
+    @property
+    def journal(self) -> Journal:
+        return self._parts.journal
+
+    @property
+    def cache(self) -> Cache:
+        return self._parts.cache
+
+    @property
+    def index(self) -> Index:
+        return self._parts.index
+
+    @property
+    def clock(self) -> Clock:
+        return self._parts.clock
+
+    @property
+    def meaning(self) -> Meaning:
+        return self._parts.meaning
+
+    @property
+    def graph(self) -> Graph:
+        return self._parts.graph
+
+    @property
+    def sandboxes(self) -> Sandboxes:
+        return self._parts.sandboxes
 
     def read(self, caller: Caller, progress: Progress | None = None) -> View:
         """What the caller sees now, including every write that any process has had acknowledged."""
         used, mark = self._for_reading(progress)
-        view = View(used.journal, used.index, used.meaning, used.graph, caller, mark.position)
+        view = View(used.journal, used.index, used.meaning, used.graph, caller, mark.position, self.path)
         view.now = used.clock.now()
         return view
 
@@ -83,13 +113,16 @@ class Store:
         try:
             with own.journal.writing() as append:
                 position = own.catch_up(locked=True).position
-                transaction = Transaction(own.journal, own.index, own.meaning, own.graph, caller, position, reason)
+                transaction = Transaction(
+                    own.journal, own.index, own.meaning, own.graph, caller, position, reason, self.path, action
+                )
                 transaction.now = own.clock.now(writing=True)
                 yield transaction
                 if not (changed := transaction.changed_rows()):
                     return
                 mark = append(
-                    Commit(transaction.now, caller.agent, caller.user, caller.author, action, reason), changed
+                    Commit(transaction.now, caller.agent, caller.user, caller.author, action, transaction.reason),
+                    changed,
                 )
         except StorageError:
             self._writes_fail = True
@@ -107,29 +140,63 @@ class Store:
     def close(self) -> None:
         self._close()
 
+    def leave_to_parent(self) -> None:
+        """Lets go of the parts that a forked child has inherited, without closing them."""
+        if inherited := self._close.detach():
+            forks.keep_forever(inherited)
+            self._begin()
+
+    @property
+    def _parts(self) -> Parts:
+        return self._used or self._open()
+
+    def _begin(self) -> None:
+        self._writes_fail = False
+        self._switching = threading.Lock()
+        self._own: Parts | None = None
+        self._mirror: Parts | None = None
+        self._used: Parts | None = None
+        self._retry_at = self._mirror_lasts_until = 0.0
+        self._opened = ExitStack()
+        self._close = weakref.finalize(self, self._opened.close)
+
+    def _open(self) -> Parts:
+        try:
+            self._used = self._open_own()
+        except (Unwritable, Stuck) as error:
+            return self._fall_back(error, None)[0]
+        return self._used
+
     def _for_reading(self, progress: Progress | None) -> tuple[Parts, Mark]:
         self._require_open()
         if (used := self._parts) is self._mirror and time.monotonic() < self._retry_at:
             return used, used.catch_up(progress)
         try:
-            return self._caught_up(progress)
-        except Unwritable as error:
+            return self._caught_up(progress, to_read=True)
+        except (Unwritable, Stuck) as error:
             return self._fall_back(error, progress)
 
     def _for_writing(self) -> Parts:
         self._require_open()
-        return self._caught_up(None)[0]
+        deadline = time.monotonic() + locks.WRITE_PATIENCE_SECONDS  # the cache's locks have only a reader's patience
+        while True:
+            try:
+                return self._caught_up(None)[0]
+            except Stuck:
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.1)
 
-    def _caught_up(self, progress: Progress | None) -> tuple[Parts, Mark]:
+    def _caught_up(self, progress: Progress | None, *, to_read: bool = False) -> tuple[Parts, Mark]:
         own = self._own or self._open_own()
-        mark = own.catch_up(progress)
-        if self._parts is not own:
+        mark = own.catch_up(progress, to_read=to_read)
+        if self._used is not own:
             self._mirror_lasts_until = time.monotonic() + _LONGEST_CALL_SECONDS
-            self._use(own)
+            self._used = own
         # A mirror must not keep what has been purged.
         if (mirror := self._mirror) and (mirror.rewrite != own.rewrite or time.monotonic() > self._mirror_lasts_until):
             with self._switching:
-                if self._parts is own:
+                if self._used is own:
                     self._mirror = None
                     mirror.close()
         return own, mark
@@ -140,6 +207,7 @@ class Store:
                 try:
                     make_folder(self.path)
                     self._own = parts.team(self.path, self._url) if self._url else parts.local(self.path)
+                    _hide_from_git(self.path)
                 except OSError as error:
                     raise Unwritable(
                         f"The store at {self.path} cannot be opened: {error.strerror or error}. "
@@ -148,24 +216,19 @@ class Store:
                 self._opened.callback(self._own.close)
             return self._own
 
-    def _fall_back(self, error: Unwritable, progress: Progress | None) -> tuple[Parts, Mark]:
-        """Raises the error if the mirror does no better."""
-        if not self._url and os.access(self.path / JOURNAL_FILE, os.R_OK):
+    def _fall_back(self, error: Unwritable | Stuck, progress: Progress | None) -> tuple[Parts, Mark]:
+        """Turns to the mirror, and raises the error if that does no better."""
+        if isinstance(error, Stuck) if self._url else os.access(self.path / JOURNAL_FILE, os.R_OK):
             with suppress(Unwritable, OSError), self._switching:
                 if not self._mirror:
-                    self._mirror = parts.mirrored(self.path, str(error))
+                    self._mirror = parts.team(None, self._url) if self._url else parts.mirrored(self.path, str(error))
                     self._opened.callback(self._mirror.close)
                     log.warning("%s Reading goes on from a temporary copy.", error)
                 mark = self._mirror.catch_up(progress)
                 self._retry_at = time.monotonic() + RETRY_SECONDS
-                self._use(self._mirror)
+                self._used = self._mirror
                 return self._mirror, mark
         raise error
-
-    def _use(self, used: Parts) -> None:
-        self.journal, self.cache, self.index, self.clock = used.journal, used.cache, used.index, used.clock
-        self.meaning, self.graph, self.sandboxes = used.meaning, used.graph, used.sandboxes
-        self._parts = used
 
     def _require_open(self) -> None:
         if not self._close.alive:
@@ -180,6 +243,20 @@ def make_folder(path: Path) -> None:
         path.chmod(0o700)
 
 
-def _close(owner: int, opened: ExitStack) -> None:
-    if os.getpid() == owner:  # a forked child must leave its parent's working copy alone
-        opened.close()
+def _hide_from_git(path: Path) -> None:
+    """Has git ignore the store's own files, by name, as the folder may hold other things."""
+    file = path / ".gitignore"
+    with suppress(OSError):  # the journal will say what is wrong with the folder
+        before = file.read_bytes() if file.exists() else b""
+        if _IGNORED[1].encode() not in before.splitlines():
+            with file.open("a", encoding="utf-8") as rules:
+                rules.write("\n".join(["", *_IGNORED, ""] if before else [*_IGNORED, "/.gitignore", ""]))
+
+
+def _leave_to_parent() -> None:
+    for store in list(_stores):
+        store.leave_to_parent()
+
+
+_stores: "weakref.WeakSet[Store]" = weakref.WeakSet()
+forks.in_child(_leave_to_parent)

@@ -84,7 +84,7 @@ class TeamJournal(Journal):
         written: list[Record] = []
 
         def append(commit: Commit, changed: Sequence[Row]) -> Mark:
-            written.append(Record.after(writer.head, commit, changed))
+            written.append(self.record_after(writer.head, commit, changed))
             writer.add(written[-1])
             return writer.head
 
@@ -141,7 +141,7 @@ class TeamJournal(Journal):
 
     def probe(self) -> None:
         with self._shared.writing() as writer:
-            writer.touch()
+            writer.mark_format()
 
     def close(self) -> None:
         self._shared.close()
