@@ -93,6 +93,8 @@ def _by_words(view: View, query: str, where: search.Filter, limit: int) -> tuple
     wanted = [] if span and span.relative and only_a_date else wanted
     plan = view.index.read(search.plan, wanted, view.spaces, view.now, is_word)
     candidates, total = view.index.read(search.matches, plan, where, limit, _POOL)
+    if total > _POOL and len(plan.counts) > 1 and min(plan.counts.values()) > _POOL:  # BM25 is blind to their order
+        candidates += view.index.read(search.in_order, words.tokens(query), where, limit)
     dated: list[Candidate] = []
     if span:
         plan.absent = {term: weight for term, weight in plan.absent.items() if term in undated}

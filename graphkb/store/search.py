@@ -2,8 +2,11 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Collection, Iterable, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import accumulate, combinations
+from typing import NamedTuple
 
 from graphkb.model import keys
 from graphkb.model.times import NEVER
@@ -13,14 +16,28 @@ from graphkb.rules.ranking import Candidate
 from graphkb.rules.terms import Term
 from graphkb.store import lookups
 
-# Scoring a passage is the slow step, so a search scores a bounded number however large the store is.
+# Scoring a passage is the slow step, so a search begins with the rarer terms that so many passages hold.
 SCORED_PASSAGES = 1_200
+_RIVAL_SHARE = 0.8  # common terms with this much of a rare one's weight can beat it, as they may stand in a title
+_RIVAL_TERMS = 4
+_HEADING_SHARE = 0.8  # of BM25's highest score for a term
+_PASSAGES_OF_A_NODE = 4
 _COUNTED_PASSAGES = 20_000
 _CORRECTIONS_TRIED = 5
 _KNOWN_WORDS = 1_500
 
 MATCHING = "FROM tokens CROSS JOIN passages ON passages.id = tokens.rowid WHERE tokens MATCH ?"
 _SCORE = f"bm25(tokens, 1, {ranking.HEADING_WEIGHT}, {ranking.CONTEXT_WEIGHT})"
+_HEADING_SCORE = "bm25(tokens, 0, 1e30, 0)"  # so heavy that length counts for nothing
+
+
+class _Score(NamedTuple):
+    """As FTS5 gives them: the lower the better."""
+
+    passage: int
+    node: str
+    by_text: float
+    by_heading: float
 
 
 @dataclass(frozen=True)
@@ -120,50 +137,98 @@ def plan(
 def matches(
     connection: sqlite3.Connection, planned: Plan, where: Filter, nodes: int, pool: int = 0
 ) -> tuple[list[Candidate], int]:
-    """The likeliest passages of at least `nodes` nodes, if there are so many, and how many nodes were seen to match.
+    """Return the likeliest passages of at least `nodes` nodes, if there are so many, and how many were seen to match.
 
-    Every passage that holds one of the rarer terms is scored. If that is not enough, so are the most recently written
-    that hold all the terms, and then those that hold any.
+    They are chosen by their words alone, at any age. Those that can score best are scored first, and the rest only if
+    those are too few.
     """
-    if not planned.counts:
-        return [], 0
-    rare, budget = [], SCORED_PASSAGES
-    for term in sorted(planned.counts, key=planned.counts.__getitem__):
-        if (budget := budget - planned.counts[term]) >= 0:
-            rare.append(term)
-    any_term = _expression(planned.counts, "OR")
-    condition, values = where.sql()
-    select = f"SELECT tokens.rowid, node, {_SCORE} {MATCHING} AND {condition}"
+    scored: dict[int, _Score] = {}
+    seen: set[str] = set()
+    most = max(SCORED_PASSAGES, 2 * nodes)
+    for selection in _selections(planned, nodes):
+        is_cut = True
+        while is_cut and len(seen) < nodes:  # a few long files can take every place, so the next round is without them
+            best = _best(connection, planned, selection, where, seen, most)
+            scored |= {each.passage: each for each in best}
+            seen |= {each.node for each in best}
+            is_cut = len(best) == most
+    by_text = sorted(scored.values(), key=lambda each: (each.by_text, -each.passage))
+    # BM25 counts a passage's length against its heading too, which ranking does not.
+    by_heading = sorted((each for each in by_text if each.by_heading), key=lambda each: each.by_heading)
+    chosen = [*_of_first_nodes(by_text, max(2 * nodes + 30, pool)), *_of_first_nodes(by_heading, max(nodes, 10))]
+    return candidates(connection, list(dict.fromkeys(chosen)), where), len(seen)
+
+
+def in_order(connection: sqlite3.Connection, tokens: Sequence[str], where: Filter, nodes: int) -> list[Candidate]:
+    """Return the likeliest passages that hold these tokens side by side."""
+    phrase = Term("", (" ".join(tokens[: terms.MOST_TERMS]),))
+    best = _best(connection, Plan(counts={phrase: 0}), _expression([phrase], "OR"), where, (), nodes)
+    return candidates(connection, [each.passage for each in best], where)
+
+
+def _selections(planned: Plan, nodes: int) -> Iterator[str]:
+    """Yield ever wider expressions for the passages that are worth scoring. The last takes all that match."""
+    by_rarity = sorted(planned.counts, key=planned.counts.__getitem__)
+    totals = list(accumulate(planned.counts[term] for term in by_rarity))
+    taken = bisect_right(totals, SCORED_PASSAGES)
+    if not taken and len(by_rarity) > 1:
+        yield _expression(planned.counts, "AND")
+    taken = max(taken, bisect_left(totals, nodes) + 1)
+    bar = bisect_left(totals, nodes)  # enough passages hold this term or a rarer one
+    while taken < len(by_rarity):
+        rivals = _outweighing(planned, by_rarity[taken:], _RIVAL_SHARE * planned.weights[by_rarity[bar]])
+        yield " OR ".join([_expression(by_rarity[:taken], "OR"), *(f"({_expression(each, 'AND')})" for each in rivals)])
+        bar, taken = taken, 2 * taken
+    if by_rarity:
+        yield _expression(planned.counts, "OR")
+
+
+def _outweighing(planned: Plan, common: list[Term], weight: float) -> list[tuple[Term, ...]]:
+    """Return the smallest groups of common terms that together weigh so much."""
+    groups: list[tuple[Term, ...]] = []
+    sizes = range(1, _RIVAL_TERMS + 1)
+    for group in (*(each for size in sizes for each in combinations(common[:_RIVAL_TERMS], size)), tuple(common)):
+        if sum(planned.weights[term] for term in group) >= weight and not any(map(set(group).issuperset, groups)):
+            groups.append(group)
+    return groups
+
+
+def _best(
+    connection: sqlite3.Connection,
+    planned: Plan,
+    selection: str,
+    where: Filter,
+    without: Collection[str],
+    most: int,
+) -> list[_Score]:
+    """Score the selected passages by all of the plan's terms, and return the best."""
     column = "body : " if planned.in_text_alone else ""
-    scored: dict[int, tuple[float, str]] = {}
+    condition, values = where.sql()
+    if without:
+        condition += " AND node NOT IN (SELECT value FROM json_each(?))"
+        values.append(json.dumps(list(without)))
+    scored = _expression(planned.counts, "OR")
+    if selection in (scored, _expression(planned.counts, "AND")):  # it names each term once, so it can do the scoring
+        scored = selection
+    else:  # the plus sign keeps SQLite from handing the list to FTS5, which would search once for each row
+        condition += " AND +tokens.rowid IN (SELECT rowid FROM tokens WHERE tokens MATCH ?)"
+        values.append(f"{column}({selection})")
+    # The offset keeps the two queries apart, or each score would be worked out twice.
+    query = f"""SELECT * FROM (SELECT tokens.rowid AS passage, node, {_SCORE} AS by_text, {_HEADING_SCORE} AS by_heading
+                               {MATCHING} AND {condition} LIMIT -1 OFFSET 0)
+                ORDER BY min(by_text, {_HEADING_SHARE} * by_heading), passage DESC LIMIT ?"""
+    return list(map(_Score._make, connection.execute(query, (f"{column}({scored})", *values, most))))
 
-    def score(query: str, expression: str, *arguments: object) -> list[tuple[int, str, float]]:
-        found = connection.execute(query, (f"{column}({expression})", *arguments)).fetchall()
-        scored.update((passage, (score, node)) for passage, node, score in found)
-        return found
 
-    if len(rare) == len(planned.counts):
-        score(select, any_term, *values)
-    else:
-        if rare:  # the plus sign keeps SQLite from handing the list to FTS5, which would search once for each row
-            among = f"{select} AND +tokens.rowid IN (SELECT rowid FROM tokens WHERE tokens MATCH ?)"
-            score(among, any_term, *values, _expression(rare, "OR"))
-        window = max(SCORED_PASSAGES // 2, 2 * nodes)
-        recent = f"{select} AND tokens.rowid < ? ORDER BY tokens.rowid DESC LIMIT {window}"
-        for expression in dict.fromkeys([_expression(planned.counts, "AND"), any_term]):
-            below = NEVER
-            while len({node for _, node in scored.values()}) < nodes:
-                if len(found := score(recent, expression, *values, below)) < window:
-                    break
-                # A few long files can fill the window. The next one begins below the last of them.
-                below = connection.execute("SELECT min(id) FROM passages WHERE node = ?", (found[-1][1],)).fetchone()[0]
-    chosen, per_node = [], dict[str, int]()
-    for passage in sorted(scored, key=lambda each: (scored[each][0], -each)):
-        node = scored[passage][1]
-        per_node[node] = per_node.get(node, 0) + 1
-        if per_node[node] <= 4 and len(per_node) <= max(2 * nodes + 30, pool):
-            chosen.append(passage)
-    return candidates(connection, chosen, where), len(per_node)
+def _of_first_nodes(scores: list[_Score], nodes: int) -> Iterator[int]:
+    """Yield the first few passages of each of the first nodes."""
+    taken = dict[str, int]()
+    for each in scores:
+        taken[each.node] = taken.get(each.node, 0) + 1
+        if len(taken) > nodes:
+            return
+        if taken[each.node] <= _PASSAGES_OF_A_NODE:
+            yield each.passage
 
 
 def newest(connection: sqlite3.Connection, where: Filter, most: int) -> tuple[list[Candidate], int]:
