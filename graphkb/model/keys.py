@@ -151,11 +151,13 @@ def naming(node: Node) -> set[str]:
     if node.kind == "memory" or node.is_placeholder:
         return {by_entry(name, node.epoch or 0) for name in node.filed}
     keys = {by_name(name) for name in (node.title, *node.names)}
-    if node.path:
-        parts = PurePath(without_suffix(node.path)).parts
-        keys.update(by_name("/".join(parts[-depth:])) for depth in range(1, min(len(parts), _PATH_DEPTH + 1)))
-        keys.add(by_path(node.path))
-    return keys
+    return keys | by_file_name(node.path) if node.path else keys
+
+
+def by_file_name(path: str) -> set[str]:
+    """Return the keys of a file's whole path, and of each end of it."""
+    parts = PurePath(without_suffix(path)).parts
+    return {by_path(path), *(by_name("/".join(parts[-depth:])) for depth in range(1, min(len(parts), _PATH_DEPTH + 1)))}
 
 
 def of(row: Row | None) -> set[str]:

@@ -12,10 +12,10 @@ from graphkb.model.limits import FILE_BYTES
 from graphkb.model.rows import Node, clip
 from graphkb.operations.arguments import FilePath, whole_characters
 from graphkb.operations.declare import operation
-from graphkb.operations.pages import absence, edits, reading
+from graphkb.operations.pages import absence, edits, freshness, reading
 from graphkb.operations.results import Result, counted
 from graphkb.operations.workspace import Workspace
-from graphkb.rules import batching
+from graphkb.rules import batching, redaction
 from graphkb.store.engine import Record
 from graphkb.store.transaction import Transaction
 from graphkb.store.view import View
@@ -201,7 +201,7 @@ class _Run:
         if before and absence.stays_out(transaction, before):
             self._leave_out(before)
             return False
-        if before and was_live and before.digest == page.digest:
+        if before and was_live and freshness.is_same(transaction, before, page):
             self._done["unchanged"] += 1
             return False
         if before:
@@ -217,8 +217,9 @@ class _Run:
             self._report(Path(page.path), f"{kept} in the history of {page.id}.", first=True)
 
     def _leave_out(self, page: Node) -> None:
-        self._skipped["forgotten"] += 1
-        if self._skipped["forgotten"] == 1:
+        reason = "purged" if redaction.is_emptied(page) else "forgotten"
+        self._skipped[reason] += 1
+        if reason == "forgotten" and self._skipped[reason] == 1:
             remedy = f"update(id={page.id!r}, restore={page.version})"
             self._notes.append(f"A forgotten page stays out until it is restored. For {page.path}: {remedy}.")
 

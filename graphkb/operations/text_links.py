@@ -25,16 +25,22 @@ def settle(transaction: Transaction, parsed: Mapping[str, list[str]]) -> None:
     """Reads the links of changed texts, and looks again at every link to a name that came or went."""
     moved: set[str] = set()
     rewritten: set[str] = set()
-    vaults = Vaults()
+    came: defaultdict[str, list[Node]] = defaultdict(list)
+    shared = _Shared(transaction)
     for before, node in list(transaction.changes.values()):
         if not isinstance(node, Node) or node.is_placeholder:
             continue
-        moved |= _names(before, transaction.now) ^ _names(node, transaction.now)
+        old_names, names = _names(before, transaction.now), _names(node, transaction.now)
+        moved |= old_names - names
+        for key in names - old_names:
+            came[key].append(node)
         if node.id in parsed or not (isinstance(before, Node) and _wording(before) == _wording(node)):
-            references = parsed[node.id] if node.id in parsed else documents.references(node)
+            is_parsed = node.id in parsed and node.id not in transaction.screened
+            references = parsed[node.id] if is_parsed else documents.references(node)
             if references or before:
-                _Text(transaction, node, vaults).point(references)
+                _Text(transaction, node, shared).point(references)
                 rewritten.add(node.id)
+    moved.update(key for key, nodes in came.items() if _may_draw_links(transaction, key, nodes))
     affected = {link.id: link for key in sorted(moved) for link in transaction.links(keys.by_wanting(key))}
     look_again(transaction, (link for link in affected.values() if link.source not in rewritten))
 
@@ -50,22 +56,51 @@ def look_again(transaction: Transaction, links: Iterable[Link]) -> None:
     by_source: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
     for link in links:
         by_source[link.source] += [(name, link.target) for name in link.wanted]
-    vaults = Vaults()
+    shared = _Shared(transaction)
     for source_id, names in by_source.items():
         source = transaction.found(source_id)
-        _Text(transaction, source, vaults).move(names)
+        _Text(transaction, source, shared).move(names)
 
 
 def point(transaction: Transaction, source: Node, references: Iterable[str]) -> None:
     """Gives the source one link for each node that its references mean, and no other link from its text."""
-    _Text(transaction, source, Vaults()).point(references)
+    _Text(transaction, source, _Shared(transaction)).point(references)
+
+
+def _may_draw_links(transaction: Transaction, key: str, newcomers: list[Node]) -> bool:
+    """Whether a link may move to a node that has taken this name. One more page with a common heading draws none."""
+    if any(not node.path or key in keys.by_file_name(node.path) for node in newcomers):
+        return True
+    namesakes = transaction.find(key, spaces=list({node.space.key for node in newcomers}))
+    return not all(targets.is_outranked(keys.Entry.of(node), namesakes) for node in newcomers)
+
+
+class _Shared:
+    """What many texts would each look up. It holds while no node takes or loses a name."""
+
+    def __init__(self, transaction: Transaction) -> None:
+        self.vaults, self._transaction = Vaults(), transaction
+        self._namesakes: dict[tuple[object, ...], targets.Namesakes] = {}
+
+    def namesakes(self, reference: str, spaces: list[int]) -> targets.Namesakes:
+        """A forgotten node keeps its links until another takes its name."""
+        if (asked := (reference, *spaces)) not in self._namesakes:
+            found = [
+                each
+                for key in keys.for_reference(reference)
+                for each in self._transaction.find(key, spaces=spaces, dead_too=True)
+                if targets.can_mean(reference, each)
+            ]
+            live = [each for each in found if each.live_until > self._transaction.now]
+            self._namesakes[asked] = targets.Namesakes(reference, live or found)
+        return self._namesakes[asked]
 
 
 class _Text:
     """One node's text as a source of links. What they all need is worked out once, and only if there are any."""
 
-    def __init__(self, transaction: Transaction, source: Node, vaults: Vaults) -> None:
-        self._transaction, self._source, self._vaults = transaction, source, vaults
+    def __init__(self, transaction: Transaction, source: Node, shared: _Shared) -> None:
+        self._transaction, self._source, self._shared = transaction, source, shared
 
     def point(self, references: Iterable[str]) -> None:
         links = self._transaction.links(keys.by_link_source(self._source.id))
@@ -116,10 +151,10 @@ class _Text:
             if topic:
                 return topic.id
             reference = address.topic
-        if chosen := self._file_at(reference) or self._named(reference):
+        if chosen := self._file_at(reference) or self._shared.namesakes(reference, spaces).choose(self._source):
             return chosen.id
         never_ingested = documents.is_other_kind(reference) and not reference.lower().endswith(keys.SOURCE_SUFFIXES)
-        if self._folder and never_ingested and self._vaults.has_file(self._folder, reference):
+        if self._folder and never_ingested and self._shared.vaults.has_file(self._folder, reference):
             return None
         return self._placeholder(reference)
 
@@ -131,21 +166,11 @@ class _Text:
         if not self._folder:
             return None
         # Obsidian tells namesakes apart by their paths from the vault, so a bare name means the one at its top.
-        if (vault := self._vaults.of(self._folder)) and (chosen := file_in(vault)):
+        if (vault := self._shared.vaults.of(self._folder)) and (chosen := file_in(vault)):
             return chosen
         # A file beside the source would win anyway, and a tree may have thousands called `index`.
         chosen = file_in(self._folder)
         return chosen if chosen and chosen.id != self._source.id else None
-
-    def _named(self, reference: str) -> keys.Entry | None:
-        """A forgotten node keeps its links until another takes its name."""
-        found = [
-            each
-            for key in keys.for_reference(reference)
-            for each in self._transaction.find(key, spaces=self._spaces, dead_too=True)
-        ]
-        live = [each for each in found if each.live_until > self._transaction.now]
-        return targets.choose(reference, self._source, live) or targets.choose(reference, self._source, found)
 
     def _placeholder(self, name: str) -> str:
         """It has the id that an entity of that name would, so creating that entity completes the link."""

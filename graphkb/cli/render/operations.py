@@ -160,6 +160,7 @@ def _findings(result: Findings) -> Iterator[str]:
             (f"{each.older.id}: {each.older.text}\n{each.newer.id}: {each.newer.text}", each.remedy)
             for each in result.conflicts
         ],
+        "Secrets": [(f"{each.id}: {', '.join(each.kinds)} ({each.where})", each.remedy) for each in result.secrets],
     }
     for title, findings in found.items():
         yield from [Heading(title)] * bool(findings)

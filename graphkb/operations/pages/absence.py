@@ -10,6 +10,7 @@ from graphkb import config
 from graphkb.model.rows import Node
 from graphkb.operations.pages import edits
 from graphkb.operations.workspace import Workspace
+from graphkb.rules import redaction
 from graphkb.store import files_read
 from graphkb.store.files_read import Folder
 from graphkb.store.view import View
@@ -26,7 +27,9 @@ def went_with_file(node: Node) -> bool:
 
 
 def stays_out(view: View, page: Node) -> bool:
-    """Whether somebody forgot this page, so that only a restore brings it back."""
+    """Whether somebody forgot or purged this page, so that its file does not bring it back."""
+    if redaction.is_emptied(page):
+        return True
     if page.state != "forgotten" or went_with_file(page):
         return False
     ((commit, _),) = view.journal.versions(page.id, page.version, 1)
