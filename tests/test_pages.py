@@ -259,3 +259,12 @@ def test_what_is_written_in_bulk_has_its_vectors_when_the_call_returns(model, tm
         assert (shown[-1][0], shown[-1][1] == shown[-1][2]) == ("Embedding", True)
         assert found(kb, "any food allergies?")[:1] == [node(kb, "0").id]
     assert [backlog(tmp_path / name) for name in ("ingested", "imported", "called")] == [0, 0, 0]
+
+
+def test_a_page_with_a_masked_credential_is_changed_only_when_its_file_is(kb, docs):
+    text = "The database is at postgres://shop:wq8Zr2Lk9x@db.internal/shop"
+    folder = docs({"a.md": text})
+    kb.ingest(folder)
+    assert ("wq8Zr2Lk9x" in node(kb, "a").text, node(kb, "a").file, kb.ingest(folder).unchanged) == (False, "", 1)
+    docs({"a.md": f"{text} now"})
+    assert node(kb, "a").file == "changed"

@@ -49,3 +49,15 @@ def test_an_assistant_that_names_no_version_is_held_to_the_text_it_was_shown(kb,
     kb.update(made, tags=["summer"])
     assistant("update", id=made, text="Packing list: tent, stove, map, rope")
     assert node(kb, made).text == "Packing list: tent, stove, map, rope"
+
+
+def test_kb_update_is_held_to_the_text_that_kb_get_gave(door):
+    first, second = door("kb-server"), door("kb-server")
+    made = first("kb_add", title="Packing", content="tent")["id"]
+    for each in (first, second):
+        each("kb_get", id=made)
+    for content in ("tent, stove", "tent, stove, pan"):
+        first("kb_update", id=made, content=content)
+    with pytest.raises(ToolError, match="Its text is now: tent, stove, pan"):
+        second("kb_update", id=made, content="tent, map")
+    assert second("kb_update", id=made, content="tent, stove, pan, map")["content"] == "tent, stove, pan, map"

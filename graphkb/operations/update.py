@@ -92,8 +92,8 @@ def update(
         node = transaction.put(node)
     if version is not None:  # this client keeps track by itself
         workspace.caller.shown.pop(node.id, None)
-    elif node.id in workspace.caller.shown and node.content != row.content:
-        workspace.caller.shown[node.id] = node.version
+    else:
+        versions.note_written(transaction, row, node)
     return Updated(id=node.id, version=node.version, notes=notes[:5])
 
 

@@ -10,14 +10,15 @@ _QUOTED_BYTES = 6_000
 class Stale(InvalidArgument):
     """A row has changed since the version that an edit started from. `present` is the row as it is now."""
 
-    def __init__(self, present: Node | Link, version: int) -> None:
-        super().__init__(present, version)
-        self.present, self.version = present, version
+    def __init__(self, present: Node | Link, version: int, was_named: bool = True) -> None:
+        super().__init__(present, version, was_named)
+        self.present, self.version, self._was_named = present, version, was_named
 
     def __str__(self) -> str:
         row = self.present
         cause = f"{row.id} has changed: it is at version {row.version}, and your edit started from {self.version}."
-        remedy = f"The edit was not stored. Make it again on what is there now, and pass version={row.version}."
+        naming = f", and pass version={row.version}" if self._was_named else ""
+        remedy = f"The edit was not stored. Make it again on what is there now{naming}."
         return f"{cause} {remedy} {_as_it_is(row)}".rstrip()
 
 
@@ -34,7 +35,13 @@ def require_text_as_shown(view: View, node: Node) -> None:
         ((_, shown),) = view.journal.versions(node.id, version, 1)
         if isinstance(shown, Node) and shown.content != node.content:
             view.caller.shown[node.id] = node.version  # the refusal shows it
-            raise Stale(node, version)
+            raise Stale(node, version, was_named=False)
+
+
+def note_written(view: View, before: Node, after: Node) -> None:
+    """A client knows the text that it has just written."""
+    if after.id in view.caller.shown and after.content != before.content:
+        view.caller.shown[after.id] = after.version
 
 
 def _as_it_is(row: Node | Link) -> str:

@@ -8,6 +8,7 @@ from graphkb import config
 from graphkb.errors import Forbidden, NotFound
 from graphkb.model.limits import ITEMS
 from graphkb.model.rows import Node
+from graphkb.operations import versions
 from graphkb.operations.wiki import addresses, files, read, vectors, write
 from graphkb.operations.workspace import Workspace
 from graphkb.profiles.kb_server import shapes, wire
@@ -82,10 +83,13 @@ def kb_search(
         ]
     elif query is None:
         raise wire.invalid('"query" is required')
-    elif query.strip():
-        found = [shapes.document(each) for each in read.documents_with_phrase(view, query, limit)]
     else:
-        found = [shapes.document(each) for each in read.nodes(view, read.document_ids(view), limit)]
+        if query.strip():
+            nodes = read.documents_with_phrase(view, query, limit)
+        else:
+            nodes = read.nodes(view, read.document_ids(view), limit)
+        workspace.caller.shown.update((each.id, each.version) for each in nodes)
+        found = [shapes.document(each) for each in nodes]
     return [shapes.cut(each, max_content_length) for each in found]
 
 
@@ -94,7 +98,9 @@ def kb_get(
     workspace: Workspace, id: AtLeastOne, project_id: ProjectId | None = None, project_root: PathText | None = None
 ) -> Json:
     """Read one document in full."""
-    return shapes.document(_document(wire.in_project_or_all(workspace, project_id, project_root).read(), id))
+    document = _document(wire.in_project_or_all(workspace, project_id, project_root).read(), id)
+    workspace.caller.shown[document.id] = document.version
+    return shapes.document(document)
 
 
 @tools.add("changes")
@@ -109,7 +115,12 @@ def kb_update(
 ) -> Json:
     """Change a document. The earlier version stays in history."""
     with wire.in_project_or_all(workspace, project_id, project_root).write("update") as transaction:
-        return shapes.document(write.edit_document(transaction, _document(transaction, id), title, content, source))
+        before = _document(transaction, id)
+        if content is not None:
+            versions.require_text_as_shown(transaction, before)
+        after = write.edit_document(transaction, before, title, content, source)
+    versions.note_written(transaction, before, after)
+    return shapes.document(after)
 
 
 @tools.add("changes")
