@@ -54,6 +54,8 @@ def standing(note: str, old: Node, new: Node) -> gates.Relation | None:
     if not same_subject(old, new):
         return None
     _, *decided = note.split()  # earlier releases noted the id alone
+    if decided[:1] == ["similar"] and gates.contrast(old.text, new.text):  # which earlier releases overlooked
+        decided = []
     if decided[1:] == [_wording(old, new)] and not gates.same(old.text, new.text):
         return cast(gates.Relation, decided[0])
     return gates.compare(old.text, new.text)

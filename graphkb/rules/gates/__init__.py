@@ -1,7 +1,7 @@
 """The write gates: whether a text is chatter, and how a new memory stands to an old one."""
 
 from graphkb.rules.gates.chatter import refusal
-from graphkb.rules.gates.relations import LONGEST_COMPARED, Relation, compare, substance
-from graphkb.rules.gates.wording import same
+from graphkb.rules.gates.notation import contrast
+from graphkb.rules.gates.relations import LONGEST_COMPARED, Relation, compare, same, substance
 
-__all__ = ["LONGEST_COMPARED", "Relation", "compare", "refusal", "same", "substance"]
+__all__ = ["LONGEST_COMPARED", "Relation", "compare", "contrast", "refusal", "same", "substance"]

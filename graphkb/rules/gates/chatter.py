@@ -35,6 +35,8 @@ _MOST_NARRATED = 14  # words
 
 _SOCIAL_WORDS = small_talk.COURTESIES | small_talk.REACTIONS
 _EMPTY = small_talk.EMPTY | _SOCIAL_WORDS
+_NO_SUBJECT = words.STOP_WORDS | {"all", "everything", "something", "nothing", "anything", "things", "now", "just"}
+_NEVER_NAMES = (_SOCIAL_WORDS - small_talk.NAMES) | {"hilfe", "ihnen", "ihre", "haha", "ai"}
 _STEPS = frozenset(map(words.stem, small_talk.STEPS))
 _INSPECTIONS = frozenset(map(words.stem, small_talk.INSPECTIONS))
 _OF_ANY_WORK = _EMPTY | small_talk.WORK
@@ -45,6 +47,13 @@ _REPORT = re.compile(
 )
 _WISH = re.compile(r"\b(?:i|we) (?:do not )?(?:like|want|need|work|sleep)\b|^(?:please )?(?:be|explain)\b")
 _ORDER = re.compile(r"\b(?:do not|no more|no need|not need|stop)\b")  # "Don't apologise" is a standing instruction
+# A subject with its verb. "That is great" and "Sure is" have none.
+_STATEMENT = re.compile(
+    rf"{_LEAD_IN}(?:(?:the|a|my|our) )?(?P<subject>(?:\w+ ){{1,2}}?)"
+    r"(?:is|are|was|were|has|had|does|did|got|said|slept|can|will"
+    r"|works|worked|needs|wants|likes|knows|means|helps|takes) \w"
+)
+_OWN_NEWS = re.compile(r"\b(?:i|we) (?:(?:am |are )?(?:not well|out|in \w+)|slept|got (?:a|the) (?:job|call))\b")
 
 
 def refusal(text: str, *, has_subject: bool = False) -> str:
@@ -63,6 +72,8 @@ def refusal(text: str, *, has_subject: bool = False) -> str:
         return ""
     if not any(map(str.isalnum, prepared)) or _is_mashed(prepared.split()):
         return _NOISE
+    if _names_something(prepared):
+        return ""
     clauses = [clause.strip() for clause in _CLAUSE.findall(prepared) if any(map(str.isalnum, clause))]
     reasons = [_reason(clause) for clause in clauses]
     if None in reasons:
@@ -85,12 +96,39 @@ def _is_mashed(typed: list[str]) -> bool:
     return 2 * len({*runs, *clusters}) > len(set(typed)) and all(map(str.isalpha, typed))
 
 
+def _names_something(prepared: str) -> bool:
+    """Tells whether capitals make a name of an everyday word, as in "Ask Roger" or "IT said no"."""
+    if prepared.isupper() or prepared.islower():
+        return False
+    for clause in _CLAUSE.findall(prepared):
+        written, spoken = words.split(clause), _words(clause)
+        is_courteous = _PHRASE.search(" ".join(spoken)) or not small_talk.COURTESIES.isdisjoint(spoken[:2])
+        if is_courteous and all(word.istitle() for word in written):  # "Thank You So Much"
+            continue
+        unphrased = set(_PHRASE.sub(" ", " ".join(spoken)).split()) - _NEVER_NAMES
+        for at, word in enumerate(written):
+            if len(word) > 1 and (word.isupper() or (at and word.istitle())) and words.lower(word) in unphrased:
+                return True
+    return False
+
+
+def _states_something(line: str) -> bool:
+    """Tells whether a clause says something of a subject, even one such as "Roger" that is also a word of chatter."""
+    if found := _STATEMENT.match(line):
+        subject = found["subject"].split()
+        if subject[0] in small_talk.NAMES or (_NO_SUBJECT.isdisjoint(subject) and not _PHRASE.match(line)):
+            return subject[-1] not in _NO_SUBJECT
+    return False
+
+
 def _reason(clause: str) -> str | None:
     """None if the clause may hold a fact. Empty if it holds none, but is not chatter by itself."""
     spoken = _words(clause)
     if re.search(f"[{words.UNSPACED}]", clause):
         return _SOCIAL if _UNSPACED.sub("", "".join(spoken)) in ("", *_SOCIAL_WORDS) else None
     line = " ".join(spoken)
+    if "?" not in clause and _states_something(line) and not _INTENT.fullmatch(line):
+        return None
     if _narrates(clause, line):
         return _NARRATION
     rest, phrases = _PHRASE.subn(" ", line)
@@ -98,6 +136,8 @@ def _reason(clause: str) -> str | None:
     courteous = phrases or not left.isdisjoint(small_talk.COURTESIES)
     if "?" in clause and left <= _OF_ANY_WORK | small_talk.STEPS:
         return _QUESTION
+    if _OWN_NEWS.search(line):
+        return None
     if not left <= (_OF_ANY_WORK if phrases and line.startswith(("here", "let me know")) else _EMPTY):
         return None
     if _ORDER.search(rest):

@@ -7,7 +7,7 @@ The words decide. A model's closeness only settles whether words that differ may
 import re
 from typing import Literal
 
-from graphkb.rules.gates import contradiction, repetition, swaps, wording
+from graphkb.rules.gates import contradiction, notation, repetition, swaps, wording
 from graphkb.rules.gates.claims import claim
 from graphkb.rules.gates.difference import Difference
 
@@ -15,6 +15,7 @@ Relation = Literal["same", "similar", "conflict"]
 
 LONGEST_COMPARED = 1000  # characters; longer texts are only checked for exact repeats
 
+_NAMES = ("Xa", "Yb")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[DMS][rst]\.)(?<!Mrs\.)\s+(?=[A-Z])|\n+|(?<=。)")
 
 
@@ -22,6 +23,20 @@ def compare(old: str, new: str, closeness: float | None = None) -> Relation | No
     """`same` never depends on `closeness`, and is sure enough for one of the two to go without a person looking."""
     if max(len(old), len(new)) > LONGEST_COMPARED:
         return None
+    relation = _by_words(old, new, closeness)
+    if relation in ("same", "similar") and (spellings := notation.contrast(old, new)):
+        # With two unlike names in their places, the words can tell whether both may hold.
+        renamed = (text.replace(each, name) for text, each, name in zip((old, new), spellings, _NAMES, strict=True))
+        return "conflict" if all(spellings) and _by_words(next(renamed), next(renamed), None) == "conflict" else None
+    return relation
+
+
+def same(old: str, new: str) -> bool:
+    """Tells whether two texts are surely one statement."""
+    return wording.same(old, new) and not notation.contrast(old, new)
+
+
+def _by_words(old: str, new: str, closeness: float | None) -> Relation | None:
     if wording.same(old, new):
         return "same"
     first, second = _sentences(old), _sentences(new)

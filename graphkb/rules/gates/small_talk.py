@@ -28,6 +28,9 @@ REACTIONS = _set(
     tak nie dobrze tamam evet да нет хорошо ладно понятно понял отлично ок"""
 )
 
+# Words of chatter that are also names.
+NAMES = _set("roger ty ola oi tak sim will may hope nan buddy guy nice np bene prima vale claro hola ciao cheers")
+
 # Set phrases, as patterns over words joined by single spaces.
 PHRASES = (
     r"good (morning|afternoon|evening|night|day|luck)|^(morning|evening|night)$",
