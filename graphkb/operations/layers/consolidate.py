@@ -18,7 +18,7 @@ from graphkb.operations.layers import entries, policy
 from graphkb.operations.layers.entries import Entry
 from graphkb.operations.results import Result, listing
 from graphkb.operations.workspace import Workspace
-from graphkb.rules.layers import consolidation
+from graphkb.rules.layers import consolidation, filing
 from graphkb.rules.layers.consolidation import Action, Held, Step
 from graphkb.store.store import Store
 from graphkb.store.transaction import Transaction
@@ -99,7 +99,7 @@ def _run(view: View, scope: Scope, automatic_but: Collection[str] | None = None)
         if automatic_but is not None:
             held = [each for each in held if each.node.id not in automatic_but and not _was_restored(view, each.node)]
         by_id = {each.node.id: each for each in held}
-        memories = [Held(each.node.id, each.node.layer, each.card, each.importance, each.node.time) for each in held]
+        memories = [_held(view, each) for each in held]
         steps = consolidation.plan(memories, policy.of(view, space), view.now)
         details = [_detail(by_id[step.id], step.action, step.reason, step.layer) for step in steps]
         if isinstance(view, Transaction) and (steps or automatic_but is None):
@@ -108,6 +108,21 @@ def _run(view: View, scope: Scope, automatic_but: Collection[str] | None = None)
             _record(view, space, details, automatic=automatic_but is not None)
         everything += details
     return _result(covered, everything)
+
+
+def _held(view: View, entry: Entry) -> Held:
+    node = entry.node
+    is_declared = node.layer == "working" and _was_declared(view, entry)
+    return Held(node.id, node.layer, entry.card, entry.importance, node.time, is_declared)
+
+
+def _was_declared(view: View, entry: Entry) -> bool:
+    """Tells whether somebody chose `working`. Release 0.1 kept no record, so there only the wording can show it."""
+    node = entry.node
+    if entries.DECLARED in node.extra:
+        return bool(node.extra[entries.DECLARED])
+    is_as_stored = node.version == 1 and view.journal.versions(node.id, 1, 1)[0][0].action == "remember"
+    return is_as_stored and filing.layer(entry.card, entry.importance) != "working"
 
 
 def _after(node: Node, step: Step) -> Node:

@@ -22,6 +22,7 @@ from graphkb.store.transaction import Transaction
 from graphkb.store.view import View
 
 COST = "acquisition"
+DECLARED = "declared_working"  # whether whoever stored a working memory chose that layer
 
 _ALIAS, _STATEMENT = "entry:", "statement:"
 

@@ -47,6 +47,7 @@ def store(
     tags = next(each for each in (own.tags, tags, filing.tags(card)) if each is not None)
     score = scoring.score(card, tags)
     importance = score if own.importance is None else own.importance
+    is_declared = layer is not None
     layer = layer or filing.layer(card, importance)
     labels = Labels(tuple(tags), round(importance, 2), own.created, own.cost or cost)
     gating.prepare(workspace, text)
@@ -57,6 +58,8 @@ def store(
         blank = Node(
             id=transaction.new_id("memory"), space=space, text=text, created_at=now if layer == "episodes" else None
         )
+        if layer == "working":
+            blank = replace(blank, extra={entries.DECLARED: is_declared})
         memory = entries.labelled(blank, layer, file, labels)
         verdict = gating.examine(transaction, memory)
         floor = policy.of(transaction, space).importance_floor

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from graphkb.model.layers import Card, Policy
 from graphkb.model.times import DAY
-from graphkb.rules.layers import filing, wording
+from graphkb.rules.layers import filing, passing, wording
 
 KEPT_ON_OVERFLOW = 0.5  # above this importance, a memory that `working` has no room for is promoted
 KEPT_WHOLE = 0.6  # from this importance, an episode is never compacted
@@ -21,6 +21,7 @@ class Held(NamedTuple):
     card: Card
     importance: float
     time: int
+    is_declared: bool = False  # whoever stored it chose its layer
 
 
 class Step(NamedTuple):
@@ -51,12 +52,19 @@ def _leaving(working: Sequence[Held], policy: Policy, now: int) -> Iterator[Step
         if each.importance >= policy.promotion_threshold:
             yield _promotion(each, f"importance of at least {policy.promotion_threshold:g}")
         elif now - each.time > policy.working_days * DAY:
-            yield Step("pruned", each.id, f"in working memory for more than {policy.working_days:g} days")
+            yield _departure(each, f"in working memory for more than {policy.working_days:g} days")
         else:
             staying.append(each)
     full = f"working memory holds more than {policy.most_working} entries"
     for each in sorted(staying, key=lambda each: each.importance)[: max(len(staying) - policy.most_working, 0)]:
-        yield _promotion(each, full) if each.importance > KEPT_ON_OVERFLOW else Step("pruned", each.id, full)
+        yield _promotion(each, full) if each.importance > KEPT_ON_OVERFLOW else _departure(each, full)
+
+
+def _departure(memory: Held, reason: str) -> Step:
+    """Prunes a passing task and promotes anything else, since `working` also gets all that no other layer claims."""
+    if memory.is_declared or passing.is_task(memory.card):
+        return Step("pruned", memory.id, reason)
+    return _promotion(memory, f"{reason}, and not a passing task")
 
 
 def _promotion(memory: Held, reason: str) -> Step:
