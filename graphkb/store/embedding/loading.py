@@ -8,7 +8,7 @@ import time
 from typing import TYPE_CHECKING
 
 from graphkb.errors import quote
-from graphkb.store import children
+from graphkb.store import children, forks
 
 if TYPE_CHECKING:
     from graphkb.store.embedding.model import Model
@@ -24,7 +24,7 @@ _loads: dict[str, "Load"] = {}
 _loads_lock = threading.Lock()
 # Python must not end while another thread is inside onnxruntime's set-up, which would abort the process.
 _setting_up = threading.Lock()
-atexit.register(_setting_up.acquire, timeout=_LOAD_SECONDS)
+atexit.register(lambda: _setting_up.acquire(timeout=_LOAD_SECONDS))
 
 
 class Load:
@@ -63,7 +63,7 @@ class Load:
                         hub.lock_of(folder).touch()
                         raise OSError(children.last_words(child, errors))
                     time.sleep(child.returncode == hub.BUSY)
-            with _setting_up:
+            with _setting_up, forks.held_off:
                 from graphkb.store.embedding.model import Model
 
                 self.model = Model(folder, self._name)
@@ -87,3 +87,13 @@ def begin(name: str, *, insist: bool = False) -> Load:
         if load is None or (failed and (insist or time.monotonic() > load.began + _RETRY_SECONDS)):
             load = _loads[name] = Load(name, is_retry=failed)
         return load
+
+
+def _forget_unfinished() -> None:
+    """A forked child has none of the threads that would finish these loads, or release these locks."""
+    global _loads, _loads_lock, _setting_up
+    _loads = {name: load for name, load in _loads.items() if load.ended.is_set()}
+    _loads_lock, _setting_up = threading.Lock(), threading.Lock()
+
+
+forks.in_child(_forget_unfinished)

@@ -9,11 +9,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from filelock import Timeout
-
 from graphkb import config
 from graphkb.errors import StorageError
-from graphkb.store import lookups, search
+from graphkb.store import locks, lookups, search
 from graphkb.store.cache import Cache
 from graphkb.store.embedding import loading
 from graphkb.store.embedding.vector_file import VectorFile, VectorsDamaged
@@ -104,7 +102,8 @@ class Meaning:
             deadline = 0 if self._has_searched else time.monotonic() + _CATCH_UP_SECONDS
             self._has_searched = True
             while matrix.backlog and (left := deadline - time.monotonic()) > 0:
-                self._fill_in_turn(matrix, _BATCH, left)
+                if not self._fill_in_turn(matrix, _BATCH, left):
+                    break
             if 0 < matrix.backlog <= _SMALL_BACKLOG and not self._fill_in_turn(matrix, _SMALL_BACKLOG, _TURN_SECONDS):
                 matrix.fill(_SMALL_BACKLOG)  # what was just written must be found, even if another process is stuck
             nearest = scaled(matrix.nearest(vector, where, most))
@@ -225,8 +224,12 @@ class Meaning:
 
     def _fill_in_turn(self, matrix: "Matrix", most: int, patience: float) -> bool:
         """False if another thread or process was filling for all that time."""
-        with suppress(Timeout), self._cache.lock("filling").acquire(patience, poll_interval=0.002):
+        turn = self._cache.lock("filling")
+        with suppress(locks.Stuck):
+            turn.take(patience)
+        if not turn.is_locked:
+            return False
+        with turn:
             matrix.follow()  # takes in what the last one made
             matrix.fill(most)
-            return True
-        return False
+        return True
