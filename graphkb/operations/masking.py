@@ -4,6 +4,7 @@
 before, and keeps a credential out of all that is derived from them, such as ids and vectors.
 """
 
+import re
 from collections.abc import Callable, Mapping
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
@@ -31,6 +32,7 @@ _AS_GIVEN = {
     # A retry's key, which must differ from every other, and a setting for sync
     *("key", "value"),
 }
+_CLIPPED_WORD = re.compile(r"\S{12}…")  # a shorter piece of a token gives nothing away
 _CLIPPED_FROM = 20_000  # characters of a text, enough to hold a key that begins in the part that is shown
 
 
@@ -64,13 +66,15 @@ def noted(work: Callable[P, R]) -> Callable[P, R]:
 
 def as_stored(view: View, node: Node) -> Node:
     """Return a node that was read from a file as ingest would store it."""
-    with screen.watching():  # nothing is stored, so the reply has nothing to say of it
+    with screen.watching(apart=True):  # nothing is stored, so the reply has nothing to say of it
         return Screen(view.folder, view).row(node)
 
 
 def concealed(view: View, result: R) -> R:
     """Mask the credentials, stored by an earlier version, in a reply that lists what nobody asked for by name."""
-    masker = Screen(view.folder)
+    masker, written = Screen(view.folder), result.to_json()
+    if not (_CLIPPED_WORD.search(written) or masker.find(written)):
+        return result
 
     def masked(text: str) -> str:
         return credentials.mask(text, masker.find(text))
@@ -80,7 +84,12 @@ def concealed(view: View, result: R) -> R:
         values = dict(item)
         for name in ("title", "text"):
             shown, node_id = values.get(name), values.get("id", "")
-            if isinstance(shown, str) and shown.endswith("…") and ids.is_id(node_id) and (node := view.node(node_id)):
+            if (
+                isinstance(shown, str)
+                and _CLIPPED_WORD.search(shown)
+                and ids.is_id(node_id)
+                and (node := view.node(node_id))
+            ):
                 whole = (node.title or node.text)[:_CLIPPED_FROM]
                 if (safe := masked(whole)) != whole:
                     item = item.model_copy(update={name: clip(" ".join(safe.split()), len(shown))})

@@ -127,7 +127,7 @@ def _purge_bucket(workspace: Workspace, result: Purged) -> Iterator[str]:
     chosen = preferences.read(workspace.store.path)
     if chosen.sync_enabled:
         try:
-            transfer.sync(workspace)
+            transfer.sync(workspace, erasing=True)
             result.bucket = "purged; each other machine follows at its next sync"
         except Error as error:
             yield f"The bucket {chosen.sync_bucket} and the other machines may still hold the text: {error}"

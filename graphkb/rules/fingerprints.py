@@ -17,7 +17,7 @@ _FACTOR = 0x9E3779B97F4A7C15
 
 
 class Fingerprint(NamedTuple):
-    """The sieve picks a few places, and the slow digest decides."""
+    """The sieve picks a few places, and the digest decides."""
 
     size: int
     sieve: int
@@ -67,7 +67,9 @@ def _pad(salt: str, key: bytes) -> int:
 
 
 def _digest(data: bytes, salt: str, key: bytes) -> str:
-    return hashlib.scrypt(data, salt=salt.encode() + key, n=1 << 12, r=8, p=1, dklen=16).hex()
+    if key:
+        return hashlib.blake2b(salt.encode() + data, key=key, digest_size=16).hexdigest()
+    return hashlib.scrypt(data, salt=salt.encode(), n=1 << 12, r=8, p=1, dklen=16).hex()
 
 
 def _sieves(data: bytes, size: int) -> Any:

@@ -1,11 +1,12 @@
 """Finds purged texts in what is read from files again, by what the purges' notices remember of them."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from functools import cached_property
 from typing import cast
 
 from graphkb.model import keys
-from graphkb.model.rows import Node
+from graphkb.model.rows import Link, Node
 from graphkb.rules import fingerprints, redaction, wording
 from graphkb.rules.fingerprints import Fingerprint
 from graphkb.rules.redaction import Notice, Redaction
@@ -14,11 +15,13 @@ from graphkb.rules.wording import R
 from graphkb.store import lookups, purge_key
 from graphkb.store.view import View
 
+_ANYWHERE = ""  # in place of a row's id
+_DISTINCT_BYTES = 12  # a shorter text is in other files by chance
 _VERSIONS = 10  # that are searched for a mark
 
 
 class KeptOut:
-    """A long random text is known anywhere. A short one is sought only where it was, or ingest would test guesses."""
+    """A long text is sought everywhere. A short one is sought only where it was, or ingest would test guesses."""
 
     def __init__(self, view: View) -> None:
         self._view = view
@@ -27,9 +30,10 @@ class KeptOut:
         if not self._notices:
             return row
         written = wording.fold("\0".join(wording.by_field(row).values()))
-        places = [*self._surroundings.get(row.id, ()), *self._surroundings[""]]
+        places = [*self._surroundings.get(row.id, ()), *self._surroundings[_ANYWHERE]]
         found = {written[at : at + each.size] for each in places for at in each.places(written)}
-        found |= _found(self._keyed.get(row.id, []), written, self._key)
+        keyed = {each for home in (_ANYWHERE, *_homes(row)) for each in self._keyed.get(home, ())}
+        found |= _found(keyed, written, self._key)
         found |= _found(self._open, fingerprints.around_long_words(written, self._open))
         texts = [spelt for text in sorted(found, key=len, reverse=True) for spelt in redaction.spellings(text)]
         return cast(R, Redaction(texts).row(row))
@@ -49,21 +53,24 @@ class KeptOut:
 
     @cached_property
     def _keyed(self) -> dict[str, list[Fingerprint]]:
-        """Return, for each row that held a short text, the fingerprints that this account's key opens."""
+        """Return the fingerprints that this account's key opens, by where they are sought."""
         by_row = defaultdict[str, list[Fingerprint]](list)
         for notice in self._notices:
-            for row_id in {spot.row for spot in notice.spots}:
-                by_row[row_id] += notice.keyed_by(self._key)
+            opened = notice.keyed_by(self._key)
+            by_row[_ANYWHERE] += [each for each in opened if each.size >= _DISTINCT_BYTES]
+            held = filter(None, map(self._view.journal.latest, {spot.row for spot in notice.spots}))
+            for home in {home for row in held for home in _homes(row)}:
+                by_row[home] += opened
         return by_row
 
     @cached_property
     def _surroundings(self) -> dict[str, set[Surroundings]]:
-        """Return those for each row that held a short text. Under "" are the wider ones, for a file that has moved."""
-        by_row = defaultdict[str, set[Surroundings]](set, {"": set()})
+        """Return those for each row that held a short text. The wider ones serve anywhere, as its file may move."""
+        by_row = defaultdict[str, set[Surroundings]](set, {_ANYWHERE: set()})
         for row_id, size in {(spot.row, spot.size) for notice in self._notices for spot in notice.spots}:
             for each in Surroundings.in_text(self._last_marked(row_id), size):
                 by_row[row_id].add(each.within_line())
-                by_row[""].add(each)
+                by_row[_ANYWHERE].add(each)
         return by_row
 
     def _last_marked(self, row_id: str) -> str:
@@ -76,6 +83,11 @@ class KeptOut:
         return next((wording.fold(row.content) for row in recent if isinstance(row, Node) and MARK in row.content), "")
 
 
-def _found(sought: list[Fingerprint], text: str, key: bytes = b"") -> set[str]:
+def _homes(row: Node | Link) -> tuple[str, ...]:
+    """Return a row's id and its subjects'. An imported memory that was reworded comes back under another id."""
+    return (row.id, *row.about) if isinstance(row, Node) else (row.id,)
+
+
+def _found(sought: Collection[Fingerprint], text: str, key: bytes = b"") -> set[str]:
     data = text.encode(errors="replace") if sought else b""
     return {found for each in sought if (found := each.find(data, key))}

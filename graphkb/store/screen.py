@@ -42,9 +42,9 @@ _screened: ContextVar[Screened] = ContextVar("screened")
 
 
 @contextmanager
-def watching() -> Iterator[Screened]:
-    """Collect what any screen takes out during the block, in however many transactions."""
-    token = _screened.set(screened := Screened())
+def watching(*, apart: bool = False) -> Iterator[Screened]:
+    """Collect what any screen takes out during the block. A block within another shares its record, unless `apart`."""
+    token = _screened.set(screened := Screened() if apart else _screened.get(Screened()))
     try:
         yield screened
     finally:

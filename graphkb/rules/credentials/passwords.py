@@ -14,6 +14,7 @@ _AS_PARAMETER = re.compile(r"""[?&;] ?(?i:password|pwd)=(?P<password>[^\0\s&;"'`
 _STAND_IN = re.compile(
     r"""(?ix)
       [$%]\w+%? | .*\{.*\}.* | [\[(].*[\])] | [$%]\(.* | \{.* | [x*.…•#]+  # a variable, a mark or a blank
+    | (?-i:[A-Z_:]+)  # such as API_SECRET
     | [a-z_-]*(?:pass(?:word|wd)?|pwd?|secret|token|key)(?:[_-]?here)?
     | changeme | example | redacted | test | bar | tiger | x-oauth-basic"""
 )

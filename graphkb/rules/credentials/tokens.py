@@ -52,33 +52,33 @@ PROVIDERS = (
     ),
 )
 
-_VALUE = r"(?!0x|sha\d|https?:|[./~])([\w+/~-][\w+/.~-]{18,}[\w+/~-]=*)(?![\w+/(~-])"
+# The others are known by a name before them.
 _QUOTES = r"""[\\"'`*]{0,3}"""
-_KEY = r"(?:api|access|secret|auth|account|app|master|subscription|signing|encryption)[ _-]?key"
-_NAME = rf"{_KEY}|(?:api|access|auth|bot|refresh|session)[ _-]?token|(?:client|api|app|signing|webhook)[ _-]?secret"
-# A place in a list, or a guard against repeats, opens nothing.
-_HARMLESS = "".join(f"(?<!{word})(?<!{word}[_-])" for word in ("page", "next", "continuation", "client", "resume"))
+_ASSIGNED = rf"{_QUOTES} {{0,8}}(?::=?|=>?){_QUOTES} {{0,8}}{_QUOTES}"
+_TOLD = rf"(?: for [\w .-]{{1,30}}?)?(?: is:?)?[ ,]{_QUOTES}"
+_VALUE = r"(?!0x|sha\d|[./~])([\w+/~-][\w+/.~-]{18,}[\w+/~-]=*)(?![\w+/(~-])"
+_NAME = (
+    r"(?:(?:api|access|secret|auth|account|app|master|subscription|signing|encryption)[ _-]?key"
+    r"|(?:api|access|auth|bot|refresh|session)[ _-]?token|(?:client|api|app|signing|webhook)[ _-]?secret)"
+)
+# "Token" and "secret" alone also name a place in a list, a request's UUID, or a part of an AWS resource's name.
+_BARE_NAME = r"(?:passw(?:or)?d|(?<!:)secret|(?<![a-z])(?<!page.)(?<!next.)(?<!continuation.)token)"
+_NO_UUID = r"(?!\w{8}-\w{4}-\w{4}-)"
 
 GENERAL = (
     _shaped("jwt", ".eyj .eya", r"ey[JA][\w-]{10,4000}\.ey[JA][\w-]{6,}\.[\w-]{16,}"),
-    Rule("bearer-token", ("bearer",), rf"(?i)bearer(?:[ \t]{{1,3}}|%20){_QUOTES}([\w+/|.~-]{{15,}}[\w+/~-]=*)", True),
+    Rule(
+        "bearer-token",
+        ("bearer",),
+        rf"(?i)bearer(?:[ \t]{{1,3}}|%20){_QUOTES}([\w+/|.~-]{{15,}}[\w+/~-]=*)",
+        vague=True,
+    ),
     Rule(
         "authorization-header",
         ("authorization",),
         rf"(?i)authorization{_QUOTES}[ :=>,]{{1,4}}{_QUOTES}(?:basic|token|bot|api-?key) ([\w+/.-]{{15,}}[\w+/-]=*)",
         vague=True,
     ),
-    Rule(
-        "secret",
-        ("key", "token", "secret", "passw"),
-        rf"(?i)(?:{_NAME}|secret|passw(?:or)?d|{_HARMLESS}token){_QUOTES} {{0,8}}(?::=?|=>?){_QUOTES} {{0,8}}{_QUOTES}"
-        + _VALUE,
-        vague=True,
-    ),
-    Rule(
-        "secret",
-        ("key", "token", "secret"),
-        rf"(?i)(?:{_NAME})(?: for [\w .-]{{1,30}}?)?(?: is:?)?[ ,]{_QUOTES}{_VALUE}",
-        True,
-    ),
+    Rule("secret", ("key", "token", "secret"), f"(?i){_NAME}(?:{_ASSIGNED}|{_TOLD}){_VALUE}", vague=True),
+    Rule("secret", ("passw", "token", "secret"), f"(?i){_BARE_NAME}{_ASSIGNED}{_NO_UUID}{_VALUE}", vague=True),
 )
