@@ -117,6 +117,13 @@ def test_where_a_client_without_a_folder_starts_the_server_is_no_project(door, h
         door("native")("ingest", path="~/diary")
 
 
+def test_the_keys_of_another_store_in_the_project_are_not_read(door, home):
+    with graphkb.open(home / "shop" / "memory.jsonl.graphkb") as other:
+        (other.path / "secrets.json").write_text('{"sync_secret_key": "walrus"}')
+    with pytest.raises(ToolError, match="another store"):
+        door("native")("ingest", path="memory.jsonl.graphkb/secrets.json")
+
+
 def test_a_file_that_has_become_a_link_to_a_key_is_not_read_again(door, kb, home):
     call = door("native")
     call("ingest", path="README.md")

@@ -47,7 +47,7 @@ def mirror(workspace: Workspace, folder: str | os.PathLike[str], export: Export)
     """Bring the export's files up to date, and remove those that it no longer needs."""
     with _opened(workspace, folder) as root:
         is_inside = cache(lambda parent: _is_inside(workspace, root, parent))
-        if outside := next((name for name in export.files if not is_inside(Path(name).parent)), None):
+        if outside := next((name for name in export.files if not is_inside(os.path.split(name)[0])), None):
             raise InvalidArgument(
                 f"{(root / outside).parent} is a link to a place outside the folder, or is not for tools to use. "
                 "Remove it, or choose another folder."
@@ -55,7 +55,7 @@ def mirror(workspace: Workspace, folder: str | os.PathLike[str], export: Export)
         record = export_record.load(root)
         if is_first := export.name not in record:
             record[export.name] = _taken_over(workspace, root, export, record)
-        earlier = {name: each for name, each in record[export.name].items() if is_inside(Path(name).parent)}
+        earlier = {name: each for name, each in record[export.name].items() if is_inside(os.path.split(name)[0])}
         whole_file.sweep(root / name for name in (*earlier, export_record.FILE_NAME))
         # Removing comes first: to some file systems an old name and a new one that differ in case are one file.
         obsolete = {name: each for name, each in earlier.items() if name not in export.files and export.covers(name)}
@@ -121,7 +121,7 @@ def _opened(workspace: Workspace, folder: str | os.PathLike[str]) -> Iterator[Pa
         ) from error
 
 
-def _is_inside(workspace: Workspace, root: Path, parent: Path) -> bool:
+def _is_inside(workspace: Workspace, root: Path, parent: str) -> bool:
     return Path(os.path.realpath(root / parent)).is_relative_to(root) and workspace.may_reach(root / parent)
 
 
@@ -213,9 +213,10 @@ def _large_digest(path: Path) -> str:
 
 def _unless_file(path: Path) -> str:
     """Say what is at a path that holds no plain file. graphkb writes no links, so one is the user's."""
-    if not os.path.lexists(path):
+    try:
+        return "" if stat.S_ISREG(path.lstat().st_mode) else _NO_FILE
+    except (FileNotFoundError, NotADirectoryError):
         return _ABSENT
-    return "" if stat.S_ISREG(path.lstat().st_mode) else _NO_FILE
 
 
 def _start(path: Path) -> bytes:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,11 +51,10 @@ class Reach:
 
     def allows(self, path: Path) -> bool:
         """Tell whether a file that was met on the way may be read or written. Nobody is asked."""
-        try:
-            real = config.user_path(path)
-        except InvalidArgument:  # such as a circle of links
-            return False
-        return not self._barred(path, real) and self._is_under((*self._folders, *self.consent.roots), real)
+        # Resolving is slow, and a walk meets thousands of ordinary files in each folder that it may enter.
+        if os.path.isfile(path) and not os.path.islink(path) and not Private.may_be_private(path.name):
+            return self._allows_folder(path.parent) or self._allows(path)
+        return self._allows(path)
 
     def shows(self, path: Path) -> bool:
         """Tell whether a tool may learn that a file has changed, or what project a folder is, without its content."""
@@ -90,6 +89,17 @@ class Reach:
         if self.consent.remote:  # what one owner has ingested is not thereby open to every agent
             return (*named, *(folder for folder, how in listed.items() if how == "allowed"))
         return (*self.served.local, *named, *self.consent.granted, *listed)
+
+    @cached_property
+    def _allows_folder(self) -> Callable[[Path], bool]:
+        return cache(self._allows)
+
+    def _allows(self, path: Path) -> bool:
+        try:
+            real = config.user_path(path)
+        except InvalidArgument:  # such as a circle of links
+            return False
+        return not self._barred(path, real) and self._is_under((*self._folders, *self.consent.roots), real)
 
     def _barred(self, written: Path, real: Path) -> str:
         """Judge a path as it is written too, since a hidden file of the home is often a link to one that shows."""
