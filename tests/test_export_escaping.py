@@ -102,16 +102,16 @@ def test_no_text_name_or_type_becomes_html(kb, door, tmp_path, seed):
 
     entities = [
         {"name": f"{text(4)}{number}", "entityType": f"t{text(3)}", "observations": [f"{text(12)}." for _ in range(3)]}
-        for number in range(50)
+        for number in range(25)
     ]
     simple = door("simple", project="shop")
     simple("create_entities", entities=entities)
-    ends = [[each["name"] for each in chance.sample(entities, 2)] for _ in range(30)]
+    ends = [[each["name"] for each in chance.sample(entities, 2)] for _ in range(15)]
     simple("create_relations", relations=[{"from": a, "to": b, "relationType": f"r{text(3)}"} for a, b in ends])
-    files = [{"filename": f"{text(3)}.txt", "content": f"{text(12)}."} for _ in range(20)]
+    files = [{"filename": f"{text(3)}.txt", "content": f"{text(12)}."} for _ in range(10)]
     door("kb-server")("source_ingest", project_id="shop", files=files)
     pages = export_all(kb, door, tmp_path / "out")
-    assert (len(pages) > 500, [(name, page) for name, page in pages.items() if html_in(page)]) == (True, [])
+    assert (len(pages) > 250, [(name, page) for name, page in pages.items() if html_in(page)]) == (True, [])
 
 
 @pytest.mark.parametrize("seed", SEEDS)

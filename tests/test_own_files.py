@@ -206,20 +206,19 @@ def test_an_earlier_graphkbs_export_is_refreshed_and_made_private(kb, export, ol
     assert sys.platform == "win32" or open_to_others(old / place) == []
 
 
-@pytest.mark.parametrize(
-    ("name", "before", "after"),
-    [
-        ("Entities/Rui.md", "- Lives in Cork\n", "- Lives in Cork\n- Owes me lunch\n"),
-        ("Analytics/Insights/Rui.md", "Lives in Cork", "Lives in Galway"),
-        ("Visual/Entity Network.canvas", '"x": 300', '"x": 340'),
-        ("Knowledge Graph Index.md", "## Statistics", "See also my diary\n\n## Statistics"),
-    ],
-)
-def test_an_earlier_graphkbs_note_is_spared_once_edited(kb, old, name, before, after):
-    file = old / "vault" / name
-    file.write_text(mine := file.read_text().replace(before, after))
+def test_an_earlier_graphkbs_notes_are_spared_once_edited(kb, old):
+    edits = {
+        "Entities/Rui.md": ("- Lives in Cork\n", "- Lives in Cork\n- Owes me lunch\n"),
+        "Analytics/Insights/Rui.md": ("Lives in Cork", "Lives in Galway"),
+        "Visual/Entity Network.canvas": ('"x": 300', '"x": 340'),
+        "Knowledge Graph Index.md": ("## Statistics", "See also my diary\n\n## Statistics"),
+    }
+    for name, (before, after) in edits.items():
+        (old / "vault" / name).write_text(contents(old / "vault")[name].replace(before, after))
     (note,) = kb.export_obsidian(old / "vault", "all").notes
-    assert (name in note, after in mine, file.read_text()) == (True, True, mine)
+    assert [name for name, (_, after) in edits.items() if name in note and after in contents(old / "vault")[name]] == [
+        *edits
+    ]
 
 
 def test_an_earlier_graphkbs_picture_and_single_files_are_refreshed_unless_edited(kb, old):

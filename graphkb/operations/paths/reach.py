@@ -52,7 +52,7 @@ class Reach:
     def allows(self, path: Path) -> bool:
         """Tell whether a file that was met on the way may be read or written. Nobody is asked."""
         # Resolving is slow, and a walk meets thousands of ordinary files in each folder that it may enter.
-        if os.path.isfile(path) and not os.path.islink(path) and not Private.may_be_private(path.name):
+        if os.path.isfile(path) and not path.is_symlink() and not Private.may_be_private(path.name):
             return self._allows_folder(path.parent) or self._allows(path)
         return self._allows(path)
 
