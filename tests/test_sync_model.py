@@ -115,6 +115,8 @@ def test_three_stores_converge_and_lose_no_text(seed, machine, clock, monkeypatc
     machines = [machine(name) for name in ("first", "second", "third")]
     editor, clocks = Editor(chance), [clock.now + chance.randint(-900, 900) * times.DAY for _ in machines]
     monkeypatch.setattr("graphkb.operations.sync.run.BATCH_ROWS", chance.choice((1, 10, 2000)))
+    if seed % 3 == 2:
+        monkeypatch.setattr("graphkb.formats.segment.USUAL_BYTES", 900)
     left = [float("inf")]
 
     def cut(request):

@@ -151,7 +151,8 @@ def test_a_large_push_of_an_earlier_version_is_still_read(machine, prefix, monke
 
 @pytest.fixture
 def small_segments(monkeypatch):
-    monkeypatch.setattr(segment, "USUAL_BYTES", 1_500, raising=False)
+    for name in ("USUAL_BYTES", "MERGED_BYTES"):
+        monkeypatch.setattr(segment, name, 1_500, raising=False)
 
 
 def cut_off(machine, monkeypatch, segments):

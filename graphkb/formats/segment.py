@@ -13,6 +13,7 @@ from graphkb.model import limits, rows
 from graphkb.model.rows import Commit, Link, Node
 
 USUAL_BYTES = 8 << 20  # a push is cut into segments of about this size, unpacked
+MERGED_BYTES = 128 << 20  # the same for a push that follows a merge, which is best taken in whole
 MOST_BYTES = 256 << 20  # stored or unpacked; it leaves room for the largest file, which is one row
 
 _MOST_BYTES_UNCUT = 1 << 30  # unpacked, for a push that an earlier version did not cut
@@ -45,14 +46,14 @@ class TooLarge(Exception):
     """It is past the limit, which the message states."""
 
 
-def cut(commits: Iterable[Sent]) -> list[list[Sent]]:
-    """Divides a push among segments. No row comes before the nodes that it refers to."""
+def cut(commits: Iterable[Sent], full: int) -> list[list[Sent]]:
+    """Divides a push among segments of about `full` bytes. No row comes before the nodes that it refers to."""
     pieces, room = list[list[Sent]](), 0
     for sent in commits:
-        for part, size in _parts(sent):
+        for part, size in _parts(sent, full):
             if size > room:
                 pieces.append([])
-                room = USUAL_BYTES
+                room = full
             pieces[-1].append(part)
             room -= size
     return pieces
@@ -101,18 +102,18 @@ def _require_within_limit(stored: int, unpacked: int) -> None:
         )
 
 
-def _parts(sent: Sent) -> Iterator[tuple[Sent, int]]:
+def _parts(sent: Sent, full: int) -> Iterator[tuple[Sent, int]]:
     """Yields a commit with its size, in several parts if it is too large for one segment.
 
     Only the last part has the commit's mark, since a journal that finds its mark takes the whole commit for sent.
     """
     sized = [(row, len(rows.encode(row))) for row in sent.rows]
-    if sum(size for _, size in sized) > USUAL_BYTES:
+    if sum(size for _, size in sized) > full:
         sized.sort(key=lambda each: (isinstance(each[0], Link), isinstance(each[0], Node) and bool(each[0].about)))
     empty = len(_json(sent.commit._asdict()))
     part, total = list[Node | Link](), 0
     for row, size in sized:
-        if part and total + size > USUAL_BYTES:
+        if part and total + size > full:
             yield Sent((sent.origin[0], "part"), sent.commit, part), empty + total
             part, total = [], 0
         part.append(row)

@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import Literal
 
 from graphkb.errors import Error, InvalidArgument
-from graphkb.formats import segment as segment_format
 from graphkb.formats.segment import Segment, Sent
 from graphkb.model.rows import Link, Node
 from graphkb.operations.results import listing
@@ -141,9 +140,7 @@ class Run:
         if commits := cursor.outgoing(self._journal, head):
             purges.clear_log(self._workspace, self._bucket, cursor.number, commits)
             self.has_purged |= any(redaction.is_notice(row) for sent in commits for row in sent.rows)
-            if len(pieces := segment_format.cut(commits)) > 1:
-                pieces = segment_format.cut(cursor.without_overtaken(self._journal, commits))
-            for piece in pieces:  # if the push ends early, the next pull knows these for its own
+            for piece in cursor.pieces(self._journal, commits):  # if it ends early, the next pull knows its own
                 segment = Segment(cursor.number + 1, secrets.token_hex(16), cursor.segment, piece)
                 if not log.append(self._bucket, segment):
                     raise _Overtaken

@@ -3,10 +3,11 @@
 Nothing here names a machine, so a copy of a store is simply another store that has come equally far.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from typing import Self
 
+from graphkb.formats import segment as segments
 from graphkb.formats.segment import Sent
 from graphkb.model import bookkeeping
 from graphkb.model.rows import Link, Node
@@ -55,18 +56,18 @@ class Cursor:
         """The row as the log has it."""
         return journal.latest(row_id, self._shared_position(journal, row_id))
 
-    def without_overtaken(self, journal: Journal, commits: Iterable[Sent]) -> list[Sent]:
-        """Leaves out the versions that were made before the log's own arrived.
-
-        Their merge follows them. If a push ended between the two, they would undo another machine's change.
-        """
+    def pieces(self, journal: Journal, outgoing: list[Sent]) -> list[list[Sent]]:
+        """Cuts a push into the contents of its segments, after any of which it may be interrupted."""
         if self._is_on_top:
-            return list(commits)
+            return segments.cut(outgoing, segments.USUAL_BYTES)
+        if len(whole := segments.cut(outgoing, segments.MERGED_BYTES)) == 1:
+            return whole
+        # A version that was made before the log's own arrived would undo that one, until their merge followed.
         trimmed = (
             sent._replace(rows=[row for row in sent.rows if self._shared_position(journal, row.id) < sent.origin[0]])
-            for sent in commits
+            for sent in outgoing
         )
-        return [sent for sent in trimmed if sent.rows]
+        return segments.cut((sent for sent in trimmed if sent.rows), segments.MERGED_BYTES)
 
     def outgoing(self, journal: Journal, head: int) -> list[Sent]:
         """Without the rows in which the log's state has since prevailed."""
