@@ -160,7 +160,7 @@ class KnowledgeBase(Explorer):
     def sync(self, direction: Direction = "both", *, dry_run: bool = False) -> Synced:
         """Exchange changes with your other machines, or only `push` or `pull`. `graphkb sync setup` sets the bucket."""
         result = sync(self._workspace, direction, dry_run=dry_run)
-        return result if dry_run or direction == "push" else finishing.with_vectors(self._workspace, result)
+        return finishing.with_vectors(self._workspace, result) if result.pulled.count and not dry_run else result
 
     def purge(
         self, ids: Sequence[str] = (), text: str | None = None, *, credentials: bool = False, dry_run: bool = False

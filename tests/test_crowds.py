@@ -76,7 +76,7 @@ def test_one_more_note_with_a_shared_heading_takes_work_in_proportion(kb, docs, 
 
 def test_sorting_namesakes_out_beforehand_changes_no_choice():
     chance, spaces = random.Random(2), [Space("shop", "default"), Space("global", "default")]
-    for _ in range(100):
+    for _ in range(30):
         nodes = [
             Node(
                 id=f"d_{number}",

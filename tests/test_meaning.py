@@ -10,6 +10,7 @@ from support import command, run, texts
 
 import graphkb
 from graphkb import config
+from graphkb.operations.ingest import ingest
 from graphkb.store.embedding import hub, matrix, meaning
 
 NOTES = {
@@ -100,7 +101,7 @@ def test_vectors_are_filled_in_the_background_and_a_search_says_when_they_lag(mo
     monkeypatch.setattr(meaning, "_CATCH_UP_SECONDS", 0)
     monkeypatch.setattr(meaning, "_POLL_SECONDS", 0.05)
     with kb._workspace.store.cache.lock("filling"):  # as if another process were at it
-        kb.ingest(docs({"car.md": NOTES["car"]}))
+        ingest(kb._workspace, str(docs({"car.md": NOTES["car"]})))  # as the tool does, which does not wait
         reply = kb.recall("tyres")
         assert len(reply.hits) == 1 and "not embedded yet" in reply.note
     deadline = time.monotonic() + 60

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 from page_support import counts, edit_as_before, titles
@@ -268,3 +269,12 @@ def test_a_page_with_a_masked_credential_is_changed_only_when_its_file_is(kb, do
     assert ("wq8Zr2Lk9x" in node(kb, "a").text, node(kb, "a").file, kb.ingest(folder).unchanged) == (False, "", 1)
     docs({"a.md": f"{text} now"})
     assert node(kb, "a").file == "changed"
+
+
+def test_a_table_that_an_older_release_misread_is_read_once_more(kb, store, docs):
+    folder = docs({"bank.csv": "item,sum\nRent,900", "right.csv": "x,y\n1,2"})
+    kb.ingest(folder)
+    with kb._workspace.write("ingest") as transaction:
+        transaction.put(replace(transaction.node(node(kb, "bank.csv").id), text="Rent: Salary"))
+    (store / files_read.FILE_NAME).unlink()
+    assert (counts(kb.ingest(folder)), node(kb, "bank.csv").text) == ((0, 1, 1, 0), "item: Rent | sum: 900")

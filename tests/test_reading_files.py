@@ -84,6 +84,7 @@ def test_a_page_that_cannot_be_read_is_named_and_the_rest_is_read(kb, docs, mebi
     assert (result.added, result.skipped) == (1, {})
     assert [hit.page for hit in kb.recall("radiator").hits] == [3]
     assert f"Page 2 was not read: it is {cause}" in node(kb, "manual.pdf").text
+    assert f"manual.pdf: Page 2 was not read: it is {cause}" in result.problems[0]
 
 
 def test_a_form_that_is_left_out_of_a_page_is_named(kb, docs):

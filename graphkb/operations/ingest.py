@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from graphkb.errors import InvalidArgument, NotFound, quote
-from graphkb.formats import text, tree
+from graphkb.formats import sources, text, tree
 from graphkb.formats.text import Unreadable
 from graphkb.model.limits import FILE_BYTES
 from graphkb.model.rows import Node, clip
@@ -16,6 +16,7 @@ from graphkb.operations.pages import absence, edits, freshness, reading
 from graphkb.operations.results import Result, counted
 from graphkb.operations.workspace import Workspace
 from graphkb.rules import batching, redaction
+from graphkb.store import files_read, screen
 from graphkb.store.engine import Record
 from graphkb.store.transaction import Transaction
 from graphkb.store.view import View
@@ -91,11 +92,18 @@ def _pages_under(view: View, root: Path) -> list[Record]:
     ]
 
 
+def _says_the_same(view: View, stored: Node, read: Node) -> bool:
+    if not freshness.is_same(view, stored, read):
+        return False
+    # What was masked or purged is no misreading, and must not come back.
+    return screen.has_marks(stored) or edits.as_read(view, stored).content == read.content
+
+
 class _Run:
     """One ingest, with what it has found and done so far."""
 
     def __init__(self, workspace: Workspace, pages: Iterable[Record]) -> None:
-        self._workspace = workspace
+        self._workspace, self._seen = workspace, files_read.load(workspace.store.path)
         self._known = {Path(each["path"]): each for each in sorted(pages, key=lambda each: each["state"] == "live")}
         self.live = {path: each for path, each in self._known.items() if each["state"] == "live"}
         self.obsolete: list[Path] = []  # live pages for which no readable file was found
@@ -145,7 +153,8 @@ class _Run:
 
     def remove_obsolete(self, root: Path, *, prune: bool) -> None:
         """Remove the pages whose files are known to have gone, and report those that are only out of reach."""
-        witness, view = absence.Witness(self._workspace, root, len(self.live)), self._workspace.read()
+        view = self._workspace.read()
+        witness = absence.Witness(self._workspace.store.path, self._seen, root, len(self.live))
         gone, obstacles, elsewhere = [], Counter[Path](), 0
         for path in self.obsolete:
             page_id = self.live[path]["id"]
@@ -185,7 +194,7 @@ class _Run:
             try:
                 data = text.file_bytes(path)
                 self._present[path] = page_id
-                if path in self.live and text.digest(data) == self.live[path]["digest"]:
+                if self._is_as_read(path, data):
                     self._done["unchanged"] += 1
                 else:
                     yield reading.parse(page_id, view.caller.space, path, data)
@@ -194,6 +203,13 @@ class _Run:
                 if path in self.live and skip.reason != "unreadable":
                     self.obsolete.append(path)
 
+    def _is_as_read(self, path: Path, data: bytes) -> bool:
+        """A page that is not on this store's record may be from an older release, so what it guessed is read again."""
+        known = self.live.get(path)
+        if not known or text.digest(data) != known["digest"]:
+            return False
+        return known["id"] in self._seen.pages or not reading.takes_guessing(path, data)
+
     def _put(self, transaction: Transaction, page: Node) -> bool:
         """Store a page unless another process has read or forgotten it meanwhile. Return whether it was stored."""
         before = transaction.node(page.id)
@@ -201,7 +217,7 @@ class _Run:
         if before and absence.stays_out(transaction, before):
             self._leave_out(before)
             return False
-        if before and was_live and freshness.is_same(transaction, before, page):
+        if before and was_live and _says_the_same(transaction, before, page):
             self._done["unchanged"] += 1
             return False
         if before:
@@ -209,6 +225,8 @@ class _Run:
         stored = transaction.put(reading.refreshed(before, page) if before else page)
         is_stored = before is None or stored.version != before.version
         self._done["unchanged" if not is_stored else "updated" if was_live else "added"] += 1
+        for gap in sources.gaps(page):
+            self._report(Path(page.path), gap)
         return is_stored
 
     def _set_edit_aside(self, transaction: Transaction, page: Node) -> None:

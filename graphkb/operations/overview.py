@@ -47,7 +47,7 @@ def overview(
         focus: Only what relates to these words
     """
     view, most = workspace.read(), max(max_tokens // _TOKENS_PER_ROW, 1)
-    related = _related(view, focus) if focus and focus.strip() else None
+    related, caveat = _related(view, focus) if focus and focus.strip() else (None, "")
     wanted = most if related is None else max(ITEMS, most)
     lists = {name: view.ask(name, most=wanted) for name in ("indexes", "hubs")}
     (oldest,) = view.ask("time_of_recent", "Source", most=wanted)
@@ -74,6 +74,7 @@ def overview(
         if related is not None
         else "Nothing to list yet. Add with remember or ingest."
     ) + (f" Other projects: {listing(others, 10)}." if others else "")
+    note = f"{note} {caveat}".rstrip()
 
     def reply(count: int) -> Overview:
         shown = {name: some[:count] for name, some in items.items()}
@@ -88,9 +89,9 @@ def counts(view: View) -> dict[str, int]:
     return {plural: found.get(label, 0) for label, plural in _PLURALS.items()} | {"links": links}
 
 
-def _related(view: View, focus: str) -> set[str]:
-    """What matches the focus, and the entities that the matching memories are about."""
-    ranked = retrieval.find(view, focus, search.Filter(view.spaces, view.now), _FOCUS_HITS).ranked
-    found = {candidate.node for _, candidate in ranked[:_FOCUS_HITS]}
+def _related(view: View, focus: str) -> tuple[set[str], str]:
+    """Return what matches the focus, with the entities that those memories are about, and how the search fell short."""
+    searched = retrieval.find(view, focus, search.Filter(view.spaces, view.now), _FOCUS_HITS)
+    found = {candidate.node for _, candidate in searched.ranked[:_FOCUS_HITS]}
     memories = (view.node(node_id) for node_id in found if ids.kind_of(node_id) == "memory")
-    return found.union(*(memory.about for memory in memories if memory))
+    return found.union(*(memory.about for memory in memories if memory)), searched.caveat

@@ -3,16 +3,15 @@
 import os
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 
 from graphkb import config
 from graphkb.model.rows import Node
 from graphkb.operations.pages import edits
-from graphkb.operations.workspace import Workspace
 from graphkb.rules import redaction
 from graphkb.store import files_read
-from graphkb.store.files_read import Folder
+from graphkb.store.files_read import FilesRead, Folder
 from graphkb.store.view import View
 
 # Stored pages are recognised by these very words.
@@ -39,13 +38,9 @@ def stays_out(view: View, page: Node) -> bool:
 class Witness:
     """What this store can tell about the files under one root, from what it saw there before."""
 
-    def __init__(self, workspace: Workspace, root: Path, pages: int) -> None:
-        self._store, self._root, self._pages = workspace.store.path, root, pages
+    def __init__(self, store: Path, seen: FilesRead, root: Path, pages: int) -> None:
+        self._store, self._seen, self._root, self._pages = store, seen, root, pages
         self._is_unmounted, self._is_vacant = cache(self._has_lost_mount), cache(self._is_suspiciously_empty)
-
-    @cached_property
-    def _seen(self) -> files_read.FilesRead:
-        return files_read.load(self._store)
 
     def has_read(self, view: View, page: Node) -> bool:
         """Whether this store read the page's file. A teammate or another machine may never have had it."""

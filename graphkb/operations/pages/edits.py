@@ -26,7 +26,7 @@ def as_read(view: View, page: Node) -> Node:
     while page.version > 1:
         (_, earlier), (commit, _) = view.journal.versions(page.id, page.version, 2)
         assert isinstance(earlier, Node)
-        if earlier.digest != page.digest or (commit.action == "ingest" and earlier.state != "live"):
+        if earlier.digest != page.digest or (commit.action == "ingest" and page.state == "live"):
             break
         page = earlier
     return page

@@ -23,6 +23,13 @@ def parse(node_id: str, space: Space, path: Path, data: bytes) -> tuple[Node, li
     return replace(node, title=path.name, type=file_type, **sources.extract(data, file_type)._asdict()), []
 
 
+def takes_guessing(path: Path, data: bytes) -> bool:
+    """Whether a file is a table or in a legacy encoding, which an older release may have read otherwise."""
+    if path.suffix.lower() in (".csv", ".tsv"):
+        return True
+    return not (data.isascii() or data.startswith(b"%PDF-") or text.encoding_of(data) == "utf-8-sig")
+
+
 def refreshed(stored: Node, read: Node) -> Node:
     """Return the page with its file's new content. What was set by hand stays, and the old front matter's goes."""
     said = front_matter.read(stored.front_matter)

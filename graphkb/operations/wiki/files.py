@@ -32,7 +32,7 @@ def matching(workspace: Workspace, root: Path, patterns: Sequence[str], skipping
         path = root / name
         if name not in patterns and str(path) not in patterns and rules.ignores(path):
             continue
-        if workspace.may_reach(path.resolve()) and not path.resolve().is_relative_to(workspace.store.path):
+        if workspace.may_reach(path) and not path.resolve().is_relative_to(workspace.store.path):
             try:
                 data = text.file_bytes(path)
                 yield File(name, path, text.read(data), text.digest(data))

@@ -3,7 +3,7 @@
 from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, takewhile
 
 from graphkb.errors import Error, InvalidArgument
 from graphkb.model import keys
@@ -47,7 +47,9 @@ def nearest(
     cosines = numpy.frombuffer(b"".join(fitting.values()), "<f4").reshape(-1, len(vector)) @ query
     scores = dict(zip(fitting, cosines.tolist(), strict=True))
     if qdrant:
-        known = ((addresses.find(view, "document", str(point)), score) for point, score in qdrant.nearest(vector))
+        floor = sorted(scores.values())[-most] if len(scores) >= most else -1.0
+        points = takewhile(lambda each: each[1] >= floor, qdrant.nearest(vector))
+        known = ((addresses.find(view, "document", str(point)), score) for point, score in points)
         scores = dict(islice(((node.id, score) for node, score in known if node), most)) | scores
     best = read.nodes(view, sorted(scores, key=lambda node_id: -scores[node_id]), most)
     return [(round(scores[node.id], 6), node) for node in best]
