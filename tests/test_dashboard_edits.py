@@ -2,6 +2,7 @@
 
 import pytest
 from dashboard_support import dashboard
+from made_up_keys import Keys
 from playwright.sync_api import expect
 from support import edges, memory_texts
 from test_dashboard_page import press, visit  # noqa: F401 (a fixture)
@@ -72,6 +73,29 @@ def test_undo_does_not_give_a_page_a_text_that_its_file_no_longer_has(kb, docs):
         assert (reread["can_undo"], web.send("POST", f"/api/changes/{reread['number']}/undo").status) == (False, 400)
 
 
+def test_every_write_says_that_it_masked_a_credential(kb):
+    text = f"Deploy with {Keys().github()}"
+    first, second = (kb.remember(each).id for each in ("Opens at 9", "Sells tea"))
+    with dashboard() as web:
+        for method, path, body in (
+            ("POST", "/api/memory", {"content": text}),
+            ("POST", "/api/kb", {"title": "Deploying", "content": text}),
+            ("POST", "/api/kb/import", {"docs": [{"title": "Deploying", "content": text}]}),
+            ("POST", "/api/upload", text.encode()),
+            ("PUT", f"/api/nodes/{first}", {"content": text, "version": 1}),
+            ("POST", "/api/merge", {"content": f"Now: {text}", "seen": {first: 2, second: 1}}),
+        ):
+            reply = web.send(method, path, body, project_id="shop", name="a.md")
+            assert "Credentials are not stored" in reply.headers.get("Graphkb-Note", reply.text), path
+
+
+def test_a_downloaded_memory_holds_no_live_html(kb):
+    kb.remember("The logo is <img src=x>", tags=["<b>"])
+    with dashboard() as web:
+        text = web.send("GET", "/api/export/memory", project_id="shop").text
+    assert text.count("<") == text.count("\\<") == 2
+
+
 def test_a_reworded_merge_keeps_the_expiry_and_waits_for_a_look_at_a_correction(kb, show):
     first, _ = (kb.remember(text, expires="7d", force=True).id for text in ("Tea costs £3", "tea costs £3."))
     page = show("?tab=lint")
@@ -86,11 +110,11 @@ def test_a_reworded_merge_keeps_the_expiry_and_waits_for_a_look_at_a_correction(
 
     asked = questions(page)
     page.keyboard.press("Escape")
-    page.get_by_label("Keep this").fill("A tea is £4")
+    page.get_by_label("Keep this").fill(f"A tea is £4 {Keys().github()}")
     dialog.get_by_role("button", name="Merge").press("Enter")
-    expect(page.get_by_role("status")).to_contain_text("Merged")
+    expect(page.get_by_role("status")).to_contain_text("Merged. Credentials are not stored")
     (hit,) = kb.recall("tea").hits
-    assert (hit.text, asked) == ("A tea is £4", ["confirm"])
+    assert (hit.text[:11], "ghp_" in hit.text, asked) == ("A tea is £4", False, ["confirm"])
     assert row(kb, hit.id).expires_at - times.now() == pytest.approx(7 * times.DAY, rel=0.01)
 
 

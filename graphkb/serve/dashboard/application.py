@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import anyio.to_thread
 from starlette import routing
@@ -15,6 +15,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from graphkb.errors import Ambiguous, Error, Forbidden, InvalidArgument, NotFound
 from graphkb.formats import text
+from graphkb.operations import masking
 from graphkb.operations.arguments import decode_json
 from graphkb.operations.results import Result
 from graphkb.operations.versions import Stale
@@ -22,6 +23,7 @@ from graphkb.operations.workspace import Workspace
 from graphkb.serve.dashboard import node_routes, tab_routes, wiki_routes
 from graphkb.serve.dashboard.routing import Route
 from graphkb.serve.gate import Gate, Refusal
+from graphkb.store import screen
 
 BODY_BYTES = 1 << 20
 
@@ -94,10 +96,14 @@ def _call(route: Route, workspace: Callable[[], Workspace]) -> routing.Route:
     def answer(request: Request, body: bytes) -> Response:
         given: dict[str, Any] = {name: value for name, value in request.query_params.items() if value}
         given |= ({"data": body} if route.upload else _object(body)) | request.path_params
-        value = route.function(workspace(), **route.declaration.check(given))
-        if isinstance(value, Response):
-            return value
-        return JSONResponse(value.model_dump(mode="json") if isinstance(value, Result) else value)
+        there, values = workspace(), route.declaration.check(given)
+        with screen.watching() as screened:
+            reply = route.function(there, **(values if route.method == "GET" else masking.arguments(there, values)))
+        if not isinstance(reply, Response):
+            reply = JSONResponse(reply.model_dump(mode="json") if isinstance(reply, Result) else reply)
+        if screened.note:  # in a header, so that the replaced server's routes keep their shapes
+            reply.headers["Graphkb-Note"] = screened.note
+        return cast(Response, reply)
 
     async def endpoint(request: Request) -> Response:
         try:

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from starlette.responses import Response
 
-from graphkb.formats import file_names
+from graphkb.formats import escaping, file_names
 from graphkb.profiles.profile import Json
 
 
@@ -23,7 +23,7 @@ def memories(project: str, time: str, found: Sequence[Json]) -> Response:
         [
             f"### [{_line(each['scope'])}] {each['id']}",
             *_facts(Tags=", ".join(each.get("tags", ())), Created=each["created_at"]),
-            each["content"],
+            escaping.as_text(each["content"]),
         ]
         for each in found
     ]
@@ -36,9 +36,10 @@ def _file(prefix: str, heading: str, project: str, time: str, noun: str, section
     name = f"{prefix}-{file_names.safe(project)}-{time[:10]}.md"
     plain = re.sub(r"[^\w. -]", "_", name, flags=re.ASCII)
     disposition = f'attachment; filename="{plain}"' + ("" if plain == name else f"; filename*=UTF-8''{quote(name)}")
-    return Response(
-        "\n\n".join(blocks) + "\n", headers={"Content-Disposition": disposition}, media_type="text/markdown"
-    )
+    body = "\n\n".join(blocks) + "\n"
+    if prefix == "memory":  # a document keeps its own markup
+        body = escaping.without_html(body)
+    return Response(body, headers={"Content-Disposition": disposition}, media_type="text/markdown")
 
 
 def _facts(**facts: object) -> list[str]:
@@ -46,4 +47,4 @@ def _facts(**facts: object) -> list[str]:
 
 
 def _line(text: str) -> str:
-    return " ".join(text.splitlines())
+    return escaping.as_text(" ".join(text.splitlines()))

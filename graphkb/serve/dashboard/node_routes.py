@@ -15,6 +15,7 @@ from graphkb.operations import browse, forget, merge, resolve, text_links, versi
 from graphkb.operations.arguments import MemoryText, Moment, Offset, Positive, Tags, decode_json
 from graphkb.operations.history import History, history
 from graphkb.operations.open_nodes import open_nodes
+from graphkb.operations.pages import freshness
 from graphkb.operations.remember import Remembered, remember
 from graphkb.operations.update import Updated, update
 from graphkb.operations.wiki import addresses, read, uploads, write
@@ -56,6 +57,7 @@ def get_node(workspace: Workspace, id: Id) -> Json:
         "scope": "" if read.scope_of(node) == read.DEFAULT_SCOPE else read.scope_of(node),
         "origin": node.origin,
         "path": node.path,
+        "file": freshness.of(view, node.id, node.path, node.digest) if node.path else "",
         "expires": None if node.expires_at is None else times.iso(node.expires_at),
         "about": [{"id": each.id, "title": each.title} for each in read.nodes(view, node.about)],
         "content": None if node.kind == "source" else node.content,

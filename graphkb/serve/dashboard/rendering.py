@@ -13,7 +13,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 
-from graphkb.formats import documents, front_matter, markdown
+from graphkb.formats import dense_markup, documents, front_matter, markdown
 from graphkb.model import keys
 from graphkb.model.rows import Node, clip
 
@@ -31,7 +31,8 @@ def render(node: Node, targets: Mapping[str, str | None]) -> str:
     """`targets` holds each name that the text links to, with the id of its node if that is live."""
     text = node.text[:LONGEST]
     is_file = node.kind in ("document", "source")
-    if is_file and not (documents.is_markdown(node) or node.title.lower().endswith(keys.MARKDOWN_SUFFIXES)):
+    is_markdown = not is_file or documents.is_markdown(node) or node.title.lower().endswith(keys.MARKDOWN_SUFFIXES)
+    if not is_markdown or dense_markup.is_dense(text):  # which would take the parser seconds
         return f'<pre class="plain">{html.escape(text)}</pre>'
     front, text = (node.front_matter, text) if node.front_matter or not is_file else front_matter.split(text)
     parser = _parser(keep_line_breaks=not is_file)

@@ -36,10 +36,12 @@ export const isStale = (error) => error.status === 409;
 
 export const get = async (path, query) => (await call("GET", path, query)).json();
 
-/** The reply, with its headers and the number of the change that it made. */
+/** The reply, with its headers, the number of the change that it made, and a note of anything that was masked. */
 export async function send(method, path, query, body) {
   const response = await call(method, path, query, body);
-  return { ...(await response.json()), headers: response.headers, change: response.headers.get("Graphkb-Change") };
+  const { headers } = response;
+  const [change, note] = [headers.get("Graphkb-Change"), headers.get("Graphkb-Note")];
+  return { ...(await response.json()), headers, change, note };
 }
 
 /** Saves a file. A plain link would need the token in its address, which systems record with the download. */

@@ -22,6 +22,11 @@ import { address, go, nodeLink, place, refresh, tabPlace } from "./place.js";
 import { versions } from "./versions.js";
 
 const FATES = { forgotten: "was deleted", replaced: "was replaced", expired: "has expired", missing: "is gone" };
+const FILES = {
+  changed: "Its file has changed since this was read. Ingest it again.",
+  gone: "Its file is gone, or is not on this machine.",
+  unreadable: "Its file cannot be read now, and may have changed.",
+};
 
 export function detail(pane, kind) {
   const load = loader(pane);
@@ -135,8 +140,9 @@ function article(node, around) {
   const text = h(`div.prose.${node.kind}`, { dir: "auto" });
   text.innerHTML = node.html; // the server writes every tag in it; see rendering.py
   const restore = action(async () => {
-    await send("POST", `nodes/${node.id}/restore`, null, { version: node.version, seen: node.version });
-    toast("Restored.");
+    const { version } = node;
+    const { notes } = await send("POST", `nodes/${node.id}/restore`, null, { version, seen: version });
+    toast(["Restored.", ...notes].join(" "));
     await refresh();
   });
   const known = [
@@ -162,6 +168,7 @@ function article(node, around) {
         h("p", null, `This ${node.kind} ${FATES[node.state]}.`),
         node.may_change && button("Restore", restore, { glyph: "undo" }),
       ),
+    node.state === "live" && node.file && h("div.banner", null, h("p", null, FILES[node.file])),
     node.kind !== "memory" && h("h2.title", { dir: "auto" }, node.title || "Untitled"),
     facts(...known),
     (node.origin || node.path) && h("p.origin", null, node.origin || node.path),

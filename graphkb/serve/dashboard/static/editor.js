@@ -46,7 +46,7 @@ export function editor(kind, node, done) {
       return done(node.id);
     }
     const reply = await send("POST", kind === "document" ? "kb" : "memory", null, { project_id, ...touched });
-    announce(outcome(reply), { headers: reply.headers });
+    announce(outcome(reply), { note: reply.note });
     return done(reply.id ?? reply.headers.get("Graphkb-Node"));
   }
 

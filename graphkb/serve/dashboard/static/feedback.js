@@ -55,13 +55,14 @@ export function action(work, onerror = complain) {
 
 export async function undoChange(change, then = refresh) {
   const reply = await send("POST", `changes/${change}/undo`);
-  toast(reply.kept ? `Undone, except ${number(reply.kept)} that changed since or are in use.` : "Undone.");
+  const words = reply.kept ? `Undone, except ${number(reply.kept)} that changed since or are in use.` : "Undone.";
+  announce(words, { note: reply.note });
   await then();
 }
 
 /** Announces a write, with the offer to take it back. */
-export const announce = (words, { change }, then) =>
-  toast(words, { undo: change && action(() => undoChange(change, then)) });
+export const announce = (words, { change, note }, then) =>
+  toast(note ? `${words} ${note}` : words, { undo: change && action(() => undoChange(change, then)) });
 
 function signIn() {
   const input = h("input", { type: "password", required: true, autocomplete: "off" });

@@ -3,9 +3,10 @@ import { get, send } from "./api.js";
 import { blank, button, counted, facts, fill, h, icon, number, pageHead, tool } from "./dom.js";
 import { action, announce, loader, toast } from "./feedback.js";
 import { merge } from "./merge.js";
-import { nodeLink, place, refresh } from "./place.js";
+import { kindOf, nodeLink, place, refresh } from "./place.js";
 
-const LOOKALIKES = ["duplicates", "conflicts"];
+// Their remedies are worded for assistants. Buttons and headings say them here.
+const OWN_REMEDY = ["duplicates", "conflicts", "secrets"];
 
 const FIRST_SHOWN = 5;
 const MORE_SHOWN = 30;
@@ -31,6 +32,15 @@ async function connect({ source, target }) {
 
 // For each kind: its heading, what it means, and a finding's subject and particulars.
 const KINDS = {
+  secrets: [
+    "Stored credentials",
+    "Change each where it was issued. Then erase them with graphkb purge --credentials.",
+    ({ id, kinds, where }) => [
+      kindOf(id) ? nodeLink(id, id) : h("span.node", null, id),
+      kinds.join(", "),
+      where === "history" && "only in its history",
+    ],
+  ],
   broken_links: [
     "Broken links",
     "They lead to something that is not there.",
@@ -123,7 +133,7 @@ function section(kind, found, read, opened) {
   const [known, list] = [[...found[kind]], h("ul")];
   const versions = { ...found.versions };
   let total = found.totals[kind];
-  // A remedy that all of them share is given once. Those for lookalikes are calls, which their buttons make.
+  // A remedy that all of them share is given once.
   const shared = known.every(({ remedy }) => remedy === known[0].remedy) && known[0].remedy;
 
   function show(count) {
@@ -135,7 +145,7 @@ function section(kind, found, read, opened) {
           null,
           subject,
           particulars.length > 0 && facts(...particulars),
-          each.remedy !== shared && !LOOKALIKES.includes(kind) && h("p.remedy", null, each.remedy),
+          each.remedy !== shared && !OWN_REMEDY.includes(kind) && h("p.remedy", null, each.remedy),
         ),
       );
     }
@@ -159,7 +169,7 @@ function section(kind, found, read, opened) {
     "header",
     null,
     h("h2", null, heading, h("small", null, number(total))),
-    h("p", null, meaning, " ", shared && !LOOKALIKES.includes(kind) && h("span.remedy", null, shared)),
+    h("p", null, meaning, " ", shared && !OWN_REMEDY.includes(kind) && h("span.remedy", null, shared)),
   );
   return h("section.card", { "aria-label": heading }, head, list, more);
 }

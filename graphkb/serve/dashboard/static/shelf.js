@@ -143,12 +143,13 @@ function marked(text) {
 async function importFiles(chooser) {
   const [files, { project_id }] = [[...chooser.files], place];
   const problems = [];
-  let [count, offered, last] = [0, 0, {}];
+  let [count, offered, last, note] = [0, 0, {}, null];
   chooser.value = "";
   for (const file of files) {
     try {
       last = await send("POST", "upload", { project_id, name: file.name }, file);
       count += last.count;
+      note ??= last.note;
       offered += Number(last.headers.get("Graphkb-Offered"));
     } catch (error) {
       problems.push(error.message.includes(file.name) ? error.message : `${file.name}: ${error.message}`);
@@ -156,7 +157,7 @@ async function importFiles(chooser) {
   }
   const skipped = offered > count ? ` Skipped ${number(offered - count)} without a title.` : "";
   const words = `Imported ${counted(count, "document")}.${skipped}`;
-  if (problems.length) toast([count ? words : "", ...problems].join(" "), { isError: true });
-  else if (files.length) announce(words, files.length === 1 ? last : {});
+  if (problems.length) toast([count ? words : "", note, ...problems].join(" "), { isError: true });
+  else if (files.length) announce(words, files.length === 1 ? last : { note });
   await refresh({ q: null, page: null });
 }

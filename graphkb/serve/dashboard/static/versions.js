@@ -34,8 +34,8 @@ export function versions(node) {
 
 function version(node, { version, text, author, time, state, reason, partial, status, tags }) {
   const restore = action(async () => {
-    await send("POST", `nodes/${node.id}/restore`, null, { version, seen: node.version });
-    toast(`Restored version ${version}.`);
+    const { notes } = await send("POST", `nodes/${node.id}/restore`, null, { version, seen: node.version });
+    toast([`Restored version ${version}.`, ...notes].join(" "));
     await refresh();
   });
   const isCurrent = version === node.version;
