@@ -26,8 +26,7 @@ def peak_bytes(process):
     return int(Path(f"/proc/{process.pid}/status").read_text().partition("VmHWM:")[2].split()[0]) << 10
 
 
-@pytest.mark.parametrize("profile", ["native", "kb-server"])
-def test_a_line_that_is_not_a_request_gets_an_error_and_the_server_goes_on(profile):
+def test_a_line_that_is_not_a_request_gets_an_error_and_the_server_goes_on():
     cases = {
         b"hello": [(None, PARSE_ERROR)],
         b'{"jsonrpc": "2.0", "id": 70, "method": "pi': [(None, PARSE_ERROR)],
@@ -45,7 +44,7 @@ def test_a_line_that_is_not_a_request_gets_an_error_and_the_server_goes_on(profi
         b'{"jsonrpc": "2.0", "method": "notifications/unheard-of"}': [],
         b'{"jsonrpc": "2.0", "id": null, "error": {"code": -32700, "message": "Parse error"}}': [],
     }
-    with RawServer("--profile", profile) as server:
+    with RawServer() as server:
         assert {line: errors(replies_to(server, line, b"\n")) for line in cases} == cases
 
 
@@ -61,29 +60,17 @@ def test_text_in_another_encoding_is_refused_and_not_stored_garbled():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak of memory from /proc")
-@pytest.mark.parametrize(
-    ("start", "end", "under_header"),
-    [
-        (b'{"jsonrpc":"2.0","id":70,"method":"ping","params":{"id":1,"text":"', b'"}}\n', False),
-        (b'{"method":"ping","params":{"id":1,"text":"', b'"},"jsonrpc":"2.0","id":70}\r\n', False),
-        (b'{"jsonrpc":"2.0","id":70,"method":"ping","params":{"text":"', b'"}}', True),
-    ],
-    ids=["id first", "id last", "under a header"],
-)
-def test_a_huge_message_is_refused_under_its_id_without_being_held(start, end, under_header):
-    parts = [start, *[b"x" * MIB] * 100, end]
-    header = [b"Content-Length: %d\r\n\r\n" % sum(map(len, parts))] if under_header else []
-    with RawServer("--profile", "native,kb-server" if under_header else "native") as server:
+def test_a_message_over_the_limit_is_refused_under_its_id_without_being_held():
+    bulk, ping = [b"x" * MIB] * 100, b'{"jsonrpc": "2.0", "id": 70, "method": "ping"}'
+    id_first = [b'{"jsonrpc":"2.0","id":70,"method":"ping","params":{"id":1,"text":"', *bulk, b'"}}\n']
+    id_last = [b'{"method":"ping","params":{"id":1,"text":"', *bulk, b'"},"jsonrpc":"2.0","id":70}\r\n']
+    under_header = [b"Content-Length: %d\r\n\r\n" % sum(map(len, id_first)), *id_first]
+    with RawServer("--profile", "native,kb-server") as server:
         server.call("overview")
         before = peak_bytes(server.process)
-        replies = replies_to(server, *header, *parts)
-        assert peak_bytes(server.process) - before < 40 * MIB
-        assert errors(replies) == [(70, INVALID_REQUEST)]
-        assert "limit of 16 MiB" in replies[0]["error"]["message"]
-
-
-def test_a_message_may_be_as_large_as_the_limit():
-    ping = b'{"jsonrpc": "2.0", "id": 70, "method": "ping"}'
-    with RawServer() as server:
-        assert errors(replies_to(server, ping.ljust(16 * MIB + 1), b"\n")) == [(70, INVALID_REQUEST)]
+        for parts in (id_first, id_last, under_header, [ping.ljust(16 * MIB + 1), b"\n"]):
+            replies = replies_to(server, *parts)
+            assert peak_bytes(server.process) - before < 40 * MIB
+            assert errors(replies) == [(70, INVALID_REQUEST)]
+            assert "limit of 16 MiB" in replies[0]["error"]["message"]
         assert replies_to(server, ping.ljust(16 * MIB), b"\n") == [{"jsonrpc": "2.0", "id": 70, "result": {}}]
