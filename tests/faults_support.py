@@ -1,6 +1,6 @@
 """What the fault tests share: a model of what was acknowledged, and a comparison of real answers with it.
 
-For a longer run, set FAULT_SEEDS, FAULT_KILLS (for each seed) and FAULT_FLIPS (for each seed and file).
+For a longer run, set FAULT_SEEDS, FAULTS (for each seed) and FAULT_FLIPS (for each seed and file).
 """
 
 import os
@@ -13,7 +13,7 @@ from graphkb.knowledge_base import KnowledgeBase
 from graphkb.profiles.service import Service
 
 SEEDS = range(int(os.environ.get("FAULT_SEEDS", "1")))
-KILLS = int(os.environ.get("FAULT_KILLS", "20"))
+FAULTS = int(os.environ.get("FAULTS", "40"))
 FLIPS = int(os.environ.get("FAULT_FLIPS", "8"))
 
 ALL_TEXTS = "MATCH (m:Memory) RETURN m.text"

@@ -1,11 +1,18 @@
-"""A process that uses a store at random until it is killed. It logs each call before it begins and once it returns."""
+"""A process that uses a store at random until it is killed. It logs each call before it begins and once it returns.
+
+Now and then it has an accident of its own: it forks, or copies the store.
+"""
 
 import json
 import logging
 import multiprocessing
 import os
 import random
+import shutil
+import threading
+import time
 import traceback
+from contextlib import suppress
 
 from faults_support import User, as_arguments, some_entities, word
 from support import ToolError, relation
@@ -15,70 +22,120 @@ from graphkb.operations import ingest
 from graphkb.operations.imports import report
 from graphkb.store import sqlite
 
-# After a builder was killed, and on a machine so busy that a writer waits too long for its turn.
-REFUSALS = ("The graph could not be built", "Another process has held")
+# After a builder was killed, behind a suspended process, and on a machine so busy that a writer waits too long.
+REFUSALS = ("The graph could not be built", "Another process has held", "Another process holds")
 
 
 def work(store, folder, seed, environment):
     os.environ.update(environment)
-    # Small batches and frequent checkpoints, so that kills land between and inside them.
+    # Small batches and frequent checkpoints, so that faults land between and inside them.
     ingest.BATCH_FILES, report.BATCH, sqlite.LOG_BYTES = 2, 2, 256 << 10
     with (folder / "log").open("a", buffering=1) as file:
 
-        def note(*entry):
-            file.write(json.dumps(entry) + "\n")
+        def note(kind, given=None):
+            file.write(json.dumps([kind, given, time.monotonic()]) + "\n")
 
         handler = logging.Handler()
         handler.emit = lambda record: note("warning", record.getMessage())
         logging.getLogger("graphkb").addHandler(handler)
         try:
-            note("opening", None)
-            _calls(User(store), folder, random.Random(seed), note)
+            note("opening")
+            _Caller(store, folder, random.Random(seed), note).run()
         except BaseException:
             note("failure", traceback.format_exc())
 
 
-def _calls(user, folder, chance, note):
-    own, gone = {}, []
-    while multiprocessing.parent_process().is_alive():
-        kind = chance.choices(
-            ["writing", "forgetting", "ingesting", "importing", "reading", "reindexing"], [12, 4, 8, 8, 8, 1]
-        )[0]
-        path = folder / word(chance)
+class _Caller:
+    def __init__(self, store, folder, chance, note):
+        self.store, self.folder, self.chance, self.note = store, folder, chance, note
+        self.user = User(store)
+        self.own, self.gone = {}, []
+
+    def run(self):
+        weights = {self.write: 12, self.forget: 4, self.ingest: 6, self.import_: 6, self.read: 10, self.reindex: 0.5}
+        weights |= {self.write_in_a_fork: 3, self.write_while_copying: 3}
+        while multiprocessing.parent_process().is_alive():
+            (call,) = self.chance.choices(list(weights), list(weights.values()))
+            self.attempt(call)
+
+    def attempt(self, call):
         try:
-            if kind == "writing":
-                note(kind, made := some_entities(chance, 3))
-                user.official("create_entities", entities=as_arguments(made))
-                own |= made
-            elif kind == "forgetting" and (names := [name for name in own if own[name]]):
-                name = chance.choice(names)
-                note(kind, [name, text := own[name][0]])
-                user.official("delete_observations", deletions=[{"entityName": name, "observations": [text]}])
-                own[name], gone = own[name][1:], [*gone, text]
-            elif kind == "ingesting":
-                path.mkdir()
-                for number, text in enumerate(texts := [word(chance) for _ in range(5)]):
-                    (path / f"{number}.md").write_text(text)
-                note(kind, [str(path), texts])
-                user.kb.ingest(str(path))
-            elif kind == "importing":
-                made = some_entities(chance, 5)
-                pairs = list(zip(made, list(made)[1:], strict=False))
-                lines = [{"type": "entity"} | each for each in as_arguments(made)]
-                lines += [{"type": "relation"} | relation(*pair) for pair in pairs]
-                path.write_text("\n".join(map(json.dumps, lines)))
-                note(kind, [str(path), made, pairs])
-                user.kb.import_store(path)
-                own |= made
-            elif kind == "reindexing":
-                note(kind, None)
-                user.kb.reindex()
-            else:
-                note("reading", None)
-                user.check_entities(dict(list(own.items())[-2:]), gone[-1:])
+            call()
         except (graphkb.StorageError, ToolError) as error:
             if not any(each in str(error) for each in REFUSALS):
                 raise
-            note("refused", str(error))
+            self.note("refused", str(error))
         else:
-            note("done", None)
+            self.note("done")
+
+    def write(self):
+        self.note("writing", made := some_entities(self.chance, 3))
+        self.user.official("create_entities", entities=as_arguments(made))
+        self.own |= made
+
+    def forget(self):
+        if not (names := [name for name in self.own if self.own[name]]):
+            return self.write()
+        name = self.chance.choice(names)
+        self.note("forgetting", [name, text := self.own[name][0]])
+        self.user.official("delete_observations", deletions=[{"entityName": name, "observations": [text]}])
+        self.own[name], self.gone = self.own[name][1:], [*self.gone, text]
+        return None
+
+    def ingest(self):
+        (path := self.folder / word(self.chance)).mkdir()
+        for number, text in enumerate(texts := [word(self.chance) for _ in range(5)]):
+            (path / f"{number}.md").write_text(text)
+        self.note("ingesting", [str(path), texts])
+        self.user.kb.ingest(str(path))
+
+    def import_(self):
+        made, path = some_entities(self.chance, 5), self.folder / word(self.chance)
+        pairs = list(zip(made, list(made)[1:], strict=False))
+        lines = [{"type": "entity"} | each for each in as_arguments(made)]
+        lines += [{"type": "relation"} | relation(*pair) for pair in pairs]
+        path.write_text("\n".join(map(json.dumps, lines)))
+        self.note("importing", [str(path), made, pairs])
+        self.user.kb.import_store(path)
+        self.own |= made
+
+    def reindex(self):
+        self.note("reindexing")
+        self.user.kb.reindex()
+
+    def read(self):
+        self.note("reading")
+        self.user.check_entities(dict(list(self.own.items())[-1:]), self.gone[-1:])
+
+    def write_in_a_fork(self):
+        """The child uses the handle that it inherits or one of its own, and the parent may close its own meanwhile."""
+        seed, inherits, closes = self.chance.random(), self.chance.random() < 0.5, self.chance.random() < 0.5
+        self.note("fault", "fork")
+        if not (child := os.fork()):
+            try:
+                self.chance, self.user = random.Random(seed), self.user if inherits else User(self.store)
+                self.attempt(self.write)
+                self.attempt(self.read)
+            except BaseException:
+                self.note("failure", traceback.format_exc())
+            os._exit(0)
+        if closes:
+            self.user.service.close()
+        os.waitpid(child, 0)
+        self.note("opening")
+        self.user = User(self.store) if closes else self.user
+
+    def write_while_copying(self):
+        def copy():
+            with suppress(OSError):  # files come and go
+                shutil.copytree(self.store, self.folder / "copy", ignore=shutil.ignore_patterns("scratch"))
+            shutil.rmtree(self.folder / "copy", ignore_errors=True)
+
+        self.note("fault", "copy")
+        (copying := threading.Thread(target=copy)).start()
+        try:
+            while copying.is_alive():
+                self.attempt(self.chance.choice([self.write, self.read]))
+        finally:
+            copying.join()
+        self.read()
