@@ -17,6 +17,7 @@ def test_a_clean_graph_has_no_findings(kb):
         "unlinked_mentions",
         "duplicates",
         "conflicts",
+        "secrets",
     )
     assert kb.lint().model_dump(exclude_defaults=True) == {name: [] for name in kinds} | {
         "totals": dict.fromkeys(kinds, 0)
@@ -66,7 +67,7 @@ def test_a_link_to_a_replaced_memory_suggests_its_successor_without_its_text(kb)
     new = kb.remember("It moved", replaces=old.id)
     findings = kb.lint()
     assert [(each.target, each.did_you_mean) for each in findings.broken_links] == [(old.id, [new.id])]
-    assert "secret" not in findings.to_json()
+    assert "secret port" not in findings.to_json()
 
 
 def test_a_source_is_stale_when_old_and_unlinked(kb, docs, clock):
@@ -199,7 +200,7 @@ def test_every_finding_carries_a_remedy(kb, docs, clock):
     docs({"a.md": "new"})
     clock.advance(100)
     findings = kb.lint()
-    assert all(findings.totals.values())
+    assert [name for name, total in findings.totals.items() if not total] == ["secrets"]
     assert all(each.remedy for name in findings.totals for each in getattr(findings, name))
 
 

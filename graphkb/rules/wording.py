@@ -60,7 +60,7 @@ def reworded(row: R, change: Callable[[str], str], names: Sequence[str] = ()) ->
 
 def without_traces(row: R, secrets: Sequence[str], mark: str) -> R:
     """Take out what was made from the folded secrets that the mark replaced: slugs, clipped titles and digests."""
-    names = ("title", "extra") if isinstance(row, Node) else ("extra",)
+    names = ("title", "names", "tags", "extra") if isinstance(row, Node) else ("extra",)
     for secret in secrets:
         row = reworded(row, _loose_cutter(secret, mark), names)
     if not isinstance(row, Node):
