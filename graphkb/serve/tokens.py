@@ -54,5 +54,8 @@ def is_read_by_others(output: TextIO) -> bool:
         return True
     if not (stat.S_ISREG(found.st_mode) and found.st_mode & (stat.S_IRGRP | stat.S_IROTH)):
         return False
-    file = Path(f"/dev/fd/{output.fileno()}").resolve()
-    return all(folder.stat().st_mode & (stat.S_IXGRP | stat.S_IXOTH) for folder in file.parents)
+    try:
+        folders = Path(f"/dev/fd/{output.fileno()}").resolve().parents
+        return all(folder.stat().st_mode & (stat.S_IXGRP | stat.S_IXOTH) for folder in folders)
+    except OSError:  # another account opened the log, in a folder that this one may not enter
+        return True
