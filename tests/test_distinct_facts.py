@@ -67,6 +67,10 @@ Ana rated the film {★★★¦★★}
 The room is 20 {m²¦m2²}
 Rui is {B+ and Ana is B-¦B- and Ana is B+}
 La reunión es con mi {papá¦papa} en el mercado
+The separator is {';'¦','}
+Stage the work with git add{ .¦}
+{G¦g} jumps in vim
+The env var is {DEBUG¦debug}
 Tickets are free for people {over¦under} 18
 Ana flies {to¦from} Lisbon on Monday
 A release needs Ana {and¦or} Rui to sign
@@ -99,6 +103,8 @@ Roger is out today
 Roger needs help
 Roger got the job
 Roger said no
+Roger agreed
+IT works
 Ty is on my team
 Ola is back
 Ola works here

@@ -28,6 +28,8 @@ def read(content):
         "Monday,gym\nTuesday,choir\n",
         "Ann,Kansas City,41\nBo,Oslo,38\n",
         "Name,Ann\nCity,Oslo\nTeam,Billing\n",
+        "Milk,dairy product\nBread,bakery product\n",
+        "Account,12345,EUR\n2026-03-01,Rent,-900\n2026-03-02,Salary,3100\n",
         "1,2,3\n4,5,6\n",
         "Rent,900\n",
         "Rent\nSalary\nGas\n",
@@ -96,9 +98,7 @@ def test_a_comma_inside_a_value_does_not_split_it(content, text):
 
 
 @pytest.mark.parametrize("separator", ["\t", ",", ";"])
-@pytest.mark.parametrize(
-    "titles", [['"Heroes" live', "Low"], ['"Heroes', "Low", "Lodger"], ['"Heroes', "Low", 'Single 12"'], ["Low", '"']]
-)
+@pytest.mark.parametrize("titles", [['"Heroes" live', "Low"], ['"Heroes', "Low", "Lodger"], ["Low", '"']])
 def test_a_cell_that_begins_with_a_quote_keeps_it_and_swallows_no_row(titles, separator):
     content = "".join(f"{title}{separator}{number}\n" for number, title in enumerate(titles))
     expected = [f"title: {title} | copies: {number}" for number, title in enumerate(titles)]
@@ -109,6 +109,8 @@ def test_a_cell_that_begins_with_a_quote_keeps_it_and_swallows_no_row(titles, se
     ("content", "text"),
     [
         ('note\tcopies\n"two\nlines, ""quoted"""\t1\n', 'note: two lines, "quoted" | copies: 1'),
+        ('title\tformat\nLow\t"LP\nHeroes\t12"\n', 'title: Low | format: "LP\ntitle: Heroes | format: 12"'),
+        ('name,address\nAnn,"1 Main St\nOslo, Norway"\n', "name: Ann | address: 1 Main St Oslo, Norway"),
         ('note,copies\n"hot, strong" ,1\n', "note: hot, strong | copies: 1"),
         ("item,price\nTea,2\nitem,price\nJam,3\n", "item: Tea | price: 2\nitem: Jam | price: 3"),
         (

@@ -53,7 +53,7 @@ class _Signs(NamedTuple):
     @property
     def weight(self) -> int:
         """Positive for a header, negative for data, and zero if nothing tells."""
-        if self.values and self.values >= self.labels:
+        if self.values and 4 * self.values >= self.labels:
             return -1
         return self.labels + self.names - self.values
 
@@ -162,7 +162,7 @@ def _signs(rows: Sequence[Row], at: int) -> _Signs:
             values += 1
         else:
             labels += bool(usual)
-            names += _is_name(cell)
+            names += _is_name(cell) and not any(each.endswith(f" {cell.split()[-1]}") for each in column)
     # "2023,2024" names columns, but the 2000 of "Rent,2000" is an amount.
     steps = {later - earlier for earlier, later in pairwise(years)}
     if steps in ({1}, {-1}) or (len(years) > 2 and min(steps) > 0) or labels:

@@ -90,25 +90,25 @@ def _unlabelled(row: Row) -> tuple[int, str]:
 
 def _all_rows(content: str, separator: str) -> list[Row]:
     """Reads quotes as CSV does, unless they are part of the text, as in `"Best" pizza` or an inch mark."""
-    if '"' not in content:
-        return list(_rows(content, separator))
-    literal = list(_rows(content, separator, literal=True))
-    width = max(Counter(len(cells) for _, cells in literal).items(), key=lambda each: each[::-1], default=(0, 0))[0]
-    fits = all(len(cells) == width for _, cells in literal if any('"' in cell for cell in cells))
+    unpadded = re.sub(rf'" +(?=\n|\Z|{re.escape(separator)})', '"', content)
     try:
-        padding = r'(?<=") +(?=\n|\Z|' + re.escape(separator) + ")"
-        quoted = list(_rows(re.sub(padding, "", content), separator, strict=True))
+        quoted = list(_rows(unpadded, separator, strict=True))
     except Unreadable:
-        if fits or separator == "\t":  # most programs that write tabs know no quoting
+        literal = list(_rows(content, separator, literal=True))
+        if separator == "\t" or _are_even(literal):  # most programs that write tabs know no quoting
             return literal
         raise
+    if separator != "\t" or '"' not in content:
+        return quoted
     # A quote that opens in one full row and closes in another has swallowed the rows between.
-    return literal if fits and width > 1 and len(quoted) < len(literal) and _are_full(literal, width) else quoted
+    literal = list(_rows(content, separator, literal=True))
+    return literal if len(literal) > len(quoted) and _are_even(literal) else quoted
 
 
-def _are_full(rows: Sequence[Row], width: int) -> bool:
-    """Tells whether the rows have this width, and some that open a quote do not close it."""
-    return all(len(cells) in (1, width) for _, cells in rows) and any("".join(row.cells).count('"') % 2 for row in rows)
+def _are_even(rows: Sequence[Row]) -> bool:
+    """Tells whether every row with a quote in it has the usual width."""
+    width = max(Counter(len(cells) for _, cells in rows).items(), key=lambda each: each[::-1], default=(0, 0))[0]
+    return all(len(cells) == width for _, cells in rows if any('"' in cell for cell in cells))
 
 
 def _rows(content: str, separator: str, *, literal: bool = False, strict: bool = False) -> Iterator[Row]:

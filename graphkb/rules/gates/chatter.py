@@ -107,13 +107,20 @@ def _names_something(prepared: str) -> bool:
             continue
         unphrased = set(_PHRASE.sub(" ", " ".join(spoken)).split()) - _NEVER_NAMES
         for at, word in enumerate(written):
-            if len(word) > 1 and (word.isupper() or (at and word.istitle())) and words.lower(word) in unphrased:
+            if (
+                len(word) > 1
+                and (word.isupper() or (at and word.istitle()))
+                and words.lower(word) in unphrased | {"it"}
+            ):
                 return True
     return False
 
 
 def _states_something(line: str) -> bool:
     """Tells whether a clause says something of a subject, even one such as "Roger" that is also a word of chatter."""
+    first, _, rest = line.partition(" ")
+    if first in small_talk.NAMES and re.match(r"\w+(?:s|ed)\b", rest) and not _PHRASE.match(line):
+        return rest.split()[0] not in small_talk.COURTESIES
     if found := _STATEMENT.match(line):
         subject = found["subject"].split()
         if subject[0] in small_talk.NAMES or (_NO_SUBJECT.isdisjoint(subject) and not _PHRASE.match(line)):

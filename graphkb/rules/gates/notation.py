@@ -17,6 +17,7 @@ _BULLET = re.compile(r"^[ \t]*(?:[-*•>]|#{1,6}) (?!\d)", re.MULTILINE)
 _DASH = re.compile(r"(?<=[^\W\d]{2}) [-–]+ (?=[^\W\d]{2})|—")
 _QUOTED = re.compile(r"`+([^`]+)`+|(?<!\w)[\"“]([^\"“”]+)[\"”]|(?<!\w)['‘]([^'‘’]+)['’](?!\w)")
 _PUNCTUATED = re.compile(r"(?:\((?![\d.,]+\)))?(.*?)(?:[,;:.!…、。，！]|(?<!\()\)(?<!\d\))|\?$)*", re.DOTALL)
+_LONE_STOP = re.compile(r"(?<= )(?:[.,]+(?!\S)|[;:]$)")
 _SIGN = re.compile(r"[-−–](?![^\W_])|(?<![^\W_])[-−–]|!=|!(?=\w)|\d ?[KkMGT]b(?:ps|it)?\b|[^\w\s\-–]")
 _PUNCTUATION = frozenset(",.;:!…()'‘’\"“”„«»`/¿¡、。，！：；（）「」")
 # A symbol and the words for it say the same.
@@ -34,12 +35,12 @@ _SPELT = {
 _WORD = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*|(?:[^\W\d_]\.)+[^\W\d_]")
 _NUMBER = re.compile(rf".*\d|{'|'.join(dates.NUMBERS)}", re.IGNORECASE)
 _DATA_UNIT = re.compile(r"[kmgtp]i?b(?:ps|it)?", re.IGNORECASE)
-_CAMEL = re.compile(r"[a-z]{2,}[A-Z]")
+_CAMEL = re.compile(r"[a-z]{2,}[A-Z]|[a-z]+[A-Z]+[a-z]+[A-Z]")
 # Where these are spoken of, a capital makes another one.
 _CASE_SENSITIVE = re.compile(
     r"\b(?:pass(?:word|phrase|code)|token|secret|user ?name|login|ssid|variable|branch|file(?:name)?|folder|directory"
     r"|path|table|column|field|class|function|method|flag|option|command|key|tag|label|bucket|gene|format|named"
-    r"|spel[lt]\w*)\b",
+    r"|spel[lt]\w*|var|env|returns?|value|level|mode|constant|enum|id|slug|alias)\b",
     re.IGNORECASE,
 )
 _OTHER_WITH_CAPITAL = "polish turkey china march may august apple amazon shell slack windows excel rust go swift who"
@@ -71,6 +72,8 @@ def contrast(old: str, new: str) -> tuple[str, str] | None:
         for one, other in zip(some, theirs.get(letters, ()), strict=False):
             if letters and one.written != other.written and _matters(one, other, old, new):
                 return one.written, other.written
+    if _lone_stops(old, first) != _lone_stops(new, second):
+        return "", ""
     if _signs(first, new) != _signs(second, old) or _has_rivals(first, second):
         return "", ""
     return None
@@ -84,8 +87,8 @@ def _terms(text: str) -> list[_Term]:
         is_quoted = at % 4 > 0  # the pattern has three groups
         for chunk in (part or "").split() if is_quoted else _DASH.sub(", ", part).split():
             bare = _PUNCTUATED.fullmatch(chunk)
-            if written := chunk if is_quoted or not bare else bare[1]:
-                found.append(_Term(written, before, is_quoted, opens))
+            written = chunk if is_quoted or not (bare and bare[1]) else bare[1]
+            found.append(_Term(written, before, is_quoted, opens))
             before, opens = written, chunk.endswith((".", "!", "?", ":"))
     return [*found, _Term("?", before, False, False)] if text.rstrip().endswith("?") else found
 
@@ -107,7 +110,9 @@ def _matters(one: _Term, other: _Term, old: str, new: str) -> bool:
     first, second = ("".join(filter(str.isalpha, each)) for each in spellings)
     if first.lower() != second.lower():  # an accent, which only English can do without
         return not (claim(old).english and claim(new).english) or not (first.isascii() or second.isascii())
-    if first == second or ((one.opens or other.opens) and first[1:] == second[1:]):
+    if first == second or (
+        (one.opens or other.opens) and first[1:] == second[1:] and (len(first) > 1 or first in "AaIi")
+    ):
         return False
     return _case_matters(first, second, one.before, old, new)
 
@@ -116,7 +121,7 @@ def _case_matters(first: str, second: str, before: str, old: str, new: str) -> b
     word = first.lower()
     if _NUMBER.fullmatch(before) and len(word) <= 3:
         return word not in ("am", "pm")
-    if _DATA_UNIT.fullmatch(word) or _CASE_SENSITIVE.search(old) or _CAMEL.match(first) or _CAMEL.match(second):
+    if _DATA_UNIT.fullmatch(word) or _CASE_SENSITIVE.search(old) or any(map(_CAMEL.match, (first, second))):
         return True
     if old.isupper() or new.isupper() or old.istitle() or new.istitle():
         return len(word) == 1 and word not in "ai"
@@ -142,6 +147,12 @@ def _signs(terms: list[_Term], other: str) -> list[str]:
         for sign in kept
         if sign in other or sign not in _SPELT or not re.search(rf"\b(?:{_SPELT[sign]})\b", other, re.IGNORECASE)
     ]
+
+
+def _lone_stops(text: str, terms: list[_Term]) -> list[str]:
+    """Lists the punctuation that is spoken of, as in `git add .` or "split on ';'"."""
+    quoted = [term.written for term in terms if term.is_quoted and set(term.written) <= _PUNCTUATION]
+    return quoted + _LONE_STOP.findall(text)
 
 
 def _has_rivals(first: list[_Term], second: list[_Term]) -> bool:
