@@ -209,6 +209,19 @@ def test_a_row_that_fits_no_segment_is_named_and_not_sent(machine, prefix, monke
     assert FIRST not in prefix.objects()
 
 
+def test_an_old_version_of_a_text_still_links_to_the_entry_that_a_merge_moved(machine):
+    pair = machine("laptop"), (desktop := machine("desktop"))
+    for each, word in zip(pair, ("gas", "coal"), strict=True):
+        each.topic()
+        each.tool("hkb_add", to="shop.ovens", content=f"It burns {word}", epoch=1_770_000_000)
+    made = desktop.kb.remember("Order more: [[shop.ovens#1770000000]]").id
+    desktop.kb.update(made, "Order much more: [[shop.ovens#1770000000]]")
+    settle(*pair)
+    for each in pair:
+        each.kb.update(made, restore=1)
+        assert [(source[:10], target) for source, target in each.links()] == [("Order more", "It burns coal")]
+
+
 def backed_up_then_forgotten(laptop, file):
     made = laptop.kb.remember("Worth recovering").id
     laptop.sync()

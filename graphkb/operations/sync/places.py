@@ -1,15 +1,13 @@
 """Moves our entries off the epochs that the other side took, and rewrites the links that our side made to them."""
 
-import re
 from collections import defaultdict
 from dataclasses import replace
 
 from graphkb.model import keys, topics
 from graphkb.model.rows import Node
 from graphkb.operations import filing
+from graphkb.operations.sync import readdressing
 from graphkb.operations.sync.sides import Sides
-
-_ADDRESS = re.compile(r"(\[\[\s*)([a-z0-9.-]+#[0-9]+)(?=\s*(?:\]\]|\\?\|))")
 
 
 def refile(sides: Sides) -> None:
@@ -28,7 +26,7 @@ def refile(sides: Sides) -> None:
     # Our side of a text is rewritten and merged again, since the same address in theirs means their entry.
     for source_id, addresses in readdressed.items():
         if isinstance(source := sides.ours.get(source_id) or sides.base(source_id), Node):
-            sides.ours[source_id] = replace(source, text=_rewritten(source.text, addresses))
+            sides.ours[source_id] = replace(source, text=readdressing.rewritten(source.text, addresses))
             before = arrival.stored(source_id)
             sides.merge(source_id)
             if isinstance(before, Node) and before.state == "live" and (now := arrival.stored(source_id)):
@@ -44,10 +42,6 @@ def free_epoch(sides: Sides, node: Node) -> int:
     first, start = (first, last + 1) if first <= wanted <= last else (wanted, wanted)
     sides.epochs[names] = first, (epoch := filing.free_epoch(sides.arrival, names, start))
     return epoch
-
-
-def _rewritten(text: str, addresses: dict[str, str]) -> str:
-    return _ADDRESS.sub(lambda found: found[1] + addresses.get(found[2], found[2]), text)
 
 
 def _place(sides: Sides, node_id: str, epoch: int) -> None:
