@@ -9,7 +9,7 @@ from typing import Literal
 
 from graphkb import config
 from graphkb.errors import InvalidArgument, StorageError
-from graphkb.formats import backup_file
+from graphkb.formats import backup_file, whole_file
 from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
 from graphkb.store import preferences, replacing
@@ -47,7 +47,7 @@ def backup(workspace: Workspace, file: str | os.PathLike[str], *, force: bool = 
             if (store.path / _SETTINGS).is_file():
                 members[_SETTINGS] = shutil.copyfile(store.path / _SETTINGS, folder / _SETTINGS)
                 restored.turn_off(folder)  # a backup can also be unzipped into a store
-            target.parent.mkdir(parents=True, exist_ok=True)
+            whole_file.make_folder(target.parent)
             backup_file.write(target, members)
         return BackedUp(path=str(target), changes=changes, bytes=target.stat().st_size)
 

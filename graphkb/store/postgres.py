@@ -1,5 +1,6 @@
 """A PostgreSQL database that many threads use at once. Every wait has a deadline, and no error holds the password."""
 
+import math
 import os
 import re
 import threading
@@ -24,7 +25,7 @@ except ImportError as error:
 
 MOST_CONNECTIONS = 4
 ANSWER_SECONDS = 7.0  # for a connection and the first answer on it, and then for each silence
-LEAST_SECONDS = 2.0  # what a call still gets when it has spent its time in a queue
+LEAST_SECONDS = 1.0  # what a call still gets when it has spent its time in a queue
 
 _SLOWEST_BYTES_A_SECOND = 1 << 20
 
@@ -130,6 +131,7 @@ class Postgres:
         if paths:
             self._parameters["options"] = _SEARCH_PATH.sub("", options).strip()
         self._closed = False
+        self._silent_at = -math.inf
         self._start_afresh()
 
     def run(self, work: Callable[[Connection], T], deadline: float | None = None) -> T:
@@ -144,7 +146,7 @@ class Postgres:
         If a kept connection proves to be dead, as after a restart, `begin` is repeated on a new one.
         """
         self._leave_parents_connections()
-        deadline = max(deadline or time.monotonic() + ANSWER_SECONDS, time.monotonic() + LEAST_SECONDS)
+        deadline = max(deadline or time.monotonic() + self._usual_wait(), time.monotonic() + LEAST_SECONDS)
         if not (room := self._room).acquire(timeout=deadline - time.monotonic()):
             raise self._silent()
         try:
@@ -155,7 +157,7 @@ class Postgres:
                 except IndexError:
                     connection, may_repeat = self._connect(deadline), False
                 try:
-                    connection.patience = max(deadline - time.monotonic(), LEAST_SECONDS / 2)
+                    connection.patience = max(deadline - time.monotonic(), LEAST_SECONDS)
                     result = begin(connection)
                     connection.patience, may_repeat = ANSWER_SECONDS, False
                     yield connection, result
@@ -181,6 +183,10 @@ class Postgres:
             f"Another session has held the journal at {self.name} for too long, so nothing was done. Try again. "
             "If this lasts, look for it in pg_stat_activity."
         )
+
+    def _usual_wait(self) -> float:
+        """A call that comes just as another has met silence has most likely been waiting for that one's thread."""
+        return LEAST_SECONDS if time.monotonic() < self._silent_at + LEAST_SECONDS else ANSWER_SECONDS
 
     def _leave_parents_connections(self) -> None:
         """Closing one in a forked child would end the parent's session. psycopg lets a child drop it unclosed."""
@@ -226,7 +232,7 @@ class Postgres:
 
     def _take_back(self, connection: Connection) -> None:
         if connection.info.transaction_status in (TransactionStatus.INTRANS, TransactionStatus.INERROR):
-            connection.patience = LEAST_SECONDS / 2  # closing rolls back too
+            connection.patience = LEAST_SECONDS  # closing rolls back too
             with suppress(psycopg.Error):
                 connection.rollback()
         is_idle = connection.info.transaction_status == TransactionStatus.IDLE
@@ -257,6 +263,7 @@ class Postgres:
         )
 
     def _silent(self) -> Unreachable:
+        self._silent_at = time.monotonic()
         return Unreachable(
             f"The journal at {self.name} did not answer in time. "
             "Check that PostgreSQL is running, and is not frozen, overloaded or cut off, then retry."

@@ -15,8 +15,6 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from filelock import Timeout
-
 from graphkb.errors import StorageError
 from graphkb.model.rows import Commit, Link, Node, Row
 from graphkb.store import postgres
@@ -195,7 +193,9 @@ class TeamJournal(Journal):
         """A new one is filled before anything reads it, since calls that are under way expect what they have seen."""
         folder = self.cache.store
         try:
-            with self.cache.lock("replica").acquire(timeout=max(deadline - time.monotonic(), 0)):
+            if not (lock := self.cache.lock("replica")).take(deadline - time.monotonic()):
+                raise self._still_fetching()
+            with lock:
                 if not (path := max(folder.glob(_REPLICAS), default=None)):
                     scratch = Scratch(self.cache)
                     try:
@@ -203,8 +203,6 @@ class TeamJournal(Journal):
                         path = new.replace(folder / _REPLICAS.replace("*", str(time.time_ns())))
                     finally:
                         scratch.discard()
-        except Timeout:
-            raise self._still_fetching() from None
         except OSError as error:
             raise StorageError(
                 f"The cache cannot be written: {error}. Check free disk space and permissions."

@@ -2,9 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-
-from filelock import Timeout
+from contextlib import contextmanager, suppress
 
 from graphkb.errors import InvalidArgument, quote
 from graphkb.model import times
@@ -13,7 +11,7 @@ from graphkb.operations.sync.conflicts import Conflict
 from graphkb.operations.sync.run import Busy, Direction, Run
 from graphkb.operations.sync.tally import Changes
 from graphkb.operations.workspace import Workspace
-from graphkb.store import preferences
+from graphkb.store import locks, preferences
 from graphkb.store.preferences import Preferences
 from graphkb.store.sync import log, standing
 from graphkb.store.sync.bucket import CHECK_SECONDS, Bucket, SyncError
@@ -92,15 +90,12 @@ def _outcome(status: str, error: str = "") -> dict[str, str]:
 def _alone(workspace: Workspace, bucket: Bucket) -> Iterator[None]:
     """This only saves doing the work twice. The cursor is what keeps two transfers from harming each other."""
     lock = workspace.store.cache.lock("transfer")
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
+    if not lock.take():
         deadline = time.monotonic() + WAIT_SECONDS
         log.identify(bucket)  # if the other transfer hangs on the service, this one does not wait for both
-        try:
-            lock.acquire(timeout=max(deadline - time.monotonic(), 0))
-        except Timeout:
-            raise Busy("Another process is still syncing this store. Try again when it has finished.") from None
+        with suppress(locks.Stuck):  # a suspended process must not keep the store from syncing
+            if not lock.take(deadline - time.monotonic()):
+                raise Busy("Another process is still syncing this store. Try again when it has finished.")
     try:
         yield
     finally:

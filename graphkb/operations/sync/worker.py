@@ -3,10 +3,7 @@
 import logging
 import threading
 import time
-from contextlib import suppress
 from weakref import WeakKeyDictionary
-
-from filelock import Timeout
 
 from graphkb.errors import Error
 from graphkb.operations.workspace import Workspace
@@ -30,9 +27,9 @@ def of(store: Store) -> "Worker | None":
 
 
 def has_leader(store: Store) -> bool:
-    with suppress(Timeout), store.cache.lock("syncing").acquire(blocking=False):
-        return False
-    return True
+    was_free = (lock := store.cache.lock("syncing")).take()
+    lock.release()
+    return not was_free
 
 
 class Worker:
@@ -62,7 +59,7 @@ class Worker:
         """A transfer that is cut off does no harm, so this does not wait long for one."""
         self._closed.set()
         self._thread.join(0.1 if self._is_failing else PARTING_SECONDS)
-        self._lead.release(force=True)
+        self._lead.release()
         _workers.pop(self._store, None)
 
     def _run(self) -> None:
@@ -71,7 +68,7 @@ class Worker:
             self._closed.wait(TICK_SECONDS)
         if not self._is_failing:
             self._attempt(parting=True)
-        self._lead.release(force=True)
+        self._lead.release()
 
     def _attempt(self, *, parting: bool = False) -> None:
         try:
@@ -87,13 +84,12 @@ class Worker:
         chosen, now = preferences.read(self._store.path), time.monotonic()
         if not chosen.sync_enabled:
             self._chosen = None
-            self._lead.release(force=True)
+            self._lead.release()
             return
         from graphkb.operations.sync import tally, transfer
 
         if not self.is_leader:
-            with suppress(Timeout):
-                self._lead.acquire(blocking=False)
+            self._lead.take()
         is_new = chosen != self._chosen
         if self.is_leader and (head := self._store.journal.head()) != self._seen:
             self._seen = head

@@ -21,7 +21,7 @@ def _as_text(value: Any) -> Any:
     return str(value).lower() if isinstance(value, int) else value
 
 
-@tools.add("changes", slow=True)
+@tools.add("changes")  # not among the slow ones, whose turns it would hold while it waits on the network
 def hkb_sync(
     workspace: Workspace,
     action: Literal["both", "push", "pull", "status", "config", "conflicts"] = "both",
