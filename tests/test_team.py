@@ -52,7 +52,7 @@ def test_servers_that_start_at_once_on_an_empty_database_share_one_journal(membe
         opened, ids = zip(*pool.map(work, range(4)), strict=True)
     for kb in opened:
         assert {each.id for each in node(kb, "Hub").memories} == set(ids)
-        assert [path.name for path in kb.path.iterdir()] == ["cache"]
+        assert {path.name for path in kb.path.iterdir()} == {".gitignore", "cache"}
 
 
 def test_racing_servers_store_one_text_once_and_lose_no_edit(member):
@@ -201,11 +201,11 @@ def test_a_local_journal_in_the_same_folder_is_left_alone(postgres, team, store,
                 assert before == (url and (store / "journal.sqlite").read_bytes())
 
 
-def test_a_profiles_first_import_says_that_it_went_to_the_team(team, door, tmp_path, monkeypatch, caplog):
+def test_a_profiles_first_start_imports_nothing_into_the_teams_journal(team, door, tmp_path, monkeypatch, caplog):
     (old := tmp_path / "memory.json").write_text('{"entities": [{"name": "Kiln", "entityType": "tool"}]}')
     monkeypatch.setenv("MEMORY_PATH", str(old))
-    door("simple")("read_graph")
-    assert f"Imported {old} into {team.replace(f':{PASSWORD}', '')}: entities 1" in caplog.messages
+    assert door("simple")("read_graph")["entities"] == []
+    assert f"{old} is not imported by itself" in caplog.text
 
 
 def test_init_says_that_it_leaves_the_journal_out(team, tmp_path, monkeypatch):
