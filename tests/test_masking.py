@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from dashboard_support import dashboard
 from made_up_keys import Keys
 from support import RawServer, command, entity, memory_texts, node, relation, run
 from test_purge import search
@@ -117,6 +118,14 @@ def test_a_client_of_the_reference_server_gets_its_json_and_then_the_note_and_ca
         deletions = [{"entityName": "Bot", "observations": [f"uses {TOKEN}"]}]
         server.request("tools/call", {"name": "delete_observations", "arguments": {"deletions": deletions}})
         assert server.call("read_graph")["entities"] == [entity("Bot", "bot")]
+
+
+def test_the_dashboard_masks_what_is_typed_and_uploaded_and_says_so(store):
+    with dashboard() as web:
+        typed = web.send("POST", "/api/memory", {"project_id": "shop", "content": f"Use {TOKEN}", "tags": [TOKEN]})
+        uploaded = web.send("POST", "/api/upload", f"# Use {URL}".encode(), project_id="shop", name="a.md")
+    assert [SAID in each.headers["Graphkb-Note"] for each in (typed, uploaded)] == [True, True]
+    assert search(store, TOKEN[4:]) == search(store, PASSWORD) == []
 
 
 def test_a_memory_file_is_masked_and_known_the_second_time(kb, store, tmp_path):

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
 from pydantic import ConfigDict, Field, ValidationError
 
 from graphkb import config
@@ -13,6 +12,7 @@ from graphkb.errors import InvalidArgument, quote
 from graphkb.formats import text, whole_file
 from graphkb.model.deferred import Deferred
 from graphkb.model.limits import MEMORY_BYTES
+from graphkb.store.locks import Lock
 
 FILE_NAME = "config.json"
 SECRETS_FILE_NAME = "secrets.json"
@@ -70,7 +70,7 @@ def write(store: Path, changes: Mapping[str, Any], *, only_unset: bool = False) 
     for name in changes:
         require_known(name)
     typed = _checked({name: value for name, value in changes.items() if value is not None}, "").model_dump()
-    with FileLock(store / f"{FILE_NAME}.lock"):
+    with Lock(store / f"{FILE_NAME}.lock"):
         for path, is_secret in ((store / FILE_NAME, False), (store / SECRETS_FILE_NAME, True)):
             before = _file(path)
             mine = [name for name in changes if (name in SECRETS) == is_secret and not (only_unset and name in before)]

@@ -6,10 +6,10 @@ It is this account's own, and lies outside every store, so no journal, bucket, b
 import secrets
 from pathlib import Path
 
-from filelock import FileLock
 from platformdirs import user_state_path
 
 from graphkb.formats import whole_file
+from graphkb.store.locks import Lock
 
 
 def read() -> bytes:
@@ -22,7 +22,7 @@ def read() -> bytes:
 
 def read_or_make() -> bytes:
     path().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with FileLock(path().with_suffix(".lock")):
+    with Lock(path().with_suffix(".lock")):
         if not read():
             with whole_file.draft(path()) as draft:
                 draft.write_bytes(secrets.token_bytes(32))
