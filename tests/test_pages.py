@@ -236,7 +236,7 @@ def test_a_changed_or_deleted_file_is_not_cited_as_current(kb, docs):
     recalled, opened = kb.recall("oven"), kb.open_nodes(["a", "b", "c.csv", "d"])
     expected = {"a": "changed", "b": "gone", "c.csv": "changed", "d": ""}
     assert [{each.title: each.file for each in some} for some in (recalled.hits, opened.nodes)] == [expected] * 2
-    assert all("has changed" in said and "is gone" in said for said in (recalled.note, " ".join(opened.notes)))
+    assert all("has changed" in said and "is gone" in said for said in (recalled.note, opened.note))
     assert b"(file gone)" in run("recall", "210", "--project", "shop").stdout
     kb.ingest(folder)
     assert {hit.file for hit in kb.recall("oven").hits} == {""}

@@ -85,6 +85,7 @@ class OpenedNodes(Result):
     missing: list[str] = []
     omitted: int = 0  # names that did not fit
     notes: list[str] = []
+    note: str = ""  # what it means that files differ
 
 
 @operation("reads")
@@ -122,14 +123,15 @@ def open_nodes(
         shown = [whole.cut(steps, page) for whole in nodes[:count]]
         unopened = len(node_ids) - len(asked) + len(nodes) - count
         listed = [clip(name, 100) for name in missing[: max(_LISTED, room // 300)]]
-        notes = [*hints, *freshness.warnings(each.file for each in shown)]
+        notes = [*hints]
         if unopened:
             notes.append(f"The last {unopened} nodes did not fit. Ask for them separately, or raise max_tokens.")
         if len(listed) < len(missing):
             notes.append(f"{len(missing) - len(listed)} more names are missing.")
         if any(each.next_offset or each.next_text_offset for each in shown):
             notes.append("For more of a node, open it with offset=next_offset or text_offset=next_text_offset.")
-        return OpenedNodes(nodes=shown, missing=listed, omitted=unopened, notes=notes)
+        note = " ".join(freshness.warnings(each.file for each in shown))
+        return OpenedNodes(nodes=shown, missing=listed, omitted=unopened, notes=notes, note=note)
 
     steps = max((whole.steps for whole in nodes), default=0)
     count = len(

@@ -11,6 +11,7 @@ from graphkb.operations.arguments import AnyText, Label, Moment, Names, Positive
 from graphkb.operations.declare import operation
 from graphkb.operations.pages import edits
 from graphkb.operations.results import Result
+from graphkb.operations.sync import readdressing
 from graphkb.operations.workspace import Workspace
 from graphkb.rules import dates
 from graphkb.store.transaction import Transaction, forbidden
@@ -117,6 +118,7 @@ def _version(transaction: Transaction, row: Node | Link, number: int) -> Node | 
 def _restored(transaction: Transaction, node: Node, number: int) -> tuple[Node, list[str]]:
     old = _version(transaction, node, number)
     assert isinstance(old, Node)
+    old = readdressing.up_to_date(transaction.journal, old, node.version)
     notes = []
     if node.path and node.state != "live" and old.content != node.content:
         old = node

@@ -15,7 +15,7 @@ from graphkb.store.view import View
 
 _REMEDIES = {
     "changed": "Ingest the file again.",
-    "gone": "Put the file back, or ingest its path with prune, which removes this.",
+    "gone": "Put the file back, or ingest its path, which removes this.",
 }
 
 
