@@ -12,16 +12,12 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from filelock import Timeout
-
-from graphkb.errors import InvalidArgument, StorageError
+from graphkb.errors import InvalidArgument
 from graphkb.formats import export_record, text, whole_file
 from graphkb.formats.export_record import Files
 from graphkb.operations.exports import unrecorded
 from graphkb.operations.results import listing
 from graphkb.operations.workspace import Workspace
-
-WAIT_SECONDS = 25  # for another export into the same folder
 
 _ABSENT, _NO_FILE = "absent", "no file"  # in place of a digest
 _EMPTY = text.digest(b"")  # what a power cut can leave of a page
@@ -109,11 +105,9 @@ def checked(workspace: Workspace, folder: str | os.PathLike[str]) -> Path:
 def _opened(workspace: Workspace, folder: str | os.PathLike[str]) -> Iterator[Path]:
     root = checked(workspace, folder)
     try:
-        with workspace.store.cache.lock(f"export-{text.digest(os.fsencode(root))}").acquire(WAIT_SECONDS):
+        with workspace.store.cache.lock(f"export-{text.digest(os.fsencode(root))}"):
             whole_file.make_folder(root)
             yield root
-    except Timeout:
-        raise StorageError(f"Another export is still writing into {root}. Try again when it has ended.") from None
     except OSError as error:
         raise InvalidArgument(
             f"{error.filename2 or error.filename or root} cannot be written: {error.strerror}. "

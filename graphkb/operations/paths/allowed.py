@@ -6,7 +6,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
-from filelock import FileLock
 from pydantic import TypeAdapter, ValidationError
 
 from graphkb import config
@@ -14,6 +13,7 @@ from graphkb.errors import InvalidArgument, NotFound
 from graphkb.formats import whole_file
 from graphkb.operations.paths.private import Private
 from graphkb.operations.results import Result
+from graphkb.store.locks import Lock
 
 FILE_NAME = "allowed.json"
 
@@ -74,7 +74,7 @@ def note_ingested(store: Path, given: str) -> None:
 
 @contextmanager
 def _edited(store: Path) -> Iterator[dict[Path, How]]:
-    with FileLock(store / f"{FILE_NAME}.lock", timeout=_LOCK_SECONDS):
+    with Lock(store / f"{FILE_NAME}.lock", seconds=_LOCK_SECONDS):
         before = read(store)
         yield (folders := dict(before))
         if folders != before:
