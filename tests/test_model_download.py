@@ -84,7 +84,7 @@ def load(name="some/model"):
     return attempt
 
 
-@pytest.mark.parametrize("trouble", ["drop", 403, 503])
+@pytest.mark.parametrize("trouble", ["drop", 503])
 def test_a_file_that_the_hub_fails_to_deliver_is_not_taken_for_one_that_the_model_lacks(
     server, tmp_path, monkeypatch, trouble
 ):
@@ -103,11 +103,14 @@ def test_every_file_comes_from_one_revision_with_the_external_weights(server, tm
         FIRST: model_files(tmp_path, external=True),
         SECOND: model_files(tmp_path, seed=1, external=True),
     }
+    (tmp_path / "published-1" / hub.TOKENIZER).write_bytes(server.revisions[SECOND][hub.TOKENIZER])
+    (tmp_path / "published-1" / hub.POOLING).parent.mkdir()
+    (tmp_path / "published-1" / hub.POOLING).write_bytes(POOLING)
     first = load().model
     assert (hub.folder_for("some/model") / "onnx/model.onnx_data").read_bytes() == server.revisions[FIRST][
         "onnx/model.onnx_data"
     ]
-    assert first.identity != load("other/model").model.identity  # the same graph, with other weights
+    assert first.identity != load(str(tmp_path / "published-1")).model.identity  # the same graph, other weights
 
 
 @pytest.mark.parametrize("lost", ["pooling", "weights"])

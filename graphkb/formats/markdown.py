@@ -92,7 +92,8 @@ def outline(text: str, *, entries: bool = False) -> Outline:
 def _quick_outline(text: str, *, entries: bool) -> Outline:
     """Does without the parser, by patterns over the prose."""
     said = prose(text)
-    names, destinations = [], []
+    names: list[str] = []
+    destinations: list[str] = []
     for inside, *written in dict.fromkeys(_LINK.findall(said)):
         if inside and (name := wiki_target(inside, entries=entries)):
             names.append(name)

@@ -38,11 +38,10 @@ def pages(data: bytes) -> list[tuple[int, str]]:
     if not any(texts.values()):
         scanned = Unreadable("scanned", "the PDF holds no text, so it is probably scanned; run OCR on it first")
         raise _fault(faults[min(faults)], "the PDF") if faults else scanned
-    for number, error in faults.items():
-        extent = " in full" if texts.get(number) else ""
-        texts[number] = (
-            f"{texts.get(number, '')}\n[Page {number} was not read{extent}: {_fault(error, 'it').detail}]".strip()
-        )
+    for number, fault in faults.items():
+        read = texts.get(number, "")
+        notice = f"[Page {number} was not read{' in full' if read else ''}: {_fault(fault, 'it').detail}]"
+        texts[number] = f"{read}\n{notice}".strip()
     return [(number, text) for number, text in sorted(texts.items()) if text]
 
 
@@ -67,13 +66,13 @@ def _texts(pages: Sequence["PageObject"], most: int) -> tuple[dict[int, str], di
         if total > most or oversized > _MOST_OVERSIZED:
             raise Unreadable("too_large", f"the PDF's pages unpack to over the limit of {most >> 20} MiB; split it")
     for number, page in enumerate(pages, 1):
-        _skipped.set(skipped := [])
+        skipped: list[str] = []
+        _skipped.set(skipped)
         try:
             texts[number] = "" if number in faults else _tidied(page.extract_text())
             if skipped:
-                faults[number] = (LimitReachedError if re.search("Limit|Exceeded", skipped[0]) else ValueError)(
-                    skipped[0]
-                )
+                kind = LimitReachedError if re.search("Limit|Exceeded", skipped[0]) else ValueError
+                faults[number] = kind(skipped[0])
         except Exception as error:
             faults[number] = error.with_traceback(None)
     return texts, faults

@@ -115,9 +115,12 @@ def _rows(content: str, separator: str, *, literal: bool = False, strict: bool =
     """Yields the rows but for blank ones and Markdown's fences. With `literal`, a quote is a character like others."""
     number = 0
     try:
-        quoting = csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL
         reader = csv.reader(
-            io.StringIO(content), delimiter=separator, skipinitialspace=True, quoting=quoting, strict=strict
+            io.StringIO(content),
+            delimiter=separator,
+            skipinitialspace=True,
+            quoting=csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL,
+            strict=strict,
         )
         for number, cells in enumerate(reader, 1):
             cleaned = [" ".join(cell.split()) for cell in cells]

@@ -35,6 +35,7 @@ _SPELT = {
 _WORD = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*|(?:[^\W\d_]\.)+[^\W\d_]")
 _NUMBER = re.compile(rf".*\d|{'|'.join(dates.NUMBERS)}", re.IGNORECASE)
 _DATA_UNIT = re.compile(r"[kmgtp]i?b(?:ps|it)?", re.IGNORECASE)
+_KEY = re.compile(r"[b-df-hj-np-tv-x]", re.IGNORECASE)  # a letter that is no word, and so has its own case
 _CAMEL = re.compile(r"[a-z]{2,}[A-Z]|[a-z]+[A-Z]+[a-z]+[A-Z]")
 # Where these are spoken of, a capital makes another one.
 _CASE_SENSITIVE = re.compile(
@@ -110,9 +111,8 @@ def _matters(one: _Term, other: _Term, old: str, new: str) -> bool:
     first, second = ("".join(filter(str.isalpha, each)) for each in spellings)
     if first.lower() != second.lower():  # an accent, which only English can do without
         return not (claim(old).english and claim(new).english) or not (first.isascii() or second.isascii())
-    if first == second or (
-        (one.opens or other.opens) and first[1:] == second[1:] and (len(first) > 1 or first in "AaIi")
-    ):
+    opens = (one.opens or other.opens) and not _KEY.fullmatch(first)
+    if first == second or (opens and first[1:] == second[1:]):
         return False
     return _case_matters(first, second, one.before, old, new)
 
