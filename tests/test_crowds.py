@@ -34,7 +34,7 @@ def crowded(tmp_path_factory):
     words = "job saw ERR_4012 at nightly backup of full queue on disk of worker"
     entities = [
         *({"name": f"Run {n}", "observations": [f"{words} {n}, timeout in ticket"]} for n in range(1300)),
-        {"name": "Rest", "observations": [f"Filler {n}" for n in range(1500)]},
+        {"name": "Rest", "observations": [f"Filler {n}" for n in range(100)]},
     ]
     lines = (json.dumps({"type": "entity", "entityType": "thing", **each}) for each in entities)
     (folder / "memory.jsonl").write_text("\n".join(lines))

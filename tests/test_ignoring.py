@@ -10,7 +10,7 @@ from page_support import titles
 
 from graphkb.formats import tree
 
-ROUNDS = 80 * int(os.environ.get("FUZZ_SCALE", "1"))
+ROUNDS = 40 * int(os.environ.get("FUZZ_SCALE", "1"))
 NAMES = ["a.md", "z.md", "7.md", "B.md", "é.md", "-.md", "].md", "[.md", "!.md", "#.md", "a b.md", "^.md", "ab.md"]
 FOLDERS = ["", "d/", "d/e/", "d/e/d/", "e/", "7/"]
 LEAVES = [

@@ -56,7 +56,7 @@ def ingest(workspace: Workspace, path: FilePath, *, prune: bool = False) -> Inge
         raise InvalidArgument(f"The name of {quote(str(root), 300)} is not valid Unicode. Rename it.") from None
     run = _Run(workspace, _pages_under(workspace.read(), root))
     if os.path.isdir(root):
-        if root.is_relative_to(workspace.store.path):
+        if root == workspace.store.path or root.is_relative_to(workspace.store.cache.root):
             raise InvalidArgument(f"{root} is inside the store. Give a folder of your own files.")
         files = run.walk(root)
     elif os.path.isfile(root):
