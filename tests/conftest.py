@@ -1,3 +1,4 @@
+import itertools
 import os
 import time
 from contextlib import ExitStack, closing
@@ -86,6 +87,14 @@ def team(postgres, monkeypatch):
     with postgres.database() as url:
         monkeypatch.setenv("GRAPHKB_JOURNAL", url)
         yield url
+
+
+@pytest.fixture
+def member(team, tmp_path):
+    """Opens the team's journal with a new folder, as another machine would."""
+    numbers = itertools.count()
+    with ExitStack() as stack:
+        yield lambda: stack.enter_context(graphkb.open(tmp_path / f"machine{next(numbers)}", "global"))
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

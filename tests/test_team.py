@@ -8,7 +8,7 @@ import threading
 import time
 import traceback
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import replace
 
 import psutil
@@ -21,14 +21,6 @@ from graphkb.operations import backup, maintenance
 from graphkb.store import shared_journal
 
 TEXTS = "MATCH (m:Memory) RETURN m.text ORDER BY m.text"
-
-
-@pytest.fixture
-def member(team, tmp_path):
-    """Opens the team's journal with a new folder, as another machine would."""
-    numbers = itertools.count()
-    with ExitStack() as stack:
-        yield lambda: stack.enter_context(graphkb.open(tmp_path / f"machine{next(numbers)}", "global"))
 
 
 @pytest.fixture

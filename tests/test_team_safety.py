@@ -1,11 +1,10 @@
 """A team beside a frozen server, a pooler, and whatever keeps PostgreSQL from erasing."""
 
-import itertools
 import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 
 import postgres_server
 import psutil
@@ -19,13 +18,6 @@ from graphkb.store import shared_journal
 
 SECRET = "swordfish-4471"
 HUNG = 20  # seconds; far past the shortened deadlines
-
-
-@pytest.fixture
-def member(team, tmp_path):
-    numbers = itertools.count()
-    with ExitStack() as stack:
-        yield lambda: stack.enter_context(graphkb.open(tmp_path / f"machine{next(numbers)}", "global"))
 
 
 @pytest.fixture
