@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import stat
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -60,7 +61,10 @@ def decode(data: bytes) -> str | None:
     """The text with `\\n` line ends, or None if the bytes are not text."""
     text = data.decode(encoding_of(data), errors="replace").rstrip("\0\x1a")
     sample = text[:_SAMPLE]
-    if "\0" in sample or len(_CONTROL.findall(sample)) > 2 + len(sample) // 100:
+    strange = len(_CONTROL.findall(sample))
+    if b"\0" in data:  # almost any bytes decode as UTF-16, but not to characters that exist
+        strange += sum(unicodedata.category(each) == "Cn" for each in sample)
+    if "\0" in sample or strange > 2 + len(sample) // 100:
         return None
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
