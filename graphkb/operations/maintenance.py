@@ -87,7 +87,7 @@ def reindex(workspace: Workspace, *, with_vectors: bool = True) -> Status:
     workspace.store.graph.rebuild()
     workspace.report("Building the graph", 1, 1)
     if with_vectors:
-        workspace.store.meaning.finish(workspace.progress)
+        workspace.store.meaning.finish(workspace.progress, tidy=True)
     return status(workspace)
 
 

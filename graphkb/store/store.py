@@ -33,7 +33,10 @@ from graphkb.store.view import View
 RETRY_SECONDS = 5.0  # how often reads try the store's own folder again, while they use a mirror. Writes always do.
 
 _LONGEST_CALL_SECONDS = 60.0  # a mirror stays so long after its last use, for the calls that are under way
-_OWN_FILES = (f"{JOURNAL_FILE}*", "cache/", "config.json*", "secrets.json", "files_read.json*", "replaced-*/")
+_OWN_FILES = (
+    *(f"{JOURNAL_FILE}*", "cache/", "replaced-*/"),
+    *("config.json*", "secrets.json", "allowed.json*", "files_read.json*"),
+)
 _IGNORED = ("# graphkb's store", *(f"/{name}" for name in _OWN_FILES))
 
 log = logging.getLogger("graphkb")

@@ -34,7 +34,9 @@ class WorkingCopy:
             size = file.stat().st_size if snapshot else 0
             # A larger graph takes longer to replace, so it must hold more changes meanwhile.
             self.budget = MEMORY_BUDGET + size // 2
-            self.engine = Engine(file, data_bytes=size, pool_bytes=engine.POOL_BYTES + size * 3 // 4)
+            # Kùzu pads a new file's header with whatever this process last had in memory, which may be a secret.
+            kept_in = file if snapshot else None
+            self.engine = Engine(kept_in, data_bytes=size, pool_bytes=engine.POOL_BYTES + size * 3 // 4)
             if not snapshot:
                 tables.create(self.engine)
         except BaseException:
