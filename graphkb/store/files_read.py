@@ -14,7 +14,7 @@ from typing import NamedTuple
 from filelock import FileLock
 
 from graphkb.formats import whole_file
-from graphkb.store.sqlite import WAIT_SECONDS
+from graphkb.store.locks import WAIT_SECONDS
 
 FILE_NAME = "files_read.json"
 

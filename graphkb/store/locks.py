@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
-from filelock import Timeout, lock_descriptor, unlock_descriptor
+from filelock import lock_descriptor, unlock_descriptor
 
 from graphkb.errors import StorageError
 from graphkb.store import forks
@@ -68,15 +68,7 @@ class Lock:
                 _holdings.close(descriptor)
         return self.is_locked
 
-    def acquire(self, timeout: float | None = None, poll_interval: float = 0, *, blocking: bool = True) -> Self:
-        if blocking and timeout is None:
-            return self.__enter__()
-        with suppress(Stuck):
-            if self.take(timeout or 0):
-                return self
-        raise Timeout(str(self.path))
-
-    def release(self, force: bool = True) -> None:
+    def release(self) -> None:
         if (descriptor := _holdings.descriptors.pop(self, None)) is not None:
             unlock_descriptor(descriptor)
             _holdings.close(descriptor)

@@ -72,7 +72,7 @@ class Parts:
         return mark
 
     def written(self, mark: Mark) -> None:
-        """Has all that is derived follow a commit, before it is acknowledged."""
+        """Has the index and the vectors follow a commit, before it is acknowledged."""
         try:
             with suppress(Busy):  # whoever reads next catches up, as the journal's note tells it to
                 self.index.catch_up()
@@ -83,7 +83,6 @@ class Parts:
                 self.journal.written(mark)
         self._written = mark
         self.meaning.written()
-        self.graph.follow(mark.position)
 
     def clear(self) -> None:
         """Removes from the folder what the last purge took from the journal."""

@@ -9,7 +9,7 @@ from pydantic import ConfigDict, Field, ValidationError
 
 from graphkb import config
 from graphkb.errors import InvalidArgument, quote
-from graphkb.formats import text, whole_file
+from graphkb.formats import whole_file
 from graphkb.model.deferred import Deferred
 from graphkb.model.limits import MEMORY_BYTES
 from graphkb.store.locks import Lock
@@ -98,7 +98,7 @@ def _checked(values: Mapping[str, Any], where: str) -> Preferences:
 
 def _file(path: Path) -> dict[str, Any]:
     try:
-        values = json.loads(text.decode(path.read_bytes()) or "{}")
+        values = json.loads(path.read_bytes() or "{}")
     except FileNotFoundError:
         return {}
     except ValueError as error:

@@ -18,7 +18,6 @@ from urllib.parse import quote
 from graphkb.errors import StorageError
 from graphkb.formats import whole_file
 from graphkb.store import forks, locks
-from graphkb.store.locks import WAIT_SECONDS as WAIT_SECONDS
 from graphkb.store.locks import Busy, Lock, Stuck
 from graphkb.store.sqlite_guard import Guard, ReadNotice, guard_of, has_readers, identity
 

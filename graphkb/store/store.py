@@ -21,7 +21,7 @@ from graphkb.store.clock import Clock
 from graphkb.store.embedding.meaning import Meaning
 from graphkb.store.graph import Graph
 from graphkb.store.index import Index, Progress
-from graphkb.store.journal import Edit, Journal, Mark
+from graphkb.store.journal import Append, Edit, Journal, Mark
 from graphkb.store.locks import Stuck
 from graphkb.store.parts import JOURNAL_FILE as JOURNAL_FILE
 from graphkb.store.parts import Parts
@@ -93,10 +93,9 @@ class Store:
         view.now = used.clock.now()
         return view
 
-    def catch_up(self, progress: Progress | None = None, *, locked: bool = False) -> Mark:
-        """Brings the index up to the journal, and follows any purge. The journal's writer passes `locked`."""
-        self._require_open()
-        return self._parts.catch_up(progress, locked=True) if locked else self._for_reading(progress)[1]
+    def catch_up(self, progress: Progress | None = None) -> Mark:
+        """Brings the index up to the journal, and follows any purge."""
+        return self._for_reading(progress)[1]
 
     def rewrite(self, edit: Edit, added: Sequence[Row] = (), progress: Progress | None = None) -> None:
         """Edits every commit, and clears the folder of what they held. Unless rows are added, it may do nothing."""
@@ -112,26 +111,41 @@ class Store:
     @contextmanager
     def write(self, caller: Caller, action: str, reason: str = "") -> Iterator[Transaction]:
         """One transaction. When the block ends, its rows are on disk and can be found; if it raises, nothing is."""
+        with self.appending() as (append, position):
+            own = self._own or self._open_own()
+            transaction = Transaction(
+                own.journal, own.index, own.meaning, own.graph, caller, position, reason, self.path, action
+            )
+            transaction.now = own.clock.now(writing=True)
+            yield transaction
+            if changed := transaction.changed_rows():
+                commit = Commit(transaction.now, caller.agent, caller.user, caller.author, action, transaction.reason)
+                append(commit, changed)
+
+    @contextmanager
+    def appending(self, *, is_last: bool = True) -> Iterator[tuple[Append, int]]:
+        """Gives the journal's `append` and position, for whole commits such as those that sync brings.
+
+        The graph waits for the last of a series, since a snapshot built sooner would be out of date at once.
+        """
         own = self._for_writing()  # any long catching up happens before the lock is taken
+        marks: list[Mark] = []
+
+        def append(commit: Commit, changed: Sequence[Row]) -> Mark:
+            marks.append(append_to_journal(commit, changed))
+            return marks[-1]
+
         try:
-            with own.journal.writing() as append:
-                position = own.catch_up(locked=True).position
-                transaction = Transaction(
-                    own.journal, own.index, own.meaning, own.graph, caller, position, reason, self.path, action
-                )
-                transaction.now = own.clock.now(writing=True)
-                yield transaction
-                if not (changed := transaction.changed_rows()):
-                    return
-                mark = append(
-                    Commit(transaction.now, caller.agent, caller.user, caller.author, action, transaction.reason),
-                    changed,
-                )
+            with own.journal.writing() as append_to_journal:
+                yield append, (position := own.catch_up(locked=True).position)
         except StorageError:
             self._writes_fail = True
             raise
-        self._writes_fail = False
-        own.written(mark)
+        if marks:
+            self._writes_fail = False
+            own.written(marks[-1])
+        if is_last:
+            own.graph.follow(marks[-1].position if marks else position)
 
     def check(self) -> None:
         """A quick test of health. It costs a write only while writes are failing."""

@@ -13,7 +13,6 @@ from graphkb.operations.imports.report import BATCH, Imported
 from graphkb.operations.results import listing
 from graphkb.operations.workspace import Workspace
 from graphkb.rules import batching, redaction
-from graphkb.store import verbatim
 from graphkb.store.transaction import Transaction
 
 _PLURALS = {"m": "memories", "d": "documents", "s": "sources", "e": "entities", "l": "links"}
@@ -26,7 +25,7 @@ def import_archive(workspace: Workspace, path: Path) -> Imported:
     run, done, store = _Restore(highest), 0, workspace.store
     for batch in batching.by_size(archive.read(path), lambda entry: len(entry[1]), BATCH):
         done += sum(len(changed) for _, changed in batch)
-        with verbatim.writing(store, is_last=done == total) as (append, position):
+        with store.appending(is_last=done == total) as (append, position):
             lookup = Transaction(
                 store.journal,
                 store.index,

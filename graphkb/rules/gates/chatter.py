@@ -87,6 +87,8 @@ def _words(clause: str) -> list[str]:
 
 
 def _unstretched(word: str) -> str:
+    if not _STRETCHED.search(word):
+        return word
     return next((short for kept in (r"\1", r"\1\1") if (short := _STRETCHED.sub(kept, word)) in _SOCIAL_WORDS), word)
 
 

@@ -8,7 +8,6 @@ from graphkb.formats.segment import Sent
 from graphkb.model import bookkeeping, keys
 from graphkb.model.access import Caller
 from graphkb.model.rows import Commit, Link, Node
-from graphkb.store import verbatim
 from graphkb.store.journal import Append, Change
 from graphkb.store.store import Store
 from graphkb.store.sync.bucket import BadLog
@@ -79,5 +78,5 @@ class Arrival(Transaction):
 
 @contextmanager
 def arriving(store: Store) -> Iterator[Arrival]:
-    with verbatim.writing(store) as (append, position):
+    with store.appending() as (append, position):
         yield Arrival(store, append, position)
