@@ -1,7 +1,7 @@
-"""Wrote the store, backup and export beside it, with the first release of format 1. They are never written again.
+"""Writes the store, backup and export of a new format. Those of a released format are never written again.
 
-It ran as `PYTHONPATH=tests python tests/releases/format-1/write.py`, with an S3 server as the tests have, and with
-leave to make /srv/bakery, so that the paths in the store are nobody's own.
+Run it as `PYTHONPATH=tests python tests/releases/write.py`, with an S3 server as the tests have, and with leave to make
+/srv/bakery, so that the paths in the store are nobody's own.
 """
 
 import itertools
@@ -20,9 +20,9 @@ from support import Door, entity, relation
 import graphkb
 from graphkb.model import times
 from graphkb.profiles.service import Service
-from graphkb.store import preferences
+from graphkb.store import journal, preferences
 
-HERE = Path(__file__).resolve().parent
+HERE = Path(__file__).resolve().with_name(f"format-{journal.FORMAT}")
 NOTES = Path("/srv/bakery")
 FILES = {
     "index.md": "# Index\n\n[[Opening up]], [prices](prices.csv) and [[Wholesale]], which nobody has written.\n",
@@ -68,6 +68,10 @@ def memories(kb):
     kb.link("Café", "Deck oven", "rents", remove=True)
     kb.remember("The stall opens on Saturdays", about=["Market stall"])
     kb.forget(["Market stall"])
+    tally = "Loaves sold: " + " ".join(map(str, range(1000, 1500)))  # long enough to be stored as differences
+    long = kb.in_project("garden").remember(tally).id
+    for day in ("Monday", "Tuesday", "Wednesday"):
+        kb.in_project("garden").update(long, f"{tally} until {day}")
     kb.in_project("global").remember("Weights are given in grams", tags=["preference"])
     kb.in_project("garden").remember("Tomatoes go out in May", about=["Greenhouse"])
 
@@ -181,6 +185,7 @@ def write(store, clock):
 
 
 if __name__ == "__main__":
+    HERE.mkdir()
     NOTES.mkdir()
     try:
         with (
