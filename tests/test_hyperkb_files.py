@@ -282,6 +282,16 @@ def test_an_edit_is_imported_once_and_can_be_taken_back(kb, out):
     assert kb.import_store(out).updated == 1 and texts(kb)[1] == "Second"
 
 
+def test_an_edit_by_hand_that_replaces_one_in_the_store_is_reported(kb, out):
+    kb.update("a.b#100", "Changed in the store")
+    edit(out, "a.b", "First", "Edited")
+    edit(out, "a.b", "Second", "Other")
+    (problem,) = kb.import_store(out).problems
+    assert problem.startswith("a.b#100 was changed in the store too")
+    edit(out, "a.b", "Edited", "Edited again")
+    assert (kb.import_store(out).problems, texts(kb)) == ([], ["Edited again", "Other"])
+
+
 def test_entries_come_and_go_by_hand_without_another_export(kb, out):
     file = out / ".hkb" / "storage" / "a.b.md"
     before = file.read_bytes()

@@ -61,3 +61,26 @@ def test_kb_update_is_held_to_the_text_that_kb_get_gave(door):
     with pytest.raises(ToolError, match="Its text is now: tent, stove, pan"):
         second("kb_update", id=made, content="tent, map")
     assert second("kb_update", id=made, content="tent, stove, pan, map")["content"] == "tent, stove, pan, map"
+
+
+@pytest.mark.parametrize(
+    "reading", [("overview", {}), ("cypher", {"query": "MATCH (m:Memory) RETURN m.id, m.text"}), ("history", None)]
+)
+@pytest.mark.parametrize("way", ["update", "remember"])
+def test_however_an_assistant_read_a_text_it_cannot_replace_a_later_one(kb, door, reading, way):
+    made, assistant = kb.remember("Guests: Ann").id, door("native", project="shop")
+    assistant(reading[0], **{"id": made} if reading[1] is None else reading[1])
+    kb.update(made, "Guests: Ann, Bo")
+    target = {"id": made} if way == "update" else {"replaces": [made]}
+    with pytest.raises(ToolError, match="Its text is now: Guests: Ann, Bo"):
+        assistant(way, text="Guests: Ann, Cy", **target)
+    assistant(way, text="Guests: Ann, Bo, Cy", **target)
+    assert [hit.text for hit in kb.recall("guests").hits] == ["Guests: Ann, Bo, Cy"]
+
+
+def test_an_assistant_is_held_to_the_text_that_it_stored_itself(kb, door):
+    assistant = door("native", project="shop")
+    made = assistant("remember", text="Guests: Ann")["id"]
+    kb.update(made, "Guests: Ann, Bo")
+    with pytest.raises(ToolError, match="Ann, Bo"):
+        assistant("update", id=made, text="Guests: Ann, Cy")

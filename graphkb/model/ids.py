@@ -25,6 +25,10 @@ def derived(kind: Kind | Literal["link"], space: Space, *parts: str) -> str:
     return _format(kind, hashlib.blake2b(json.dumps([*space, *parts]).encode(), digest_size=10).digest(), 12)
 
 
+def found_in(text: str) -> set[str]:
+    return set(_SHAPE.findall(text))
+
+
 def is_id(text: str) -> bool:
     return _SHAPE.fullmatch(text) is not None
 

@@ -10,7 +10,7 @@ from graphkb.formats import documents
 from graphkb.model import keys, times
 from graphkb.model.access import GLOBAL
 from graphkb.model.rows import Node
-from graphkb.operations import entities, gating, resolve
+from graphkb.operations import entities, gating, resolve, versions
 from graphkb.operations.arguments import Label, MemoryText, Moment, Names, References, Tags
 from graphkb.operations.declare import operation
 from graphkb.operations.results import Quote, Result, listing
@@ -169,6 +169,8 @@ def _memory_to_replace(transaction: Transaction, reference: str) -> Node:
         raise InvalidArgument(
             f"replaces takes memories, and {quote(reference)} is not one. Use update or forget for it."
         )
+    if old.state == "live":
+        versions.require_text_as_shown(transaction, old)
     return old
 
 

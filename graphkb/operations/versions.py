@@ -1,7 +1,9 @@
 """Refuses an edit that started from an older version, so that it cannot bury what was written since."""
 
 from graphkb.errors import InvalidArgument
+from graphkb.model import ids
 from graphkb.model.rows import Link, Node
+from graphkb.operations.workspace import Workspace
 from graphkb.store.view import View
 
 _QUOTED_BYTES = 6_000
@@ -36,6 +38,15 @@ def require_text_as_shown(view: View, node: Node) -> None:
         if isinstance(shown, Node) and shown.content != node.content:
             view.caller.shown[node.id] = node.version  # the refusal shows it
             raise Stale(node, version, was_named=False)
+
+
+def note_mentioned(workspace: Workspace, reply: str) -> None:
+    """Hold a client to the present text of each memory or document that a reply names for the first time."""
+    shown = workspace.caller.shown
+    for node_id in ids.found_in(reply):
+        is_text = not ids.is_link(node_id) and ids.kind_of(node_id) in ("memory", "document")
+        if is_text and node_id not in shown and (row := workspace.store.journal.latest(node_id)) and row.version:
+            shown[node_id] = row.version
 
 
 def note_written(view: View, before: Node, after: Node) -> None:

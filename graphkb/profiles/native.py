@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from graphkb.operations import versions
 from graphkb.operations.catalogue import OPERATIONS
 from graphkb.operations.declare import Operation
 from graphkb.operations.open_nodes import OpenedNodes
@@ -23,8 +24,9 @@ def _tool(operation: Operation[..., Result]) -> Tool:
     def call(workspace: Workspace, arguments: Mapping[str, Any]) -> Reply:
         result = operation.run(workspace, arguments)
         workspace.caller.shown.update(_versions_in(result))
+        versions.note_mentioned(workspace, written := result.to_json())
         # Text alone: given structured content as well, some clients show the model both, and some only that.
-        return Reply(result.to_json())
+        return Reply(written)
 
     return Tool(operation, operation.effect, call, slow=operation.name in ("ingest", "lint", "cypher", "visualize"))
 

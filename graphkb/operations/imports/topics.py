@@ -121,6 +121,7 @@ class _Import:
         is_readable = not any("header" in each for each in file.problems)
         shown = map(Topic.of, self._earlier(transaction, known, Topic.of))
         if known.state == "live" and is_readable and header not in shown:
+            self._report_overridden(transaction, known, name, Topic.of)
             transaction.put(header.onto(known))
             self.counts["updated"] += 1
         else:
@@ -180,6 +181,7 @@ class _Import:
             is_from_file = _origin(name, written.epoch) in node.aliases or self._as_exported(transaction, node)
             if is_from_file and name in node.filed:
                 self.counts["updated"] += 1
+                self._report_overridden(transaction, node, f"{name}#{written.epoch}", shown)
                 return transaction.put(
                     topics.with_fields(replace(node.revived(), text=written.text), written.fields)
                 ).id
@@ -187,6 +189,16 @@ class _Import:
         self.counts.update(memories=1, renumbered=epoch != written.epoch)
         node = write.new_entry(transaction, home, epoch, dict(written.fields), written.text)
         return transaction.put(replace(node, aliases=(_origin(name, written.epoch),))).id
+
+    def _report_overridden(
+        self, transaction: Transaction, node: Node, name: str, shown: Callable[[Node], object]
+    ) -> None:
+        """Says so if an edit in a file is about to replace one that was made in the store meanwhile."""
+        if len(states := self._earlier(transaction, node, shown)) > 1 and shown(states[1]) != shown(node):
+            self.problems.append(
+                f"{name} was changed in the store too, and the file's edit wins. "
+                f"The other is version {node.version} in the history of {node.id}."
+            )
 
     def _earlier(self, transaction: Transaction, node: Node, shown: Callable[[Node], object]) -> list[Node]:
         """The states in which an unedited file may show a node: any since the file was exported, or last changed it."""

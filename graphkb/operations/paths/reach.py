@@ -67,7 +67,8 @@ class Reach:
         path = config.user_path(given)
         if reason := self._barred(Path(given).expanduser().absolute(), path):
             raise Forbidden(
-                f"No tool may use {quote(given, 200)}, even under an --allow-path: {reason}. Choose another path."
+                f"No tool may use {quote(given, 200)}, even under an --allow-path: {reason}. Choose another path, "
+                "or ask the user to do it with the graphkb command."
             )
         if self._is_under(self._folders, path):
             return path
