@@ -30,6 +30,18 @@ def read(content):
         "Name,Ann\nCity,Oslo\nTeam,Billing\n",
         "Milk,dairy product\nBread,bakery product\n",
         "Account,12345,EUR\n2026-03-01,Rent,-900\n2026-03-02,Salary,3100\n",
+        "Rent,TBD\nSalary,3200\nFood,410\nGas,30\n",
+        "Rent,ask the landlord\nSalary,3200\nFood,410\n",
+        "Rent,900 EUR\nSalary,3200\nFood,410\n",
+        "Rent,,monthly\nSalary,3200,monthly\nFood,410,weekly\n",
+        "Anna,Sales\nBen,Support\nCara,Support\nDev,Support\n",
+        "Bob,HR\nAnn,Sales\nCy,Support\n",
+        "Bob,HR\nAnn,Customer support and sales\nCy,Research and development\n",
+        "Tom Price,Leeds\nAnn Lee,York\nBo Kim,Hull\n",
+        "Ann,Manager,Sales Team\nBo,Director,Web Team\n",
+        "Name,Maria\nAge,34\nCity,Lisbon\nPhone,912345678\n",
+        "Name,Maria\nAge,34\nHeight,170\nWeight,60\n",
+        "Ann,34,12\nBob,Away,Away\nCy,30,14\nDi,31,15\n",
         "1,2,3\n4,5,6\n",
         "Rent,900\n",
         "Rent\nSalary\nGas\n",
@@ -48,7 +60,10 @@ def test_a_table_without_a_header_takes_no_row_for_one(content):
         "Bird,Wingspan\nWren,15\nKite,180\n",
         "First Name,Home Town\nAnn,Oslo\nBo,Lima\n",
         "bird,habitat\nWren,Hedges\nKite,Hills\n",
-        "Bird,Habitat\nWren,Hedges and old walls near the farm\nKite,Open hills with a few tall trees\n",
+        "Name,Allergy,Seat\nAnna,nuts,window\nBen,milk,aisle\n",
+        "Guest,Dish,Cost,Tip\nAnna,Fish,free,included\nBen,Steak,34,2\nCy,Egg,30,4\n",
+        "Order ID,Ship Mode,Sales\nA-1,Air,20\nA-2,Road,30\n",
+        "sepal_length,sepal_width,species\n5.1,3.5,setosa\n4.9,3.0,setosa\n",
         "imię,miasto\nŁukasz,Łódź\n",
         "Field,Value\nName,Ann\nCity,Oslo\n",
         "Drink,Small,Large\nWater,free,n/a\nTea,2,3\nJuice,3,4\n",
@@ -73,7 +88,7 @@ def test_a_header_still_labels_every_row(content):
         "Account Name,Account Number,Currency\nEveryday,12345,EUR\n\n",
     ],
 )
-def test_what_a_bank_writes_above_the_header_is_a_title(kb, docs, above):
+def test_what_a_bank_writes_above_the_header_is_kept(kb, docs, above):
     assert kb.ingest(docs({"bank.csv": above + BANK})).problems == []
     assert node(kb, "bank.csv").text.endswith(BANK_TEXT)
     assert [hit.title for hit in kb.recall("account").hits] == ["bank.csv"]
@@ -117,7 +132,28 @@ def test_a_cell_that_begins_with_a_quote_keeps_it_and_swallows_no_row(titles, se
             "item,price\nTea,2\n\nStaff\nname,age,town\nAnn,41,Oslo\n",
             "item: Tea | price: 2\nStaff\nname: Ann | age: 41 | town: Oslo",
         ),
-        ("Account,12345,EUR\nPayee,Amount,Currency\nRent,900,EUR\n", "Payee: Rent | Amount: 900 | Currency: EUR"),
+        (
+            "Account,12345,EUR\nPayee,Amount,Currency\nRent,900,EUR\n",
+            "Account | 12345 | EUR\nPayee: Rent | Amount: 900 | Currency: EUR",
+        ),
+        ("Rent,\nSalary,3200\nFood,410\n", "Rent\nSalary | 3200\nFood | 410"),
+        ("# exported 2024, by tool\nid,val\n1,2\n", "id: 1 | val: 2"),
+        (
+            f"IBAN,PT50000201\nClosing balance,1520.33\n\n{BANK}",
+            f"IBAN | PT50000201\nClosing balance | 1520.33\n{BANK_TEXT}",
+        ),
+        (f"Bank,Chase\nOpening,10\nClosing,20\n\n{BANK}", f"Bank | Chase\nOpening | 10\nClosing | 20\n{BANK_TEXT}"),
+        (f"{BANK}\nClosing balance,1520.33\n", f"{BANK_TEXT}\nClosing balance | 1520.33"),
+        (
+            f"Account Name,Account Number,Currency\nMain,12345,EUR\n{BANK}",
+            f"Account Name: Main | Account Number: 12345 | Currency: EUR\n{BANK_TEXT}",
+        ),
+        (
+            "Region,Q1,Q1,Q2,Q2\n,Units,Revenue,Units,Revenue\nNorth,1,20,3,40\nSouth,5,60,7,80\n",
+            "Region: | Q1: Units | Q1: Revenue | Q2: Units | Q2: Revenue\n"
+            "Region: North | Q1: 1 | Q1: 20 | Q2: 3 | Q2: 40\nRegion: South | Q1: 5 | Q1: 60 | Q2: 7 | Q2: 80",
+        ),
+        ("item,price\nTea,2\n\nStaff,Home\nAnn,Oslo\n", "item: Tea | price: 2\nStaff | Home\nAnn | Oslo"),
         ("Household costs\nRent,900\nGas,40\n", "Rent | 900\nGas | 40"),
     ],
 )
@@ -126,15 +162,29 @@ def test_quoted_joined_and_stacked_tables(content, text):
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"),
+    "content",
     [
-        ("item,amount\nRent,900,EUR\nSalary,3100,EUR\nGas,40,EUR\n", "row 2 has 3 cells and the header has 2"),
-        ("name,city\nAnn,Oslo,Norway\nBo,Lima,Peru\nCy,Rome,Italy\n", "row 2 has 3 cells and the header has 2"),
-        ("mpg,cyl\nMazda,21,6\nFiat,32,4\nVolvo,21,4\n", "row 2 has 3 cells and the header has 2"),
-        ("item,price\nTea,2,50\nJam,3,20\nBun,1,10\n", "row 2 has 3 cells and the header has 2"),
-        ('item,note\nTea,"hot, strong\nJam,sweet\nBun,soft\n', "row 2 is not valid CSV"),
+        "item,amount\nRent,900,EUR\nSalary,3100,EUR\nGas,40,EUR\n",
+        "name,city\nAnn,Oslo,Norway\nBo,Lima,Peru\nCy,Rome,Italy\n",
+        "mpg,cyl\nMazda,21,6\nFiat,32,4\nVolvo,21,4\n",
+        "item,price\nTea,2,50\nJam,3,20\nBun,1,10\n",
     ],
 )
-def test_a_table_that_cannot_be_made_out_is_refused_with_the_row(content, cause):
-    with pytest.raises(Unreadable, match=cause):
-        read(content)
+def test_a_header_that_fits_no_row_labels_none_and_is_reported(kb, docs, content):
+    (problem,) = kb.ingest(docs({"table.csv": content})).problems
+    assert "row 2 has 3 cells and the header has 2 (and 2 more)" in problem
+    rows = [line.partition(" [")[0] for line in node(kb, "table.csv").text.split("\n")]
+    assert rows == content.replace(",", " | ").splitlines()
+
+
+def test_a_row_with_a_stray_comma_is_kept_and_named_and_the_others_keep_their_labels(kb, docs):
+    kb.ingest(docs({"bank.csv": BANK}))
+    result = kb.ingest(docs({"bank.csv": BANK + "2026-03-03,Smith, Ann,-20.00\n"}))
+    assert (result.updated, result.removed) == (1, 0)
+    assert ["row 4 has 4 cells and the header has 3" in problem for problem in result.problems] == [True]
+    assert node(kb, "bank.csv").text.startswith(f"{BANK_TEXT}\n2026-03-03 | Smith | Ann | -20.00")
+
+
+def test_a_quote_that_is_never_closed_is_refused_with_the_row():
+    with pytest.raises(Unreadable, match="row 2 is not valid CSV"):
+        read('item,note\nTea,"hot, strong\nJam,sweet\nBun,soft\n')

@@ -47,13 +47,13 @@ def test_each_unreadable_file_is_named_with_its_cause_and_the_others_proceed(kb,
         "b.pdf": pdf("", ""),
         "c.pdf": pdf("Cut short")[:400],
         "d.csv": "a,b;c\n1,2;3\n",
-        "e.csv": "name,price\n\nTea,2\nCafé,3,5\nJuice,4\n",
+        "e.csv": 'name,price\n\nTea,2\n"Café,3,5\nJuice,4\n',
         "no-copying.pdf": pdf("Readable", password=""),
         "ok.md": "Fine",
     }
     result = kb.ingest(docs(files))
     assert (result.added, result.skipped) == (2, {"encrypted": 1, "scanned": 1, "damaged": 1, "ambiguous": 2})
-    causes = ("password", "OCR", "damaged", "commas or by semicolons", "row 4 has 3 cells")
+    causes = ("password", "OCR", "damaged", "commas or by semicolons", "row 4 is not valid CSV")
     assert [cause in problem for cause, problem in zip(causes, result.problems, strict=True)] == [True] * 5
 
 

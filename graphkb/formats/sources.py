@@ -32,8 +32,10 @@ def has_pages(source: Node) -> bool:
 
 
 def gaps(source: Node) -> list[str]:
-    """Names the parts of the file that are missing from its text, each with the cause and the remedy."""
-    return pdf.unread(source.text) if has_pages(source) else []
+    """Names the parts of the file that could not be read as they should, each with the cause and the remedy."""
+    if has_pages(source):
+        return pdf.unread(source.text)
+    return tables.misfits(source.text) if source.type in ("csv", "tsv") else []
 
 
 def _joined(parts: list[tuple[int, str]]) -> Extracted:

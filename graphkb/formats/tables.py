@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice, pairwise, zip_longest
+from itertools import islice, pairwise, takewhile, zip_longest
 from typing import NamedTuple
 
 from graphkb.formats import table_header
@@ -19,6 +19,8 @@ _FENCE = re.compile(r"(?:`{3,}|~{3,})[\w -]*+")  # as copied from a chat or a we
 _DECLARED = re.compile(rf'\s*+(?:{_FENCE.pattern}\n\s*+)?"?sep=(.)"?[ \t]*\n')
 _BARE_COMMA = re.compile(r"(?<!\d),(?! )|,(?![\d ])")  # unlike those of `1,50` and `Smith, Ann`
 _AMOUNT = re.compile(r"[-+−]?(?:[$€£] ?)?(?:\d[\d. ]*,\d+|\d{1,3}(?:,\d{3})+(?:\.\d+)?)(?: ?[^\d\s,]{1,3})?")
+_MISFIT = re.compile(r" \[(row \d+ has \d+ cells and the header has \d+)\]$", re.MULTILINE)
+_REMEDY = "name every column, give each row every cell, and quote values that hold the separator"
 _SAMPLE_ROWS = 200
 _MOST_TITLES = 8  # any more are kept as rows
 
@@ -29,25 +31,44 @@ class Table(NamedTuple):
 
 
 def read(content: str, *, short_rows: bool = True) -> Table:
-    """Reads a table, or raises Unreadable with the row that cannot be made out."""
+    """Reads a table, or raises Unreadable. Without `short_rows`, every row must have just the header's cells."""
     csv.field_size_limit(max(csv.field_size_limit(), FILE_BYTES))
     declared = _DECLARED.match(content)
     content = content[declared.end() :] if declared else content
     rows = _all_rows(content, declared[1] if declared else _separator(content))
     if not rows:
         return Table((), [])
-    start = table_header.find(rows[:_SAMPLE_ROWS])
-    above, below = rows[: start.at], rows[start.at :]
-    records = _stacked(below, len(content), short_rows=short_rows) if start.is_header else list(map(_unlabelled, below))
-    titles = tuple(" ".join(filter(None, cells)) for _, cells in above)
-    if len(titles) > _MOST_TITLES or any(len(title) > LABEL_CHARACTERS for title in titles):
-        return Table((), [*map(_unlabelled, above), *records])
-    return Table(titles, records)
+    headers = table_header.find(rows)
+    above = rows[: headers[0]] if headers else rows
+    titles = _titles(rows, headers, content)
+    records = list(map(_unlabelled, above[len(titles) :]))
+    return Table(titles, records + _stacked(rows, headers, len(content), short_rows=short_rows))
 
 
-def _stacked(rows: Sequence[Row], size: int, *, short_rows: bool) -> list[tuple[int, str]]:
-    """Labels each row by the header above it: the first row, or that of a further table."""
-    headers = [0, *(at for at in range(2, len(rows)) if table_header.begins_another(rows, at))]
+def misfits(text: str) -> list[str]:
+    """Names the rows in a table's text that could not be labelled, with the cause and the remedy."""
+    found = _MISFIT.findall(text)
+    if not found:
+        return []
+    others = f" (and {len(found) - 1} more)" if len(found) > 1 else ""
+    return [f"{found[0]}{others}, so it is kept without labels; {_REMEDY}"]
+
+
+def _titles(rows: Sequence[Row], headers: Sequence[int], content: str) -> tuple[str, ...]:
+    """Gives the lines above the table, if they are mere titles. If any has columns, all are kept as rows."""
+    if headers:
+        above = [[cell for cell in cells if cell] for _, cells in rows[: headers[0]]]
+    else:  # `Rent,` is a row with an empty cell
+        above = list(takewhile(lambda cells: len(cells) == 1, (cells for _, cells in rows)))
+    if len(above) > _MOST_TITLES or len(above) == len(rows):
+        return ()
+    titles = tuple(map(", ".join, above))
+    is_prose = all(len(cells) == 1 or (len(cells) == 2 and ", ".join(cells) in content) for cells in above)
+    return titles if is_prose and all(len(title) <= LABEL_CHARACTERS for title in titles) else ()
+
+
+def _stacked(rows: Sequence[Row], headers: Sequence[int], size: int, *, short_rows: bool) -> list[tuple[int, str]]:
+    """Labels each row by the nearest header above it."""
     parts = [rows[first:end] for first, end in pairwise([*headers, len(rows)])]
     repeated = sum(len(part) * sum(len(name) + 2 for name in part[0].cells) for part in parts)
     if repeated > (most := expanded_size(size)):
@@ -69,18 +90,25 @@ def _labelled(header: Row, body: Sequence[Row], *, short_rows: bool) -> list[tup
     names = header.cells
     columns = [name or f"column {number}" for number, name in enumerate(names, 1)]
     records = []
-    for number, cells in body:
-        if any(cells[len(names) :]) or (not short_rows and any(names[len(cells) :])):
-            raise Unreadable(
-                "ambiguous",
-                f"row {number} has {len(cells)} cells and the header has {len(names)}; "
-                "name every column, give each row every cell, and quote values that hold the separator",
-            )
-        if cells != names:  # files that were joined repeat their header
+    strangers = table_header.strangers(body)
+    is_used = is_below_gap = False
+    for above, row in pairwise([header, *body]):
+        number, cells = row
+        is_below_gap = is_below_gap or number > above.number + 1
+        is_short = any(names[len(cells) :])
+        if any(cells[len(names) :]) or (is_short and not short_rows):
+            cause = f"row {number} has {len(cells)} cells and the header has {len(names)}"
+            if not short_rows:
+                raise Unreadable("ambiguous", f"{cause}; {_REMEDY}")
+            records.append((number, f"{_unlabelled(row)[1]} [{cause}]"))
+        elif (is_short and is_below_gap) or number in strangers:  # a footer, or another table
+            records.append(_unlabelled(row))
+        elif cells != names:  # files that were joined repeat their header
             triples = zip_longest(names, columns, cells[: len(columns)], fillvalue="")
             pairs = (f"{column}: {value}".rstrip() for name, column, value in triples if name or value)
             records.append((number, " | ".join(pairs)))
-    return records or [(header.number, " | ".join(columns))]
+            is_used = True
+    return records if is_used else [_unlabelled(header), *records]
 
 
 def _unlabelled(row: Row) -> tuple[int, str]:
@@ -167,7 +195,7 @@ def _is_one_column(content: str, lines: Sequence[str]) -> bool:
         return True
     if "," in lines[0] or not all(", " in line for line in lines if "," in line):
         return False
-    return not table_header.find(list(islice(_rows(content, ","), _SAMPLE_ROWS))).is_header
+    return not table_header.find(list(islice(_rows(content, ","), _SAMPLE_ROWS)))
 
 
 def _tail(rows: list[Row]) -> int:
