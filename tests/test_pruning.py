@@ -21,6 +21,22 @@ FACTS = [
     "I'm working on my Spanish",
     "Working on the till. Piet speaks Dutch.",
     "Oslo sits halfway between the two offices",
+    "Checking account number: 12345678 at Chase",
+    "Testing environment URL: https://staging.acme.io",
+    "Reviewing policy: two approvals per PR",
+    "Editing style: Oxford comma",
+    "Updating the firmware bricks the router",
+    "Fixing the cache broke tests",
+    "Working on the roof voids the warranty",
+    "I'm working on a PhD in marine biology at Leiden",
+    "Currently working on a novel",
+    "I am about to turn 40",
+    "Left off the guest list: Uncle Bob",
+    "Next: the shop where Mum buys jeans",
+    "The divorce is in progress",
+    "TODO: renew passport by March 2028",
+    "TODO: book the ferry in June",
+    "TODO: ring the vet. Rex reacts to penicillin",
 ]
 TASKS = [
     "TODO: rename the till module",
@@ -28,10 +44,8 @@ TASKS = [
     "- [ ] order paper rolls",
     "Working on the checkout form",
     "Currently refactoring the parser",
-    "I'm halfway through the stock count",
+    "I'm debugging the login page",
     "Next step: wire up the printer",
-    "Still need to label the shelves",
-    "The move of the till is in progress",
 ]
 
 

@@ -7,34 +7,32 @@ from graphkb.rules.layers import wording
 from graphkb.rules.layers.wording import cue
 
 _LABELLED = re.compile(
-    r"[\s*#-]*(?:\[ \]|(?-i:TODO|WIP|FIXME)(?= (?!(?:lists?|limits?|comments?|items?|is|means)\b))"
-    r"|\[?(?:to-?do|wip|in progress|(?:current |next )?task|next(?: steps?| up)?|scratch)\**(?::|\]| [-–—] ))",
+    r"[\s*#-]*(?:\[ \]|(?-i:TODO|WIP|FIXME)(?= (?!(?:lists?|limits?|comments?|items?|apps?|is|means)\b))"
+    r"|\[?(?:to-?do|wip|(?:current|next) task|next steps?)\**(?::|\]| [-–—] ))(?P<task>.+)",
     re.IGNORECASE,
 )
-_WORK = (
-    "working on|looking (?:at|into)|fixing|debugging|refactoring|investigating|implementing|reviewing|testing|updating"
-    "|rewriting|renaming|adding|drafting|editing|checking|migrating|wiring|tidying|cleaning up|setting up"
-)
-# The writer's own work of the moment. That somebody else "is working on her thesis" is a fact about them.
+# The whole text must be the writer at work on a piece of software. A PhD or a novel is worked on for years, and
+# "Updating the firmware" may be the subject of a fact.
 _UNDER_WAY = re.compile(
-    rf"\W*(?:(?:i|we)(?: am| are|['’]m|['’]re) )?(?:(?:currently|still|now|just) )*"
-    rf"(?:{_WORK}|half ?way through|in the middle of|about to|left off|next (?:step|up) is)\b"
-    r"|\W*(?:(?:i|we) )?still (?:need|have) to\b|.{1,80} (?:is|are) (?:still )?in progress\W*$",
+    r"(?:(?:(?:i|we)(?: am| are|['’]m|['’]re) (?:currently |still |now )?|currently |still )"
+    r"(?:working on|looking into|fixing|debugging|refactoring|investigating|implementing|reviewing|rewriting)"
+    r"|working on|(?:i am |i['’]m )?half ?way through) "
+    r"(?P<task>(?:the|an?|this) (?:[\w-]*[^\Ws] ){0,2}"
+    r"(?:bug|fix|crash|test|build|form|page|parser|module|function|endpoint|script|refactor|ticket|pr|pull request)s?)"
+    r"[.!]?",
     re.IGNORECASE,
 )
-_STATES_MORE = cue(
-    """is|are|was|were|has|have|takes|needs|requires|uses|makes|means|helps|happens|causes|breaks|costs|gives|works
-    |can|will|because|since|every|usually|always|never|my|years?|months?"""
+# A figure, a date, a reason or a further clause may be worth keeping after the week is over.
+_DETAIL = re.compile(r"[\d:;@(]|[.!?] ")
+_LASTING = cue(
+    """is|are|was|were|has|have|because|since|every|usually|always|never|my|by|before|until|when|due|someday|eventually
+    |years?|months?|spring|summer|autumn|fall|winter|christmas|birthday|january|february|march|april|may|june|july
+    |august|september|october|november|december"""
 )
-_SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|\n+")
 
 
 def is_task(card: Card) -> bool:
-    """Tells whether the text is labelled as a task, or every sentence of it tells of work under way and no more."""
+    """Tells whether the text is one line that names a task, or work under way, and says no more."""
     text = card.what[: wording.SCANNED].strip()
-    return _LABELLED.match(text) is not None or all(map(_is_under_way, _SENTENCE_END.split(text)))
-
-
-def _is_under_way(sentence: str) -> bool:
-    found = _UNDER_WAY.match(sentence)
-    return found is not None and not _STATES_MORE.search(sentence, found.end())
+    found = _LABELLED.fullmatch(text) or _UNDER_WAY.fullmatch(text)
+    return found is not None and not (_DETAIL.search(found["task"]) or _LASTING.search(found["task"]))
