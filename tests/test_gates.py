@@ -119,6 +119,26 @@ def test_no_difference_that_may_matter_makes_a_sure_repeat(old, new):
     assert gates.compare(old, new, closeness=1.0) != "same"
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Dana has a sister", "Dana had a sister"),
+        ("We have two vans", "We had two vans"),
+        ("Dana lives in Porto", "Dana lived in Porto"),
+        ("Dana works at Acme", "Dana worked at Acme"),
+        ("Dana can swim", "Dana could swim"),
+        ("Dana does not smoke", "Dana did not smoke"),
+        ("Dana drives a van", "Dana drove a van"),
+        ("Dana smokes cigars", "Dana used to smoke cigars"),
+        ("The wifi name is HomeNet", "The wifi name is homenet"),
+        ("The guest network is called CafeGuest", "the guest network is called cafeguest"),
+        ("Wifi: HomeNet", "Wifi: Homenet"),
+    ],
+)
+def test_another_tense_or_another_spelling_of_a_chosen_name_is_no_repeat(old, new):
+    assert {gates.compare(old, new, 1.0), gates.compare(new, old)}.isdisjoint({"same", "similar"})
+
+
 @pytest.mark.parametrize("name", ["gates_tuning.json", "gates_other_domains.json"])
 def test_the_words_alone_get_each_label_mostly_right_and_drop_no_fact(name):
     cases = json.loads((DATA / name).read_bytes())

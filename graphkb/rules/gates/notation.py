@@ -10,6 +10,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from graphkb.rules import dates, words
+from graphkb.rules.gates import lexicon
 from graphkb.rules.gates.claims import claim
 
 _EMPHASIS = re.compile(r"(?<!\S)(\*\*?)([^\W_][^*\n]*?(?<=[\w.]))\1(?![\w*])")
@@ -37,6 +38,8 @@ _NUMBER = re.compile(rf".*\d|{'|'.join(dates.NUMBERS)}", re.IGNORECASE)
 _DATA_UNIT = re.compile(r"[kmgtp]i?b(?:ps|it)?", re.IGNORECASE)
 _KEY = re.compile(r"[b-df-hj-np-tv-x]", re.IGNORECASE)  # a letter that is no word, and so has its own case
 _CAMEL = re.compile(r"[a-z]{2,}[A-Z]|[a-z]+[A-Z]+[a-z]+[A-Z]")
+_INNER_CAPITAL = re.compile(r"[a-z][A-Z]")
+_BEFORE_VALUE = lexicon.IS | {"called", "name", "to"}
 # Where these are spoken of, a capital makes another one.
 _CASE_SENSITIVE = re.compile(
     r"\b(?:pass(?:word|phrase|code)|token|secret|user ?name|login|ssid|variable|branch|file(?:name)?|folder|directory"
@@ -123,6 +126,9 @@ def _case_matters(first: str, second: str, before: str, old: str, new: str) -> b
         return word not in ("am", "pm")
     if _DATA_UNIT.fullmatch(word) or _CASE_SENSITIVE.search(old) or any(map(_CAMEL.match, (first, second))):
         return True
+    is_value = before.lower() in _BEFORE_VALUE or f"{before}: " in old
+    if is_value and any(map(_INNER_CAPITAL.search, (first, second))) and lexicon.key(word) not in lexicon.KINDS:
+        return True  # a name that somebody chose, such as HomeNet, and not a known product's
     if old.isupper() or new.isupper() or old.istitle() or new.istitle():
         return len(word) == 1 and word not in "ai"
     if len(word) == 1:

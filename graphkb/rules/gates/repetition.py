@@ -1,10 +1,15 @@
 """Whether a sentence says what another does, in other words."""
 
+from itertools import pairwise
+
+from graphkb.rules import inflections, words
 from graphkb.rules.gates import lexicon
+from graphkb.rules.gates.claims import Claim
 from graphkb.rules.gates.difference import Difference, is_exact
 from graphkb.rules.gates.thresholds import PARAPHRASE, SYNONYM, UNRELATED
 
 _TENSES = (frozenset(("was", "were")), frozenset(("will",)))
+_PAST = {"was": "is am", "were": "are", "had": "has have", "did": "does do", "could": "can"}
 
 
 def repeats(difference: Difference, closeness: float | None) -> bool:
@@ -12,7 +17,7 @@ def repeats(difference: Difference, closeness: float | None) -> bool:
     old, new, lost, added = difference.old, difference.new, difference.lost, difference.added
     if difference.opposed or difference.changes_topic:
         return False
-    if any(map(is_exact, added)):
+    if any(map(is_exact, added)) or _puts_in_past(old, new) or _puts_in_past(new, old):
         return False
     if added and any(word.is_name or word.quantity for word in lost):
         return False
@@ -28,6 +33,25 @@ def repeats(difference: Difference, closeness: float | None) -> bool:
     if closeness is not None and not UNRELATED <= closeness < PARAPHRASE:
         return closeness >= PARAPHRASE and _shares_predicate(difference) and len(added) <= len(lost) + 2
     return differing <= difference.weight and _shares_predicate(difference)
+
+
+def _puts_in_past(then: Claim, now: Claim) -> bool:
+    """Tells whether one has in the past what the other has in the present, as with "had" and "has"."""
+    only_then, only_now = set(then.tokens) - set(now.tokens), set(now.tokens) - set(then.tokens)
+    verb = now.tokens[now.verb] if now.verb >= 0 else ""
+    if verb in only_now and any(verb in _PAST[token].split() for token in only_then & _PAST.keys()):
+        return True
+    if then.has(lexicon.AUXILIARIES):  # "are encrypted" is no past
+        return False
+    if ("used", "to") in pairwise(then.tokens) and "used" in only_then:
+        return True
+    if verb not in only_now or verb.endswith("ed"):
+        return False
+    stem = words.stem(verb)
+    return any(
+        (token.endswith("ed") and words.stem(token) == stem) or words.stem(token) in inflections.others(stem)
+        for token in only_then
+    )
 
 
 def _shares_predicate(difference: Difference) -> bool:
