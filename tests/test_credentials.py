@@ -106,3 +106,67 @@ print("graphkb.rules.credentials.gitleaks" in sys.modules, "secretscreen" in sys
         "True",
         "False",
     ]
+
+
+PASSWORDS = [KEYS.draw(5) + "9k" + KEYS.draw(5), "Xk9!2mQ#7vLp&4z", "r8$Kq!v2#Lm9@xZ", "$ecr3tXk92", "Summer2024!"]
+
+
+@pytest.mark.parametrize(
+    "wording",
+    [
+        "postgres://app:{}@db/shop",
+        "postgres://app:p@{}@db/shop",
+        "app:{}@tcp(db:3306)/shop",
+        "jdbc:oracle:thin:scott/{}@db:1521/x",
+        "PGPASSWORD={} psql -h db",
+        "host=db user=a password={} dbname=x",
+        "DB_PASSWORD={}\nDB_PASS='{}'\nspring.datasource.password={}",
+        'password: "{}"\nPOSTGRES_PASSWORD: {}',
+        '{"dbPassword": "{}", "note": "{\\"passwd\\": \\"{}\\"}"}',
+        "connect(user='a', password='{}'), $config['password'] = '{}';",
+        "SECRET_KEY = 'django-insecure-{}(^w=*+)'",
+        "curl -s \\\n  -u admin:{} https://ci.example.com, or curl --user 'admin:{}'",
+        "mysql -u root -p{} shop; mysqldump -p'{}' shop",
+        "docker login -u bob -p {} && sshpass -p {} ssh db && redis-cli -a {} && tool --password {}",
+        "machine example.com login bob password {}\nmachine example.org\n  login ann\n  password {}",
+        "CREATE USER a IDENTIFIED BY '{}'; ALTER ROLE b WITH PASSWORD '{}';",
+        "<password>{}</password>",
+        "| Password | {} |\n**Password:** `{}`",
+        "Log in with password: {}.",
+    ],
+)
+def test_a_password_is_known_by_its_name_or_its_place(wording):
+    whole = wording.replace("p@{}", "{}").replace("django-insecure-{}(^w=*+)", "{}").replace("{}", MARK)
+    assert [mask(wording.replace("{}", each)) for each in PASSWORDS] == [whole] * len(PASSWORDS)
+    assert mask(whole) == whole
+
+
+@pytest.mark.parametrize(
+    "wording",
+    ["The password for staging is {}.", "| API key | {} |", "| Access token | `{}` |", "<authToken>{}</authToken>"],
+)
+def test_a_key_is_known_by_its_name_in_a_sentence_a_table_or_a_tag(wording):
+    assert mask(wording.replace("{}", KEYS.draw(32))) == wording.replace("{}", MARK)
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        *("get_password()", "os.environ['DB_PASSWORD2']", "b64decode(blob)", "form.password1", "new_password2"),
+        *("password1", "Optional[str]", "$this->password2", "$DB_PASSWORD2", "$s3Password", "${K8S_PASS}", "%DB_PW1%"),
+        *("{{ vault_pw2 }}", "<your-password-1>", "********", "changeme", "required|min:8", "varchar(255)"),
+        *("argon2id", f"$2b$12${KEYS.draw(53)}", f"pbkdf2_sha256$600000${KEYS.draw(22)}", "base64-encoded"),
+        *("1Password", "1Password/Engineering", "op://prod/db1/password", "/run/secrets/db1", "prod/db-2024"),
+        *("2024-03-12T10:00", "ann2@example.com", "请输入至少8位的密码然后继续"),
+    ],
+)
+def test_what_only_stands_for_a_password_is_kept(value):
+    for wording in ("password={}", 'DB_PASSWORD: "{}"', "The password is {}.", "mysql -p{} shop", "| Password | {} |"):
+        assert mask(text := wording.replace("{}", value)) == text
+
+
+def test_other_options_and_names_are_kept():
+    text = """docker run -u 1000:1000 -p 127.0.0.1:8080:80 mysql -p3306:3306; mkdir -p build2024x; bypass=Route66East
+    secretName: tls-cert-7f9c8d6b5, secret: tls-cert-7f9c8d6b5, password_hash: Xk92mQ7vLp, PWD=/srv/app2
+    Password::min(8)->letters(), 'Password: '.$input->get('password'), sms://API_KEY:APP_KEY@default?from=NAME"""
+    assert mask(text) == text

@@ -213,3 +213,13 @@ def test_what_was_stored_before_is_still_found_and_deleted_by_its_words(door, un
     unmasked(lambda: official("create_entities", entities=[entity(f"Bot {TOKEN}", "bot", f"uses {TOKEN}", "is new")]))
     official("delete_observations", deletions=[{"entityName": f"Bot {TOKEN}", "observations": [f"uses {TOKEN}"]}])
     assert official("open_nodes", names=[f"Bot {TOKEN}"])["entities"][0]["observations"] == ["is new"]
+
+
+def test_ingest_masks_the_page_of_an_unchanged_file_that_was_stored_before(kb, store, docs, unmasked):
+    root = docs({"a.md": f"The oven is at {URL}\n", "b.md": "Rye is late.\n"})
+    unmasked(lambda: kb.ingest(root))
+    (store / "files_read.json").unlink()  # which that version did not keep
+    again = kb.ingest(root)
+    assert (again.updated, again.unchanged, SAID in again.notes[0]) == (1, 1, True)
+    assert PASSWORD not in kb.recall("oven").to_json()
+    assert kb.ingest(root).unchanged == 2

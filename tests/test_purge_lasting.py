@@ -192,3 +192,57 @@ def test_a_purge_fails_while_sync_is_off_and_the_bucket_holds_the_text(machine, 
     preferences.write(laptop.path, {"sync_enabled": True})
     assert laptop.kb.purge(text=SECRET).bucket.startswith("purged")
     assert SECRET.encode() not in prefix.unpacked()
+
+
+@pytest.mark.parametrize("more", ["", f"Use {Keys().github()}\n"], ids=["plain", "masked"])
+def test_a_page_that_was_purged_by_its_id_stays_out_of_other_projects_and_paths(kb, store, docs, move_home, more):
+    kb.ingest(root := docs({"safe.md": PAGE + more}))
+    kb.purge([kb.recall("loft").hits[0].id])
+    again = kb.in_project("other").ingest(docs({"moved.md": PAGE + more, "new.md": "Rye is late.\n"}))
+    assert (again.added, again.skipped) == (1, {"purged": 2})
+    (root / "moved.md").unlink()
+    move_home("teammate")
+    assert kb.in_project("third").ingest(docs({"safe.md": PAGE + "More.\n"})).skipped == {"purged": 1}
+    assert search(store, PIN) == []
+
+
+@pytest.mark.parametrize("gap", ["\n", "\r\n    ", "\t", "  ", "\u00a0"])
+def test_a_text_is_purged_and_kept_out_however_it_is_wrapped(kb, store, docs, gap):
+    wrapped = f"correct horse{gap}battery staple"
+    kb.ingest(docs({"a.md": f"Say {wrapped} twice\n"}))
+    kb.remember("The phrase is Correct Horse Battery Staple")
+    assert kb.purge(text="correct\nhorse battery staple").rows == 2
+    kb.ingest(docs({"b.md": f"Or correct{gap}horse battery{gap}staple once\n"}))
+    assert contents(kb) == {"a.md": "Say (purged) twice\n", "b.md": "Or (purged) once\n"}
+    assert search(store, "battery") == []
+
+
+def test_another_machine_purges_its_copy_that_is_wrapped_otherwise(machine, move_home):
+    laptop, desktop = machine("laptop"), machine("desktop")
+    laptop.kb.remember("Say correct horse\n  battery staple twice")
+    settle(laptop, desktop)
+    desktop.kb.remember("Ann heard correct\nhorse battery staple", force=True)
+    laptop.kb.purge(text="correct horse battery staple")
+    move_home("desktop's home")
+    settle(desktop, laptop)
+    assert desktop.texts() == laptop.texts() == ["Ann heard (purged)", "Say (purged) twice"]
+
+
+def test_a_wrapped_copy_in_a_journal_that_was_kept_aside_fails_the_purge(store, tmp_path):
+    with graphkb.open(store) as kb:
+        (store / "replaced-1").mkdir()
+        (store / "replaced-1" / "journal").write_text(json.dumps("Say correct horse\n  battery staple"))
+        with pytest.raises(graphkb.StorageError, match="replaced-1"):
+            kb.purge(text="correct horse battery staple")
+
+
+@pytest.mark.parametrize("how", ["text", "id"])
+def test_an_export_of_the_first_release_loses_what_was_purged_unless_it_is_edited(kb, tmp_path, how):
+    shutil.unpack_archive(Path(__file__).with_name("old_exports") / "exports.zip", old := tmp_path / "old")
+    kb.import_store(old / "whole")
+    note = next(shutil.copytree(old / "vault", tmp_path / "edited").glob("Entities/Acme*"))
+    note.write_text(edited := note.read_text("utf-8").replace("7731", "7731 or 7732"), "utf-8")
+    kb.purge(**{"text": "code is 7731"} if how == "text" else {"ids": [kb.recall("door code").hits[0].id]})
+    assert kb.export_obsidian(old / "vault", "all").notes == kb.export(old / "wiki").notes == []
+    assert search(old / "vault", "is 7731") == search(old / "wiki", "is 7731") == []
+    assert kb.export_obsidian(tmp_path / "edited", "all").notes and note.read_text("utf-8") == edited

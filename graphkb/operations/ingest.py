@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from graphkb.errors import InvalidArgument, NotFound, quote
@@ -10,6 +11,7 @@ from graphkb.formats import sources, text, tree
 from graphkb.formats.text import Unreadable
 from graphkb.model.limits import FILE_BYTES
 from graphkb.model.rows import Node, clip
+from graphkb.operations import masking
 from graphkb.operations.arguments import FilePath, whole_characters
 from graphkb.operations.declare import operation
 from graphkb.operations.pages import absence, edits, freshness, reading
@@ -18,6 +20,7 @@ from graphkb.operations.workspace import Workspace
 from graphkb.rules import batching, redaction
 from graphkb.store import files_read, screen
 from graphkb.store.engine import Record
+from graphkb.store.kept_out import Remains
 from graphkb.store.transaction import Transaction
 from graphkb.store.view import View
 
@@ -93,7 +96,7 @@ def _pages_under(view: View, root: Path) -> list[Record]:
 
 
 def _says_the_same(view: View, stored: Node, read: Node) -> bool:
-    if not freshness.is_same(view, stored, read):
+    if not freshness.is_same(view, stored, read) or masking.is_unmasked(view, stored):
         return False
     # What was masked or purged is no misreading, and must not come back.
     return screen.has_marks(stored) or edits.as_read(view, stored).content == read.content
@@ -146,8 +149,9 @@ class _Run:
         for batch in batching.by_size(changed, lambda read: len(read[0].text), BATCH_CHARACTERS, BATCH_FILES):
             references = {page.id: links for page, links in batch}
             with self._workspace.write("ingest", references=references) as transaction:
+                purged = Remains(transaction)
                 for page, _ in batch:
-                    if not self._put(transaction, page):
+                    if not self._put(transaction, page, purged):
                         del references[page.id]
         self._workspace.report("Ingesting", len(files), len(files))
 
@@ -194,7 +198,7 @@ class _Run:
             try:
                 data = text.file_bytes(path)
                 self._present[path] = page_id
-                if self._is_as_read(path, data):
+                if self._is_as_read(view, path, data):
                     self._done["unchanged"] += 1
                 else:
                     yield reading.parse(page_id, view.caller.space, path, data)
@@ -203,26 +207,32 @@ class _Run:
                 if path in self.live and skip.reason != "unreadable":
                     self.obsolete.append(path)
 
-    def _is_as_read(self, path: Path, data: bytes) -> bool:
-        """A page that is not on this store's record may be from an older release, so what it guessed is read again."""
+    def _is_as_read(self, view: View, path: Path, data: bytes) -> bool:
+        """A page that is not on this store's record may be from an older release, which guessed, and masked nothing."""
         known = self.live.get(path)
         if not known or text.digest(data) != known["digest"]:
             return False
-        return known["id"] in self._seen.pages or not reading.takes_guessing(path, data)
+        if known["id"] in self._seen.pages:
+            return True
+        return not (reading.takes_guessing(path, data) or masking.is_unmasked(view, view.found(known["id"])))
 
-    def _put(self, transaction: Transaction, page: Node) -> bool:
+    def _put(self, transaction: Transaction, page: Node, purged: Remains) -> bool:
         """Store a page unless another process has read or forgotten it meanwhile. Return whether it was stored."""
         before = transaction.node(page.id)
         was_live = before is not None and before.state == "live"
         if before and absence.stays_out(transaction, before):
             self._leave_out(before)
             return False
+        if not was_live and absence.was_purged(transaction, purged, page):
+            self._skipped["purged"] += 1
+            return False
         if before and was_live and _says_the_same(transaction, before, page):
             self._done["unchanged"] += 1
             return False
         if before:
             self._set_edit_aside(transaction, before)
-        stored = transaction.put(reading.refreshed(before, page) if before else page)
+        # Without its version it differs from the stored page even if the file is the same, and so is screened.
+        stored = transaction.put(replace(reading.refreshed(before, page), version=0) if before else page)
         is_stored = before is None or stored.version != before.version
         self._done["unchanged" if not is_stored else "updated" if was_live else "added"] += 1
         for gap in sources.gaps(page):

@@ -70,6 +70,11 @@ def as_stored(view: View, node: Node) -> Node:
         return Screen(view.folder, view).row(node)
 
 
+def is_unmasked(view: View, node: Node) -> bool:
+    """Tell whether a stored node's text has a credential that would be masked now."""
+    return bool(Screen(view.folder).find(node.content))
+
+
 def concealed(view: View, result: R) -> R:
     """Mask the credentials, stored by an earlier version, in a reply that lists what nobody asked for by name."""
     masker, written = Screen(view.folder), result.to_json()

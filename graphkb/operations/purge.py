@@ -1,6 +1,7 @@
 """Erasing a secret that was stored by mistake, from history too."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 from graphkb import config
@@ -10,6 +11,7 @@ from graphkb.model.limits import MEMORY_BYTES
 from graphkb.model.rows import Link, Node
 from graphkb.operations import forget
 from graphkb.operations.checks import secrets
+from graphkb.operations.exports import unrecorded
 from graphkb.operations.results import Result, listing
 from graphkb.operations.sync import transfer
 from graphkb.operations.workspace import Workspace
@@ -21,6 +23,7 @@ from graphkb.store.store import JOURNAL_FILE
 from graphkb.store.sync.cursor import Cursor
 
 _SHOWN = 100
+_SEALED = 10_000  # lines of one version, as the notice is kept for good
 _QUOTED = 12  # a shorter text is in other rows by chance
 
 
@@ -59,16 +62,16 @@ def purge(
     journal = workspace.store.journal
     found = {each.text for each in secrets.in_journal(journal)} if credentials else set()
     wanted = Redaction.of([*texts, *sorted(found)], rows).with_what_follows(journal.commits(END))
-    result, quoted = _survey(workspace, wanted)
+    result, quoted, sealing = _survey(workspace, wanted)
     if dry_run:
         return result.model_copy(update={"dry_run": True})
     with workspace.as_(every_project=True).write("purge") as transaction:
         # An entity takes its own memories out of use with it, as when it is forgotten.
         entities = (transaction.live(each) for each in sorted(wanted.rows) if each[0] == "e")
         forget.retire(transaction, [each for each in entities if each])
-    key = _key(result) if wanted.guessable else b""
+    key = _key(result) if wanted.guessable or sealing else b""
     # Masking keeps credentials out in any case.
-    notice = wanted.with_spots(journal.commits(END)).notice(key, keeps_out=bool(texts))
+    notice = wanted.with_spots(journal.commits(END)).notice(key, keeps_out=bool(texts), sealing=sealing)
     holders = [
         *_purge_store(workspace, wanted, notice),
         *_purge_bucket(workspace, result),
@@ -158,15 +161,16 @@ def _rows(workspace: Workspace) -> Iterator[Node | Link]:
     return (row for _, rows in workspace.store.journal.commits(END) for row in rows)
 
 
-def _survey(workspace: Workspace, wanted: Redaction) -> tuple[Purged, set[str]]:
-    """Return what the purge will change, and the words of the rows that it will empty."""
-    touched, quoted, owners = dict[str, None](), set[str](), set[str]()
+def _survey(workspace: Workspace, wanted: Redaction) -> tuple[Purged, set[str], set[str]]:
+    """Return what the purge will change, the words of the rows that it will empty, and what it is to seal."""
+    touched, quoted, owners, sealing = dict[str, None](), set[str](), set[str](), set[str]()
     versions = reasons = 0
     for commit, rows in workspace.store.journal.commits(END):
         told, redacted = wanted.entry(commit, rows)
         reasons += told != commit
         owners.update(commit[1:3], *(row.space for row in rows))
-        for row in (old for old, new in zip(rows, redacted, strict=True) if old != new):
+        for row, left in (pair for pair in zip(rows, redacted, strict=True) if pair[0] != pair[1]):
+            sealing.update(_to_know_again(row, left))
             touched[row.id], versions = None, versions + 1
             if row.id in wanted.rows and isinstance(row, Node):
                 quoted.update(each for each in (row.text, row.title) if len(each) >= _QUOTED)
@@ -180,7 +184,14 @@ def _survey(workspace: Workspace, wanted: Redaction) -> tuple[Purged, set[str]]:
         unreached.insert(0, "the name of a project, agent or user that holds the text")
     shown = list(touched)[:_SHOWN]
     result = Purged(ids=shown, rows=len(touched), versions=versions, reasons=reasons, unreached=unreached, notes=notes)
-    return result, quoted
+    return result, quoted, sealing
+
+
+def _to_know_again(row: Node | Link, left: Node | Link) -> Iterator[str]:
+    """Yield the lines that go, which an export without a record may have, and the digest of an emptied page's file."""
+    yield from islice(unrecorded.texts_of(row) - unrecorded.texts_of(left), _SEALED)
+    if isinstance(row, Node) and row.path and redaction.is_emptied(left):
+        yield row.digest
 
 
 def _unreached(workspace: Workspace) -> list[str]:

@@ -57,6 +57,11 @@ def around_long_words(text: str, sought: Sequence[Fingerprint]) -> str:
     return "".join(parts)
 
 
+def seal(text: str, key: bytes) -> str:
+    """Return what lets the key's owner know a whole text again."""
+    return hashlib.blake2b(text.encode(errors="replace"), key=key, digest_size=8).hexdigest()
+
+
 def key_id(key: bytes) -> str:
     return hashlib.blake2b(key, digest_size=6).hexdigest()
 

@@ -1,6 +1,5 @@
 """Takes a secret out of rows, and describes it to other machines without giving it away."""
 
-import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,9 +12,10 @@ from graphkb.rules.fingerprints import Fingerprint
 from graphkb.rules.merging import COPY_OF
 from graphkb.rules.spots import MARK as MARK
 from graphkb.rules.spots import Spot
-from graphkb.rules.wording import fold
+from graphkb.rules.wording import fold, squeezed
 
 KEEPS_OUT = "purge:keeps out"  # the alias by which ingest finds the notices
+REMEMBERS = "purge:remembers"  # that of the notices which have seals or emptied a page
 
 Entry = tuple[Commit, Sequence[Node | Link]]
 
@@ -23,9 +23,8 @@ _SEARCHED_BYTES = 4 << 20  # at a time
 
 
 def spellings(secret: str) -> list[str]:
-    plain = secret.replace("\r\n", "\n")
-    forms = (secret, *(unicodedata.normalize(form, plain) for form in ("NFC", "NFD")))
-    return list(dict.fromkeys(fold(each) for form in forms for each in (form, re.sub(r"\r?\n", "\r\n", form))))
+    forms = (secret, *(unicodedata.normalize(form, secret) for form in ("NFC", "NFD")))
+    return list(dict.fromkeys(squeezed(fold(form)) for form in forms))
 
 
 class Notice(NamedTuple):
@@ -38,6 +37,7 @@ class Notice(NamedTuple):
     keyed: Sequence[Fingerprint]  # of the others, for the account that purged them
     key_id: str
     spots: Sequence[Spot]  # of the others, for everyone else
+    seals: Sequence[str]  # of the files and lines that it changed, for the same account
 
     @classmethod
     def of(cls, row: Row) -> Self:
@@ -50,6 +50,7 @@ class Notice(NamedTuple):
             keyed=[Fingerprint(*each) for each in told.get("keyed", ())],
             key_id=told.get("key_id", ""),
             spots=[Spot(*each) for each in told.get("spots", ())],
+            seals=told.get("seals", ()),
         )
 
     def keyed_by(self, key: bytes) -> Sequence[Fingerprint]:
@@ -58,7 +59,7 @@ class Notice(NamedTuple):
 
 @dataclass(frozen=True)
 class Redaction:
-    texts: Sequence[str] = ()  # folded; each is cut out wherever it stands
+    texts: Sequence[str] = ()  # folded and squeezed; each is cut out wherever it stands
     rows: frozenset[str] = frozenset()  # emptied and forgotten, in every version
     placeholders: frozenset[str] = frozenset()  # whose names came from those
     # When those rows were made. An id that follows from a name or a number may be another row's on another machine.
@@ -77,7 +78,7 @@ class Redaction:
     def guessable(self) -> list[str]:
         return [each for each in self.texts if each not in self.unguessable]
 
-    def notice(self, key: bytes = b"", *, keeps_out: bool = True) -> Node:
+    def notice(self, key: bytes = b"", *, keeps_out: bool = True, sealing: Iterable[str] = ()) -> Node:
         """Return the notice as a row. Without a key, the texts that could be guessed are told by their spots alone."""
         told = {
             "rows": sorted(self.rows),
@@ -87,9 +88,14 @@ class Redaction:
             "keyed": [list(Fingerprint.of(each, key)) for each in self.guessable if key],
             "key_id": fingerprints.key_id(key),
             "spots": [list(each) for each in self.spots],
+            "seals": sorted({fingerprints.seal(each, key) for each in sealing if key}),
+        }
+        aliases = {
+            KEEPS_OUT: keeps_out and (self.texts or self.spots),
+            REMEMBERS: told["seals"] or any(map(is_page_id, self.rows)),
         }
         row = bookkeeping.blank(ids.fresh("entity"), {bookkeeping.NOTICE: told})
-        return replace(row, aliases=(KEEPS_OUT,)) if keeps_out and (self.texts or self.spots) else row
+        return replace(row, aliases=tuple(alias for alias, applies in aliases.items() if applies))
 
     @classmethod
     def told_by(cls, notices: Sequence[Row], entries: Iterable[Entry], key: bytes = b"") -> Self:
@@ -114,11 +120,11 @@ class Redaction:
         texts: list[str] = []
         for notice in told:  # in turn, as each one's spots are in the texts as those before it left them
             read = cls(texts)._read(notice.spots, holding)
-            read += [found[each] for each in (*notice.fingerprints, *notice.keyed) if each in found]
+            read += [squeezed(found[each]) for each in (*notice.fingerprints, *notice.keyed) if each in found]
             texts = list(dict.fromkeys([*texts, *sorted(read, key=len, reverse=True)]))
         namesakes = {at for at, _ in seen} - {at for at, _ in seen & made}
         rows = frozenset(at for each in told for at in each.rows) - namesakes
-        unguessable = frozenset(text for each, text in found.items() if not sought[each])
+        unguessable = frozenset(squeezed(text) for each, text in found.items() if not sought[each])
         return cls(texts, rows, frozenset(at for each in told for at in each.placeholders), unguessable=unguessable)
 
     def _read(self, spots: Sequence[Spot], entries: Sequence[Entry]) -> list[str]:
@@ -138,7 +144,11 @@ class Redaction:
         """Note where each guessable text stands, once for each field of each version."""
         texts = self.guessable
         places = (each for entry in entries for each in _places(entry)) if texts else ()
-        spots = [Spot.of(*place, written, text) for place, written in places for text in texts if text in written]
+        spots = [
+            Spot.of(*place, written, next(wording.occurrences(text, written))[0])
+            for place, written in places
+            for text in _held(texts, written)
+        ]
         return replace(self, spots=spots)
 
     def with_what_follows(self, entries: Iterable[Entry]) -> Self:
@@ -193,7 +203,7 @@ class Redaction:
         if row.id in self.placeholders and row.is_placeholder and isinstance(row, Node):
             return replace(row, title=MARK)
         written = fold("\0".join(wording.by_field(row).values())) if self.texts else ""
-        if not (held := [text for text in self.texts if text in written]):
+        if not (held := _held(self.texts, written)):
             return row
         cut = wording.reworded(row, Redaction(held)._cut)
         if isinstance(row, Node) and isinstance(cut, Node):
@@ -202,13 +212,12 @@ class Redaction:
         return wording.without_traces(cut, held, MARK)
 
     def _cut(self, text: str) -> str:
-        for secret in self.texts:
-            if secret in (folded := fold(text)):
-                kept, start = [], 0
-                for part in folded.split(secret):
-                    kept.append(text[start : start + len(part)])
-                    start += len(part) + len(secret)
-                text = MARK.join(kept)
+        for secret in _held(self.texts, fold(text)):
+            kept, start = [], 0
+            for found in wording.occurrences(secret, fold(text)):
+                kept.append(text[start : found.start()])
+                start = found.end()
+            text = MARK.join([*kept, text[start:]])
         return text
 
     def _without_digests(self, row: Node) -> Node:
@@ -227,6 +236,15 @@ def is_emptied(row: Row) -> bool:
     return isinstance(row, Node) and row.state == "forgotten" and row.text == MARK and row.title in ("", MARK)
 
 
+def is_page_id(row_id: str) -> bool:
+    return row_id.startswith(("d_", "s_"))
+
+
+def _held(texts: Sequence[str], folded: str) -> list[str]:
+    written = squeezed(folded) if any(" " in text for text in texts) else folded
+    return [text for text in texts if text in written]
+
+
 def _places(entry: Entry) -> Iterator[tuple[tuple[str, int, str], str]]:
     """Yield what each field of each row says, folded. The commit's own words count as a field of its first row."""
     commit, rows = entry
@@ -241,8 +259,9 @@ def _blocks(entries: Iterable[Entry]) -> Iterator[bytes]:
     texts, size = [], 0
     for entry in entries:
         for _, written in _places(entry):
-            texts.append(written.encode())
-            size += len(written)
+            for form in {written, squeezed(written)}:  # the first release's fingerprints are of the text as given
+                texts.append(form.encode())
+                size += len(form)
         if size > _SEARCHED_BYTES:
             yield b"\xff".join(texts)
             texts, size = [], 0

@@ -21,12 +21,25 @@ FIELDS = {
 }
 SHORTEST = 4  # of the secrets that can be told from chance
 
+_GAP = re.compile(r"\s{2,}|[^\S ]")
 _TELLING = 12  # so many of a secret's first letters, in a slug or a clipped title, are taken to have come from it
 
 
 def fold(text: str) -> str:
     """Return the text in lower case, with every character in its place."""
     return text.replace("İ", "i").lower().replace("ς", "σ")
+
+
+def squeezed(text: str) -> str:
+    """Return the text with one space for each run of white space."""
+    return _GAP.sub(" ", text)
+
+
+def occurrences(secret: str, folded: str) -> Iterator[re.Match[str]]:
+    """Find a squeezed secret however it is wrapped or indented. A space at one of its ends stands for just one."""
+    words = r"\s+".join(map(re.escape, secret.split()))
+    before, after = (r"\s" if end == " " else "" for end in (secret[:1], secret[-1:]))
+    return re.finditer(before + words + after, folded)
 
 
 def by_field(row: Node | Link) -> dict[str, str]:

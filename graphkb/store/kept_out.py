@@ -33,15 +33,15 @@ class KeptOut:
         places = [*self._surroundings.get(row.id, ()), *self._surroundings[_ANYWHERE]]
         found = {written[at : at + each.size] for each in places for at in each.places(written)}
         keyed = {each for home in (_ANYWHERE, *_homes(row)) for each in self._keyed.get(home, ())}
-        found |= _found(keyed, written, self._key)
-        found |= _found(self._open, fingerprints.around_long_words(written, self._open))
+        unwrapped = wording.squeezed(written)
+        found |= _found(keyed, unwrapped, self._key)
+        found |= _found(self._open, fingerprints.around_long_words(unwrapped, self._open))
         texts = [spelt for text in sorted(found, key=len, reverse=True) for spelt in redaction.spellings(text)]
         return cast(R, Redaction(texts).row(row))
 
     @cached_property
     def _notices(self) -> list[Notice]:
-        listed = self._view.index.read(lookups.ids, keys.by_alias(redaction.KEEPS_OUT))
-        return [Notice.of(row) for row in map(self._view.journal.latest, listed) if row and redaction.is_notice(row)]
+        return _notices(self._view, redaction.KEEPS_OUT)
 
     @cached_property
     def _open(self) -> list[Fingerprint]:
@@ -81,6 +81,26 @@ class KeptOut:
             return wording.fold(latest.content)
         recent = (row for _, row in reversed(self._view.journal.versions(row_id, latest.version, _VERSIONS)))
         return next((wording.fold(row.content) for row in recent if isinstance(row, Node) and MARK in row.content), "")
+
+
+class Remains:
+    """What purges remember of whole things: the pages that they emptied, and the files and lines that they changed."""
+
+    def __init__(self, view: View) -> None:
+        notices = _notices(view, redaction.REMEMBERS)
+        pages = {each for notice in notices for each in notice.rows if redaction.is_page_id(each)}
+        self.pages = {row.id: row.space for row in map(view.journal.latest, pages) if row and redaction.is_emptied(row)}
+        self._seals = {each for notice in notices for each in notice.seals}
+        self._key = purge_key.read() if self._seals else b""
+
+    def knows(self, text: str) -> bool:
+        """Tell whether a purge by this account sealed the text."""
+        return bool(self._key) and fingerprints.seal(text, self._key) in self._seals
+
+
+def _notices(view: View, alias: str) -> list[Notice]:
+    listed = view.index.read(lookups.ids, keys.by_alias(alias))
+    return [Notice.of(row) for row in map(view.journal.latest, listed) if row and redaction.is_notice(row)]
 
 
 def _homes(row: Node | Link) -> tuple[str, ...]:

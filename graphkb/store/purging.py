@@ -7,6 +7,7 @@ the folder: also on a team's other machines, and after a crash halfway.
 
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -20,6 +21,8 @@ from graphkb.store.sqlite import Database
 _DONE = "cleared"
 _BLOCK_BYTES = 4 << 20
 _END_BYTES = 32
+_OVERLAP_BYTES = 1024
+_GAP = rb"(?: |\\[nrtf]|\xc2\xa0)+"  # white space, as JSON spells it
 _WORDLESS = ("locks", "imported", "sync")  # folders that hold nothing from a row
 
 
@@ -45,16 +48,17 @@ def clear_once(store: Path, cache: Cache, journal: Journal, index: Index, rewrit
 
 def holds(path: Path, texts: Sequence[str]) -> bool:
     """Tell whether a file that is not in use, or one in such a folder, spells a text as a journal would."""
-    spelt = (json.dumps(text, ensure_ascii=False)[1:-1].encode().lower() for text in texts)
+    spelt = (json.dumps(" ".join(text.split()), ensure_ascii=False)[1:-1].encode().lower() for text in texts)
     # SQLite splits a row over its pages, which leaves one end of a text whole.
     ends = {end for each in spelt for end in (each[:_END_BYTES], each[-_END_BYTES:])}
+    patterns = [re.compile(_GAP.join(map(re.escape, end.split()))) for end in ends]
     if path.is_dir():
         return any(holds(each, texts) for each in path.iterdir())
     with path.open("rb") as file:
         data = b""
         while block := file.read(_BLOCK_BYTES):
-            data = data[-_END_BYTES:] + block.lower()
-            if any(end in data for end in ends):
+            data = data[-_OVERLAP_BYTES:] + block.lower()
+            if any(each.search(data) for each in patterns):
                 return True
     return False
 

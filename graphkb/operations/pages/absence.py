@@ -8,10 +8,12 @@ from pathlib import Path
 
 from graphkb import config
 from graphkb.model.rows import Node
-from graphkb.operations.pages import edits
+from graphkb.operations import masking
+from graphkb.operations.pages import edits, reading
 from graphkb.rules import redaction
 from graphkb.store import files_read
 from graphkb.store.files_read import FilesRead, Folder
+from graphkb.store.kept_out import Remains
 from graphkb.store.view import View
 
 # Stored pages are recognised by these very words.
@@ -33,6 +35,15 @@ def stays_out(view: View, page: Node) -> bool:
         return False
     ((commit, _),) = view.journal.versions(page.id, page.version, 1)
     return commit.action not in _SWEEPING_ACTIONS
+
+
+def was_purged(view: View, purged: Remains, read: Node) -> bool:
+    """Whether this file's page was purged by its id: in any project, or while the file had another path."""
+    if not purged.pages:
+        return False
+    if any(reading.page_id(space, Path(read.path)) in purged.pages for space in set(purged.pages.values())):
+        return True
+    return purged.knows(read.digest) or purged.knows(masking.as_stored(view, read).digest)
 
 
 class Witness:

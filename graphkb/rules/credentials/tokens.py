@@ -54,7 +54,7 @@ PROVIDERS = (
 
 # The others are known by a name before them.
 _QUOTES = r"""[\\"'`*]{0,3}"""
-_ASSIGNED = rf"{_QUOTES} {{0,8}}(?::=?|=>?){_QUOTES} {{0,8}}{_QUOTES}"
+_ASSIGNED = rf"{_QUOTES} {{0,8}}(?::=?|=>?|[|>]){_QUOTES} {{0,8}}{_QUOTES}"
 _TOLD = rf"(?: for [\w .-]{{1,30}}?)?(?: is:?)?[ ,]{_QUOTES}"
 _VALUE = r"(?!0x|sha\d|[./~])([\w+/~-][\w+/.~-]{18,}[\w+/~-]=*)(?![\w+/(~-])"
 _NAME = (
