@@ -1,5 +1,7 @@
 """The dashboard loses nothing that a person typed or an assistant wrote, and one press acts once."""
 
+import time
+
 import pytest
 from dashboard_support import dashboard
 from made_up_keys import Keys
@@ -139,6 +141,58 @@ def test_saving_deleting_and_restoring_do_not_bury_what_an_assistant_wrote_meanw
         press(page, button)
         expect(page.get_by_role("alert")).to_contain_text("was changed meanwhile")
         expect(page.locator(".prose")).to_have_text(text)
+
+
+@pytest.mark.parametrize(("key", "text"), [("Enter", "\r"), (" ", " ")])
+def test_two_quick_presses_of_a_key_do_not_merge_over_a_correction(kb, show, key, text):
+    first, _ = (kb.remember(each, force=True).id for each in ("Tea costs £3", "tea costs £3."))
+    page = show("?tab=lint")
+    press(page, "Merge")
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_role("button", name="Merge").focus()
+    kb.update(first, "Tea costs £4")
+    keys = page.context.new_cdp_session(page)
+    start = time.time()
+    for moment in (start, start + 0.18):  # stamped, so that a slow machine cannot part them
+        for type in ("keyDown", "keyUp"):
+            keys.send("Input.dispatchKeyEvent", {"type": type, "key": key, "text": text, "timestamp": moment})
+        expect(dialog.get_by_role("alert")).to_contain_text("Not merged")
+        settled(page)
+    assert memory_texts(kb) == ["Tea costs £4", "tea costs £3."]
+    keys.send("Input.dispatchKeyEvent", {"type": "keyDown", "key": "Enter", "text": "\r", "timestamp": start + 1})
+    expect(page.get_by_role("status")).to_contain_text("Merged.")
+
+
+def test_a_chosen_expiry_outlasts_a_refused_merge(kb, show):
+    brief = kb.remember("Tea costs £3", expires="3d").id
+    kb.remember("tea costs £3.", expires="30d", force=True)
+    expiry = row(kb, brief).expires_at
+    page = show("?tab=lint")
+    press(page, "Merge")
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_role("combobox").select_option(index=1)
+    kb.update(brief, expires="9d")
+    dialog.get_by_role("button", name="Merge").click()
+    expect(dialog.get_by_role("alert")).to_contain_text("Not merged")
+    dialog.get_by_role("button", name="Merge").press("Enter")
+    expect(page.get_by_role("status")).to_contain_text("Merged.")
+    (hit,) = kb.recall("tea").hits
+    assert times.iso(row(kb, hit.id).expires_at) == times.iso(expiry)
+
+
+def test_an_edit_of_a_replaced_memory_shows_its_last_successor_and_can_go_over_that(kb, show):
+    memory = kb.remember("Opens at 9").id
+    page = show(f"?id={memory}")
+    press(page, "Edit")
+    page.get_by_label("Text").fill(DRAFT)
+    for text in ("Opens at 10", "Opens at 11"):
+        memory = kb.remember(text, replaces=[memory]).id
+    press(page, "Save")
+    expect(page.get_by_role("alert")).to_contain_text("was replaced while")
+    expect(page.locator(".rival pre")).to_have_text("Opens at 11")
+    press(page, "Save mine over it")
+    expect(page.locator(".prose")).to_have_text(DRAFT)
+    assert row(kb, memory).text == DRAFT
 
 
 def test_try_again_keeps_an_unsaved_edit_even_if_it_fails_again(kb, show):

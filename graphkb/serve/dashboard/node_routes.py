@@ -51,6 +51,7 @@ def get_node(workspace: Workspace, id: Id) -> Json:
         "address": addresses.of(node),
         "project": node.space.project,
         "state": node.state if node.state != "live" or node.is_live(view.now) else "expired",
+        "replaced_by": node.retired_by if node.state == "replaced" else None,
         "version": node.version,
         "author": node.author,
         "status": node.status,
@@ -98,6 +99,8 @@ def edit_node(
 ) -> Response:
     with scoped(workspace).write("update") as transaction:
         node = _node(transaction, id)
+        if node.state == "replaced":
+            raise versions.Stale(node, version)
         write.edit_version(
             transaction, node, version, node.content if content is None else content, title, source, tags
         )
@@ -134,7 +137,8 @@ def merge_memories(
             versions.require(memory, version)
         kept = merge.merge(transaction, memories, content)
         if expires:
-            transaction.put(replace(kept, expires_at=dates.moment("expires", expires, transaction.now, ahead=True)))
+            end = None if expires == "never" else dates.moment("expires", expires, transaction.now, ahead=True)
+            transaction.put(replace(kept, expires_at=end))
     return written(transaction, id=kept.id)
 
 

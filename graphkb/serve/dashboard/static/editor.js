@@ -21,6 +21,12 @@ function rival(node, replace) {
   ];
 }
 
+/** The node as it is now, or the last of those that have replaced it. */
+async function latest(id, passed = []) {
+  const node = await get(`nodes/${id}`);
+  return node.replaced_by && !passed.includes(id) ? latest(node.replaced_by, [...passed, id]) : node;
+}
+
 /** `done` is called with the id to show afterwards. */
 export function editor(kind, node, done) {
   const line = (value, more) => h("input", { value: value ?? "", autocomplete: "off", dir: "auto", ...more });
@@ -32,7 +38,7 @@ export function editor(kind, node, done) {
   };
   const theirs = h("div.rival");
   const { project_id } = place;
-  let version = node?.version;
+  let target = node; // what a save goes over
 
   async function save() {
     // A field tidies what it is given, such as line ends, so only those that were touched are sent.
@@ -42,8 +48,9 @@ export function editor(kind, node, done) {
         .map(([name, { value }]) => [name, value]),
     );
     if (node) {
-      announce("Saved.", await send("PUT", `nodes/${node.id}`, null, { ...touched, version }).catch(explain));
-      return done(node.id);
+      const { id, version } = target;
+      announce("Saved.", await send("PUT", `nodes/${id}`, null, { ...touched, version }).catch(explain));
+      return done(id);
     }
     const reply = await send("POST", kind === "document" ? "kb" : "memory", null, { project_id, ...touched });
     announce(outcome(reply), { note: reply.note });
@@ -52,13 +59,15 @@ export function editor(kind, node, done) {
 
   async function explain(error) {
     if (!isStale(error)) throw error;
-    const now = await get(`nodes/${node.id}`);
+    const now = await latest(target.id);
     const replace = () => {
-      version = now.version;
+      target = now;
       element.requestSubmit();
     };
-    fill(theirs, rival(now, replace));
-    throw new Error(`Not saved: this ${kind} was changed while you were editing. Your text is still above.`);
+    const isLive = now.state === "live";
+    fill(theirs, isLive && rival(now, replace));
+    const fate = now.id === node.id ? "changed" : isLive ? "replaced" : "replaced by one that is gone,";
+    throw new Error(`Not saved: this ${kind} was ${fate} while you were editing. Your text is still above.`);
   }
 
   const cancel = () => mayDiscard(element) && done(place.id);

@@ -13,21 +13,24 @@ const quoted = ({ content, expires, state }) =>
     state === "live" && expires && h("small", null, " · expires ", when(expires)),
   );
 
-/** The expiries among them, the latest first. Never is the latest. */
-function lives(memories) {
-  const dates = [...new Set(memories.map(({ expires }) => expires ?? "never"))].sort().reverse();
-  return dates.map((value) => h("option", { value }, value === "never" ? "Never" : new Date(value).toLocaleString()));
+/** The expiries among them, the latest first. Never is the latest. One that was chosen stays on offer. */
+function lives(memories, chosen) {
+  const dates = memories.map(({ expires }) => expires ?? "never");
+  const words = (value) => (value === "never" ? "Never" : new Date(value).toLocaleString());
+  const offered = new Set([...dates.sort().reverse(), chosen].filter(Boolean));
+  return [...offered].map((value) => h("option", { value, selected: value === chosen }, words(value)));
 }
 
 export async function merge(ids) {
-  const [list, expires] = [h("ul"), h("select")];
+  let chosen;
+  const [list, expires] = [h("ul"), h("select", { onchange: () => (chosen = expires.value) })];
   const choice = field("Expires", h("span.select", null, expires, icon("down")));
   let memories;
 
   async function read() {
     memories = await Promise.all(ids.map((id) => get(`nodes/${id}`)));
     fill(list, memories.map(quoted));
-    fill(expires, lives(memories));
+    fill(expires, lives(memories, chosen));
     choice.hidden = expires.length < 2;
   }
 

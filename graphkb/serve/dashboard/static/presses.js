@@ -1,12 +1,17 @@
-// One press acts once. The first click of two may redraw the page, so that the second would land on something else.
+// One press acts once. The first of two may redraw the page, so that the second would land on something else.
 const DOUBLE_MS = 400;
 const DOUBLE_PIXELS = 8;
 
-let acted = null;
+const REPEATABLE = ".pager, #theme";
+const MODIFIERS = ["Control", "Meta", "Shift", "Alt"];
 
-/** Notes a click that starts some work. Not every touch screen counts clicks as a mouse does. */
+let acted = null;
+let lastKey = null; // until the pointer is used
+
+/** Notes a click or key that starts some work. Not every touch screen counts clicks as a mouse does. */
 export function noteActing(event) {
   if (event?.type === "click" && event.detail > 0) acted = event;
+  else if (lastKey) lastKey.hasActed = true;
 }
 
 function isSecond(click) {
@@ -15,14 +20,35 @@ function isSecond(click) {
   return Math.hypot(click.clientX - acted.clientX, click.clientY - acted.clientY) < DOUBLE_PIXELS;
 }
 
+function ignore(event) {
+  event.preventDefault();
+  event.stopImmediatePropagation();
+}
+
+/** Ignores a key that has just acted, wherever the focus has gone since. */
+function onKey(event) {
+  const { key, timeStamp, repeat } = event;
+  if (MODIFIERS.includes(key)) return;
+  const isAgain = lastKey?.hasActed && lastKey.key === key && (repeat || timeStamp - lastKey.timeStamp < DOUBLE_MS);
+  if (isAgain) ignore(event);
+  else lastKey = { key, timeStamp, hasActed: false };
+}
+
+/** A key that presses a button has acted, even if the button only opens a form. */
+function onClick(click) {
+  if (click.detail === 0 && click.target.closest("button") && !click.target.closest(REPEATABLE)) noteActing(click);
+}
+
 function ignoreIf(isRepeat) {
   return (event) => {
-    if (!isRepeat(event) || !event.target.closest("button, a") || event.target.closest(".pager, #theme")) return;
-    event.preventDefault();
-    event.stopImmediatePropagation();
+    if (!isRepeat(event) || !event.target.closest("button, a") || event.target.closest(REPEATABLE)) return;
+    ignore(event);
   };
 }
 
 const isHeld = (event) => event.repeat && event.key === "Enter";
 addEventListener("click", ignoreIf(isSecond), { capture: true });
 addEventListener("keydown", ignoreIf(isHeld), { capture: true });
+addEventListener("keydown", onKey, { capture: true });
+addEventListener("click", onClick, { capture: true });
+addEventListener("pointerdown", () => (lastKey = null), { capture: true });
