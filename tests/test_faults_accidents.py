@@ -14,7 +14,7 @@ from support import RawServer, command, memory_texts, texts
 import graphkb
 from graphkb import config
 from graphkb.operations import maintenance
-from graphkb.store import forks, sqlite
+from graphkb.store import forks, locks, sqlite
 
 pytestmark = [
     pytest.mark.skipif(os.name != "posix", reason="it forks, and replaces open files"),
@@ -88,7 +88,7 @@ def test_the_journal_is_checkpointed_only_with_writers_locked_out(store, monkeyp
 
     def note(statement):
         if "wal_checkpoint" in statement:
-            seen.append(database._lock().take())
+            seen.append(database._write_lock().take())
 
     def traced(target, *arguments, **options):
         connection = connect(target, *arguments, **options)
@@ -239,6 +239,43 @@ def test_a_journal_file_that_is_copied_over_an_open_one_is_not_written_to(store,
         with pytest.raises(graphkb.StorageError, match="replaced while in use"):
             kb.remember("Lost")
     assert (store / "journal.sqlite").read_bytes() == (tmp_path / "other" / "journal.sqlite").read_bytes()
+
+
+@pytest.mark.parametrize("name", ["journal.sqlite-wal", "journal.sqlite-shm"])
+def test_no_write_goes_to_a_log_that_was_replaced_as_rsync_does(kb, store, tmp_path, name):
+    kb.remember("Before")
+    shutil.copy(store / name, tmp_path / name).replace(store / name)
+    with pytest.raises(graphkb.StorageError, match="replaced while in use"):
+        kb.remember("Lost")
+
+
+def test_a_journal_is_not_mixed_with_the_log_of_the_one_that_it_was_copied_over(store, tmp_path):
+    with graphkb.open(tmp_path / "other") as other:
+        other.remember("In the copy")
+    with graphkb.open(tmp_path / "running") as kb:
+        kb.remember("Overwritten")
+        copy_tree(tmp_path / "running", store)  # as a kill leaves it
+    copy_tree(store, tmp_path / "untouched")
+    shutil.copyfile(tmp_path / "other" / "journal.sqlite", store / "journal.sqlite")
+    with pytest.raises(graphkb.StorageError, match=r"move that file and .*cache away"):
+        graphkb.open(store)
+    (store / "journal.sqlite-wal").unlink()
+    shutil.rmtree(store / "cache")
+    with graphkb.open(store) as kb, graphkb.open(tmp_path / "untouched") as untouched:
+        kb.remember("Written anew")
+        assert (held(store), memory_texts(untouched)) == (["In the copy", "Written anew"], ["Overwritten"])
+
+
+def test_an_interrupt_while_a_lock_is_taken_leaves_it_free(kb, store, monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    kb.remember("Before")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt) as kept:  # as a notebook keeps it
+        patch.setattr(locks, "_touch", interrupt)
+        kb.remember("Interrupted")
+    assert kept.traceback and locks.Lock(store / "journal.sqlite-lock").take()
+    assert in_forks(lambda: kb.remember("Forked").status) == ["stored"]
 
 
 def test_a_changed_author_of_a_commit_is_damage(store):

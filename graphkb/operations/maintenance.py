@@ -138,7 +138,6 @@ def salvage(store: str | os.PathLike[str] | None, into: str | os.PathLike[str]) 
 def _recovery(store: Path, error: JournalDamaged) -> list[Check]:
     ways = {
         "before all": f"Stop the store's servers, and keep {store} as it is: its -wal file and its cache too.",
-        "if copied": f"If you copied only {JOURNAL_FILE} over the store's, move its old -wal file and the cache away.",
         "by backup": f"Run: graphkb restore BACKUP.zip --force --store {store} (it keeps the damaged files aside)",
         "by salvage": f"Run: graphkb doctor --store {store} --salvage NEW_FOLDER",
         "by sync": "If the store syncs, run: graphkb sync setup --store NEW_FOLDER, then graphkb sync there",

@@ -39,7 +39,7 @@ def _installed() -> str:
 
 def module() -> ModuleType:
     try:
-        with forks.held_off:
+        with forks.held_off():
             return importlib.import_module(name())
     except ImportError as error:
         raise StorageError(f"The graph engine cannot be loaded ({error}). Run: pip install {name()}") from error
@@ -48,7 +48,7 @@ def module() -> ModuleType:
 class Engine:
     """One open database, for one thread at a time. It never checkpoints unless asked to."""
 
-    @forks.held_off
+    @forks.undivided
     def __init__(
         self, path: Path | None, *, data_bytes: int = 0, pool_bytes: int = POOL_BYTES, compressed: bool = True
     ) -> None:
@@ -82,7 +82,7 @@ class Engine:
         columns, rows, _ = self.execute(query.text, parameters, keep=bool(parameters))
         return [dict(zip(columns, row, strict=True)) for row in rows]
 
-    @forks.held_off
+    @forks.undivided
     def execute(
         self, text: str, parameters: Mapping[str, Any], *, keep: bool = False, most: int | None = None
     ) -> tuple[list[str], list[list[Any]], int]:
@@ -120,7 +120,7 @@ class Engine:
         if name() == "ladybug":
             self.do("no_cached_plans")
 
-    @forks.held_off
+    @forks.undivided
     def close(self) -> None:
         if not self._is_abandoned:
             self._prepared.clear()

@@ -9,59 +9,89 @@ import os
 import sys
 import threading
 import time
+import weakref
 from collections.abc import Callable
-from contextlib import ContextDecorator
+from contextlib import AbstractContextManager, ExitStack
+from functools import wraps
+from typing import ParamSpec, TypeVar
 
 from graphkb.errors import StorageError
 
 WAIT_SECONDS = 10.0
 
+P = ParamSpec("P")
+R = TypeVar("R")
 
-class _Gate(ContextDecorator):
+
+class _Gate:
+    """Each stay inside has a plain lock of its own, which `with` releases even if Ctrl-C comes at a bad moment."""
+
     def __init__(self) -> None:
         self.preparations: list[Callable[[], None]] = []
-        self._lock = threading.RLock()  # reentrant, since collecting garbage may close a store at any point
-        self._inside = 0
+        self._entry = threading.RLock()  # reentrant, since collecting garbage may close a store at any point
+        self._stays: weakref.WeakSet[threading.Lock] = weakref.WeakSet()
+        self._shut: ExitStack | None = None  # all of those locks, during a fork at a quiet moment
         self._is_torn = False
 
-    def __enter__(self) -> None:
+    def stay(self) -> "threading.Lock":
         if self._is_torn:
             raise StorageError(
                 "This process was forked in the middle of a call to graphkb, so it cannot use a store. "
                 'Fork between calls, or start workers with multiprocessing.get_context("spawn").'
             )
-        with self._lock:
-            self._inside += 1
+        with self._entry:
+            self._stays.add(lock := threading.Lock())
+        return lock
 
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._inside -= 1
-
-    def close(self) -> None:
+    def shut(self) -> None:
         deadline = time.monotonic() + WAIT_SECONDS
-        self._lock.acquire()
-        while self._inside and time.monotonic() < deadline:
-            self._lock.release()
+        while not self._is_torn and not self._try_to_shut() and time.monotonic() < deadline:
             time.sleep(0.001)
-            self._lock.acquire()
-        if not (self._inside or self._is_torn):
-            for prepare in self.preparations:
-                prepare()
+        for prepare in self.preparations if self._shut else ():
+            prepare()
 
     def open_in_parent(self) -> None:
-        self._lock.release()
+        shut, self._shut = self._shut, None
+        if shut:
+            shut.close()
 
     def open_in_child(self) -> None:
-        self._is_torn = self._is_torn or bool(self._inside)
-        self._lock = threading.RLock()
+        self._is_torn = self._shut is None
+        self._entry, self._stays, self._shut = threading.RLock(), weakref.WeakSet(), None
+
+    def _try_to_shut(self) -> bool:
+        with ExitStack() as held:
+            held.enter_context(self._entry)
+            for lock in list(self._stays):
+                if not lock.acquire(blocking=False):
+                    return False
+                held.callback(lock.release)
+            self._shut = held.pop_all()
+        return True
 
 
-held_off = _Gate()  # `with forks.held_off:` goes around whatever a fork must not cut in two
+_gate = _Gate()
+
+
+def held_off() -> AbstractContextManager[object]:
+    """Returns a context for whatever a fork must not cut in two."""
+    return _gate.stay()
+
+
+def undivided(function: Callable[P, R]) -> Callable[P, R]:
+    """Holds off forks while a function runs."""
+
+    @wraps(function)
+    def whole(*args: P.args, **kwargs: P.kwargs) -> R:
+        with held_off():
+            return function(*args, **kwargs)
+
+    return whole
 
 
 def before(prepare: Callable[[], None]) -> None:
     """Has a function called before each fork, while no thread is inside `held_off`."""
-    held_off.preparations.append(prepare)
+    _gate.preparations.append(prepare)
 
 
 def in_child(renew: Callable[[], None]) -> None:
@@ -78,6 +108,4 @@ def keep_forever(thing: object) -> None:
 
 
 if sys.platform != "win32":
-    os.register_at_fork(
-        before=held_off.close, after_in_parent=held_off.open_in_parent, after_in_child=held_off.open_in_child
-    )
+    os.register_at_fork(before=_gate.shut, after_in_parent=_gate.open_in_parent, after_in_child=_gate.open_in_child)

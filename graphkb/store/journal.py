@@ -217,7 +217,7 @@ class Journal:
         _create_privately(path)
         with self._database.read() as connection:
             connection.execute("VACUUM INTO ?", (str(path),))
-        with forks.held_off, closing(sqlite3.connect(uri(path, "mode=rw"), uri=True)) as copy:
+        with forks.held_off(), closing(sqlite3.connect(uri(path, "mode=rw"), uri=True)) as copy:
             copy.execute("PRAGMA journal_mode = WAL")
 
     def verify(self) -> int:
@@ -237,6 +237,7 @@ class Journal:
         """Commits a write that changes nothing, to show that writes work."""
         self._file.refuse_if_replaced()
         with self._database.write() as connection:
+            self._file.prepare_to_log()
             connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
 
     def close(self) -> None:
@@ -245,6 +246,7 @@ class Journal:
 
     def _require_writable(self, connection: sqlite3.Connection) -> None:
         self._file.refuse_if_replaced()
+        self._file.prepare_to_log()
         refuse_if_newer(found := connection.execute("PRAGMA user_version").fetchone()[0], self.path.parent)
         if found < FORMAT:
             connection.execute(f"PRAGMA user_version = {FORMAT}")
@@ -285,6 +287,7 @@ class Journal:
         if empty:
             self._database.use_write_ahead_log()
             with self._database.write() as connection:
+                self._file.prepare_to_log()
                 for statement in _SCHEMA if _is_empty(connection) else ():
                     connection.execute(statement)
         with self._database.read() as connection:
@@ -346,7 +349,7 @@ def is_vacant(path: Path) -> bool:
     if _peek_format(path) > FORMAT:
         return False
     try:
-        with forks.held_off, closing(read_only(path)) as connection:
+        with forks.held_off(), closing(read_only(path)) as connection:
             return connection.execute("SELECT 1 FROM changes LIMIT 1").fetchone() is None
     except sqlite3.Error:
         return False
@@ -391,7 +394,7 @@ def _create_privately(path: Path) -> None:
 def _peek_format(path: Path) -> int:
     """The format, read without creating or changing any file. Other faults show when the journal is really opened."""
     try:
-        with forks.held_off, closing(sqlite3.connect(uri(path, "mode=ro&immutable=1"), uri=True)) as connection:
+        with forks.held_off(), closing(sqlite3.connect(uri(path, "mode=ro&immutable=1"), uri=True)) as connection:
             return int(connection.execute("PRAGMA user_version").fetchone()[0])
     except sqlite3.Error:
         return 0

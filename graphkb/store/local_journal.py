@@ -34,6 +34,7 @@ class LocalJournal(Journal):
         super().__init__(path, create=create)
         self.name = str(self._shown_as)
         try:
+            self._refuse_if_mixed()
             self._refuse_if_short(None)
         except BaseException:
             self.close()
@@ -43,7 +44,7 @@ class LocalJournal(Journal):
     def check_once(self) -> None:
         """Rows have checksums, but the tree that finds them has none."""
         if not self._is_checked:
-            if size_of([self.path]) <= CHECKED_BYTES or self._file.may_have_another_log():
+            if size_of([self.path]) <= CHECKED_BYTES:
                 self._check_quickly()
             self._is_checked = True
 
@@ -73,6 +74,14 @@ class LocalJournal(Journal):
         elif mark.position > (self.acknowledged() or 0):
             notes.write(self._note, mark.position, self._first)
             self._vouched = mark
+
+    def _refuse_if_mixed(self) -> None:
+        if self._file.has_foreign_log():
+            raise JournalDamaged(
+                f"The journal {self.path} was replaced, and {self._file.log.name} still holds later changes of the one "
+                f"before. Stop the store's servers. To use the new journal, move that file and {self.path.parent / 'cache'} "
+                f"away. If only another program has checkpointed the journal, delete {self._file.note.name}."
+            )
 
     def _refuse_if_short(self, reached: Mark | None) -> int:
         """Returns how far the journal is known to have come."""

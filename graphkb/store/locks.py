@@ -8,7 +8,10 @@ import os
 import random
 import threading
 import time
+import weakref
 from contextlib import suppress
+from functools import partial
+from io import FileIO
 from pathlib import Path
 from typing import Self
 
@@ -39,15 +42,16 @@ class Stuck(Busy):
 
 
 class Lock:
-    """For one use at a time. The system releases it when the process ends. `with lock:` waits for a holder at work."""
+    """For one use at a time. `with lock:` waits for a holder at work. It ends with its object, or its process."""
 
     def __init__(self, path: Path, *, seconds: float | None = None, patience: float | None = None) -> None:
         self.path = path
         self._seconds, self._patience = seconds or LONG_WAIT_SECONDS, patience or READ_PATIENCE_SECONDS
+        self._file: FileIO | None = None
 
     @property
     def is_locked(self) -> bool:
-        return self in _holdings.descriptors
+        return self._file is not None and not self._file.closed
 
     def __enter__(self) -> Self:
         if not (self.is_locked or self.take(self._seconds)):
@@ -59,19 +63,22 @@ class Lock:
 
     def take(self, seconds: float = 0) -> bool:
         """Returns whether the lock was had within that time. Raises Stuck as soon as waiting is seen to be in vain."""
-        descriptor = _holdings.open(self.path)
+        file = _holdings.open(self.path)
         try:
-            if self._wait(descriptor, seconds):
-                _holdings.add(self, descriptor)
-        finally:
-            if not self.is_locked:
-                _holdings.close(descriptor)
-        return self.is_locked
+            if is_had := self._wait(file.fileno(), seconds):
+                self._file = file
+                _holdings.add(self)
+            else:
+                file.close()
+        except BaseException:  # such as Ctrl-C in a notebook, whose process lives on
+            file.close()
+            raise
+        return is_had
 
     def release(self) -> None:
-        if (descriptor := _holdings.descriptors.pop(self, None)) is not None:
-            unlock_descriptor(descriptor)
-            _holdings.close(descriptor)
+        if (file := self._file) and not file.closed:
+            with file:
+                unlock_descriptor(file.fileno())
 
     def _wait(self, descriptor: int, seconds: float) -> bool:
         began = time.monotonic()
@@ -89,31 +96,26 @@ class _Holdings:
     """This process's locks, the thread that touches their files, and what it has seen of other holders."""
 
     def __init__(self) -> None:
-        self.descriptors: dict[Lock, int] = {}
-        self._opened: set[int] = set()
+        self._locks: weakref.WeakSet[Lock] = weakref.WeakSet()
+        self._files: weakref.WeakSet[FileIO] = weakref.WeakSet()
         self._beats: dict[Path, tuple[float, float]] = {}  # a file's last touch, and when that was first seen
         self._starting = threading.RLock()
-        self._is_beating = False
+        self._heart: threading.Thread | None = None
 
-    def open(self, path: Path) -> int:
-        with forks.held_off:
-            self._opened.add(descriptor := os.open(path, os.O_RDWR | os.O_CREAT, 0o600))
-        return descriptor
+    def open(self, path: Path) -> FileIO:
+        with forks.held_off():
+            self._files.add(file := FileIO(path, "a", opener=partial(os.open, mode=0o600)))
+        return file
 
-    def close(self, descriptor: int) -> None:
-        with forks.held_off:
-            self._opened.discard(descriptor)
-            os.close(descriptor)
-
-    def add(self, lock: Lock, descriptor: int) -> None:
-        self.descriptors[lock] = descriptor
+    def add(self, lock: Lock) -> None:
         self._beats.pop(lock.path, None)
         _touch(lock.path)
         with self._starting:
-            if not self._is_beating:
+            self._locks.add(lock)
+            if not (self._heart and self._heart.is_alive()):
+                self._heart = threading.Thread(target=self._beat, name="graphkb_locks", daemon=True)
                 with suppress(RuntimeError):  # no thread can be started while Python exits
-                    threading.Thread(target=self._beat, name="graphkb_locks", daemon=True).start()
-                    self._is_beating = True
+                    self._heart.start()
 
     def silence(self, path: Path, touched: float) -> float:
         """Returns how long a file has gone untouched. As clocks jump, that counts only after a missed beat."""
@@ -125,21 +127,19 @@ class _Holdings:
 
     def leave_to_parent(self) -> None:
         """A child's copy of a descriptor would keep a lock held after the parent's death."""
-        for descriptor in self._opened:
-            with suppress(OSError):
-                os.close(descriptor)
-        self.descriptors, self._opened = {}, set()
-        self._starting, self._is_beating = threading.RLock(), False
+        for file in list(self._files):
+            file.close()
+        self._starting, self._heart = threading.RLock(), None
 
     def _beat(self) -> None:
         while True:
             time.sleep(BEAT_SECONDS)
             with self._starting:
-                if not (held := list(self.descriptors)):
-                    self._is_beating = False
+                if not (held := [lock.path for lock in list(self._locks) if lock.is_locked]):
+                    self._heart = None
                     return
-            for lock in held:
-                _touch(lock.path)
+            for path in held:
+                _touch(path)
 
 
 def _touch(path: Path) -> None:

@@ -69,7 +69,7 @@ class Mirror(LocalJournal):
 
     def _follow(self, head: Mark | None) -> None:
         try:
-            with forks.held_off, self._source() as source:
+            with forks.held_off(), self._source() as source:
                 if source and Mark(*source.execute(_HEAD).fetchone() or ()) != head:
                     with closing(sqlite3.connect(self.path)) as copy:
                         source.backup(copy)

@@ -20,12 +20,14 @@ def read(path: Path) -> list[str]:
     return data[8:].decode().split() if data and data == _sealed(data[8:]) else []
 
 
-def write(path: Path, *words: object) -> bool:
+def write(path: Path, *words: object, durably: bool = False) -> bool:
     """In place and at one size, which works on a full disk too. Returns whether it worked."""
     try:
         descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | _BINARY, 0o600)
         try:
             os.write(descriptor, _sealed(f" {' '.join(map(str, words))}".encode().ljust(_SIZE - 8)))
+            if durably:
+                os.fsync(descriptor)
         finally:
             os.close(descriptor)
     except OSError:

@@ -34,6 +34,14 @@ class Unwritable(StorageError):
     """The disk is full or failing, or the file may not be written. Nothing is known to be damaged."""
 
 
+class _WriteLock(Lock):
+    def take(self, seconds: float = 0) -> bool:
+        try:
+            return super().take(seconds)
+        except OSError as error:
+            raise unwritable(self.path, error.strerror) from error
+
+
 class _Connection(sqlite3.Connection):
     guard: Guard | None = None  # None until the file has a write-ahead log
     notice: ReadNotice | None = None
@@ -51,6 +59,7 @@ class Database:
     def __init__(self, path: Path, *, durable: bool, on_damage: Callable[[str], StorageError]) -> None:
         self.path, self.log = path, log_of(path)
         self.keeps_log = False  # whether closing must leave the file and its write-ahead log as they are
+        self._lock_path = path.with_name(f"{path.name}-lock")
         self._durable = durable
         self._on_damage = on_damage
         self._identity = identity(path)
@@ -92,7 +101,11 @@ class Database:
     def close(self) -> None:
         if self._guard and not (self._closed or self.keeps_log):
             with suppress(OSError, StorageError):  # the log stays, and is read with the file
-                if self._has_log_to_move() and identity(self.path) == self._identity and (lock := self._lock()).take():
+                if (
+                    self._has_log_to_move()
+                    and identity(self.path) == self._identity
+                    and (lock := self._write_lock()).take()
+                ):
                     with lock:
                         self._checkpoint(empty=True)
         self._closed = True
@@ -106,7 +119,7 @@ class Database:
     def disconnect(self) -> None:
         """Closes the connections that are not lent."""
         idle = []
-        with forks.held_off:
+        with forks.held_off():
             with suppress(IndexError):  # another thread may take the last
                 while True:
                     idle.append(self._idle.pop())
@@ -115,7 +128,7 @@ class Database:
     @contextmanager
     def _lend(self, *, is_reader: bool) -> Iterator[sqlite3.Connection]:
         try:
-            with forks.held_off:
+            with forks.held_off():
                 connection, is_stale = self._borrow(), False
                 try:
                     if notice := connection.notice if is_reader else None:
@@ -147,14 +160,7 @@ class Database:
                 connection.execute(f"PRAGMA cache_size = {_CACHE_PAGES}")  # which undoes `make_room`
 
     def _write_lock(self) -> Lock:
-        try:
-            return self._lock().__enter__()
-        except OSError as error:
-            raise self._unwritable(error.strerror) from error
-
-    def _lock(self) -> Lock:
-        path = self.path.with_name(f"{self.path.name}-lock")
-        return Lock(path, seconds=locks.WAIT_SECONDS, patience=self._patience())
+        return _WriteLock(self._lock_path, seconds=locks.WAIT_SECONDS, patience=self._patience())
 
     def _patience(self) -> float:
         """Readers too write to the files of the cache, and they must not wait long."""
@@ -230,7 +236,7 @@ class Database:
             if isinstance(error, UnicodeDecodeError):  # SQLite's complaint quotes the damage
                 raise self._on_damage("its schema is malformed") from error
             if isinstance(error, OSError):
-                raise self._unwritable(error.strerror) from error
+                raise unwritable(self.path, error.strerror) from error
             raise
         return connection
 
@@ -249,15 +255,16 @@ class Database:
             return self._on_damage(str(error))
         if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_PROTOCOL):
             return Stuck(self.path)
-        return self._unwritable(error)
+        return unwritable(self.path, error)
 
-    def _unwritable(self, cause: object) -> Unwritable:
-        return Unwritable(f"{self.path} cannot be used: {cause}. Check free disk space and permissions, then retry.")
+
+def unwritable(path: Path, cause: object) -> Unwritable:
+    return Unwritable(f"{path} cannot be used: {cause}. Check free disk space and permissions, then retry.")
 
 
 def require_usable_library() -> None:
     """Refuses a SQLite that lacks what the index needs. Its complaints would be taken for damage."""
-    with forks.held_off, closing(sqlite3.connect(":memory:")) as connection:
+    with forks.held_off(), closing(sqlite3.connect(":memory:")) as connection:
         has_search = connection.execute("SELECT sqlite_compileoption_used('ENABLE_FTS5')").fetchone()[0]
     if sqlite3.sqlite_version_info < OLDEST_VERSION or not has_search:
         raise StorageError(

@@ -41,7 +41,7 @@ class Guard:
     def __init__(self, path: Path) -> None:
         self.file = path.open("rb", buffering=0)
         weakref.finalize(self, self.file.close).atexit = False
-        self._memory = _memory_of(path).open("rb", buffering=0)
+        self._memory = memory_of(path).open("rb", buffering=0)
         weakref.finalize(self, self._memory.close).atexit = False
         self.holds = False
         if sys.platform != "win32":
@@ -84,7 +84,7 @@ class ReadNotice:
 def has_readers(log: Path) -> bool:
     """Returns whether any ReadNotice is posted, in any process. Only the holder of the write lock may ask."""
     if sys.platform != "win32":
-        with forks.held_off, log.open("rb", buffering=0) as file:
+        with forks.held_off(), log.open("rb", buffering=0) as file:
             try:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
@@ -94,13 +94,13 @@ def has_readers(log: Path) -> bool:
 
 def is_blocked(path: Path) -> bool:
     """Returns whether reading a file must wait for a process that may be suspended."""
-    with suppress(OSError), _memory_of(path).open("rb", buffering=0) as memory:
+    with suppress(OSError), memory_of(path).open("rb", buffering=0) as memory:
         return _is_mark_moving(memory)
     return False
 
 
 def guard_of(path: Path) -> Guard:
-    key = (identity(path), identity(_memory_of(path)))
+    key = (identity(path), identity(memory_of(path)))
     with _making:
         guard = _guards[key] = _guards.get(key) or Guard(path)
     return guard
@@ -115,7 +115,7 @@ def identity(path: Path) -> tuple[int, int] | None:
     return found.st_dev, found.st_ino
 
 
-def _memory_of(path: Path) -> Path:
+def memory_of(path: Path) -> Path:
     return path.with_name(f"{path.name}-shm")
 
 

@@ -1,19 +1,24 @@
-"""A SQLite file that notices when something is copied or moved over it while it is open.
+"""A journal's file that notices when something is copied or moved over it.
 
 SQLite would go on with its cached pages and its log, and mix the two stores. The file changes only at a checkpoint, and
 whoever makes one notes the result beside it. Any other change is somebody else's.
 """
 
+import sqlite3
 import time
+import zlib
 from collections.abc import Callable
+from contextlib import closing, suppress
 from pathlib import Path
 
 from graphkb.errors import StorageError
-from graphkb.store import notes
-from graphkb.store.sqlite import Database
+from graphkb.store import forks, notes
+from graphkb.store.sqlite import Database, unwritable, uri
+from graphkb.store.sqlite_guard import identity, memory_of
 
 _CHANGING = "changing"
 _LOOKS = 5
+_CONTENT = ("PRAGMA schema_version", "SELECT position, stamp FROM commits ORDER BY position DESC LIMIT 1")
 
 
 class Replaced(StorageError):
@@ -27,16 +32,19 @@ class Replaced(StorageError):
 class WatchedDatabase(Database):
     def __init__(self, path: Path, *, on_damage: Callable[[str], StorageError]) -> None:
         super().__init__(path, durable=True, on_damage=on_damage)
-        self._note = path.with_name(f"{path.name}-state")
+        self.note = path.with_name(f"{path.name}-state")  # the file's state, and a digest of its content
+        self._companions = (self.log, memory_of(path))
         self._known: list[str] | None = None
-        self._is_replaced = False
+        self._known_companions: list[tuple[int, int] | None] = []
+        self._is_replaced = self._is_noted = False
 
     def watch(self, is_wanted: bool = True) -> None:
-        """Takes the file as it is now for the right one, or stops watching."""
+        """Takes the files as they are now for the right ones, or stops watching."""
         self._known = self._state() if is_wanted else None
+        self._known_companions = list(map(identity, self._companions))
 
     def refuse_if_replaced(self) -> None:
-        if self._is_replaced or not (self._known is None or self._is_as_known() or self._was_checkpointed()):
+        if self._is_replaced or (self._known and not self._is_the_same(self._known)):
             raise self.replaced()
 
     def replaced(self) -> StorageError:
@@ -45,19 +53,28 @@ class WatchedDatabase(Database):
         self.disconnect()
         return Replaced(self.path)
 
-    def may_have_another_log(self) -> bool:
-        """Returns whether the file was changed by something else while its write-ahead log held commits."""
-        return self._has_log_to_move() and notes.read(self._note) not in ([], self._state())
+    def prepare_to_log(self) -> None:
+        """Notes which file the log is about to continue, if that is not noted. The caller holds the write lock."""
+        if not self._is_noted and notes.read(self.note)[:-1] != self._state():
+            self._write_note(*self._state(), self._content())
+        self._is_noted = True
 
-    def _is_as_known(self) -> bool:
-        return self._state() == self._known
+    def has_foreign_log(self) -> bool:
+        """Returns whether the log holds commits that continue another file than the one beside it."""
+        noted = notes.read(self.note)
+        if not (noted and noted[-1] != _CHANGING and noted[:-1] != self._state() and self._has_log_to_move()):
+            return False
+        return noted[-1] != self._content() and noted == notes.read(self.note)
 
-    def _was_checkpointed(self) -> bool:
-        assert self._known
+    def _is_the_same(self, known: list[str]) -> bool:
+        if list(map(identity, self._companions)) != self._known_companions:
+            return False
         for _ in range(_LOOKS):  # the file and its note cannot be read in one step
-            if (state := self._state())[:1] != self._known[:1]:
+            if (state := self._state()) == known:
+                return True
+            if state[0] != known[0]:
                 return False
-            if notes.read(self._note) in (state, [state[0], _CHANGING]):
+            if notes.read(self.note)[:-1] in (state, state[:1]):
                 self._known = state
                 return True
             time.sleep(0.002)
@@ -65,12 +82,13 @@ class WatchedDatabase(Database):
 
     def _move_log(self, *, empty: bool) -> None:
         self.refuse_if_replaced()
-        if not notes.write(self._note, *self._state()[:1], _CHANGING):
-            raise self._unwritable(f"{self._note.name} cannot be written")
-        try:
-            super()._move_log(empty=empty)
-        finally:
-            notes.write(self._note, *self._state())
+        self._write_note(self._state()[0], _CHANGING)
+        super()._move_log(empty=empty)
+        notes.write(self.note, *self._state(), self._content())
+
+    def _write_note(self, *words: str) -> None:
+        if not notes.write(self.note, *words, durably=True):
+            raise unwritable(self.note, "it cannot be written")
 
     def _state(self) -> list[str]:
         try:
@@ -78,3 +96,12 @@ class WatchedDatabase(Database):
         except OSError:
             return ["gone"]
         return [f"{found.st_ino:x}"[-16:], f"{found.st_size:x}", f"{found.st_mtime_ns:x}"]
+
+    def _content(self) -> str:
+        """Returns a digest of what the file holds without its log, which a copy of the file shares."""
+        found = []
+        alone = uri(self.path, "mode=ro&immutable=1")
+        with forks.held_off(), suppress(sqlite3.Error, UnicodeError), closing(sqlite3.connect(alone, uri=True)) as file:
+            for query in _CONTENT:
+                found.append(file.execute(query).fetchone())
+        return f"{zlib.crc32(repr(found).encode()):x}"

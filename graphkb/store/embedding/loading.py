@@ -63,7 +63,7 @@ class Load:
                         hub.lock_of(folder).touch()
                         raise OSError(children.last_words(child, errors))
                     time.sleep(child.returncode == hub.BUSY)
-            with _setting_up, forks.held_off:
+            with _setting_up, forks.held_off():
                 from graphkb.store.embedding.model import Model
 
                 self.model = Model(folder, self._name)

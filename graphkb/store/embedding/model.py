@@ -85,11 +85,11 @@ class Model:
         found = re.findall(r"[A-Za-z]+", text[:_MOST_CHARACTERS])
         return self._pieces(" ".join(found)) > _PIECES_PER_WORD * len(found)
 
-    @forks.held_off
+    @forks.undivided
     def _pieces(self, text: str) -> int:
         return len(self._tokenizer.encode(text, add_special_tokens=False).ids)
 
-    @forks.held_off
+    @forks.undivided
     def _embed(self, text: str, *, query: bool = False) -> Vector:
         # One text at a time: with 8-bit matrices, a text's vector would depend on the others in its batch.
         ids = numpy.array([self._tokenizer.encode(self._prefixes[query] + text[:_MOST_CHARACTERS]).ids], "i8")
