@@ -52,7 +52,7 @@ class _Caller:
         self.own, self.gone = {}, []
 
     def run(self):
-        weights = {self.write: 12, self.forget: 4, self.ingest: 6, self.import_: 6, self.read: 10, self.reindex: 0.5}
+        weights = {self.write: 12, self.forget: 4, self.ingest: 6, self.import_: 6, self.read: 20, self.reindex: 0.5}
         weights |= {self.write_in_a_fork: 3, self.write_while_copying: 3}
         while multiprocessing.parent_process().is_alive():
             (call,) = self.chance.choices(list(weights), list(weights.values()))
@@ -104,8 +104,21 @@ class _Caller:
         self.user.kb.reindex()
 
     def read(self):
+        """One call, of whichever kind, so that its time is that of one."""
         self.note("reading")
-        self.user.check_entities(dict(list(self.own.items())[-1:]), self.gone[-1:])
+        if not self.own:
+            self.user.kb.overview()
+            return
+        name, kind = self.chance.choice(list(self.own)[-3:]), self.chance.choice(["graph", "words", "substring"])
+        text = self.chance.choice([*self.own[name], *self.gone[-1:]])
+        holders = [each for each in self.own if text in self.own[each]]
+        if kind == "graph":
+            assert self.user.held([name]) == {name: self.own[name]}
+        elif kind == "words":
+            assert [hit.text for hit in self.user.kb.recall(text).hits] == [text for _ in holders]
+        else:
+            found = self.user.official("search_nodes", query=text[1:-1])["entities"]
+            assert [each["name"] for each in found] == holders
 
     def write_in_a_fork(self):
         """The child uses the handle that it inherits or one of its own, and the parent may close its own meanwhile."""

@@ -231,7 +231,7 @@ def check_every_argument():
 def unreadable(read, *arguments):
     try:
         read(*arguments)
-    except (text.Unreadable, segment.Damaged, graphkb.Error) as error:
+    except (text.Unreadable, segment.Damaged, segment.TooLarge, graphkb.Error) as error:
         return str(error)
     raise AssertionError("it was read")
 
@@ -280,7 +280,7 @@ def check_expanding_files():
     # gzip joins its members, so these are 600 MiB.
     zeros = gzip.compress(bytes(MIB)) * 600
     assert "altered" in unreadable(segment.read, zeros)
-    assert "checksum" in unreadable(segment.read, segment.write(segment.Segment(1, "a", "b", [])) + zeros)
+    assert "256 MiB" in unreadable(segment.read, segment.write(segment.Segment(1, "a", "b", [])) + zeros)
 
     Path(export_record.FILE_NAME).write_text("[" * MIB)
     assert export_record.read(Path()) == {}

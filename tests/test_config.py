@@ -54,7 +54,7 @@ def test_a_new_store_is_private_and_holds_only_its_journal_and_cache(kb, store):
     kb.visualize()
     kb.close()
     assert stat.S_IMODE(store.stat().st_mode) == 0o700
-    assert sorted(path.name for path in store.iterdir()) == ["cache", "journal.sqlite"]
+    assert {path.name.partition("-")[0] for path in store.iterdir()} == {".gitignore", "cache", "journal.sqlite"}
 
 
 def test_a_file_is_no_store(tmp_path):

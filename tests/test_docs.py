@@ -76,7 +76,8 @@ def test_each_cypher_example_finds_something(kb, docs, query):
 
 def test_the_docs_have_no_broken_links(kb):
     kb.ingest(ROOT / "docs")
-    kb.ingest(ROOT / "README.md")
+    for name in ("README.md", "CHANGELOG.md"):
+        kb.ingest(ROOT / name)
     findings = kb.lint()
     assert (findings.broken_links, findings.orphans) == ([], [])
 

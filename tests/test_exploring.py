@@ -92,7 +92,7 @@ def everything(graph):
     pictures = [graph.visualize(), graph.shortest_path("Orla", "Database").draw()]
     network = graph.to_networkx()
     return [
-        [source(each).partition('<script id="data"')[2] for each in pictures],
+        [source(each).partition('<script id="data"')[2].partition("</script>")[0] for each in pictures],
         dict(network.nodes(data=True)),
         sorted(network.edges(keys=True, data="type")),
         graph.shortest_path("Orla", "Database"),
@@ -206,7 +206,7 @@ def test_the_example_has_a_past_and_planted_faults_and_leaves_nothing(temporary,
     with graphkb.example() as kb:
         sizes = [len(kb.as_of(f"2025-0{month}-01").to_networkx()) for month in range(1, 6)]
         assert sizes == sorted(set(sizes))
-        assert [name for name, total in kb.lint().totals.items() if not total] == ["changed_files"]
+        assert [name for name, total in kb.lint().totals.items() if not total] == ["changed_files", "secrets"]
         assert (kb.wiki / "index.md").is_relative_to(temporary)
     assert (list(temporary.iterdir()), store.exists()) == ([], False)
 

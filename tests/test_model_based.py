@@ -175,7 +175,8 @@ class Driver:
             changes["text"] = changes["text"].replace("\0", "").replace("\r", "")
             (self.folder / f"{name}.md").write_bytes(changes["text"].encode())
             self.model.pages[name] = Note(**changes)
-        self.kb.ingest(self.folder)
+        for handle in self.random.sample(self.handles, 2):  # only a store that has read a file removes its page
+            handle.ingest(self.folder)
 
     def pass_time(self):
         self.clock.advance(0.7)

@@ -191,18 +191,12 @@ def test_a_restore_over_an_open_journal_says_so_and_changes_nothing(store, tmp_p
     assert ((store / "journal.sqlite").read_bytes(), list(store.glob("replaced-*"))) == (before, [])
 
 
-@pytest.mark.parametrize("has_keys", [False, True])
-def test_restoring_a_synced_store_says_if_its_keys_are_missing(kb, store, tmp_path, monkeypatch, has_keys):
-    keys = {"sync_access_key": "dummy-access", "sync_secret_key": "dummy-secret"}
+def test_restoring_a_synced_store_says_how_to_sync_again(kb, store, tmp_path):
     kb.backup(tmp_path / "unsynced.zip")
-    preferences.write(
-        store, {"sync_enabled": True, "sync_bucket": "b", "sync_endpoint_url": "http://127.0.0.1:9"} | keys
-    )
+    preferences.write(store, {"sync_enabled": True, "sync_bucket": "b", "sync_endpoint_url": "http://127.0.0.1:9"})
     kb.backup(tmp_path / "synced.zip")
-    for name, value in keys.items() if has_keys else ():
-        monkeypatch.setenv(f"GRAPHKB_{name.upper()}", value)
     assert backup.restore(tmp_path / "one", tmp_path / "unsynced.zip").note == ""
-    assert ("graphkb sync setup" in backup.restore(tmp_path / "two", tmp_path / "synced.zip").note) != has_keys
+    assert "graphkb sync setup" in backup.restore(tmp_path / "two", tmp_path / "synced.zip").note
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """Reads bytes as the text that a person saved, whatever the encoding and line ends."""
 
+import codecs
 import hashlib
 import json
 import re
@@ -62,7 +63,8 @@ def decode(data: bytes) -> str | None:
     text = data.decode(encoding_of(data), errors="replace").rstrip("\0\x1a")
     sample = text[:_SAMPLE]
     strange = len(_CONTROL.findall(sample))
-    if b"\0" in data:  # almost any bytes decode as UTF-16, but not to characters that exist
+    # Almost any bytes decode as UTF-16, but not to characters that exist.
+    if b"\0" in data and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
         strange += sum(unicodedata.category(each) == "Cn" for each in sample)
     if "\0" in sample or strange > 2 + len(sample) // 100:
         return None

@@ -79,8 +79,8 @@ class LocalJournal(Journal):
         if self._file.has_foreign_log():
             raise JournalDamaged(
                 f"The journal {self.path} was replaced, and {self._file.log.name} still holds later changes of the one "
-                f"before. Stop the store's servers. To use the new journal, move that file and {self.path.parent / 'cache'} "
-                f"away. If only another program has checkpointed the journal, delete {self._file.note.name}."
+                "before. Stop the store's servers. To use the new journal, move that file and the folder cache away. "
+                f"If only another program has checkpointed the journal, delete {self._file.note.name}."
             )
 
     def _refuse_if_short(self, reached: Mark | None) -> int:
