@@ -90,14 +90,14 @@ class Graph:
         self.follow(position)
 
     def drop(self) -> None:
-        """After the journal's past has changed. A copy that is being made in the background will not be used."""
+        """Discards the copy, and any that is being made in the background."""
         with self._lock:
             self._drops += 1
             self._replace(None)
 
     def rebuild(self) -> None:
         with self._lock:
-            self._replace(None)
+            self.drop()
             self.snapshots.discard_all()
             self.snapshots.ensure(self._journal.head().position)
 

@@ -47,9 +47,9 @@ class Index:
         """The file in use."""
         return self._healing(lambda database: database.path)
 
-    def catch_up(self, progress: Progress | None = None) -> Mark:
-        """Returns the mark that the index has reached, which is the journal's head or later."""
-        return self._healing(lambda database: self._catch_up(database, progress))
+    def catch_up(self, progress: Progress | None = None, head: Mark | None = None) -> Mark:
+        """Returns the mark that the index has reached: the journal's head, which the caller may know, or later."""
+        return self._healing(lambda database: self._catch_up(database, progress, head))
 
     def reached(self) -> Mark:
         return self.read(_cursor)
@@ -107,14 +107,14 @@ class Index:
         self._catch_up(database, None)
         return attempt(database)
 
-    def _catch_up(self, database: Database, progress: Progress | None) -> Mark:
-        head = self._journal.head()
+    def _catch_up(self, database: Database, progress: Progress | None, head: Mark | None = None) -> Mark:
+        head = head or self._journal.head()
         with database.read() as connection:
             first = mark = _cursor(connection)
         while mark != head:
             if not self._journal.has(mark):
                 raise self._damaged("it follows another journal")
-            if mark.position > head.position:
+            if mark.position >= head.position:  # or a purge has stamped the head anew
                 break
             try:
                 mark = self._take_a_batch(database, head)

@@ -100,7 +100,6 @@ class Journal:
     @contextmanager
     def writing(self) -> Iterator[Append]:
         """Holds the lock that orders all writers. What is appended is on disk when the block ends."""
-        self._file.refuse_if_replaced()
         with self._database.write() as connection:
             self._require_writable(connection)
             yield partial(self._append, connection)

@@ -48,9 +48,11 @@ class LocalJournal(Journal):
                 self._check_quickly()
             self._is_checked = True
 
-    def require_same(self, seen: Mark) -> None:
-        """Refuses to go on with a journal that was put in the place of the one in which a mark was seen."""
+    def refuse_if_replaced(self) -> None:
         self._file.refuse_if_replaced()
+
+    def require_continuation_of(self, seen: Mark) -> None:
+        """Refuses to go on with an older state, or another journal, than the one in which a mark was seen."""
         if not self.has(seen) and self.position_of(bookkeeping.LAST_REWRITE) <= seen.position:  # a purge restamps
             raise self._file.replaced()
 

@@ -58,7 +58,7 @@ class Mirror(LocalJournal):
         self.head()
         super().copy_to(path)
 
-    def require_same(self, seen: Mark) -> None:
+    def require_continuation_of(self, seen: Mark) -> None:
         """It follows the original, whatever is put there."""
 
     def probe(self) -> None:

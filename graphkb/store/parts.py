@@ -46,17 +46,21 @@ class Parts:
 
     def catch_up(self, progress: Progress | None = None, *, locked: bool = False, to_read: bool = False) -> Mark:
         """Brings the index up to the journal, and follows any purge."""
-        if isinstance(self.journal, LocalJournal):
-            self.journal.require_same(max(self._seen, self._written))
-            self.journal.check_once()
+        known = max(self._seen, self._written)
+        local = self.journal if isinstance(self.journal, LocalJournal) else None
+        if local and not locked:  # the holder of the lock has just looked
+            local.refuse_if_replaced()
+            local.check_once()
+        if (head := self.journal.head()) != known and local:
+            local.require_continuation_of(known)
         try:
-            mark = self.index.catch_up(progress)
+            mark = self.index.catch_up(progress, head)
         except Stuck:
             if not (to_read and self._holds_all_acknowledged(mark := self.index.reached())):
                 raise
         if mark != self._seen:
-            if isinstance(self.journal, LocalJournal):
-                self.journal.vouch(mark)
+            if local:
+                local.vouch(mark)
             record = self.journal.latest(bookkeeping.LAST_REWRITE)
             if record and record.extra["id"] != self.rewrite:
                 self.graph.drop()
@@ -71,11 +75,18 @@ class Parts:
             self._cleared = rewrite
         return mark
 
+    def is_current(self) -> bool:
+        """Returns whether nobody else has written since this process last caught up."""
+        if isinstance(self.journal, LocalJournal):
+            self.journal.refuse_if_replaced()
+            return self.rewrite == self._cleared and self.journal.head() == max(self._seen, self._written) != Mark()
+        return False
+
     def written(self, mark: Mark) -> None:
         """Has the index and the vectors follow a commit, before it is acknowledged."""
         try:
             with suppress(Busy):  # whoever reads next catches up, as the journal's note tells it to
-                self.index.catch_up()
+                self.index.catch_up(None, mark)
         except StorageError as error:
             raise StorageError(f"The write is saved, but cannot be searched yet. {error}") from error
         finally:

@@ -45,6 +45,7 @@ class _WriteLock(Lock):
 class _Connection(sqlite3.Connection):
     guard: Guard | None = None  # None until the file has a write-ahead log
     notice: ReadNotice | None = None
+    has_more_room = False
 
     def close(self) -> None:
         super().close()
@@ -126,7 +127,7 @@ class Database:
             self._close(idle)
 
     @contextmanager
-    def _lend(self, *, is_reader: bool) -> Iterator[sqlite3.Connection]:
+    def _lend(self, *, is_reader: bool) -> Iterator[_Connection]:
         try:
             with forks.held_off():
                 connection, is_stale = self._borrow(), False
@@ -157,7 +158,9 @@ class Database:
                 yield connection
                 connection.commit()
             finally:
-                connection.execute(f"PRAGMA cache_size = {_CACHE_PAGES}")  # which undoes `make_room`
+                if connection.has_more_room:
+                    connection.execute(f"PRAGMA cache_size = {_CACHE_PAGES}")
+                    connection.has_more_room = False
 
     def _write_lock(self) -> Lock:
         return _WriteLock(self._lock_path, seconds=locks.WAIT_SECONDS, patience=self._patience())
@@ -184,15 +187,14 @@ class Database:
     def _insist(self, connection: sqlite3.Connection, statement: str, deadline: float | None = None) -> None:
         """Runs a statement that needs SQLite's own write lock, which by now only another program can hold for long."""
         deadline = min(time.monotonic() + self._patience(), deadline or math.inf)
-        with _without_waiting(connection):
-            while True:
-                try:
-                    connection.execute(statement)
-                    return
-                except sqlite3.OperationalError as error:
-                    if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                        raise
-                time.sleep(0.002)
+        while True:
+            try:
+                connection.execute(statement)
+                return
+            except sqlite3.OperationalError as error:
+                if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+            time.sleep(0.002)
 
     def _borrow(self) -> _Connection:
         if (guard := self._guard) and guard.is_blocked():
@@ -277,6 +279,8 @@ def require_usable_library() -> None:
 def make_room(connection: sqlite3.Connection, rows: int) -> None:
     """Lets a long write keep its pages in memory until it ends. Those that do not fit go to the log many times over."""
     if (pages := min(4 * rows, _MOST_CACHE_PAGES)) > _CACHE_PAGES:
+        assert isinstance(connection, _Connection)
+        connection.has_more_room = True
         connection.execute(f"PRAGMA cache_size = {pages}")
 
 

@@ -20,6 +20,7 @@ from graphkb.store import forks
 _FILE_IN_USE = (0x40000002, 510)
 _MEMORY_IN_USE = (128, 1)
 _READ_MARKS = (124, 4)
+_UNLESS_REFUSED = suppress(OSError)
 
 if sys.platform != "win32":
     import fcntl
@@ -67,14 +68,12 @@ class ReadNotice:
 
     def post(self) -> None:
         if sys.platform != "win32":
-            with suppress(
-                OSError
-            ):  # `has_readers` is asking, so nobody is writing, and the newest state is safe to read
+            with _UNLESS_REFUSED:  # then `has_readers` is asking, so nobody is writing, and reading is safe
                 fcntl.flock(self._log, fcntl.LOCK_SH | fcntl.LOCK_NB)
 
     def withdraw(self) -> None:
         if sys.platform != "win32":
-            with suppress(OSError):
+            with _UNLESS_REFUSED:
                 fcntl.flock(self._log, fcntl.LOCK_UN)
 
     def close(self) -> None:

@@ -195,6 +195,8 @@ class Store:
 
     def _for_writing(self) -> Parts:
         self._require_open()
+        if (own := self._own) and own is self._used and not self._mirror and own.is_current():
+            return own
         deadline = time.monotonic() + locks.WRITE_PATIENCE_SECONDS  # the cache's locks have only a reader's patience
         while True:
             try:
