@@ -65,6 +65,7 @@ class _Caller:
             if not any(each in str(error) for each in REFUSALS):
                 raise
             self.note("refused", str(error))
+            time.sleep(2)  # refusals come at once behind a process that is known to be suspended
         else:
             self.note("done")
 
