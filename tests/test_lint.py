@@ -152,7 +152,7 @@ def test_files_that_changed_or_went_are_found_and_only_unedited_ones_are_read_ag
 def test_fix_keeps_what_a_file_said_when_it_can_no_longer_be_read(kb, docs):
     folder = docs({"grown.md": "small", "table.csv": "x,y\n1,2", "fine.md": "old"})
     kb.ingest(folder)
-    docs({"table.csv": "x,y\n1,2\n3,4,5\n6,7", "fine.md": "new"})
+    docs({"table.csv": bytes(range(256)), "fine.md": "new"})
     os.truncate(folder / "grown.md", (50 << 20) + 1)
     fixed = kb.lint(fix=True)
     assert (fixed.fixed["changed_files"], [each.title for each in fixed.changed_files]) == (1, ["grown", "table.csv"])
