@@ -15,7 +15,7 @@ from pathlib import Path
 from common import Prose, Server, milliseconds, spread
 
 import graphkb
-from graphkb.store.graph import TAIL_CHANGES
+from graphkb.store.graph.graph import TAIL_CHANGES
 
 BARE = [sys.executable, str(Path(__file__).with_name("bare_server.py"))]
 CALLS = 600  # enough writes to cross a change of snapshot

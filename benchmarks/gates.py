@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 import graphkb
 from graphkb import config
-from graphkb.store.embedding import loading
+from graphkb.store.vectors import loading
 
 LABELS = ("duplicate", "contradiction", "distinct", "junk", "keep")
 FACTS = ("contradiction", "distinct", "keep")

@@ -5,9 +5,9 @@ import time
 from pathlib import Path
 
 from graphkb.model.keys import DOCUMENT_SUFFIXES
-from graphkb.rules import credentials
+from graphkb.redaction import credentials
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
+sys.path.append(str(Path(__file__).parents[1] / "tests" / "helpers"))
 from made_up_keys import PLACES, Keys
 
 DRAWS = 200

@@ -20,8 +20,8 @@ from tokenizers import Tokenizer
 
 import graphkb
 from graphkb import config
-from graphkb.operations import gating
-from graphkb.store.embedding import hub, loading
+from graphkb.gates import gating
+from graphkb.store.vectors import hub, loading
 
 CALLS = 300
 MEMORIES_PER_ENTITY = 5

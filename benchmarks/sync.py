@@ -20,7 +20,7 @@ from graphkb.model.rows import Node
 from graphkb.operations.workspace import Workspace
 from graphkb.store import preferences
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
+sys.path.append(str(Path(__file__).parents[1] / "tests" / "helpers"))
 from s3_server import Prefix, Server
 
 ROUNDS = 40

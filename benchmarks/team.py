@@ -19,7 +19,7 @@ from common import Prose, Server, milliseconds, spread
 
 import graphkb
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
+sys.path.append(str(Path(__file__).parents[1] / "tests" / "helpers"))
 from postgres_server import Postgres
 
 MEMORIES = 1_000

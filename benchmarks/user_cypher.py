@@ -16,7 +16,7 @@ from against_reference import OBSERVATIONS, RELATIONS, generate
 from common import Prose, Server
 
 import graphkb
-from graphkb.store.sandbox import CHILD
+from graphkb.store.user_cypher.sandbox import CHILD
 
 LOOKUP = "MATCH (e:Entity {name: $name})<-[:ABOUT]-(m:Memory) RETURN m.text"
 REPEATS = 200

@@ -9,36 +9,37 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, Self
 
 from graphkb import config
-from graphkb.formats.obsidian import Style
+from graphkb.importing import detect
+from graphkb.layers.consolidate import Consolidated, consolidate
+from graphkb.layers.model import Scope
 from graphkb.model import times
-from graphkb.model.layers import Scope
-from graphkb.operations import example as bookshop
-from graphkb.operations import finishing, maintenance, networks, past, structure
-from graphkb.operations.backup import BackedUp, backup
+from graphkb.notebook import example as bookshop
+from graphkb.operations import finishing, networks, past, structure
 from graphkb.operations.cypher import NamedQueries, Rows, cypher, named_queries
 from graphkb.operations.declare import Operation, P, R
-from graphkb.operations.exports import obsidian
-from graphkb.operations.exports.export import Written, export
 from graphkb.operations.forget import forget
 from graphkb.operations.history import history
-from graphkb.operations.imports import detect
-from graphkb.operations.imports.report import Imported
 from graphkb.operations.ingest import ingest
-from graphkb.operations.layers.consolidate import Consolidated, consolidate
 from graphkb.operations.link import link
 from graphkb.operations.lint import lint
 from graphkb.operations.open_nodes import open_nodes
 from graphkb.operations.overview import overview
-from graphkb.operations.purge import Purged, purge
 from graphkb.operations.recall import recall
 from graphkb.operations.remember import remember
-from graphkb.operations.sync.run import Direction
-from graphkb.operations.sync.transfer import Synced, sync
-from graphkb.operations.topics.handle import Topics
 from graphkb.operations.update import update
 from graphkb.operations.visualize import visualize
 from graphkb.operations.workspace import Workspace
-from graphkb.store.index import Progress
+from graphkb.store.index.index import Progress
+from graphkb.sync.exchange import Synced, sync
+from graphkb.sync.run import Direction
+from graphkb.topics.handle import Topics
+from graphkb.transfer import obsidian_export
+from graphkb.transfer.backup import BackedUp, backup
+from graphkb.transfer.batches import Imported
+from graphkb.transfer.export import Written, export
+from graphkb.transfer.obsidian_notes import Style
+from graphkb.upkeep import maintenance
+from graphkb.upkeep.purge import Purged, purge
 
 if TYPE_CHECKING:
     import networkx
@@ -153,9 +154,9 @@ class KnowledgeBase(Explorer):
 
     def export_obsidian(
         self, folder: str | os.PathLike[str], style: Style = "markdown", *, index: bool = True
-    ) -> obsidian.Exported:
+    ) -> obsidian_export.Exported:
         """Write the entities and their relations into an Obsidian vault."""
-        return obsidian.to_obsidian(self._workspace, folder, style, index=index)
+        return obsidian_export.to_obsidian(self._workspace, folder, style, index=index)
 
     def sync(self, direction: Direction = "both", *, dry_run: bool = False) -> Synced:
         """Exchange changes with your other machines, or only `push` or `pull`. `graphkb sync setup` sets the bucket."""

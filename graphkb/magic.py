@@ -15,7 +15,7 @@ from graphkb import knowledge_base
 from graphkb.errors import Ambiguous, Error, NotFound, QueryError, quote
 from graphkb.knowledge_base import Explorer, KnowledgeBase
 from graphkb.operations import cypher
-from graphkb.operations.results import listing
+from graphkb.text.phrasing import listing
 
 _USUAL_NAME = "kb"
 

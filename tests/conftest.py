@@ -15,8 +15,8 @@ from sync_support import Machine
 import graphkb
 from graphkb import config
 from graphkb.model import times
-from graphkb.profiles.service import Service
-from graphkb.store.embedding import loading
+from graphkb.server.service import Service
+from graphkb.store.vectors import loading
 
 OUR_VARIABLES = (
     *("GRAPHKB_", "CLAUDE_PROJECT_DIR", "XDG_STATE_HOME", "BROWSER", "AGENT_", "DEFAULT_AGENT_ID", "MEMORY", "DB_PATH"),

@@ -6,7 +6,7 @@ import click
 
 from graphkb.cli import render
 from graphkb.cli.settings import Settings, with_settings
-from graphkb.operations import backup as journals
+from graphkb.transfer import backup as journals
 
 _replace = click.option("--force", is_flag=True, help="Replace a journal that is not empty. The old one is kept aside.")
 

@@ -11,9 +11,9 @@ import click
 
 from graphkb import config
 from graphkb.cli.settings import Settings, pass_settings, setting_options
-from graphkb.formats import shortcut
-from graphkb.serve import tokens
-from graphkb.serve.dashboard.host import Dashboard
+from graphkb.dashboard.host import Dashboard
+from graphkb.files import shortcut
+from graphkb.server import tokens
 
 
 @click.command(short_help="Browse, edit and undo in a web page.")

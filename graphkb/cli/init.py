@@ -9,11 +9,11 @@ from pathlib import Path
 import click
 
 from graphkb import config
+from graphkb.assistants import clients, discovery
+from graphkb.assistants import init as setup
+from graphkb.assistants.connect import Choices
 from graphkb.cli import questions, render, terminal
 from graphkb.cli.settings import Settings, with_settings
-from graphkb.operations.setup import clients, discovery
-from graphkb.operations.setup import init as setup
-from graphkb.operations.setup.connect import Choices
 
 
 @click.command(short_help="Connect your assistants to the memory.")

@@ -8,9 +8,9 @@ import click
 from graphkb import config
 from graphkb.cli import render
 from graphkb.cli.settings import Settings, with_settings
-from graphkb.model.layers import Scope
-from graphkb.operations.layers import consolidate as consolidating
-from graphkb.operations.layers import folders, summary
+from graphkb.layers import consolidate as consolidating
+from graphkb.layers import folders, summary
+from graphkb.layers.model import Scope
 from graphkb.operations.workspace import Workspace
 
 _SHOWN = 10

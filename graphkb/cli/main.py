@@ -13,6 +13,7 @@ from graphkb.cli import (
     dashboard,
     demo,
     hook,
+    import_export,
     init,
     layers,
     preferences,
@@ -21,13 +22,12 @@ from graphkb.cli import (
     serve,
     sync,
     terminal,
-    transfer,
 )
 from graphkb.cli.commands import command_for
 from graphkb.cli.settings import Settings, json_option, pass_settings, setting_options
 from graphkb.errors import Error, InvalidArgument
-from graphkb.operations import maintenance
 from graphkb.operations.catalogue import OPERATIONS
+from graphkb.upkeep import maintenance
 from graphkb.version import __version__
 
 
@@ -57,8 +57,8 @@ cli.add_command(serve.serve)
 cli.add_command(allow.allow)
 cli.add_command(dashboard.dashboard)
 cli.add_command(hook.hook)
-cli.add_command(transfer.import_store)
-cli.add_command(transfer.export)
+cli.add_command(import_export.import_store)
+cli.add_command(import_export.export)
 cli.add_command(sync.sync)
 cli.add_command(purge.purge)
 cli.add_command(backup.backup)

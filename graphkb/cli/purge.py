@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import click
 
-from graphkb.cli import render, terminal, unseen
+from graphkb.cli import render, secret_prompt, terminal
 from graphkb.cli.settings import Settings, with_settings
 from graphkb.errors import InvalidArgument
-from graphkb.operations import purge as purging
-from graphkb.operations.results import counted, listing
+from graphkb.text.phrasing import counted, listing
+from graphkb.upkeep import purge as purging
 
 
 @click.command(short_help="Erase a secret, from history too.")
@@ -33,7 +33,7 @@ def purge(
     IDS are emptied in every version. With --text, the rest of each row stays.
     """
     if text == "-":
-        text = unseen.ask("Text") if sys.stdin.isatty() else terminal.piped("the secret as text")
+        text = secret_prompt.ask("Text") if sys.stdin.isatty() else terminal.piped("the secret as text")
     if not (dry_run or yes):
         if not sys.stdin.isatty():
             raise InvalidArgument("purge cannot be undone, and there is no terminal to ask in. Add --yes or --dry-run.")

@@ -6,10 +6,10 @@ from typing import TypeVar
 
 import click
 
+from graphkb.assistants import clients
+from graphkb.assistants.clients import Client
 from graphkb.cli import terminal
 from graphkb.errors import Error
-from graphkb.operations.setup import clients
-from graphkb.operations.setup.clients import Client
 from graphkb.store.preferences import SECRETS, Preferences
 
 T = TypeVar("T")

@@ -10,9 +10,9 @@ import click
 
 from graphkb import config
 from graphkb.cli.settings import Settings, pass_settings, setting_options
+from graphkb.dashboard.host import Dashboard
 from graphkb.errors import InvalidArgument
-from graphkb.profiles.service import NAMES, Service
-from graphkb.serve.dashboard.host import Dashboard
+from graphkb.server.service import NAMES, Service
 
 
 @click.command()
@@ -71,7 +71,7 @@ def serve(
         if any(profile.dashboard_tools for profile in service.profiles):
             board.start_if_configured()
         if http or sse:
-            from graphkb.serve.http import serve_http
+            from graphkb.server.http import serve_http
 
             serve_http(
                 service,
@@ -83,6 +83,6 @@ def serve(
                 open_report="j5ed" in names,  # that server's monitors read it without a token
             )
         else:
-            from graphkb.serve.stdio import serve_stdio
+            from graphkb.server.stdio import serve_stdio
 
             serve_stdio(service)

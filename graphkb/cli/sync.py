@@ -10,11 +10,11 @@ from graphkb.cli import questions, render
 from graphkb.cli.settings import Settings, with_settings
 from graphkb.errors import InvalidArgument
 from graphkb.operations import finishing
-from graphkb.operations.results import counted
-from graphkb.operations.sync import conflicts, connect, status, transfer
-from graphkb.operations.sync.run import Direction
 from graphkb.operations.workspace import Workspace
 from graphkb.store import preferences
+from graphkb.sync import conflicts, connect, exchange, status
+from graphkb.sync.run import Direction
+from graphkb.text.phrasing import counted
 
 _OUTCOMES = {
     "kept_both": "both texts are kept",
@@ -32,8 +32,8 @@ def _is_dry(given: bool) -> bool:
 
 
 def _transfer(settings: Settings, direction: Direction, dry_run: bool) -> None:
-    def work(workspace: Workspace) -> transfer.Synced:
-        done = transfer.sync(workspace, direction, dry_run=dry_run)
+    def work(workspace: Workspace) -> exchange.Synced:
+        done = exchange.sync(workspace, direction, dry_run=dry_run)
         return finishing.with_vectors(workspace, done) if done.pulled.count and not dry_run else done
 
     settings.run(work)
@@ -124,7 +124,7 @@ def _conflict(found: conflicts.Conflict) -> str:
 
 
 @render.lines.register
-def _synced(result: transfer.Synced) -> Iterator[str]:
+def _synced(result: exchange.Synced) -> Iterator[str]:
     pulled, pushed = (counted(each.count, "change") for each in (result.pulled, result.pushed))
     yield f"Would pull {pulled} and push {pushed}" if result.dry_run else f"Pulled {pulled} and pushed {pushed}"
     if result.conflicts:

@@ -9,7 +9,7 @@ import time
 from typing import TYPE_CHECKING
 
 from graphkb.errors import InvalidArgument
-from graphkb.formats.text import decode
+from graphkb.files.text import decode
 from graphkb.model.limits import FILE_BYTES
 
 if TYPE_CHECKING:

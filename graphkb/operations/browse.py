@@ -3,13 +3,13 @@
 from pathlib import PurePath
 from typing import NamedTuple
 
+from graphkb.compat.kb_server import addresses
 from graphkb.model import ids, keys
 from graphkb.model.ids import Kind
-from graphkb.operations import retrieval
 from graphkb.operations.results import Result
-from graphkb.operations.wiki import addresses
-from graphkb.store import search
-from graphkb.store.engine import Record
+from graphkb.search import retrieval
+from graphkb.store.graph.engine import Record
+from graphkb.store.index import search
 from graphkb.store.view import View
 
 _MOST_WORDS = 8

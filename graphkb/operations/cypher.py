@@ -14,10 +14,11 @@ from graphkb.operations.arguments import JsonObject, Moment, Positive, QueryText
 from graphkb.operations.declare import operation
 from graphkb.operations.results import Result, fitted
 from graphkb.operations.workspace import Workspace
-from graphkb.rules import budget, cypher_guard
-from graphkb.store import queries
-from graphkb.store.live import Past
-from graphkb.store.sandbox import Table
+from graphkb.store.graph import queries
+from graphkb.store.past import Past
+from graphkb.store.user_cypher import guard
+from graphkb.store.user_cypher.sandbox import Table
+from graphkb.text import budget
 
 if TYPE_CHECKING:
     import networkx
@@ -48,7 +49,7 @@ class Rows(Result):
 
     def to_pandas(self) -> "pandas.DataFrame":
         """The whole result."""
-        from graphkb.operations.notebook import frames
+        from graphkb.notebook import frames
 
         return frames.from_rows(self._all_rows(), self.whole().columns)
 
@@ -131,10 +132,10 @@ def cypher(
         parameters: Values for the query's $names
         as_of: Query the past: ISO time, or 7d ago
     """
-    name = cypher_guard.bare_name(query)
+    name = guard.bare_name(query)
     if name == _LISTING:
         return _reply(_listing(), max_tokens, "Raise max_tokens.")
-    checked, used = cypher_guard.bind(cypher_guard.check(_named(name) if name else query), parameters or {})
+    checked, used = guard.bind(guard.check(_named(name) if name else query), parameters or {})
     workspace = past.at(workspace, as_of) if as_of else workspace
     view = workspace.read()
     table = workspace.store.sandboxes.run(view, checked, used, view.now if isinstance(view, Past) else None)
@@ -144,8 +145,8 @@ def cypher(
 
 def parameter_names(query: str) -> list[str]:
     """Those that a query uses, whether it is written out or named."""
-    name = cypher_guard.bare_name(query)
-    return [] if name == _LISTING else cypher_guard.parameter_names(_named(name) if name else query)
+    name = guard.bare_name(query)
+    return [] if name == _LISTING else guard.parameter_names(_named(name) if name else query)
 
 
 def named_queries() -> NamedQueries:

@@ -3,11 +3,11 @@
 from graphkb.errors import InvalidArgument
 from graphkb.model import keys
 from graphkb.model.rows import Link, Node, clip
-from graphkb.operations import resolve
 from graphkb.operations.arguments import Reason, SomeReferences
 from graphkb.operations.declare import operation
 from graphkb.operations.results import Result, fitted
 from graphkb.operations.workspace import Workspace
+from graphkb.search import resolve
 from graphkb.store.transaction import Transaction
 
 

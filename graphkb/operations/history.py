@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 from graphkb.model import times
 from graphkb.model.rows import Commit, Link, Node, clip
-from graphkb.operations import resolve
 from graphkb.operations.arguments import Positive, Reference
 from graphkb.operations.declare import operation
 from graphkb.operations.results import Result, fitted, records_frame
 from graphkb.operations.workspace import Workspace
-from graphkb.rules import budget
+from graphkb.search import resolve
 from graphkb.store.view import View
+from graphkb.text import budget
 
 if TYPE_CHECKING:
     import pandas

@@ -7,22 +7,24 @@ from dataclasses import replace
 from pathlib import Path
 
 from graphkb.errors import InvalidArgument, NotFound, quote
-from graphkb.formats import sources, text, tree
-from graphkb.formats.text import Unreadable
+from graphkb.files import sources, text, tree
+from graphkb.files.text import Unreadable
+from graphkb.model import batching
 from graphkb.model.limits import FILE_BYTES
 from graphkb.model.rows import Node, clip
 from graphkb.operations import masking
 from graphkb.operations.arguments import FilePath, whole_characters
 from graphkb.operations.declare import operation
 from graphkb.operations.pages import absence, edits, freshness, reading
-from graphkb.operations.results import Result, counted
+from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
-from graphkb.rules import batching, redaction
+from graphkb.redaction import redacting
 from graphkb.store import files_read, screen
-from graphkb.store.engine import Record
+from graphkb.store.graph.engine import Record
 from graphkb.store.kept_out import Remains
 from graphkb.store.transaction import Transaction
 from graphkb.store.view import View
+from graphkb.text.phrasing import counted
 
 # Each batch is one transaction: other writers get their turn between them, and a killed run keeps what it finished.
 BATCH_FILES = 500
@@ -245,7 +247,7 @@ class _Run:
             self._report(Path(page.path), f"{kept} in the history of {page.id}.", first=True)
 
     def _leave_out(self, page: Node) -> None:
-        reason = "purged" if redaction.is_emptied(page) else "forgotten"
+        reason = "purged" if redacting.is_emptied(page) else "forgotten"
         self._skipped[reason] += 1
         if reason == "forgotten" and self._skipped[reason] == 1:
             remedy = f"update(id={page.id!r}, restore={page.version})"

@@ -5,11 +5,12 @@ from typing import Literal
 from graphkb.errors import InvalidArgument, NotFound, quote
 from graphkb.model import ids
 from graphkb.model.rows import Link, Row
-from graphkb.operations import forget, resolve
+from graphkb.operations import forget
 from graphkb.operations.arguments import Label, Reference
 from graphkb.operations.declare import operation
 from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
+from graphkb.search import resolve
 from graphkb.store.transaction import Transaction
 
 DEFAULT_TYPE = "related_to"

@@ -10,8 +10,8 @@ from graphkb.operations.checks.secrets import Secret
 from graphkb.operations.declare import operation
 from graphkb.operations.results import Item, Result, fitted
 from graphkb.operations.workspace import Workspace
-from graphkb.rules import budget
 from graphkb.store.view import View, in_stored_order
+from graphkb.text import budget
 
 STALE_DAYS = 90
 KINDS = (

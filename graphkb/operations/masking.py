@@ -15,7 +15,7 @@ from graphkb.model import ids, keys
 from graphkb.model.rows import Node, clip
 from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
-from graphkb.rules import credentials
+from graphkb.redaction import credentials
 from graphkb.store import screen
 from graphkb.store.screen import Screen
 from graphkb.store.view import View

@@ -9,15 +9,15 @@ from graphkb.model import ids, times
 from graphkb.model.ids import Kind
 from graphkb.model.limits import NAME_CHARACTERS
 from graphkb.model.rows import clip
-from graphkb.operations import resolve
 from graphkb.operations.arguments import Offset, Positive, SomeReferences
 from graphkb.operations.declare import operation
 from graphkb.operations.pages import freshness
 from graphkb.operations.results import Result, fitted
 from graphkb.operations.workspace import Workspace
-from graphkb.rules import budget
-from graphkb.store.engine import Record
+from graphkb.search import resolve
+from graphkb.store.graph.engine import Record
 from graphkb.store.view import View
+from graphkb.text import budget
 
 # A reply shares its budget in steps: each gives every node one more memory, one more link and longer texts.
 _TEXT_STEP = 250

@@ -6,14 +6,16 @@ from graphkb.model import ids, times
 from graphkb.model.access import GLOBAL
 from graphkb.model.limits import ITEMS
 from graphkb.model.rows import CLOSED_STATUSES
-from graphkb.operations import masking, retrieval
+from graphkb.operations import masking
 from graphkb.operations.arguments import Positive, QueryText
 from graphkb.operations.declare import operation
-from graphkb.operations.results import Item, Result, fitted, listing
+from graphkb.operations.results import Item, Result, fitted
 from graphkb.operations.workspace import Workspace
-from graphkb.rules import budget
-from graphkb.store import search
+from graphkb.search import retrieval
+from graphkb.store.index import search
 from graphkb.store.view import View
+from graphkb.text import budget
+from graphkb.text.phrasing import listing
 
 _TOKENS_PER_ROW = 170  # of the budget, for one item in each list
 _FOCUS_HITS = 200

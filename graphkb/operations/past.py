@@ -4,8 +4,8 @@ from dataclasses import dataclass, fields
 from datetime import date
 
 from graphkb.operations.workspace import Workspace
-from graphkb.rules import dates
-from graphkb.store.live import Past
+from graphkb.store.past import Past
+from graphkb.text import dates
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from graphkb.compat.kb_server.read import INDEX_ORIGIN
 from graphkb.model import ids
 from graphkb.model.access import GLOBAL, Space
 from graphkb.model.rows import Node, Row
-from graphkb.operations.wiki.read import INDEX_ORIGIN
 from graphkb.store.transaction import Transaction
 from graphkb.store.view import View
 

@@ -4,21 +4,22 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from graphkb.errors import InvalidArgument
-from graphkb.formats.sources import has_pages
+from graphkb.files.sources import has_pages
 from graphkb.model import times
 from graphkb.model.access import GLOBAL
 from graphkb.model.ids import Kind
 from graphkb.model.rows import clip
-from graphkb.operations import retrieval
 from graphkb.operations.arguments import Count, Kinds, Moment, Positive, QueryText, Tags
 from graphkb.operations.declare import operation
 from graphkb.operations.pages import freshness
-from graphkb.operations.results import Result, fitted, listing, records_frame
+from graphkb.operations.results import Result, fitted, records_frame
 from graphkb.operations.workspace import Workspace
-from graphkb.rules import budget, dates, passages
-from graphkb.rules.ranking import Candidate
-from graphkb.store import search
+from graphkb.search import retrieval
+from graphkb.search.ranking import Candidate
+from graphkb.store.index import search
 from graphkb.store.view import View
+from graphkb.text import budget, dates, passages
+from graphkb.text.phrasing import listing
 
 if TYPE_CHECKING:
     import pandas

@@ -5,18 +5,22 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Literal
 
+from graphkb import gates
 from graphkb.errors import InvalidArgument, quote
-from graphkb.formats import documents
+from graphkb.files import documents
+from graphkb.gates import gating
 from graphkb.model import keys, times
 from graphkb.model.access import GLOBAL
 from graphkb.model.rows import Node
-from graphkb.operations import entities, gating, resolve, versions
 from graphkb.operations.arguments import Label, MemoryText, Moment, Names, References, Tags
 from graphkb.operations.declare import operation
-from graphkb.operations.results import Quote, Result, listing
+from graphkb.operations.edit import entities, versions
+from graphkb.operations.results import Quote, Result
 from graphkb.operations.workspace import Workspace
-from graphkb.rules import dates, gates
+from graphkb.search import resolve
 from graphkb.store.transaction import Transaction
+from graphkb.text import dates
+from graphkb.text.phrasing import listing
 
 _NOTES = 5
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 from graphkb.model.deferred import Deferred
 from graphkb.model.ids import Kind, kind_of
 from graphkb.model.rows import clip
-from graphkb.rules import budget
+from graphkb.text import budget
 
 if TYPE_CHECKING:
     import pandas
@@ -31,7 +31,7 @@ class Result(Deferred):
 
     def to_pandas(self) -> "pandas.DataFrame":
         """A row for each hit, node, finding or other record, with times as times."""
-        from graphkb.operations.notebook import frames
+        from graphkb.notebook import frames
 
         return frames.of(self)
 
@@ -42,7 +42,7 @@ class Result(Deferred):
 
         The depth is 0 for a query's rows and for a community, and otherwise 1.
         """
-        from graphkb.operations.notebook import drawing
+        from graphkb.notebook import drawing
 
         return drawing.draw(self, self._workspace(), depth, limit, output)
 
@@ -55,7 +55,7 @@ class Result(Deferred):
         return getattr(self, "_origin", None)
 
     def _repr_html_(self) -> str:
-        from graphkb.operations.notebook import display
+        from graphkb.notebook import display
 
         return display.html(self)
 
@@ -102,22 +102,7 @@ def fitted(build: Callable[[int], R], most: int, max_tokens: int = budget.DEFAUL
     return build(budget.largest(lambda amount: build(amount).size() <= room, most - 1, least))
 
 
-def listing(names: Sequence[str], most: int = 5) -> str:
-    """Names in a sentence."""
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
-
-
-def counted(count: int, noun: str, phrase: str = "{}") -> str:
-    """Such as `1,200 rows`. The phrase goes around the number."""
-    return f"{phrase.format(f'{count:,}')} {noun}{'' if count == 1 else 's'}"
-
-
-def abridged(text: str, width: int) -> str:
-    """Unlike `clip`, it adds three full stops beyond the width."""
-    return text if len(text) <= width else text[:width] + "..."
-
-
 def records_frame(records: Sequence[Result], shape: type[Result]) -> "pandas.DataFrame":
-    from graphkb.operations.notebook import frames
+    from graphkb.notebook import frames
 
     return frames.from_records(records, shape)

@@ -9,12 +9,12 @@ from pydantic import Field
 from graphkb.model import ids
 from graphkb.model.ids import Kind
 from graphkb.model.rows import clip
-from graphkb.operations import resolve
 from graphkb.operations.arguments import Count, Kinds, Reference, WholeNumber
 from graphkb.operations.declare import operation
 from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
-from graphkb.store.engine import Record
+from graphkb.search import resolve
+from graphkb.store.graph.engine import Record
 from graphkb.store.view import View
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from graphkb.model.ids import Kind
 from graphkb.model.rows import Link, Node, clip
 from graphkb.operations import projects
 from graphkb.operations.results import Result
-from graphkb.store.journal import Change
+from graphkb.store.journal.journal import Change
 from graphkb.store.transaction import Transaction
 from graphkb.store.view import View
 

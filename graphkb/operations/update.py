@@ -3,18 +3,18 @@
 from dataclasses import replace
 
 from graphkb.errors import InvalidArgument, NotFound
-from graphkb.formats import documents
+from graphkb.files import documents
 from graphkb.model import ids
 from graphkb.model.rows import Link, Node
-from graphkb.operations import entities, resolve, versions
 from graphkb.operations.arguments import AnyText, Label, Moment, Names, Positive, Reason, Reference, Tags, memory_sized
 from graphkb.operations.declare import operation
+from graphkb.operations.edit import entities, readdressing, versions
 from graphkb.operations.pages import edits
 from graphkb.operations.results import Result
-from graphkb.operations.sync import readdressing
 from graphkb.operations.workspace import Workspace
-from graphkb.rules import dates
+from graphkb.search import resolve
 from graphkb.store.transaction import Transaction, forbidden
+from graphkb.text import dates
 
 
 class Updated(Result):

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from graphkb.errors import InvalidArgument, quote
-from graphkb.formats import cell_output, picture, picture_seal, whole_file
+from graphkb.files import whole_file
 from graphkb.model import times
 from graphkb.operations.arguments import Count, Depth, FilePath, Reference
 from graphkb.operations.declare import operation
 from graphkb.operations.past import PastWorkspace
-from graphkb.operations.pictures import scenes
 from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
+from graphkb.pictures import cell_output, drawing, scenes, seal
 
 USUAL_NODES = 300
 
@@ -66,7 +66,7 @@ def page(
     With `open_button`, and in a frame, a node's panel has a button that posts `{type: "graphkb:open", id}` to the
     parent window.
     """
-    return picture.render(
+    return drawing.render(
         scenes.drawing(scenes.of_graph(workspace.read(), around, depth, limit)), open_button=open_button
     )
 
@@ -94,7 +94,7 @@ def _save(workspace: Workspace, scene: scenes.Scene, path: Path | None) -> Pictu
     if isinstance(workspace, PastWorkspace):
         when = times.local_iso(workspace.moment)[:16].replace("T", " ").removesuffix(" 00:00")
         scene = scene._replace(name=f"{scene.name}-{workspace.moment}", title=f"{scene.title}, as of {when}")
-    text = picture.render(scenes.drawing(scene))
+    text = drawing.render(scenes.drawing(scene))
     try:
         if path and not _is_replaceable(path):
             raise InvalidArgument(
@@ -130,7 +130,7 @@ def _is_replaceable(path: Path) -> bool:
     if not os.path.lexists(path):
         return True
     # An empty file holds nobody's work, and is how a program reserves a temporary name.
-    return path.is_file() and (not path.stat().st_size or picture_seal.is_untouched(path.read_bytes()))
+    return path.is_file() and (not path.stat().st_size or seal.is_untouched(path.read_bytes()))
 
 
 def _default_path(workspace: Workspace, name: str) -> Path:

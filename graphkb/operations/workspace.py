@@ -9,9 +9,9 @@ from typing import Any
 
 from graphkb import config
 from graphkb.model.access import Caller
-from graphkb.operations import filing, text_links
+from graphkb.operations.edit import filing, text_links
 from graphkb.operations.paths.reach import Reach
-from graphkb.store.index import Progress
+from graphkb.store.index.index import Progress
 from graphkb.store.store import Store
 from graphkb.store.transaction import Transaction
 from graphkb.store.view import View

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from filelock import FileLock
 
-from graphkb.formats import whole_file
-from graphkb.store.locks import WAIT_SECONDS
+from graphkb.files import whole_file
+from graphkb.store.disk.locks import WAIT_SECONDS
 
 FILE_NAME = "files_read.json"
 

@@ -7,12 +7,13 @@ from typing import cast
 
 from graphkb.model import keys
 from graphkb.model.rows import Link, Node
-from graphkb.rules import fingerprints, redaction, wording
-from graphkb.rules.fingerprints import Fingerprint
-from graphkb.rules.redaction import Notice, Redaction
-from graphkb.rules.spots import MARK, Surroundings
-from graphkb.rules.wording import R
-from graphkb.store import lookups, purge_key
+from graphkb.redaction import fingerprints, redacting, wording
+from graphkb.redaction.fingerprints import Fingerprint
+from graphkb.redaction.redacting import Notice, Redaction
+from graphkb.redaction.spots import MARK, Surroundings
+from graphkb.redaction.wording import R
+from graphkb.store import purge_key
+from graphkb.store.index import lookups
 from graphkb.store.view import View
 
 _ANYWHERE = ""  # in place of a row's id
@@ -36,12 +37,12 @@ class KeptOut:
         unwrapped = wording.squeezed(written)
         found |= _found(keyed, unwrapped, self._key)
         found |= _found(self._open, fingerprints.around_long_words(unwrapped, self._open))
-        texts = [spelt for text in sorted(found, key=len, reverse=True) for spelt in redaction.spellings(text)]
+        texts = [spelt for text in sorted(found, key=len, reverse=True) for spelt in redacting.spellings(text)]
         return cast(R, Redaction(texts).row(row))
 
     @cached_property
     def _notices(self) -> list[Notice]:
-        return _notices(self._view, redaction.KEEPS_OUT)
+        return _notices(self._view, redacting.KEEPS_OUT)
 
     @cached_property
     def _open(self) -> list[Fingerprint]:
@@ -87,9 +88,9 @@ class Remains:
     """What purges remember of whole things: the pages that they emptied, and the files and lines that they changed."""
 
     def __init__(self, view: View) -> None:
-        notices = _notices(view, redaction.REMEMBERS)
-        pages = {each for notice in notices for each in notice.rows if redaction.is_page_id(each)}
-        self.pages = {row.id: row.space for row in map(view.journal.latest, pages) if row and redaction.is_emptied(row)}
+        notices = _notices(view, redacting.REMEMBERS)
+        pages = {each for notice in notices for each in notice.rows if redacting.is_page_id(each)}
+        self.pages = {row.id: row.space for row in map(view.journal.latest, pages) if row and redacting.is_emptied(row)}
         self._seals = {each for notice in notices for each in notice.seals}
         self._key = purge_key.read() if self._seals else b""
 
@@ -100,7 +101,7 @@ class Remains:
 
 def _notices(view: View, alias: str) -> list[Notice]:
     listed = view.index.read(lookups.ids, keys.by_alias(alias))
-    return [Notice.of(row) for row in map(view.journal.latest, listed) if row and redaction.is_notice(row)]
+    return [Notice.of(row) for row in map(view.journal.latest, listed) if row and redacting.is_notice(row)]
 
 
 def _homes(row: Node | Link) -> tuple[str, ...]:

@@ -9,10 +9,10 @@ from pydantic import ConfigDict, Field, ValidationError
 
 from graphkb import config
 from graphkb.errors import InvalidArgument, quote
-from graphkb.formats import whole_file
+from graphkb.files import whole_file
 from graphkb.model.deferred import Deferred
 from graphkb.model.limits import MEMORY_BYTES
-from graphkb.store.locks import Lock
+from graphkb.store.disk.locks import Lock
 
 FILE_NAME = "config.json"
 SECRETS_FILE_NAME = "secrets.json"

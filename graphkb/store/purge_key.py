@@ -8,8 +8,8 @@ from pathlib import Path
 
 from platformdirs import user_state_path
 
-from graphkb.formats import whole_file
-from graphkb.store.locks import Lock
+from graphkb.files import whole_file
+from graphkb.store.disk.locks import Lock
 
 
 def read() -> bytes:

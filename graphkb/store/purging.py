@@ -13,10 +13,10 @@ from contextlib import closing
 from pathlib import Path
 
 from graphkb.errors import StorageError
-from graphkb.store.cache import Cache
-from graphkb.store.index import Index
-from graphkb.store.journal import Journal
-from graphkb.store.sqlite import Database
+from graphkb.store.disk.cache import Cache
+from graphkb.store.disk.sqlite import Database
+from graphkb.store.index.index import Index
+from graphkb.store.journal.journal import Journal
 
 _DONE = "cleared"
 _BLOCK_BYTES = 4 << 20
@@ -97,7 +97,7 @@ def _walk(top: Path, failures: list[OSError]) -> Iterator[tuple[Path, list[str],
 
 def _prune_vectors(cache: Cache, index: Index, failures: list[OSError]) -> None:
     """Drop every model's vectors of texts that are gone. The other texts keep theirs, which take long to make."""
-    from graphkb.store.embedding import vector_file
+    from graphkb.store.vectors import vector_file
 
     wanted = index.read(vector_file.digests)
     files = [here / name for here, _, names in _walk(cache.root / "vectors", failures) for name in names]

@@ -8,16 +8,16 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from graphkb.errors import InvalidArgument, StorageError
-from graphkb.formats import whole_file
+from graphkb.files import whole_file
 from graphkb.model import bookkeeping
-from graphkb.store import journal
-from graphkb.store.cache import Cache, Scratch
-from graphkb.store.folder_lock import FolderLock
-from graphkb.store.journal import Journal
-from graphkb.store.sqlite import log_of
+from graphkb.store.bucket import restored
+from graphkb.store.bucket.cursor import Cursor
+from graphkb.store.disk.cache import Cache, Scratch
+from graphkb.store.disk.folder_lock import FolderLock
+from graphkb.store.disk.sqlite import log_of
+from graphkb.store.journal import journal
+from graphkb.store.journal.journal import Journal
 from graphkb.store.store import JOURNAL_FILE, make_folder
-from graphkb.store.sync import restored
-from graphkb.store.sync.cursor import Cursor
 
 PATIENCE_SECONDS = 3.0  # a snapshot's builder may outlive the command that began it
 
@@ -58,7 +58,7 @@ class Replacement:
 
     def into_team(self, url: str) -> str:
         """One transaction under the writers' lock. Servers that are running notice, and fetch the new journal."""
-        from graphkb.store.shared_journal import SharedJournal
+        from graphkb.store.journal.postgres_log import SharedJournal
 
         self.changes = verify(self.file)
         with closing(SharedJournal(url)) as shared, closing(Journal(self.file)) as source:
@@ -139,7 +139,7 @@ def copy_local(store: Path, file: Path) -> None:
 
 
 def copy_team(url: str, file: Path) -> None:
-    from graphkb.store.shared_journal import SharedJournal
+    from graphkb.store.journal.postgres_log import SharedJournal
 
     with closing(SharedJournal(url)) as shared:
         if not shared.exists():

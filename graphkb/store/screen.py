@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path
 
 from graphkb.model.rows import Link, Node
-from graphkb.rules import credentials, redaction, wording
-from graphkb.rules.wording import R
+from graphkb.redaction import credentials, redacting, wording
+from graphkb.redaction.wording import R
 from graphkb.store import preferences
 from graphkb.store.kept_out import KeptOut
 from graphkb.store.view import View
@@ -53,7 +53,7 @@ def watching(*, apart: bool = False) -> Iterator[Screened]:
 
 def has_marks(node: Node) -> bool:
     """Tell whether the node may differ from its file by something that was masked or purged."""
-    return any(mark in each for each in (node.content, node.title) for mark in (credentials.MARK, redaction.MARK))
+    return any(mark in each for each in (node.content, node.title) for mark in (credentials.MARK, redacting.MARK))
 
 
 class Screen:
@@ -83,7 +83,7 @@ class Screen:
 
     def bars(self, stored: Node | Link) -> bool:
         """Tell whether this row was purged by its id, so that no file may fill it again."""
-        if self._kept_out and redaction.is_emptied(stored):
+        if self._kept_out and redacting.is_emptied(stored):
             _screened.get(Screened()).kept_out = True
             return True
         return False

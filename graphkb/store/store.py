@@ -15,19 +15,19 @@ from graphkb.errors import StorageError
 from graphkb.model import bookkeeping
 from graphkb.model.access import Caller
 from graphkb.model.rows import Commit, Row
-from graphkb.store import forks, locks, parts
-from graphkb.store.cache import Cache
-from graphkb.store.clock import Clock
-from graphkb.store.embedding.meaning import Meaning
-from graphkb.store.graph import Graph
-from graphkb.store.index import Index, Progress
-from graphkb.store.journal import Append, Edit, Journal, Mark
-from graphkb.store.locks import Stuck
-from graphkb.store.parts import JOURNAL_FILE as JOURNAL_FILE
-from graphkb.store.parts import Parts
-from graphkb.store.sandboxes import Sandboxes
-from graphkb.store.sqlite import Unwritable, require_usable_library
+from graphkb.store import components
+from graphkb.store.components import JOURNAL_FILE, Parts
+from graphkb.store.disk import forks, locks
+from graphkb.store.disk.cache import Cache
+from graphkb.store.disk.locks import Stuck
+from graphkb.store.disk.sqlite import Unwritable, require_usable_library
+from graphkb.store.graph.graph import Graph
+from graphkb.store.index.index import Index, Progress
+from graphkb.store.journal.clock import Clock
+from graphkb.store.journal.journal import Append, Edit, Journal, Mark
 from graphkb.store.transaction import Transaction
+from graphkb.store.user_cypher.sandboxes import Sandboxes
+from graphkb.store.vectors.meaning import Meaning
 from graphkb.store.view import View
 
 RETRY_SECONDS = 5.0  # how often reads try the store's own folder again, while they use a mirror. Writes always do.
@@ -225,7 +225,7 @@ class Store:
             if not self._own:
                 try:
                     make_folder(self.path)
-                    self._own = parts.team(self.path, self._url) if self._url else parts.local(self.path)
+                    self._own = components.team(self.path, self._url) if self._url else components.local(self.path)
                     _hide_from_git(self.path)
                 except OSError as error:
                     raise Unwritable(
@@ -240,7 +240,9 @@ class Store:
         if isinstance(error, Stuck) if self._url else os.access(self.path / JOURNAL_FILE, os.R_OK):
             with suppress(Unwritable, OSError), self._switching:
                 if not self._mirror:
-                    self._mirror = parts.team(None, self._url) if self._url else parts.mirrored(self.path, str(error))
+                    self._mirror = (
+                        components.team(None, self._url) if self._url else components.mirrored(self.path, str(error))
+                    )
                     self._opened.callback(self._mirror.close)
                     log.warning("%s Reading goes on from a temporary copy.", error)
                 mark = self._mirror.catch_up(progress)

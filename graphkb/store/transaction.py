@@ -10,12 +10,12 @@ from graphkb.model import ids, keys
 from graphkb.model.access import Caller
 from graphkb.model.keys import Entry
 from graphkb.model.rows import Link, Node, Retirement, Row
-from graphkb.store import lookups
-from graphkb.store.embedding.meaning import Meaning
-from graphkb.store.graph import Graph
-from graphkb.store.index import Index
-from graphkb.store.journal import Change, Journal
+from graphkb.store.graph.graph import Graph
+from graphkb.store.index import lookups
+from graphkb.store.index.index import Index
+from graphkb.store.journal.journal import Change, Journal
 from graphkb.store.screen import REREADING, Screen
+from graphkb.store.vectors.meaning import Meaning
 from graphkb.store.view import View
 
 R = TypeVar("R", bound=Node | Link)

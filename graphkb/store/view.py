@@ -9,13 +9,14 @@ from graphkb.model import keys, times
 from graphkb.model.access import Caller, Space
 from graphkb.model.keys import Entry
 from graphkb.model.rows import Link, Node, Row
-from graphkb.rules import spelling
-from graphkb.store import lookups, queries
-from graphkb.store.embedding.meaning import Meaning
-from graphkb.store.engine import Record
-from graphkb.store.graph import Graph
-from graphkb.store.index import Index
-from graphkb.store.journal import Journal
+from graphkb.store.graph import queries
+from graphkb.store.graph.engine import Record
+from graphkb.store.graph.graph import Graph
+from graphkb.store.index import lookups
+from graphkb.store.index.index import Index
+from graphkb.store.journal.journal import Journal
+from graphkb.store.vectors.meaning import Meaning
+from graphkb.text import spelling
 
 
 def in_stored_order(records: Iterable[Record]) -> list[Record]:

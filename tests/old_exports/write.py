@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 import graphkb
-from graphkb.profiles.service import Service
+from graphkb.server.service import Service
 
 os.environ["GRAPHKB_EMBEDDINGS"] = "off"
 with tempfile.TemporaryDirectory() as store, tempfile.TemporaryDirectory() as name:

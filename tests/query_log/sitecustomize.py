@@ -8,8 +8,8 @@ import sys
 from functools import cache
 from pathlib import Path
 
-from graphkb.store import queries
-from graphkb.store.engine import Engine
+from graphkb.store.graph import queries
+from graphkb.store.graph.engine import Engine
 
 LOG = Path(os.environ["QUERY_LOG"])
 

@@ -1,6 +1,7 @@
 """Writes the store, backup and export of a new format. Those of a released format are never written again.
 
-Run it as `PYTHONPATH=tests python tests/releases/write.py`, with an S3 server as the tests have, and with leave to make
+Run it as `PYTHONPATH=tests/helpers python tests/releases/write.py`, with an S3 server as the tests have, and with
+leave to make
 /srv/bakery, so that the paths in the store are nobody's own.
 """
 
@@ -19,8 +20,9 @@ from support import Door, entity, relation
 
 import graphkb
 from graphkb.model import times
-from graphkb.profiles.service import Service
-from graphkb.store import journal, preferences
+from graphkb.server.service import Service
+from graphkb.store import preferences
+from graphkb.store.journal import journal
 
 HERE = Path(__file__).resolve().with_name(f"format-{journal.FORMAT}")
 NOTES = Path("/srv/bakery")

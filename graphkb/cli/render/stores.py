@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from graphkb.cli.render.layout import Heading, counts, lines, section
-from graphkb.operations.backup import BackedUp, Installed
-from graphkb.operations.exports.export import Written
-from graphkb.operations.exports.obsidian import Exported
-from graphkb.operations.imports.report import Imported
-from graphkb.operations.maintenance import Health, Status
-from graphkb.operations.results import counted, listing
+from graphkb.text.phrasing import counted, listing
+from graphkb.transfer.backup import BackedUp, Installed
+from graphkb.transfer.batches import Imported
+from graphkb.transfer.export import Written
+from graphkb.transfer.obsidian_export import Exported
+from graphkb.upkeep.maintenance import Health, Status
 
 
 @lines.register

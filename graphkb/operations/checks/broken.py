@@ -3,15 +3,15 @@
 import os
 from pathlib import Path, PurePath
 
-from graphkb.formats import written_links
+from graphkb.files import written_links
 from graphkb.model import keys
 from graphkb.model.rows import Link, Node, clip
-from graphkb.operations import text_links
+from graphkb.operations.edit import text_links
 from graphkb.operations.link import between_nodes
 from graphkb.operations.pages import absence
 from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
-from graphkb.store.engine import Record
+from graphkb.store.graph.engine import Record
 from graphkb.store.transaction import Transaction
 from graphkb.store.view import View, in_stored_order
 

@@ -5,12 +5,12 @@ from typing import Literal
 
 from graphkb.model.access import Space
 from graphkb.model.rows import clip
-from graphkb.operations import changes
+from graphkb.operations import changed_since
 from graphkb.operations.ingest import refresh
 from graphkb.operations.pages import edits
 from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
-from graphkb.store.engine import Record
+from graphkb.store.graph.engine import Record
 from graphkb.store.view import View
 
 _REMEDIES = {
@@ -32,7 +32,7 @@ def find(workspace: Workspace, view: View) -> list[ChangedFile]:
         ChangedFile(
             id=each["id"], title=clip(each["title"], 120), path=each["path"], problem=state, remedy=_REMEDIES[state]
         )
-        for state, each in changes.on_disk(workspace, view)
+        for state, each in changed_since.on_disk(workspace, view)
     ]
 
 
@@ -43,7 +43,7 @@ def fix(workspace: Workspace) -> int:
     """
     view = workspace.read()
     by_space: defaultdict[Space, list[Record]] = defaultdict(list)
-    for state, record in changes.on_disk(workspace, view):
+    for state, record in changed_since.on_disk(workspace, view):
         node = view.live(record["id"])
         if state == "changed" and node and view.may_change(node) and not edits.is_edited(view, node):
             by_space[node.space].append(record)

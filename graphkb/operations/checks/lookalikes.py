@@ -3,11 +3,12 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from graphkb import gates
+from graphkb.gates import gating
 from graphkb.model.rows import Node
-from graphkb.operations import gating, remember
+from graphkb.operations import remember
 from graphkb.operations.results import Quote, Result
 from graphkb.operations.workspace import Workspace
-from graphkb.rules import gates
 from graphkb.store.transaction import Transaction
 from graphkb.store.view import View
 

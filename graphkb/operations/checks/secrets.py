@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 from graphkb.model.rows import Link, Node
 from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
-from graphkb.rules import credentials, wording
+from graphkb.redaction import credentials, wording
 from graphkb.store import preferences
-from graphkb.store.journal import END, Journal
+from graphkb.store.journal.journal import END, Journal
 from graphkb.store.view import View
 
 _REMEDY = "Ask the user to change it and to run: graphkb purge --credentials"

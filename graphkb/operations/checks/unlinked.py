@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from graphkb.formats import markdown
+from graphkb.files import markdown
+from graphkb.mentions import finding
 from graphkb.model.rows import clip
 from graphkb.operations.results import Result
-from graphkb.rules import mentions
 from graphkb.store.view import View
 
 # Reading prose is slow, so in a large store only the most recently changed is read.
@@ -44,7 +44,7 @@ def find(view: View) -> Search:
     )
     if not texts:
         return Search([], note)
-    finder = mentions.Finder(names, (prose for _, prose in texts))
+    finder = finding.Finder(names, (prose for _, prose in texts))
     since = min(record["updated_at"] for record, _ in texts)
     linked = {(each["source"], each["target"]) for each in view.ask("edges_from_recent", since=since)}
     found = []

@@ -10,7 +10,7 @@ from graphkb import config
 from graphkb.model.rows import Node
 from graphkb.operations import masking
 from graphkb.operations.pages import edits, reading
-from graphkb.rules import redaction
+from graphkb.redaction import redacting
 from graphkb.store import files_read
 from graphkb.store.files_read import FilesRead, Folder
 from graphkb.store.kept_out import Remains
@@ -29,7 +29,7 @@ def went_with_file(node: Node) -> bool:
 
 def stays_out(view: View, page: Node) -> bool:
     """Whether somebody forgot or purged this page, so that its file does not bring it back."""
-    if redaction.is_emptied(page):
+    if redacting.is_emptied(page):
         return True
     if page.state != "forgotten" or went_with_file(page):
         return False

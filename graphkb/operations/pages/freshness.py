@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
-from graphkb.formats import text
-from graphkb.formats.text import Unreadable
+from graphkb.files import text
+from graphkb.files.text import Unreadable
 from graphkb.model.rows import Node
 from graphkb.operations import masking
 from graphkb.operations.pages import reading

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from graphkb.formats import documents, front_matter, sources, text
+from graphkb.files import documents, front_matter, sources, text
 from graphkb.model import ids
 from graphkb.model.access import Space
 from graphkb.model.keys import DOCUMENT_SUFFIXES

@@ -10,10 +10,10 @@ from pydantic import TypeAdapter, ValidationError
 
 from graphkb import config
 from graphkb.errors import InvalidArgument, NotFound
-from graphkb.formats import whole_file
+from graphkb.files import whole_file
 from graphkb.operations.paths.private import Private
 from graphkb.operations.results import Result
-from graphkb.store.locks import Lock
+from graphkb.store.disk.locks import Lock
 
 FILE_NAME = "allowed.json"
 

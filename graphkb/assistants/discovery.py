@@ -1,0 +1,109 @@
+"""What is on this machine already: graphkb's entries, other servers' stores and Obsidian's vaults. Nothing is written.
+
+A file that cannot be read gives no findings. It is reported when it has to be changed.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_config_path
+
+from graphkb import config
+from graphkb.assistants import client_settings, clients, entries
+from graphkb.assistants.client_settings import Table
+from graphkb.assistants.entries import Entry
+from graphkb.errors import Error
+from graphkb.files.edited_file import EditedFile
+from graphkb.importing.detect import FILE_NAMES
+
+OLD_FILE_VARIABLES = ("MEMORY_FILE_PATH", "MEMORY_PATH", "DB_PATH")
+
+_KB_SERVER_FILES = ("memory.sqlite", "kb.sqlite")
+_MEMORY_SERVER = re.compile("memory|knowledge|j5ed|graph", re.IGNORECASE)
+_NPM_CACHES = (".npm", "AppData/Local/npm-cache")
+_IN_NPM_CACHE = "_npx/*/node_modules/@modelcontextprotocol/server-memory/dist/memory.json*"
+
+
+def own_entries(folder: Path, user_wide: bool) -> list[Entry]:
+    found = []
+    for client in clients.known(folder):
+        if user_wide or client.project:
+            with suppress(Error):
+                found.append(Entry.within(_read(client.files(user_wide).servers), client.key))
+    return [entry for entry in found if entry.fields and entry.is_direct()]
+
+
+def usual_store(folder: Path, user_wide: bool) -> Path:
+    """The store that a new entry gets: the one that the other assistants use, so that they all share it."""
+
+    def used(scope: bool) -> str | None:
+        stores = (entry.get("store") for entry in own_entries(folder, scope) if not entry.stands_in())
+        return next((entries.expanded(store, folder) for store in stores if store), None)
+
+    return config.store_path(used(user_wide) or config.setting("GRAPHKB_STORE") or used(not user_wide))
+
+
+def old_stores(folder: Path) -> list[Path]:
+    home = Path.home()
+    places = [path for server in _servers(folder) for path in _named_by(server, folder)]
+    places += [home / ".memorykit", home / ".hkb", home / ".cursor/memory.json"]
+    places += [path for cache in _NPM_CACHES for path in sorted((home / cache).glob(_IN_NPM_CACHE))]
+    places += [folder / name for name in FILE_NAMES]
+    return list(dict.fromkeys(path.resolve() for path in places if os.path.exists(path)))
+
+
+def vaults(folder: Path) -> list[Path]:
+    """The vault around the folder comes first, then those that Obsidian opened most recently."""
+    found = [each for each in (folder, *folder.parents) if os.path.isdir(each / ".obsidian")]
+    homes = (
+        user_config_path(roaming=True),
+        Path.home() / ".var/app/md.obsidian.Obsidian/config",
+        Path.home() / "snap/obsidian/current/.config",
+    )
+    listed = [vault for home in homes for vault in _tables(_read(home / "obsidian/obsidian.json").get("vaults"))]
+    listed.sort(key=lambda vault: vault["ts"] if isinstance(vault.get("ts"), int) else 0, reverse=True)
+    found += [Path(path) for vault in listed if isinstance(path := vault.get("path"), str) and os.path.isdir(path)]
+    return list(dict.fromkeys(path.resolve() for path in found))
+
+
+def _servers(folder: Path) -> Iterator[Table]:
+    for client in clients.known(folder):
+        for path in dict.fromkeys((client.files(False).servers, client.user.servers)):
+            settings = _read(path)
+            # Claude Code keeps each project's private servers in its user-wide file.
+            for scope in (settings, *_tables(settings.get("projects"))):
+                yield from _tables(scope.get(client.key))
+
+
+def _named_by(server: Table, folder: Path) -> Iterator[Path]:
+    env = server["env"] if isinstance(server.get("env"), dict) else {}
+    args = server["args"] if isinstance(server.get("args"), list) else []
+    # The old servers take a relative path from their install folder.
+    scripts = [Path(each) for each in args if isinstance(each, str) and os.path.isfile(each)]
+    bases = [*(base for script in scripts for base in script.absolute().parents[:2]), folder]
+    for variable in (*OLD_FILE_VARIABLES, "DATA_DIR"):
+        if not isinstance(value := env.get(variable), str) or not value.strip():
+            continue
+        if variable == "DB_PATH" and not _MEMORY_SERVER.search(f"{server.get('command')} {args} {Path(value).name}"):
+            continue  # database servers of all kinds use this name
+        given = os.path.expanduser(os.path.expandvars(entries.expanded(value.strip(), folder)))  # noqa: PTH111
+        for path in (base / given for base in bases):
+            if variable != "DATA_DIR":
+                yield from filter(os.path.isfile, (path, *(path / name for name in FILE_NAMES)))
+            elif any(os.path.isfile(path / name) for name in _KB_SERVER_FILES):
+                yield path
+
+
+def _read(path: Path) -> Table:
+    try:
+        return client_settings.load(path, EditedFile.read(path).text)
+    except (Error, OSError):
+        return {}
+
+
+def _tables(table: Any) -> list[Table]:
+    return [each for each in table.values() if isinstance(each, dict)] if isinstance(table, dict) else []

@@ -1,0 +1,187 @@
+"""Reads the files of the knowledge-graph servers. A record that cannot be read is reported, and the rest is kept."""
+
+import io
+import json
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import Any
+
+from graphkb.errors import InvalidArgument, quote
+from graphkb.files import text
+from graphkb.files.old_values import iso_time, row_number
+from graphkb.model.entity_graph import Comment, OldEntity, OldObservation, OldRelation, OldStore
+from graphkb.model.limits import MEMORY_BYTES
+from graphkb.model.rows import Retirement
+
+TABLES = ("entities", "observations", "relations", "comments")
+TAGS = ("authored_by:", "authored_at:", "user_id:")
+
+Record = Mapping[str, Any]
+
+
+def from_json(data: bytes, name: str, *, tags: bool | None = None) -> OldStore:
+    """One JSON object, or one on each line. With `tags`, observations that say who wrote an entity are taken so."""
+    content = data.decode(text.encoding_of(data), errors="replace").rstrip("\0\x1a")
+    try:
+        whole = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        whole = error
+    if isinstance(whole, dict) and "type" not in whole and (not whole or whole.keys() & {"entities", "relations"}):
+        return _from_object(whole)
+    store = _from_lines(content)
+    if content.strip() and not (store.entities or store.relations):
+        cause = whole if isinstance(whole, Exception) else "it holds no entities or relations"
+        raise InvalidArgument(
+            f"{name} is not a memory file that graphkb can read ({cause}). It was left as it is. "
+            "Repair it, or give the memory.jsonl, memory.json or memory.db of a knowledge-graph server."
+        )
+    return _untagged(store) if tags or (tags is None and any(map(_is_tagged, store.entities.values()))) else store
+
+
+def from_tables(tables: Mapping[str, list[dict[str, Any]]], name: str) -> OldStore:
+    if not tables.keys() >= {"entities", "observations"}:
+        raise InvalidArgument(f"{name} has no entities and observations tables. Give j5ed-knowledge-graph's memory.db.")
+    store = OldStore("j5ed")
+    entities: dict[int, OldEntity] = {}
+    observations: dict[int, OldObservation] = {}
+
+    def entity(row: Record) -> None:
+        made = OldEntity(
+            _string(row, "name"), _string(row, "entity_type"), **_provenance(row, "created_by", "created_at")
+        )
+        entities[row["id"]] = store.entities[made.name] = made
+
+    def observation(row: Record) -> None:
+        made = OldObservation(_string(row, "content"), row.get("previous_version_id"), **_provenance(row))
+        _parent(entities, row, "entity_id").observations.append(made)
+        observations[row["id"]] = made
+
+    def relation(row: Record) -> None:
+        ends = (_parent(entities, row, end).name for end in ("from_entity_id", "to_entity_id"))
+        store.relations.append(OldRelation(next(ends), next(ends), _string(row, "relation_type"), **_provenance(row)))
+
+    def comment(row: Record) -> None:
+        author, time = _string(row, "authored_by"), iso_time(row["authored_at"]) or 0
+        made = Comment(row_number(row["id"]), _string(row, "content"), author, time)
+        _parent(observations, row, "observation_id").comments.append(made)
+
+    for table, read in zip(TABLES, (entity, observation, relation, comment), strict=True):
+        _each(store, ((f"{table} row {row.get('id')}", row) for row in tables.get(table, ())), read)
+    for each in store.entities.values():
+        # The file has no mark for a deleted entity: it is one whose observations are all dead.
+        endings = [observed.retirement for observed in each.observations if observed.retirement]
+        each.retirement = max(endings) if endings and len(endings) == len(each.observations) else None
+    return store
+
+
+def _from_object(graph: Record) -> OldStore:
+    store = OldStore("simple")
+    for key, add in (("entities", partial(_add_entity, store)), ("relations", partial(_add_relation, store))):
+        records = graph.get(key) or []
+        if isinstance(records, list):
+            _each(store, ((f"{key} item {number}", record) for number, record in enumerate(records, 1)), add)
+        else:
+            store.problems.append(f"{key}: it is not a list")
+    return store
+
+
+def _from_lines(content: str) -> OldStore:
+    store = OldStore("official")
+
+    def read(line: str) -> None:
+        record = json.loads(line)
+        if not isinstance(record, dict):
+            raise ValueError("it is not a JSON object")
+        if record.get("type") in ("entity", "relation"):
+            (_add_entity if record["type"] == "entity" else _add_relation)(store, record)
+        elif record.keys() & {"entityType", "relationType"}:
+            raise ValueError(f"its type is {quote(record.get('type'))}, not 'entity' or 'relation'")
+
+    lines = io.StringIO(content, newline=None)  # not splitlines: a text may hold a raw U+2028
+    _each(store, ((f"line {number}", line.rstrip()) for number, line in enumerate(lines, 1) if line.strip()), read)
+    return store
+
+
+def _each(store: OldStore, records: Iterable[tuple[str, Any]], read: Callable[[Any], None]) -> None:
+    for place, record in records:
+        try:
+            read(record)
+        except json.JSONDecodeError as error:
+            store.problems.append(f"{place}: it is not valid JSON ({error.msg}, column {error.colno})")
+        except (ValueError, KeyError, RecursionError) as error:
+            store.problems.append(f"{place}: {f'it lacks {error}' if isinstance(error, KeyError) else error}")
+
+
+def _add_entity(store: OldStore, record: Record) -> None:
+    """A repeated name adds its observations to the first."""
+    name, listed = _string(record, "name"), record.get("observations") or []
+    texts: list[str] = []
+    numbered = enumerate(listed if isinstance(listed, list) else [listed], 1)
+    places = ((f"observation {number} of {quote(name)}", each) for number, each in numbered)
+    _each(store, places, lambda each: texts.append(_text(each, "it")))
+    entity = store.entities.setdefault(name, OldEntity(name, _text(record.get("entityType") or "", "entityType")))
+    known = {each.text for each in entity.observations}
+    entity.observations += [OldObservation(each) for each in dict.fromkeys(texts) if each not in known]
+
+
+def _add_relation(store: OldStore, record: Record) -> None:
+    store.relations.append(OldRelation(_string(record, "from"), _string(record, "to"), _string(record, "relationType")))
+
+
+def _tags(entity: OldEntity) -> list[str]:
+    """The first of each tag gives an entity's creator, time and user."""
+    texts = [each.text for each in entity.observations]
+    return [next((each[len(tag) :].strip() for each in texts if each.startswith(tag)), "") for tag in TAGS]
+
+
+def _is_tagged(entity: OldEntity) -> bool:
+    """`authored_by: Tolkien` alone may well be a fact."""
+    agent, time, _ = _tags(entity)
+    return bool(agent) and "T" in time and iso_time(time) is not None
+
+
+def _untagged(store: OldStore) -> OldStore:
+    for entity in store.entities.values():
+        agent, time, user = _tags(entity)
+        if agent or time or user:
+            store.format = "j5ed before 2.0"
+            entity.observations = [each for each in entity.observations if not each.text.startswith(TAGS)]
+            for row in (entity, *entity.observations):
+                row.agent, row.user, row.created_at = agent, user, iso_time(time)
+    return store
+
+
+def _provenance(row: Record, agent: str = "authored_by", time: str = "authored_at") -> dict[str, Any]:
+    ended = row.get("superseded_at")
+    why = (str(row.get("superseded_by") or ""), str(row.get("supersede_rationale") or ""))
+    return {
+        "agent": _string(row, agent),
+        "user": str(row.get("user_id") or ""),
+        "created_at": iso_time(row[time]),
+        "number": row_number(row["id"]),
+        "retirement": Retirement(iso_time(ended) or 0, *why) if ended else None,
+    }
+
+
+def _parent(known: Mapping[int, Any], row: Record, column: str) -> Any:
+    if row[column] not in known:
+        raise ValueError(f"its {column} {row[column]} is not there")
+    return known[row[column]]
+
+
+def _string(record: Record, key: str) -> str:
+    if not isinstance(record, dict):
+        raise ValueError("it is not a JSON object")
+    return _text(record[key], key)
+
+
+def _text(value: Any, what: str) -> str:
+    """Bare numbers, which a server that checked nothing may have stored, are kept as their JSON."""
+    if isinstance(value, int | float):
+        value = json.dumps(value)
+    if not isinstance(value, str):
+        raise ValueError(f"{what} is not text")
+    whole = text.mended(value)
+    if len(whole.encode()) > MEMORY_BYTES:
+        raise ValueError(f"{what} is over the limit of 1 MiB")
+    return whole

@@ -1,0 +1,59 @@
+"""The arguments and results that the three knowledge-graph servers share."""
+
+from collections.abc import Iterable
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, Field
+
+from graphkb import config
+from graphkb.model.entity_graph import Entity, EntityGraph, Relation
+from graphkb.operations import arguments
+from graphkb.profile import Array, Json, OldData
+
+Text = Annotated[str, AfterValidator(arguments.memory_sized)]
+
+
+class GivenEntity(BaseModel):
+    name: Text
+    entityType: Text
+    observations: Array[Text] = Field([], description="Facts about it, one in each string")
+
+
+class GivenRelation(BaseModel):
+    source: Text = Field(alias="from", description="An entity's name")
+    to: Text = Field(description="An entity's name")
+    relationType: Text = Field(description="A verb in the active voice, such as works_at")
+
+
+class Addition(BaseModel):
+    entityName: Text
+    contents: Array[Text]
+
+
+class Deletion(BaseModel):
+    entityName: Text
+    observations: Array[Text]
+
+
+def entities_in(given: Iterable[GivenEntity]) -> list[Entity]:
+    return [Entity(each.name, each.entityType, each.observations) for each in given]
+
+
+def relations_in(given: Iterable[GivenRelation]) -> list[Relation]:
+    return [Relation(each.source, each.to, each.relationType) for each in given]
+
+
+def entities_out(entities: Iterable[Entity]) -> list[Json]:
+    return [{"name": each.name, "entityType": each.type, "observations": each.observations} for each in entities]
+
+
+def relations_out(relations: Iterable[Relation]) -> list[Json]:
+    return [{"from": each.source, "to": each.target, "relationType": each.type} for each in relations]
+
+
+def graph_out(graph: EntityGraph) -> Json:
+    return {"entities": entities_out(graph.entities), "relations": relations_out(graph.relations)}
+
+
+def chosen_file(variable: str, *, tagged: bool = False) -> OldData | None:
+    return OldData(config.user_path(path), variable, tagged) if (path := config.setting(variable)) else None

@@ -1,0 +1,162 @@
+"""Changing entities, observations and relations. Each function is one transaction, and stores nothing twice.
+
+Deleting what is absent, or what the caller may only read, does nothing. What is deleted stays in history.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from graphkb.errors import NotFound
+from graphkb.model import keys
+from graphkb.model.entity_graph import Entity, Relation
+from graphkb.model.rows import Link, Node, clip
+from graphkb.operations import entity_lists, forget, link
+from graphkb.operations.edit import entities
+from graphkb.operations.workspace import Workspace
+from graphkb.store.transaction import Transaction
+
+Observations = tuple[str, Sequence[str]]  # an entity's name, and texts
+
+
+def create_entities(
+    workspace: Workspace, given: Sequence[Entity], *, merge: bool = False, numbered: bool = False
+) -> list[Entity]:
+    """Returns the new ones. A known name is passed over or, with `merge`, takes the new type and observations."""
+    merged: dict[str, Entity] = {}
+    for each in given:
+        first = merged.setdefault(each.name, Entity(each.name, each.type))
+        first.observations = list(dict.fromkeys([*first.observations, *each.observations]))
+    created = []
+    with workspace.write("create", asks=merge) as transaction:
+        space = transaction.caller.space
+        for each in merged.values():
+            if (known := _entity(transaction, each.name)) is None:
+                node = replace(entities.blank(space, each.name), type=each.type)
+                node = entities.create(transaction, replace(node, aliases=_number(transaction, "entity", numbered)))
+                _observe(transaction, node, each.observations, numbered=numbered)
+                created.append(
+                    replace(each, id=node.id, agent=space.agent, user=space.user, created_at=transaction.now)
+                )
+            elif merge:
+                transaction.put(replace(known, type=each.type))
+                present = set(_texts_of(transaction, known))
+                _observe(transaction, known, [text for text in each.observations if text not in present])
+    return created
+
+
+def add_observations(workspace: Workspace, given: Sequence[Observations], *, numbered: bool = False) -> list[list[str]]:
+    """Returns, for each item, the texts that were new. A missing entity undoes the whole call."""
+    added = []
+    with workspace.write("observe", asks=True) as transaction:
+        present: dict[str, set[str]] = {}
+        for name, texts in given:
+            if (entity := _entity(transaction, name)) is None:
+                raise NotFound(f"Entity with name {clip(name, 1000)} not found")
+            known = present[name] = present[name] if name in present else set(_texts_of(transaction, entity))
+            added.append([text for text in dict.fromkeys(texts) if text not in known])
+            known.update(texts)
+            _observe(transaction, entity, added[-1], numbered=numbered)
+    return added
+
+
+def create_relations(workspace: Workspace, given: Sequence[Relation], *, dangling: bool) -> list[Relation]:
+    """Returns the new ones. One with a missing end is passed over or, with `dangling`, attaches when that appears."""
+    created = []
+    with workspace.write("link") as transaction:
+        for relation in given:
+            source, target = (
+                _entity(transaction, name)
+                or (awaited(transaction, entities.blank(transaction.caller.space, name)) if dangling else None)
+                for name in (relation.source, relation.target)
+            )
+            if source and target:
+                made = link.between_nodes(transaction, source, target.id, relation.type)
+                if not ((known := transaction.stored(made.id)) and known.state == "live"):
+                    transaction.put(made, anew=True)
+                    created.append(relation)
+    return created
+
+
+def delete_entities(workspace: Workspace, names: Iterable[str]) -> list[Entity]:
+    """Returns them as they were. Their relations go too, also those of a name that was only ever awaited."""
+    with workspace.write("forget", asks=True) as transaction:
+        mine = [end for name in dict.fromkeys(names) for end in _ends(transaction, name) if transaction.may_change(end)]
+        mine = list({end.title: end for end in reversed(mine)}.values())  # of namesakes, only the nearest
+        doomed = {each.id for each in mine}
+        removed = entity_lists.entities(transaction, doomed)
+        if entity_lists.is_many(transaction, doomed):
+            records = transaction.ask("all_relation_ids")
+        else:
+            records = [record for each in doomed for record in transaction.ask("relation_ids_of", id=each)]
+        for record in records:
+            end = record["source"] if record["source"] in doomed else record["target"]
+            if end in doomed and (relation := transaction.stored(record["id"])) and relation.state == "live":
+                transaction.put(relation.forgotten(along_with=end), on_behalf=True)
+        forget.retire(transaction, [each for each in mine if each.state == "live"])
+    return removed
+
+
+def delete_observations(workspace: Workspace, given: Sequence[Observations]) -> None:
+    """A memory that is about other entities too stays with those."""
+    wanted: defaultdict[str, set[str]] = defaultdict(set)
+    for name, texts in given:
+        wanted[name].update(texts)
+    with workspace.write("forget", asks=True) as transaction:
+        for entity in (each for name in wanted for each in entity_lists.named(transaction, name)):
+            for record in transaction.ask("observations_of", id=entity.id):
+                memory = (
+                    transaction.node(record["id"]) if transaction.whole_text(record) in wanted[entity.title] else None
+                )
+                if memory and transaction.may_change(memory):
+                    others = tuple(each for each in memory.about if each != entity.id)
+                    transaction.put(replace(memory, about=others) if others else memory.forgotten())
+
+
+def delete_relations(workspace: Workspace, given: Sequence[Relation]) -> list[Relation]:
+    """Returns those that were there."""
+    removed: list[tuple[int, Relation]] = []
+    with workspace.write("unlink") as transaction:
+        for relation in given:
+            for source in _ends(transaction, relation.source):
+                for target in _ends(transaction, relation.target):
+                    row = transaction.row(link.between_nodes(transaction, source, target.id, relation.type).id)
+                    if isinstance(row, Link) and row.state == "live" and transaction.may_change(row):
+                        removed.append((transaction.put(row.forgotten()).position, relation))
+    return [relation for _, relation in sorted(removed)]
+
+
+def _observe(transaction: Transaction, entity: Node, texts: Iterable[str], *, numbered: bool = False) -> None:
+    """An observation lives with its entity, so whoever reads the entity reads all of it."""
+    for text in texts:
+        memory = Node(id=transaction.new_id("memory"), space=entity.space, text=text, about=(entity.id,))
+        transaction.put(replace(memory, aliases=_number(transaction, "observation", numbered)))
+
+
+def _texts_of(transaction: Transaction, entity: Node) -> list[str]:
+    """The observations as they were before this transaction."""
+    return [transaction.whole_text(each) for each in transaction.ask("observations_of", id=entity.id)]
+
+
+def awaited(transaction: Transaction, blank: Node) -> Node:
+    """The placeholder for an entity that is not there."""
+    before = transaction.stored(blank.id)
+    return transaction.put(replace(before if isinstance(before, Node) else blank, state="missing"))
+
+
+def _entities(transaction: Transaction, name: str) -> Iterator[Node]:
+    return filter(None, (transaction.node(entry.id) for entry in entity_lists.named(transaction, name)))
+
+
+def _entity(transaction: Transaction, name: str) -> Node | None:
+    return next(_entities(transaction, name), None)
+
+
+def _ends(transaction: Transaction, name: str) -> list[Node]:
+    """What a relation may mean by this name: the entities that have it, and the caller's placeholder."""
+    own = transaction.stored(entities.blank(transaction.caller.space, name).id)
+    return [*_entities(transaction, name), *([own] if isinstance(own, Node) and own.state == "missing" else [])]
+
+
+def _number(transaction: Transaction, scheme: str, wanted: bool) -> tuple[str, ...]:
+    return (keys.numbered(scheme, transaction.next_number(scheme)),) if wanted else ()

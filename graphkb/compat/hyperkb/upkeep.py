@@ -1,0 +1,170 @@
+"""hkb_health."""
+
+import json
+import time
+from typing import Annotated, Literal
+
+from graphkb.compat.hyperkb import sync, wire
+from graphkb.compat.hyperkb.wire import File, Line, Spelt
+from graphkb.errors import InvalidArgument, quote
+from graphkb.model import topics
+from graphkb.operations.workspace import Workspace
+from graphkb.profile import Json
+from graphkb.store import preferences
+from graphkb.topics import compaction, health
+from graphkb.upkeep import maintenance
+from graphkb.version import __version__
+
+_SHOWN = 50
+_FIX, _REINDEX = 'hkb_health(action="check", fix=true)', 'hkb_health(action="reindex")'
+_CREATE = "hkb_add(create_file=true, to={target})"
+_UPDATE = "hkb_update(file={file}, epoch={epoch}, "
+
+# For each check: how grave a finding is, what was found, the remedy, and the call for it.
+_CHECKS = {
+    "entry_links_coverage": ("warning", "links that are missing from the graph", "Run with fix.", _FIX),
+    "orphan_entry_links": ("warning", "links that no text spells out", "Run with fix.", _FIX),
+    "broken_outbound_links": ("warning", "links to something missing", "Create it, or correct the link.", ""),
+    "self_links": ("warning", "links to their own topic or entry", "Remove them from the text.", ""),
+    "header_link_integrity": ("warning", "header links to a missing topic", "Create the topic.", _CREATE),
+    "db_vs_disk_file_count": ("error", "differences between the graph's topics and the index's", "Reindex.", _REINDEX),
+    "disk_db_entry_drift": ("error", "differences between the graph's entries and the index's", "Reindex.", _REINDEX),
+    "empty_files": ("warning", "topics without entries", "Add to them, or leave them.", ""),
+    "misplaced_archived": (
+        "warning",
+        "archived entries outside an archive",
+        "Move them.",
+        _UPDATE + 'action="archive")',
+    ),
+    "compaction_readiness": (
+        "warning",
+        "large topics",
+        "Preview a compaction.",
+        'hkb_health(action="compact", file={file})',
+    ),
+    "stale_active": ("warning", "active entries over 30 days old", "Give a status to those that are over.", ""),
+    "untagged_entries": ("warning", "entries without tags", "Tag them with hkb_update.", ""),
+    "potential_duplicates": ("warning", "groups of entries that begin alike", "Archive the repeats.", ""),
+}
+_NAMES = list(_CHECKS)
+_GROUPS = {"all": _NAMES, "quick": _NAMES[:-3], "links": _NAMES[:5], "sync": [_NAMES[0], *_NAMES[5:7]]}
+_GROUPS |= {"quality": _NAMES[7:]} | {name: [name] for name in _NAMES}
+
+tools = wire.tools()
+
+
+@tools.add("changes", slow=True)
+def hkb_health(
+    workspace: Workspace,
+    action: Literal["check", "reindex", "compact", "uncompact"] = "check",
+    checks: Line = "all",
+    fix: bool = False,
+    file: File = "",
+    gap: Spelt = "4h",
+    min_cluster: Annotated[int, wire.clamped(2, 50)] = 3,
+    min_age: Spelt = "7d",
+    dry_run: bool | None = None,
+) -> Json:
+    """Check the topics' health, rebuild the index, or compact a topic: runs of old entries become one, and the
+    originals are archived. uncompact undoes a topic's last compaction.
+
+    Arguments:
+        checks: all, quick, links, sync or quality
+        fix: Repair the stored links
+        gap: The longest pause within a run
+        dry_run: Only show what would be done; true for compact unless you pass false
+    """
+    if action == "check":
+        return _check(workspace, checks or "all", fix=fix)
+    if action == "reindex":
+        counts = maintenance.reindex(workspace, with_vectors=False).counts
+        message = f"Rebuilt the index of {counts['memories']} memories. To take in edited files, run graphkb import."
+        return {"status": "ok", "message": message}
+    wire.require(action, file=file)
+    workspace = wire.signing(workspace)
+    if action == "uncompact":
+        restored = compaction.undo(workspace, file, dry_run=bool(dry_run))
+        return {"status": "preview" if dry_run else "ok", "file": file, "entries_restored": restored}
+    dry_run = dry_run is not False
+    rule = compaction.Rule(wire.seconds("gap", gap), min_cluster, wire.seconds("min_age", min_age))
+    planned = compaction.compact(workspace, file, rule, dry_run=dry_run)
+    sizes = list(map(len, planned.runs))
+    if dry_run:
+        return {
+            "status": "preview",
+            "file": file,
+            "total_entries": planned.entries,
+            "clusters": list(map(_cluster, planned.clusters)),
+            "eligible_clusters": len(sizes),
+            "total_entries_to_compact": sum(sizes),
+        }
+    is_synced = preferences.read(workspace.store.path).sync_enabled
+    return {
+        "status": "ok",
+        "file": file,
+        "compacted_clusters": len(sizes),
+        "entries_archived": sum(sizes),
+        "summaries_created": len(sizes),
+        "entries_remaining": planned.entries - sum(sizes) + len(sizes),
+    } | ({"sync_warning": "Sync before another machine compacts this topic too."} if is_synced else {})
+
+
+def _cluster(cluster: compaction.Cluster) -> Json:
+    epochs = [each.epoch for each in cluster.entries]
+    return {
+        "size": len(epochs),
+        "time_range": [topics.minute(epochs[0]), topics.minute(epochs[-1])],
+        "epochs": epochs,
+        "eligible": cluster.is_eligible,
+        **wire.shown(cluster.entries[0], "preview"),
+    }
+
+
+def _check(workspace: Workspace, groups: str, *, fix: bool) -> Json:
+    began = time.perf_counter()
+    if unknown := [name for name in topics.split(groups) if name not in _GROUPS]:
+        raise InvalidArgument(f"checks cannot be {quote(unknown[0])}. Give all, quick, links, sync or quality.")
+    names = [name for name in _NAMES if any(name in _GROUPS[group] for group in topics.split(groups))]
+    mended = health.relink(workspace) if fix else 0
+    survey = health.Survey(workspace.read())
+    checks = list(map(_finding, health.examine(survey, names)))
+    journal, cache = maintenance.sizes(workspace)
+    fixes = [{"name": _NAMES[0], "action": f"Read the links of {mended} entries again."}] if mended else []
+    return {
+        "summary": {"checks_run": len(checks)}
+        | {status: sum(each["status"] == status for each in checks) for status in ("ok", "warning", "error")}
+        | {"total_issues": sum(each["count"] for each in checks)},
+        "checks": checks,
+        "version": {"current": __version__, "update_available": ""},
+        "stats": {
+            "total_files": len(survey.sizes),
+            "total_entries": sum(each.entries for each in survey.sizes),
+            "total_entry_links": len(survey.links),
+            "storage_size_bytes": journal,
+            "storage_size_human": _human(journal),
+            "db_size_bytes": cache,
+            "db_size_human": _human(cache),
+            "sync": {"enabled": preferences.read(workspace.store.path).sync_enabled},
+        },
+        "protocol": sync.protocol(workspace),
+        "duration_ms": round(1000 * (time.perf_counter() - began)),
+    } | ({"fixes_applied": fixes} if fix else {})
+
+
+def _finding(found: health.Finding) -> Json:
+    gravity, what, remedy, call = _CHECKS[found.check]
+    count, details = len(found.details), found.details[:_SHOWN]
+    calls = (call.format(**{name: json.dumps(value) for name, value in each.items()}) for each in details if call)
+    return {
+        "name": found.check,
+        "status": gravity if count else "ok",
+        "count": count,
+        "details": details,
+        "message": f"{what.capitalize()}: {count or 'none'}.",
+        "fix_hint": remedy if count else "",
+        "fix_commands": list(dict.fromkeys(calls)),
+    }
+
+
+def _human(size: int) -> str:
+    return f"{size / (1 << 20):.1f} MB" if size >= 1 << 20 else f"{size / 1024:.1f} KB"

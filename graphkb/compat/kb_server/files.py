@@ -1,0 +1,69 @@
+"""Reading a project's files by pattern."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from graphkb.compat.kb_server import read, write
+from graphkb.files import documents, globs, ignoring, text
+from graphkb.files.text import Unreadable
+from graphkb.model.limits import LABEL_CHARACTERS
+from graphkb.model.rows import Node
+from graphkb.operations.pages import absence
+from graphkb.operations.workspace import Workspace
+from graphkb.store.transaction import Transaction
+
+_HEADING = re.compile(r"^#[ \t]+(\S.*)", re.MULTILINE)
+
+
+class File(NamedTuple):
+    name: str  # the path from the root, with forward slashes
+    path: Path
+    content: str | None  # None if it is not text, or cannot be read
+    digest: str = ""
+
+
+def matching(workspace: Workspace, root: Path, patterns: Sequence[str], skipping: Sequence[str] = ()) -> Iterator[File]:
+    """Yield the files that fit a pattern. An ignored one counts only if a pattern is its very name."""
+    rules = ignoring.Tree(root)
+    for name in globs.find(root, patterns, skipping):
+        path = root / name
+        if name not in patterns and str(path) not in patterns and rules.ignores(path):
+            continue
+        if workspace.may_reach(path) and not path.resolve().is_relative_to(workspace.store.path):
+            try:
+                data = text.file_bytes(path)
+                yield File(name, path, text.read(data), text.digest(data))
+            except Unreadable:
+                yield File(text.mended(name), path, None)
+
+
+def texts(workspace: Workspace, root: Path, patterns: Sequence[str]) -> dict[str, str]:
+    """Of those that are text, by name."""
+    found = {each.name: each.content for each in matching(workspace, root, patterns) if each.content is not None}
+    return {name: found[name] for name in sorted(found, key=globs.as_people_sort)}
+
+
+def as_documents(transaction: Transaction, files: Iterable[File], *, overwrite: bool) -> dict[str, Node | None]:
+    """Each file's document, or None where the project has that file already, or has forgotten it."""
+    space = transaction.caller.space
+    by_origin = {
+        each["origin"]: each["id"] for each in transaction.ask("documents_but_index", index_origin=read.INDEX_ORIGIN)
+    }
+    written: dict[str, Node | None] = {}
+    for file in files:
+        own_id = write.file_id(space, file.path)
+        before = transaction.node(by_origin.get(file.name, own_id))
+        if before and not overwrite and (before.is_live(transaction.now) or absence.stays_out(transaction, before)):
+            written[file.name] = None
+            continue
+        content = file.content or ""
+        blank = Node(id=own_id, space=space, path=str(file.path), origin=file.name, digest=file.digest)
+        heading = _HEADING.search(content)
+        title = heading[1].strip()[:LABEL_CHARACTERS] if heading else file.path.stem
+        written[file.name] = write.put_file(
+            transaction, before, replace(documents.with_text(blank, content)[0], title=title)
+        )
+    return written

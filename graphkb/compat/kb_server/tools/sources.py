@@ -1,0 +1,104 @@
+"""source.*"""
+
+from typing import Annotated
+
+from pydantic import BaseModel, Field
+
+from graphkb.compat.kb_server import addresses, read, shapes, uploads, wire
+from graphkb.compat.kb_server.wire import Id, PathText, ProjectId, at_most
+from graphkb.errors import Error, NotFound
+from graphkb.files.text import Unreadable
+from graphkb.operations.workspace import Workspace
+from graphkb.profile import Array, Json
+
+FileName = Annotated[str, at_most(500)]
+Content = Annotated[str, at_most(10_485_760)]
+
+
+class GivenFile(BaseModel):
+    filename: FileName
+    content: Content | None = Field(None, description="The text; for a PDF, its bytes in base64")
+    file_path: PathText | None = Field(None, description="Read only if there is no content")
+
+
+tools = wire.collector()
+
+
+@tools.add("adds", slow=True)
+def source_ingest(
+    workspace: Workspace,
+    files: Annotated[Array[GivenFile], Field(min_length=1)] | None = None,
+    project_id: ProjectId | None = None,
+    project_root: PathText | None = None,
+    filename: FileName | None = None,
+    content: Content | None = None,
+    file_path: PathText | None = None,
+    file_type: wire.Tag | None = None,
+) -> Json:
+    """Store raw material that is not edited: Markdown, text, CSV, PDF, JSON or YAML. A bad file is listed in errors,
+    and the rest proceed.
+
+    Arguments:
+        filename: For a single file, instead of files
+    """
+    workspace = wire.in_project(workspace, project_id, project_root)
+    if not (files or filename):
+        raise wire.invalid('"files" is required')
+    made, errors = [], []
+    for file in files or [GivenFile(filename=filename or "", content=content, file_path=file_path)]:
+        try:
+            made.append(
+                uploads.source(workspace, file.filename, file.content, file.file_path, None if files else file_type)
+            )
+        except (Unreadable, Error) as error:
+            errors.append({"filename": file.filename, "error": str(error)})
+    with workspace.write("ingest") as transaction:
+        return {"ingested": [shapes.found_source(transaction.put(each)) for each in made], "errors": errors}
+
+
+@tools.add("reads")
+def source_list(
+    workspace: Workspace,
+    project_id: ProjectId | None = None,
+    project_root: PathText | None = None,
+    limit: wire.UpTo500 = 50,
+    offset: wire.Offset = 0,
+) -> Json:
+    """List a project's sources in pages, newest first."""
+    view = wire.in_project(workspace, project_id, project_root).read()
+    found = read.source_ids(view)
+    page = [shapes.source(each) for each in read.nodes(view, found[offset : offset + limit])]
+    return {"sources": page, "total_count": len(found), "offset": offset, "has_more": offset + limit < len(found)}
+
+
+@tools.add("reads")
+def source_search(
+    workspace: Workspace,
+    query: wire.Query,
+    project_id: ProjectId | None = None,
+    project_root: PathText | None = None,
+    limit: wire.UpTo100 = 10,
+) -> list[Json]:
+    """Find sources that hold a phrase, each with an excerpt.
+
+    Arguments:
+        query: Whole words, in order; blank lists the newest
+    """
+    view = wire.in_project(workspace, project_id, project_root).read()
+    found = (
+        read.sources_with_phrase(view, query, limit)
+        if query.strip()
+        else read.nodes(view, read.source_ids(view), limit)
+    )
+    return [shapes.found_source(each, query) for each in found]
+
+
+@tools.add("reads")
+def source_get(
+    workspace: Workspace, id: Id, project_id: ProjectId | None = None, project_root: PathText | None = None
+) -> Json:
+    """Read one source in full."""
+    view = wire.in_project(workspace, project_id, project_root).read()
+    if not (found := addresses.find(view, "source", id)):
+        raise NotFound(f"Source not found: {id}. source_list shows those of project {view.caller.project!r}.")
+    return shapes.source(found) | {"content": found.text}

@@ -1,0 +1,162 @@
+"""wiki.*"""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from graphkb.compat.kb_server import addresses, flat_wiki, links, read, shapes, wire
+from graphkb.compat.kb_server.tables import TYPES
+from graphkb.compat.kb_server.wire import Boolean, Id, PathText, ProjectId
+from graphkb.operations.arguments import WholeNumber
+from graphkb.operations.workspace import Workspace
+from graphkb.profile import Json
+from graphkb.store.view import View
+from graphkb.transfer import folders, unrecorded
+
+EndType = Literal["memory", "source", "kb"]
+UpTo200 = Annotated[WholeNumber, Field(ge=1, le=200)]
+
+_SEMANTIC_PROMPT = (
+    "Review the documents, memories, sources and links in this reply as one wiki. Answer with a JSON object that has "
+    "four lists: contradictions (entries that cannot both be true), stale_claims (statements that a newer entry "
+    "overtakes), missing_entity_pages (subjects that recur and have no document) and missing_cross_references (entries "
+    "that belong together and are not linked). In each item give the ids and a one-line reason."
+)
+_SEMANTIC_INSTRUCTIONS = (
+    "No model was called: follow semantic_prompt yourself. Then correct entries with memory_update or kb_update, add "
+    "pages with kb_add, and connect them with wiki_link."
+)
+
+tools = wire.collector()
+
+
+@tools.add("adds")
+def wiki_link(
+    workspace: Workspace,
+    source_id: Id,
+    target_id: Id,
+    source_type: EndType,
+    target_type: EndType,
+    project_id: ProjectId | None = None,
+    project_root: PathText | None = None,
+    relation: Annotated[str, wire.at_most(100)] | None = None,
+) -> Json:
+    """Link two memories, sources or documents. A document's id is given as a string, such as "7".
+
+    Arguments:
+        relation: Such as implements, extends or contradicts
+    """
+    workspace = wire.in_project(workspace, project_id, project_root)
+    ends = links.End(TYPES[source_type], source_id), links.End(TYPES[target_type], target_id)
+    return shapes.link(links.add(workspace, *ends, relation)) | {"project_id": workspace.caller.project}
+
+
+@tools.add("reads")
+def wiki_links(
+    workspace: Workspace,
+    entry_id: Id,
+    project_id: ProjectId | None = None,
+    project_root: PathText | None = None,
+    direction: Literal["in", "out", "both"] = "both",
+) -> Json:
+    """List the links from and to a memory, source or document, newest first."""
+    outbound, inbound = links.touching(wire.in_project(workspace, project_id, project_root), entry_id)
+    return shapes.links_of(entry_id, [] if direction == "in" else outbound, [] if direction == "out" else inbound)
+
+
+@tools.add("reads", slow=True)
+def wiki_lint(
+    workspace: Workspace,
+    project_id: ProjectId | None = None,
+    project_root: PathText | None = None,
+    lint_mode: Literal["structural", "semantic"] = "structural",
+    max_kb_entries: UpTo200 = 50,
+    max_memory_entries: UpTo200 = 50,
+    content_preview_length: Annotated[WholeNumber, Field(ge=50, le=10_000)] = 500,
+) -> Json:
+    """Check a project's wiki for orphans, broken links and stale sources.
+
+    Arguments:
+        lint_mode: semantic returns the entries and a prompt, for you to judge their meaning
+    """
+    view = wire.in_project(workspace, project_id, project_root).read()
+    if lint_mode == "semantic":
+        return _for_review(view, max_kb_entries, max_memory_entries, content_preview_length)
+    health, missing_index = links.health(view), read.index_page(view) is None
+    unlinked = [
+        {"id": int(addresses.of(each)), "title": each.title, "preview": flat_wiki.start(each.content, 80)}
+        for each in read.nodes(view, health.lone_documents, 20)
+    ]
+    return shapes.findings(health, missing_index=missing_index) | {
+        "unlinked_kb": unlinked,
+        "missing_index": missing_index,
+    }
+
+
+@tools.add("changes", slow=True)
+def wiki_export(
+    workspace: Workspace,
+    output_dir: PathText,
+    project_id: ProjectId | None = None,
+    project_root: PathText | None = None,
+    include_sources: Boolean = True,
+    include_memory: Boolean = True,
+    include_kb: Boolean = True,
+) -> Json:
+    """Write a project as Markdown files, with an index and a log."""
+    workspace = wire.in_project(workspace, project_id, project_root)
+    view = workspace.read()
+    sources = read.nodes(view, read.source_ids(view) if include_sources else ())
+    page = read.index_page(view) if include_kb else None
+    files = flat_wiki.files(
+        view.caller.project,
+        shapes.time(view.now),
+        sources=[shapes.source(each) | {"content": each.text} for each in sources],
+        documents=[shapes.document(each) for each in read.nodes(view, read.document_ids(view) if include_kb else ())],
+        index_page=page.content if page else None,
+        memories=[shapes.entry(each) for each in read.nodes(view, read.memory_ids(view) if include_memory else ())],
+    )
+    export = folders.Export(f"kb-server {view.caller.project}", files, unrecorded.FLAT_WIKI)
+    root, written, _, notes = folders.mirror(workspace, output_dir, export)
+    where = {"output_dir": str(root), "index_path": str(root / "index.md")}
+    return shapes.present(files_written=written, **where, notes=notes or None)
+
+
+def _for_review(view: View, most_documents: int, most_memories: int, width: int) -> Json:
+    def preview(shape: Json) -> Json:
+        return {"content_preview": flat_wiki.start(shape["content"], width)}
+
+    documents = [
+        {"id": str(each["id"]), "type": "kb", "title": each["title"]} | preview(each) | shapes.only(each, "source")
+        for each in map(shapes.document, read.nodes(view, read.document_ids(view), most_documents))
+    ]
+    memories = [
+        {"id": each["id"], "type": "memory", "scope": each["scope"]}
+        | preview(each)
+        | shapes.only(each, "tags", "created_at", "updated_at")
+        for each in map(shapes.entry, read.memories(view, most_memories))
+    ]
+    made = [
+        shapes.only(shapes.link(each), "source_id", "source_type", "target_id", "target_type", "relation")
+        for each in links.every(view)
+    ]
+    sources = [
+        shapes.only(shapes.source(each), "id", "slug", "filename", "file_type", "ingested_at")
+        for each in read.nodes(view, read.source_ids(view), 100)
+    ]
+    return {
+        "lint_mode": "semantic",
+        "project_id": view.caller.project,
+        "stats": {
+            "kb_entries_included": len(documents),
+            "memory_entries_included": len(memories),
+            "existing_links": len(made),
+            "sources": len(sources),
+        },
+        "kb_entries": documents,
+        "memory_entries": memories,
+        "existing_links": made,
+        "sources": sources,
+        "semantic_prompt": _SEMANTIC_PROMPT,
+        "instructions": _SEMANTIC_INSTRUCTIONS,
+    }

@@ -1,0 +1,199 @@
+"""How mcp-kb-server takes arguments, names projects and reports errors."""
+
+import os
+import threading
+import time
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from graphkb import config
+from graphkb.errors import Ambiguous, Error, Forbidden, InvalidArgument, NotFound, quote
+from graphkb.files import file_names
+from graphkb.model import times
+from graphkb.model.access import GLOBAL
+from graphkb.model.limits import LABEL_CHARACTERS
+from graphkb.operations.arguments import WholeNumber, whole_characters
+from graphkb.operations.declare import Declaration, cause_of
+from graphkb.operations.workspace import Workspace
+from graphkb.profile import Array, Reply, Tool, Tools, UnknownTool, indented
+
+METHOD_NOT_FOUND, INVALID_PARAMS, SERVER_ERROR = -32601, -32602, -32000
+
+_DESCRIBED = {
+    "project_id": "The project's name",
+    "project_root": "The project's folder, from which its name is detected",
+    "max_content_length": "Cut each content to this many characters",
+}
+
+
+class Limits(NamedTuple):
+    memory_size: int
+    document_size: int
+    # Real stores may be over the old defaults, which had no effect, so these count only when they are set.
+    memories: int | None
+    documents: int | None
+
+    @classmethod
+    def read(cls) -> "Limits":
+        return cls(
+            config.number("MAX_CONTENT_SIZE") or 50_000,
+            config.number("MAX_KB_CONTENT_SIZE") or 100_000,
+            config.number("MAX_MEMORY_ENTRIES"),
+            config.number("MAX_KB_ENTRIES"),
+        )
+
+
+def require_room(variable: str, most: int, wanted: int) -> None:
+    if wanted > most:
+        raise Error(f"The project would hold {wanted} entries, and {variable} is {most}. Delete some, or raise it.")
+
+
+def _within(value: str, most: int) -> str:
+    if not value:
+        raise ValueError("must not be empty")
+    if len(value) > most or len(whole_characters(value).encode("utf-16-le")) > 2 * most:
+        raise ValueError(f"must be at most {most} characters long")
+    return value
+
+
+def at_most(most: int) -> AfterValidator:
+    """Lengths count UTF-16 units."""
+    return AfterValidator(lambda value: _within(value, most))
+
+
+def _trimmed(value: str) -> str:
+    return _within(value.strip(), 100)
+
+
+def moment(value: str) -> int:
+    """A date or time without a zone is UTC."""
+    try:
+        given = datetime.fromisoformat(value)
+        return times.from_datetime(given if given.tzinfo else given.replace(tzinfo=UTC))
+    except (ValueError, OverflowError):
+        raise ValueError("must be an ISO 8601 date or time, such as 2026-03-04T10:00:00Z") from None
+
+
+def _checked_moment(value: str) -> str:
+    moment(value)
+    return value
+
+
+def _as_boolean(value: Any) -> Any:
+    if not (isinstance(value, bool) or (isinstance(value, str) and value.lower() in ("true", "false"))):
+        raise ValueError("must be true or false")
+    return value
+
+
+Id = Annotated[str, at_most(1000)]
+ProjectId = Annotated[str, at_most(LABEL_CHARACTERS)]
+PathText = Annotated[str, at_most(1000)]
+Query = Annotated[str, AfterValidator(lambda value: value and _within(value, 1000))]
+Scope = Annotated[str, AfterValidator(_trimmed)]
+Tag = Annotated[str, at_most(50)]
+Tags = Annotated[Array[Tag], Field(max_length=20)]
+MemoryContent = Annotated[str, AfterValidator(lambda value: _within(value, Limits.read().memory_size))]
+DocumentContent = Annotated[str, AfterValidator(lambda value: _within(value, Limits.read().document_size))]
+Expiry = Annotated[str, AfterValidator(_checked_moment)]
+ExpiryOrBlank = Annotated[str, AfterValidator(lambda value: value and _checked_moment(value))]
+Boolean = Annotated[bool, BeforeValidator(_as_boolean)]
+AtLeastOne = Annotated[WholeNumber, Field(ge=1, lt=10**17)]
+Offset = Annotated[WholeNumber, Field(ge=0, lt=10**17)]
+UpTo100 = Annotated[WholeNumber, Field(ge=1, le=100)]
+UpTo500 = Annotated[WholeNumber, Field(ge=1, le=500)]
+
+
+def invalid(problem: str) -> InvalidArgument:
+    return InvalidArgument(f"Validation failed: {problem}")
+
+
+class _Declaration(Declaration):
+    described = _DESCRIBED
+
+    def complaint(self, problems: Sequence[Mapping[str, Any]]) -> str:
+        def explained(problem: Mapping[str, Any]) -> str:
+            name = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in problem["loc"])[1:]
+            cause = cause_of(problem).removeprefix("Input ").removeprefix("Value ")
+            cause = cause.replace(" after validation", "")
+            return f'"{name}" ' + ("is required" if problem["type"] == "missing" else cause[0].lower() + cause[1:])
+
+        return str(invalid(", ".join(map(explained, problems[:30]))))
+
+
+def collector() -> Tools:
+    return Tools(lambda value: Reply(indented(value)), _Declaration)
+
+
+def failure(error: Error) -> Reply:
+    if isinstance(error, UnknownTool):
+        return Reply(f"Tool not found: {error.name[:200]}", error_code=METHOD_NOT_FOUND)
+    mistaken = isinstance(error, InvalidArgument | NotFound | Ambiguous | Forbidden)
+    return Reply(str(error), error_code=INVALID_PARAMS if mistaken else SERVER_ERROR)
+
+
+def in_project(workspace: Workspace, project_id: str | None, project_root: str | None) -> Workspace:
+    if project_root and not os.path.isdir(_root(workspace, project_root)):
+        raise invalid(f'"project_root" {quote(project_root, 300)} is not an existing directory')
+    if project_id is None:
+        if project_root is None:
+            raise invalid('"project_id" or "project_root" is required')
+        name = config.folder_name(_root(workspace, project_root))
+        project_id = file_names.slug(name, LABEL_CHARACTERS, "unknown-project")
+    return workspace.as_(project=project_id, with_global=False)
+
+
+def _root(workspace: Workspace, given: str) -> Path:
+    """Resolve a folder that only names the project. A tool that reads files in it checks it for that."""
+    return root if workspace.may_look(root := config.user_path(given)) else workspace.path(given)
+
+
+def in_project_or_all(workspace: Workspace, project_id: str | None, project_root: str | None) -> Workspace:
+    """Without a project, reads cover all of them and a new document belongs to none."""
+    if project_id is None and project_root is None:
+        return workspace.as_(project=GLOBAL, every_project=True)
+    return in_project(workspace, project_id, project_root)
+
+
+class Metrics:
+    def __init__(self) -> None:
+        self.started = time.monotonic()
+        self._lock = threading.Lock()
+        self._calls: Counter[str] = Counter()
+        self._failed, self._seconds = 0, 0.0
+
+    def count(self, name: str, seconds: float, *, failed: bool) -> None:
+        with self._lock:
+            self._calls[name] += 1
+            self._failed, self._seconds = self._failed + failed, self._seconds + seconds
+
+    def report(self) -> dict[str, Any]:
+        with self._lock:
+            total = self._calls.total()
+            return {
+                "requests": {"total": total, "errors": self._failed, "by_tool": dict(self._calls)},
+                "timing": {"average_ms": round(1000 * self._seconds / max(total, 1), 2)},
+                "cache": {"enabled": False, "hits": 0, "misses": 0},
+            }
+
+
+METRICS = Metrics()
+
+
+def dotted(tool: Tool) -> Tool:
+    """The tool under its old name too, and counted."""
+    name = tool.declaration.name.replace("_", ".", 1)
+
+    def call(workspace: Workspace, arguments: Mapping[str, Any]) -> Reply:
+        start, reply = time.monotonic(), None
+        try:
+            return (reply := tool.call(workspace, arguments))
+        finally:
+            METRICS.count(name, time.monotonic() - start, failed=reply is None)
+
+    return replace(tool, alias=name, call=call)

@@ -1,0 +1,176 @@
+"""A node's text as HTML that is safe to put into the page. Markup in the text stays text, and nothing is fetched."""
+
+import html
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+from urllib.parse import unquote
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
+from markdown_it.token import Token
+
+from graphkb.files import dense_markup, documents, front_matter, markdown
+from graphkb.model import keys
+from graphkb.model.rows import Node, clip
+
+LONGEST = 300_000  # characters; a browser lays out more than this slowly
+
+_PREVIEW = 200
+_WINDOW = 1_000
+_COMMENT = re.compile(r"<!--.*?(?:-->|$)", re.DOTALL)
+_COMMENT_LINES = 200
+_REFERENCE = re.compile(r"(?<![\w\]\[])\[([^\[\]]{1,200})\]\[[^\[\]]{0,200}\]")  # defined elsewhere in the text
+_OUTSIDE = re.compile(r"https?://|mailto:", re.IGNORECASE)
+
+
+def render(node: Node, targets: Mapping[str, str | None]) -> str:
+    """`targets` holds each name that the text links to, with the id of its node if that is live."""
+    text = node.text[:LONGEST]
+    is_file = node.kind in ("document", "source")
+    is_markdown = not is_file or documents.is_markdown(node) or node.title.lower().endswith(keys.MARKDOWN_SUFFIXES)
+    if not is_markdown or dense_markup.is_dense(text):  # which would take the parser seconds
+        return f'<pre class="plain">{html.escape(text)}</pre>'
+    front, text = (node.front_matter, text) if node.front_matter or not is_file else front_matter.split(text)
+    parser = _parser(keep_line_breaks=not is_file)
+    blocks = parser.parse(text)
+    _name_headings(blocks)
+    if blocks and blocks[0].tag == "h1" and _says_only(blocks[1], node.title):
+        blocks = blocks[3:]  # the page shows the title already
+    for block in blocks:
+        if block.type in ("th_open", "td_open") and (style := block.attrs.pop("style", None)):
+            block.attrs["class"] = str(style).removeprefix("text-align:")  # the page allows no inline style
+        if block.children:
+            block.children = _made_safe(block.children, node, targets)
+    fields = f"<details><summary>Front matter</summary><pre>{html.escape(front.strip())}</pre></details>"
+    return (fields if front else "") + str(parser.renderer.render(blocks, parser.options, {}))
+
+
+def preview(node: Node, query: str) -> str:
+    """The start of the text, or the place where the query's first word stands."""
+    body, first = node.text, "".join(query.lower().split()[:1])
+    if node.kind == "document":
+        body = front_matter.split(body)[1].lstrip().removeprefix(f"# {node.title}\n")
+    found = max(body.lower().find(first), 0)
+    start = max(body.rfind("\n", 0, found) + 1, found - _WINDOW)
+    window = body[start : found + _WINDOW]
+    shown = _plain(window) if node.kind == "document" else " ".join(window.split())
+    found = shown.lower().find(first)
+    skipped = (shown.find(" ", found - 30, found) + 1 or found) if found > 50 else 0
+    return "…" * bool(skipped or body[:start].strip()) + clip(shown[skipped:], _PREVIEW)
+
+
+def _plain(text: str) -> str:
+    """The words of some Markdown, on one line."""
+    blocks = _parser(keep_line_breaks=False).parse(_REFERENCE.sub(r"\1", _COMMENT.sub("", text)))
+    return " ".join(" ".join(map(_words, blocks)).split())
+
+
+def _words(block: Token) -> str:
+    return "".join(map(markdown.shown, block.children)) if block.children else block.content
+
+
+def _says_only(heading: Token, title: str) -> bool:
+    has_link = any(span.type in ("link_open", "wiki_link", "image") for span in heading.children or ())
+    return title in (_words(heading), heading.content) and not has_link
+
+
+def _made_safe(spans: Sequence[Token], node: Node, targets: Mapping[str, str | None]) -> list[Token]:
+    """Every link and image is written anew, so no address reaches the page unless `_opening` passes it."""
+    folder, closing = Path(node.path).parent, ""
+
+    def is_known(path: str | Path) -> bool:
+        return str(path) in targets
+
+    safe: list[Token] = []
+    for span in spans:
+        if span.type == "link_open":
+            address = str(span.attrs["href"])
+            reference = documents.linked_file(folder, address, is_known) if node.path else None
+            heading = unquote(address.partition("#")[2])
+            is_own = address.startswith("#")
+            markup, closing = _to(node.id, heading) if is_own else _opening(address, reference, targets, heading)
+        elif span.type == "link_close":
+            markup, closing = closing, ""
+        elif span.type == "wiki_link":
+            name = markdown.wiki_target(span.content, entries=node.kind == "memory")
+            reference = documents.named_page(folder, name, is_known) if node.path else name
+            heading = span.content.partition("|")[0].strip().removeprefix(name).rpartition("#")[2]
+            own = _to(node.id, heading) if heading else ("[[", "]]")
+            markup = html.escape(markdown.shown(span)).join(_opening("", reference, targets, heading) if name else own)
+            if safe and safe[-1].type == "text" and safe[-1].content.endswith("!"):  # an embed
+                safe[-1].content = safe[-1].content[:-1]
+                markup = _image(name) if documents.is_attachment(name) else markup
+        elif span.type == "image":
+            around = ("", "") if closing else _opening(str(span.attrs["src"]), None, targets)
+            markup = _image(span.content or "image").join(around)
+        else:
+            safe.append(span)
+            continue
+        safe.append(Token("html_inline", "", 0, content=markup))
+    return safe
+
+
+def _image(name: str) -> str:
+    return f'<span class="image">{html.escape(name)}</span>'
+
+
+def _opening(
+    address: str, reference: str | None, targets: Mapping[str, str | None], heading: str = ""
+) -> tuple[str, str]:
+    """The tags that go around a link's words."""
+    if reference is not None and reference in targets:
+        if node_id := targets[reference]:
+            return _to(node_id, heading)
+        return '<span class="broken" title="Nothing has this name">', "</span>"
+    if _OUTSIDE.match(address):
+        return f'<a href="{html.escape(address)}" target="_blank" rel="noopener noreferrer">', "</a>"
+    return "<span>", "</span>"
+
+
+def _to(node_id: str, heading: str) -> tuple[str, str]:
+    within = f' data-to="{_anchor(heading)}"' if heading else ""
+    return f'<a href="?id={node_id}" data-node="{node_id}"{within}>', "</a>"
+
+
+def _anchor(heading: str) -> str:
+    """Each tool spells a heading's address in its own way, but all keep its letters and digits."""
+    return "".join(filter(str.isalnum, heading.casefold()))
+
+
+def _name_headings(blocks: Sequence[Token]) -> None:
+    """Not by `id`, which the page's own elements use. Repeats are numbered as GitHub numbers them."""
+    seen = Counter[str]()
+    for block, inside in pairwise(blocks):
+        if block.type == "heading_open":
+            last = (inside.children or [inside])[-1]
+            if given := last.type == "text" and markdown.HEADING_ID.search(last.content):
+                last.content = last.content[: given.start()].rstrip()
+            name = _anchor(given[1] if given else _words(inside))
+            block.attrs["data-heading"] = f"{name}{seen[name] or ''}"
+            seen[name] += 1
+
+
+def _comment(state: StateBlock, first: int, end: int, silent: bool) -> bool:
+    """An HTML comment on lines of its own, which would otherwise be read as paragraphs and lists."""
+    if not state.src.startswith("<!--", state.bMarks[first] + state.tShift[first]):
+        return False
+    lines = range(first, min(end, first + _COMMENT_LINES))
+    last = next((line for line in lines if "-->" in state.src[state.bMarks[line] : state.eMarks[line]]), None)
+    if last is None or not state.src[state.bMarks[last] : state.eMarks[last]].rstrip().endswith("-->"):
+        return False
+    if not silent:
+        comment = state.getLines(first, last + 1, state.blkIndent, False)
+        state.push("html_block", "", 0).content = f'<pre class="comment">{html.escape(comment)}</pre>'
+        state.line = last + 1
+    return True
+
+
+@cache
+def _parser(*, keep_line_breaks: bool) -> MarkdownIt:
+    parser = markdown.new_parser(html=False, breaks=keep_line_breaks).enable(["table", "strikethrough"])
+    parser.block.ruler.before("heading", "comment", _comment)
+    return parser

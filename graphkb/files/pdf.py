@@ -1,0 +1,111 @@
+"""The text of a PDF, page by page."""
+
+import io
+import logging
+import re
+from collections.abc import Sequence
+from contextvars import ContextVar
+from typing import TYPE_CHECKING
+
+from graphkb.files.text import Unreadable, mended
+from graphkb.model.limits import expanded_size
+
+if TYPE_CHECKING:
+    from pypdf import PageObject
+
+_MOST_OVERSIZED = 10  # pages; each costs the time to unpack it up to the limit
+_UNREAD = re.compile(r"^\[(Page \d+ was not read(?: in full)?: .*)\]$", re.MULTILINE)
+
+_skipped: ContextVar[list[str]] = ContextVar("skipped")  # of the page that this thread is reading
+
+
+def pages(data: bytes) -> list[tuple[int, str]]:
+    """Reads the pages that hold text, each with its number from 1. One that cannot be read says so instead."""
+    import pypdf
+
+    logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # it reports each flaw that it works around
+    (page_log := logging.getLogger("pypdf._page")).setLevel(logging.WARNING)
+    page_log.addFilter(_note_skipped)
+    try:
+        reader = pypdf.PdfReader(io.BytesIO(data))
+        # A file that only forbids printing or copying opens with the empty password.
+        locked = reader.is_encrypted and not reader.decrypt("")
+        texts, faults = ({}, {}) if locked else _texts(reader.pages, expanded_size(len(data)))
+    except Exception as error:  # a damaged file can make the parser raise nearly anything
+        raise _fault(error, "the PDF") from error
+    if locked:
+        raise Unreadable("encrypted", "the PDF is encrypted; save a copy without its password")
+    if not any(texts.values()):
+        scanned = Unreadable("scanned", "the PDF holds no text, so it is probably scanned; run OCR on it first")
+        raise _fault(faults[min(faults)], "the PDF") if faults else scanned
+    for number, fault in faults.items():
+        read = texts.get(number, "")
+        notice = f"[Page {number} was not read{' in full' if read else ''}: {_fault(fault, 'it').detail}]"
+        texts[number] = f"{read}\n{notice}".strip()
+    return [(number, text) for number, text in sorted(texts.items()) if text]
+
+
+def unread(text: str) -> list[str]:
+    """Names the pages that are missing from a PDF's text, each with the cause and the remedy."""
+    return _UNREAD.findall(text)
+
+
+def _texts(pages: Sequence["PageObject"], most: int) -> tuple[dict[int, str], dict[int, Exception]]:
+    """Gives each page's text, or else its error. All are measured first, since that is quick and reading is not."""
+    from pypdf.errors import LimitReachedError
+
+    texts: dict[int, str] = {}
+    faults: dict[int, Exception] = {}
+    total = oversized = 0
+    for number, page in enumerate(pages, 1):
+        try:
+            total += _size(page, most)
+        except Exception as error:
+            faults[number] = error.with_traceback(None)  # its frames hold all that was unpacked
+            oversized += isinstance(error, LimitReachedError)
+        if total > most or oversized > _MOST_OVERSIZED:
+            raise Unreadable("too_large", f"the PDF's pages unpack to over the limit of {most >> 20} MiB; split it")
+    for number, page in enumerate(pages, 1):
+        skipped: list[str] = []
+        _skipped.set(skipped)
+        try:
+            texts[number] = "" if number in faults else _tidied(page.extract_text())
+            if skipped:
+                kind = LimitReachedError if re.search("Limit|Exceeded", skipped[0]) else ValueError
+                faults[number] = kind(skipped[0])
+        except Exception as error:
+            faults[number] = error.with_traceback(None)
+    return texts, faults
+
+
+def _note_skipped(record: logging.LogRecord) -> bool:
+    """Notes, and keeps out of the log, that pypdf left out a form within a page. It tells that in no other way."""
+    if "XFormObject" in str(record.msg) or "form content is skipped" in str(record.msg):
+        _skipped.get([]).append(record.getMessage())
+    return False
+
+
+def _size(page: "PageObject", most: int) -> int:
+    from pypdf.errors import LimitReachedError
+
+    contents = page.get_contents()
+    if (size := 0 if contents is None else len(contents.get_data())) > most:
+        raise LimitReachedError(f"a page unpacks to over {most >> 20} MiB")
+    return size
+
+
+def _fault(error: Exception, subject: str) -> Unreadable:
+    from pypdf.errors import LimitReachedError
+
+    if isinstance(error, Unreadable):
+        return error
+    cause = " ".join(mended(str(error)).replace("\0", "").split())[:100]
+    if isinstance(error, LimitReachedError):
+        return Unreadable(
+            "too_large", f"{subject} is over a limit of its reader ({cause}); export it again, or in parts"
+        )
+    return Unreadable("damaged", f"{subject} is damaged ({cause}); download or export it again")
+
+
+def _tidied(text: str) -> str:
+    return "\n".join(line.rstrip() for line in mended(text).replace("\0", "").strip().splitlines())

@@ -1,0 +1,55 @@
+"""The text of a file that is not a document, and where in the file each part of it stands."""
+
+import re
+from typing import NamedTuple
+
+from graphkb.files import pdf, tables, text
+from graphkb.model.rows import Node
+
+_ESCAPES = re.compile(r"\\\\|(?:\\u(?!00[0-9]|202[89])[0-9a-fA-F]{4})+")
+
+
+class Extracted(NamedTuple):
+    text: str
+    places: tuple[int, ...] = ()  # see Node.places
+    names: tuple[str, ...] = ()
+
+
+def extract(data: bytes, file_type: str, *, short_rows: bool = True) -> Extracted:
+    """Raises Unreadable, with the cause and the remedy."""
+    if file_type == "pdf":
+        return _joined(pdf.pages(data))
+    content = text.read(data)
+    if file_type in ("csv", "tsv"):
+        table = tables.read(content, short_rows=short_rows)
+        return _joined(table.records)._replace(names=table.titles)
+    return Extracted(_unescaped(content) if file_type == "json" else content)
+
+
+def has_pages(source: Node) -> bool:
+    """If so its places are pages, and otherwise rows."""
+    return "pdf" in (source.type.lower(), (source.path or source.title).lower().rpartition(".")[2])
+
+
+def gaps(source: Node) -> list[str]:
+    """Names the parts of the file that could not be read as they should, each with the cause and the remedy."""
+    if has_pages(source):
+        return pdf.unread(source.text)
+    return tables.misfits(source.text) if source.type in ("csv", "tsv") else []
+
+
+def _joined(parts: list[tuple[int, str]]) -> Extracted:
+    places: list[int] = []
+    line = 1
+    for place, part in parts:
+        places += (line, place)
+        line += part.count("\n") + 1
+    return Extracted("\n".join(part for _, part in parts), tuple(places))
+
+
+def _unescaped(json_text: str) -> str:
+    """`caf\\u00e9` could not be found as a word. The rest stays as written, so that lines can be cited."""
+    return _ESCAPES.sub(
+        lambda found: found[0] if found[0] == "\\\\" else text.mended(found[0].encode().decode("unicode_escape")),
+        json_text,
+    )

@@ -1,0 +1,158 @@
+"""How a new memory stands to those already stored. Every door that screens its writes asks here."""
+
+import hashlib
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import cast
+
+from graphkb import gates
+from graphkb.model import keys, times
+from graphkb.model.access import GLOBAL
+from graphkb.model.rows import CLOSED_STATUSES, Node
+from graphkb.operations.workspace import Workspace
+from graphkb.store.index import search
+from graphkb.store.index import similar as alike
+from graphkb.store.transaction import Transaction
+from graphkb.text import words
+
+# The work for one write is bounded by these, whatever the size of the store.
+_FETCHED = 12  # by each search for words
+_NEAREST = 4  # by meaning
+_COMPARED = 10
+_COMPARED_CHARACTERS = 2500
+_EMBEDDED = 1  # stored texts whose vectors are not at hand
+_LONGEST_EMBEDDED = 300  # characters; the time to embed a text grows with its length
+_WORTH_READING = 0.25  # share of words in common
+_WORTH_COMPARING = 0.6  # closeness
+_SHOWN = 3
+
+_STOP_STEMS = frozenset(map(words.stem, words.STOP_WORDS))
+
+log = logging.getLogger("graphkb")
+
+
+@dataclass
+class Verdict:
+    refusal: str = ""  # why the text is chatter
+    repeat: Node | None = None  # a memory that surely says the same
+    conflicts: list[Node] = field(default_factory=list)
+    similar: list[Node] = field(default_factory=list)
+
+    def noted(self, memory: Node) -> Node:
+        """The memory as it is to be stored, so that lint can list what is still open."""
+        found = (("conflict", self.conflicts), ("similar", self.similar))
+        notes = (f"{old.id} {relation} {_wording(old, memory)}" for relation, some in found for old in some)
+        return replace(memory, lookalikes=tuple(notes))
+
+
+def noted_id(note: str) -> str:
+    return note.partition(" ")[0]
+
+
+def standing(note: str, old: Node, new: Node) -> gates.Relation | None:
+    """How a noted pair stands now. What was decided holds until a text is edited; from then on the words decide."""
+    if not same_subject(old, new):
+        return None
+    _, *decided = note.split()  # earlier releases noted the id alone
+    if decided[:1] == ["similar"] and gates.contrast(old.text, new.text):  # which earlier releases overlooked
+        decided = []
+    if decided[1:] == [_wording(old, new)] and not gates.same(old.text, new.text):
+        return cast(gates.Relation, decided[0])
+    return gates.compare(old.text, new.text)
+
+
+def prepare(workspace: Workspace, text: str) -> None:
+    """Does the slow part of `examine` before the write lock is taken."""
+    if len(text) <= _LONGEST_EMBEDDED:
+        workspace.store.meaning.prepare(text)
+
+
+def examine(transaction: Transaction, memory: Node) -> Verdict:
+    """Set `replaces` first: a correction is never chatter, and is not compared with what it replaces."""
+    if not memory.replaces and (refusal := gates.refusal(memory.text, has_subject=bool(memory.about))):
+        return Verdict(refusal=refusal)
+    related = list(_related(transaction, memory))
+    exact = (transaction.node(each.id) for each in transaction.find(keys.by_text(memory.text)))
+    repeats = [
+        *sorted(filter(None, exact), key=lambda old: old.id in memory.replaces),
+        *(old for old, relation in related if relation == "same"),
+    ]
+    # Only among the owner's rows: another owner's copy would leave this one's assistants without the fact.
+    homes = (memory.space, memory.space._replace(project=GLOBAL))
+    for old in repeats:
+        if old.space in homes and same_subject(old, memory) and not _recurs(old, memory):
+            return Verdict(repeat=old, conflicts=_verdict(related).conflicts)
+    return _verdict(related)
+
+
+def lookalikes(transaction: Transaction, memory: Node) -> Verdict:
+    """The live memories that this one contradicts, and those that it nearly repeats."""
+    return _verdict(list(_related(transaction, memory)))
+
+
+def same_subject(first: Node, second: Node) -> bool:
+    """The same words about different entities are different facts."""
+    return not (first.about and second.about and set(first.about).isdisjoint(second.about))
+
+
+def _verdict(related: list[tuple[Node, gates.Relation]]) -> Verdict:
+    return Verdict(
+        conflicts=[old for old, relation in related if relation == "conflict"][:_SHOWN],
+        similar=[old for old, relation in related if relation != "conflict"][:_SHOWN],
+    )
+
+
+def _related(transaction: Transaction, memory: Node) -> Iterator[tuple[Node, gates.Relation]]:
+    embedded, room = 0, _COMPARED_CHARACTERS
+    for old, closeness in islice(_candidates(transaction, memory), _COMPARED):
+        if (room := room - len(old.text)) < 0:
+            return
+        if closeness is None and embedded < _EMBEDDED and max(len(old.text), len(memory.text)) <= _LONGEST_EMBEDDED:
+            closeness, embedded = transaction.meaning.closeness(old.text, memory.text), embedded + 1
+        try:
+            relation = gates.compare(old.text, memory.text, closeness)
+        except Exception:  # a text that trips the rules must still be stored
+            log.exception("A new memory could not be compared with %s", old.id)
+            continue
+        if relation == "conflict" or (relation and not _recurs(old, memory)):
+            yield old, relation
+
+
+def _candidates(transaction: Transaction, memory: Node) -> Iterator[tuple[Node, float | None]]:
+    """Memories to compare with, the likeliest first, each with its closeness if that is known."""
+    if len(memory.text) > gates.LONGEST_COMPARED:
+        return
+    where = search.Filter(transaction.spaces, transaction.now, kinds=["memory"])
+    stems = _content(words.tokens(memory.text))
+    # The index knows a memory by its entities' names too, which tells "Lives in Cork" from many such about others.
+    names = " ".join(entry.title for entry in map(transaction.entry, memory.about[:1]) if entry)
+    found = transaction.index.read(alike.by_words, stems | set(words.tokens(names)), where, _FETCHED)
+    shares = {old_id: _share(stems, _content(body.split())) for old_id, body in found.items()}
+    ranked = [each for each in sorted(shares, key=lambda each: -shares[each]) if shares[each] >= _WORTH_READING]
+    close = transaction.meaning.alike(memory.text, where, _NEAREST) if len(memory.text) <= _LONGEST_EMBEDDED else {}
+    nearest = [each for each in sorted(close, key=lambda each: -close[each]) if close[each] >= _WORTH_COMPARING]
+    for old_id in dict.fromkeys([*ranked[:_SHOWN], *nearest, *ranked]):
+        old = transaction.live(old_id) if old_id not in memory.replaces else None
+        if old and same_subject(old, memory) and len(old.text) <= gates.LONGEST_COMPARED:
+            yield old, close.get(old_id)
+
+
+def _content(stems: list[str]) -> set[str]:
+    return set(stems) - _STOP_STEMS or set(stems)
+
+
+def _share(first: set[str], second: set[str]) -> float:
+    """One word is granted, since short texts can be about the same thing with few in common."""
+    return (len(first & second) + 1) / (len(first | second) + 1)
+
+
+def _recurs(old: Node, new: Node) -> bool:
+    """A task that was closed can come up again, and so can an event on another day."""
+    another_day = new.created_at is not None and abs(new.created_at - old.time) > times.DAY // 2
+    return another_day or old.status.lower() in CLOSED_STATUSES
+
+
+def _wording(old: Node, new: Node) -> str:
+    return hashlib.blake2b(f"{old.text}\0{new.text}".encode(), digest_size=4).hexdigest()

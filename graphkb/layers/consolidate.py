@@ -1,0 +1,213 @@
+"""Promoting, pruning and compacting entries, and undoing that. A run is one commit."""
+
+import logging
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from typing import Any, get_args
+from weakref import WeakKeyDictionary
+
+from graphkb.errors import Error, InvalidArgument, quote
+from graphkb.layers import cards, entries, policy
+from graphkb.layers.entries import Entry
+from graphkb.layers.model import Scope
+from graphkb.layers.rules import consolidation, filing
+from graphkb.layers.rules.consolidation import Action, Held, Step
+from graphkb.model import times
+from graphkb.model.access import Space
+from graphkb.model.rows import Node
+from graphkb.operations import projects
+from graphkb.operations.results import Result
+from graphkb.operations.workspace import Workspace
+from graphkb.store.store import Store
+from graphkb.store.transaction import Transaction
+from graphkb.store.view import View
+from graphkb.text.phrasing import listing
+
+INTERVAL = 300 * times.SECOND  # between automatic runs
+UNDOABLE_RUNS = 10
+
+# In a project's record: the last run, and what the runs that can still be undone did to which version.
+LAST, _RUNS = "last_consolidation", "consolidations"
+
+log = logging.getLogger("graphkb")
+_last_automatic: WeakKeyDictionary[Store, dict[Space, int]] = WeakKeyDictionary()
+
+
+class Detail(Result):
+    action: Action
+    id: str
+    entry_id: str
+    title: str
+    importance: float
+    version: int  # the one from before, which update(restore) takes
+    reason: str
+    to: str = ""  # the layer, after a promotion
+
+
+class Consolidated(Result):
+    projects: list[str]
+    pruned: int
+    promoted: int
+    compacted: int
+    details: list[Detail]
+    dry_run: bool = False
+    undone: bool = False  # the counts and details are of what was taken back
+    notes: list[str] = []
+
+
+def consolidate(
+    workspace: Workspace, scope: Scope | None = None, *, dry_run: bool = False, undo: bool = False
+) -> Consolidated:
+    """Without a scope, a run covers the project, and an undo takes back the last run there or in `global`."""
+    if scope not in (None, *get_args(Scope)):
+        raise InvalidArgument(f"scope cannot be {quote(scope)}. Give project, global or all.")
+    scope = scope or ("all" if undo else "project")
+    if dry_run:
+        view = workspace.read()
+        result = _undo(view, scope) if undo else _run(view, scope)
+        return result.model_copy(update={"dry_run": True})
+    with workspace.write("restore" if undo else "consolidate", "consolidation undone" if undo else "") as transaction:
+        return _undo(transaction, scope) if undo else _run(transaction, scope)
+
+
+def when_due(workspace: Workspace, written: str) -> None:
+    """The automatic run after a write, in that write's project alone. If it fails, the write still stands."""
+    space, now = workspace.caller.space, times.now()
+    last = _last_automatic.setdefault(workspace.store, {})
+    if space in last and now - last[space] < INTERVAL:
+        return
+    try:
+        if not policy.of(workspace.read(), space).automatic:
+            return
+        last[space] = now
+        with workspace.write("consolidate", "automatic") as transaction:
+            done = _run(transaction, "project", automatic_but=[written])
+    except (Error, OSError) as error:
+        log.warning("The automatic consolidation failed: %s", error)
+        return
+    if done.details:
+        counts = f"pruned {done.pruned}, promoted {done.promoted} and compacted {done.compacted}"
+        log.warning("Consolidation %s in %s. To take that back: graphkb consolidate --undo", counts, space.project)
+
+
+def _run(view: View, scope: Scope, automatic_but: Collection[str] | None = None) -> Consolidated:
+    """Changes nothing unless the view is a transaction."""
+    covered, everything = entries.projects_in(view, scope), []
+    for space in _own_spaces(view, covered):
+        held = entries.of(view, entries.ids_in(view, [space.key], ("working", "episodes")))
+        if automatic_but is not None:
+            held = [each for each in held if each.node.id not in automatic_but and not _was_restored(view, each.node)]
+        by_id = {each.node.id: each for each in held}
+        memories = [_held(view, each) for each in held]
+        steps = consolidation.plan(memories, policy.of(view, space), view.now)
+        details = [_detail(by_id[step.id], step.action, step.reason, step.layer) for step in steps]
+        if isinstance(view, Transaction) and (steps or automatic_but is None):
+            for step in steps:
+                view.put(_after(view.node(step.id) or by_id[step.id].node, step))
+            _record(view, space, details, automatic=automatic_but is not None)
+        everything += details
+    return _result(covered, everything)
+
+
+def _held(view: View, entry: Entry) -> Held:
+    node = entry.node
+    is_declared = node.layer == "working" and _was_declared(view, entry)
+    return Held(node.id, node.layer, entry.card, entry.importance, node.time, is_declared)
+
+
+def _was_declared(view: View, entry: Entry) -> bool:
+    """Tells whether somebody chose `working`. Release 0.1 kept no record, so there only the wording can show it."""
+    node = entry.node
+    if entries.DECLARED in node.extra:
+        return bool(node.extra[entries.DECLARED])
+    is_as_stored = node.version == 1 and view.journal.versions(node.id, 1, 1)[0][0].action == "remember"
+    return is_as_stored and filing.layer(entry.card, entry.importance) != "working"
+
+
+def _after(node: Node, step: Step) -> Node:
+    if step.card is None:
+        return replace(node, layer=step.layer) if step.layer else node.forgotten()
+    if not cards.is_card(node.text) and step.card.fields == entries.read(step.card.what)[0].fields:
+        return replace(node, text=step.card.what)
+    return entries.with_card(node, step.card)  # a fix that was told in the third sentence stays, as a field
+
+
+def _was_restored(view: View, node: Node) -> bool:
+    """Someone wanted it back, so only a run that is asked for may take it again."""
+    return node.version > 1 and view.journal.versions(node.id, node.version, 1)[0][0].action == "restore"
+
+
+def _record(transaction: Transaction, space: Space, details: Sequence[Detail], *, automatic: bool) -> None:
+    runs = list(projects.details(transaction, space).get(_RUNS, ()))
+    if details:
+        steps = [[each.action, each.id, each.version] for each in details]
+        runs.append({"at": [transaction.now, transaction.position], "steps": steps})
+    last = {"time": times.iso(transaction.now), "automatic": automatic, **_counts(details)}
+    projects.record(transaction, space, **{LAST: last, _RUNS: runs[-UNDOABLE_RUNS:]})
+
+
+def _undo(view: View, scope: Scope) -> Consolidated:
+    """Takes back the whole of the last run that touched the scope, but keeps every later edit."""
+    covered = entries.projects_in(view, scope)
+    spaces = _own_spaces(view, entries.projects_in(view, "all"))
+    runs = {space: found for space in spaces if (found := projects.details(view, space).get(_RUNS))}
+    latest = max((found[-1]["at"] for space, found in runs.items() if space.project in covered), default=None)
+    if latest is None:
+        return _result(covered, [], undone=True, notes=["There is no consolidation to undo."])
+    runs = {space: found for space, found in runs.items() if found[-1]["at"] == latest}
+    steps = [step for found in runs.values() for step in found[-1]["steps"]]
+    restored = {node_id: _taken_back(view, node_id, version) for _, node_id, version in steps}
+    reason = f"consolidated at {times.iso(latest[0])}"
+    details = [_detail(Entry(node), action, reason) for action, node_id, _ in steps if (node := restored[node_id])]
+    if isinstance(view, Transaction):
+        for node in filter(None, restored.values()):
+            view.put(node)
+        for space, found in runs.items():
+            last = {**projects.details(view, space)[LAST], "undone": True}
+            projects.record(view, space, **{LAST: last, _RUNS: found[:-1]})
+    kept = [node_id for node_id, node in restored.items() if node is None]
+    notes = [f"Left as they are, because they were changed since: {listing(kept)}. See their history."] * bool(kept)
+    return _result([space.project for space in runs], details, undone=True, notes=notes)
+
+
+def _taken_back(view: View, node_id: str, version: int) -> Node | None:
+    """The memory without what the run after this version did to it, or None if that was changed again."""
+    current = view.node(node_id)
+    versions = [row for _, row in view.journal.versions(node_id, version + 1, 2)]
+    if current is None or len(versions) < 2:
+        return None
+    before, after = versions
+    changed = [name for name in ("state", "layer", "text") if getattr(before, name) != getattr(after, name)]
+    if any(getattr(current, name) != getattr(after, name) for name in changed):
+        return None
+    return replace(current, **{name: getattr(before, name) for name in changed})
+
+
+def _own_spaces(view: View, covered: Sequence[str]) -> list[Space]:
+    """Those that the caller may change. A read grant is not enough."""
+    spaces = (view.space(key) for project in covered for key in entries.spaces_in(view, [project]))
+    return [space for space in spaces if view.caller.may_change(space.agent, space.user)]
+
+
+def _detail(entry: Entry, action: Action, reason: str, to: str = "") -> Detail:
+    node = entry.node
+    return Detail(
+        action=action,
+        id=node.id,
+        entry_id=entry.id,
+        title=entry.card.title,
+        importance=entry.importance,
+        version=node.version,
+        reason=reason,
+        to=to,
+    )
+
+
+def _counts(details: Iterable[Detail]) -> dict[str, Any]:
+    found = Counter(each.action for each in details)
+    return {action: found[action] for action in get_args(Action)}
+
+
+def _result(covered: Iterable[str], details: list[Detail], **more: Any) -> Consolidated:
+    return Consolidated(projects=list(dict.fromkeys(covered)), details=details, **_counts(details), **more)

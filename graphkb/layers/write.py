@@ -1,0 +1,138 @@
+"""Storing, changing and forgetting entries."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from graphkb.errors import InvalidArgument
+from graphkb.gates import gating
+from graphkb.layers import cards, entries, policy, relations
+from graphkb.layers.entries import Entry
+from graphkb.layers.model import PERMANENT, Card, Cost, Labels, Layer
+from graphkb.layers.relations import Subject
+from graphkb.layers.rules import filing, outline
+from graphkb.layers.rules import importance as scoring
+from graphkb.model import times
+from graphkb.model.rows import CLOSED_STATUSES, Node
+from graphkb.operations import projects
+from graphkb.operations.arguments import memory_sized
+from graphkb.operations.workspace import Workspace
+from graphkb.store.transaction import Transaction
+
+
+@dataclass(frozen=True)
+class Outcome:
+    entry: Entry  # as it was stored, or would have been
+    importance: float  # unrounded
+    refusal: str = ""  # why it is below the floor
+    repeat: Entry | None = None
+    conflicts: list[Entry] = field(default_factory=list)
+
+    @property
+    def is_stored(self) -> bool:
+        return not (self.refusal or self.repeat)
+
+
+def store(
+    workspace: Workspace,
+    text: str,
+    *,
+    tags: Sequence[str] | None = None,
+    layer: Layer | None = None,
+    file: str | None = None,
+    cost: Cost | None = None,
+    subjects: Sequence[Subject] = (),
+) -> Outcome:
+    """Into the workspace's project, and screened against that alone. A card's own labels win over the arguments."""
+    card, own = entries.read(text)
+    tags = next(each for each in (own.tags, tags, filing.tags(card)) if each is not None)
+    score = scoring.score(card, tags)
+    importance = score if own.importance is None else own.importance
+    is_declared = layer is not None
+    layer = layer or filing.layer(card, importance)
+    labels = Labels(tuple(tags), round(importance, 2), own.created, own.cost or cost)
+    gating.prepare(workspace, text)
+    with workspace.as_(with_global=False).write("remember") as transaction:
+        now, space = transaction.now, transaction.caller.space
+        file = file or filing.file(card, layer, tags, now)
+        # With a time of its own, an event that comes again on another day is no repeat.
+        blank = Node(
+            id=transaction.new_id("memory"), space=space, text=text, created_at=now if layer == "episodes" else None
+        )
+        if layer == "working":
+            blank = replace(blank, extra={entries.DECLARED: is_declared})
+        memory = entries.labelled(blank, layer, file, labels)
+        verdict = gating.examine(transaction, memory)
+        floor = policy.of(transaction, space).importance_floor
+        if (screened := scoring.CHATTER if verdict.refusal else score) < floor:
+            refusal = f"Importance {screened:.2f} is below the threshold of {floor:g}. {verdict.refusal}".strip()
+            return Outcome(Entry(memory), screened, refusal=refusal)
+        repeat = _restated(transaction, memory, card) or verdict.repeat
+        if repeat and repeat.layer:
+            if layer in PERMANENT and repeat.layer == "working":  # or it would be pruned, though it was asked to last
+                repeat = transaction.put(replace(repeat, layer=layer))
+            return Outcome(Entry(memory), importance, repeat=Entry(repeat))
+        if repeat and layer in PERMANENT and repeat.text == text:
+            # Another door stored it. It joins the layer, unless that would expose it to pruning or compaction.
+            memory = entries.labelled(replace(repeat, expires_at=None), layer, file, labels)
+        else:
+            memory = replace(verdict, similar=[repeat] if repeat else verdict.similar).noted(memory)
+        memory = entries.with_id(
+            transaction, memory, card.title, own.created or times.iso(memory.created_at or now)[:10]
+        )
+        stored = transaction.put(relations.with_subjects(transaction, memory, subjects))
+    return Outcome(Entry(stored), importance, conflicts=list(map(Entry, verdict.conflicts)))
+
+
+def change(
+    workspace: Workspace, entry_id: str, text: str | None, tags: Sequence[str] | None, importance: float | None
+) -> Entry | None:
+    """New text is scored afresh, unless an importance is given. It passes no gate."""
+    with workspace.write("update") as transaction:
+        if not (entry := entries.find(transaction, entry_id)):
+            return None
+        node, own = entry.node, Labels()
+        if text is not None:
+            node, own = _reworded(entry, text), entries.read(text)[1]
+        tags = next(each for each in (tags, own.tags, node.tags) if each is not None)
+        importance = own.importance if importance is None else importance
+        if importance is None and text is not None:
+            importance = scoring.score(Entry(node).card, tags)
+        node = replace(node, importance=node.importance if importance is None else round(importance, 2))
+        return Entry(transaction.put(entries.keyed(replace(node, tags=tuple(dict.fromkeys(tags))))))
+
+
+def forget(workspace: Workspace, entry_id: str) -> Entry | None:
+    with workspace.write("forget") as transaction:
+        if entry := entries.find(transaction, entry_id):
+            relations.withdraw(transaction, transaction.put(entry.node.forgotten()))
+        return entry
+
+
+def declare(workspace: Workspace) -> bool:
+    """Makes the workspace's project exist. Returns whether it had neither been declared nor held an entry."""
+    with workspace.write("declare") as transaction:
+        space = transaction.caller.space
+        held = entries.ids_in(transaction, entries.spaces_in(transaction, [space.project]))
+        return projects.record(transaction, space, declared=True) and not held
+
+
+def _reworded(entry: Entry, text: str) -> Node:
+    """The statement is replaced, and the title follows it. Fields that said more than the old statement stay."""
+    kept = {name: value for name, value in entry.card.fields.items() if not entries.says(entry.card.what, value)}
+    if cards.is_card(text) or not kept:
+        return replace(entry.node, text=text)
+    try:
+        return replace(entry.node, text=memory_sized(cards.write(Card(outline.title(text), text, kept))))
+    except ValueError as error:
+        raise InvalidArgument(f"With the entry's other fields, {error}.") from None
+
+
+def _restated(transaction: Transaction, memory: Node, card: Card) -> Node | None:
+    """An entry with the same statement and all the same fields. The gates compare texts, and so miss one in a card."""
+    news = " ".join([*card.fields.values(), card.title if cards.is_card(memory.text) else ""])
+    for old in entries.stating(transaction, memory.space, card.what):
+        recurs = memory.layer == "episodes" and old.created[:10] != Entry(memory).created[:10]
+        is_closed = old.node.status.lower() in CLOSED_STATUSES
+        if entries.says(old.node.text, news) and not (recurs or is_closed):
+            return old.node
+    return None

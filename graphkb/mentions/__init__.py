@@ -1,0 +1,1 @@
+"""The names of known things in prose."""

@@ -1,1 +1,0 @@
-"""Taking the graph out, as files."""

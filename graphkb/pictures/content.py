@@ -1,0 +1,95 @@
+"""What a picture says about the chosen nodes: their texts, the edges among them, and their broken links."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Collection, Sequence
+from pathlib import PurePath
+from typing import NamedTuple
+
+from graphkb.model import ids, times
+from graphkb.model.rows import Node, clip
+from graphkb.pictures.choice import Edges
+from graphkb.pictures.drawing import Arrow, Shape
+from graphkb.store.graph.engine import Record
+from graphkb.store.view import View, in_stored_order
+
+MOST_EDGES = 8_000
+_TEXT_PER_NODE, _TEXT_PER_PAGE = 4_000, 1_200_000  # characters
+
+
+class Content(NamedTuple):
+    nodes: list[Shape]
+    edges: list[Arrow]
+    ghosts: list[Shape]  # the absent ends of the broken links
+    broken: list[Arrow]
+    more_edges: int
+    more_broken: int
+
+
+def read(view: View, edges: Edges, chosen: Sequence[str], highlighted: Collection[str], most_broken: int) -> Content:
+    """A node that is not live, or that the caller may not see, is passed over."""
+    width = min(_TEXT_PER_NODE, _TEXT_PER_PAGE // max(len(chosen), 1))
+    found = {row["id"]: row for row in view.ask("picture_nodes", ids=list(chosen), width=width)} if chosen else {}
+    records = {node: found[node] for node in chosen if node in found}
+    among = [each for node in records for each in edges.of(node) if each.source == node and each.target in records]
+    # If some must go, those between two hubs say least.
+    arrows = sorted(among, key=lambda each: min(len(edges.of(each.source)), len(edges.of(each.target))))[:MOST_EDGES]
+    drawn = Counter(end for arrow in arrows for end in {arrow.source, arrow.target})
+    folder = _common_folder([each["path"] for each in records.values() if each["path"]])
+    nodes = [
+        _shape(record, folder)._replace(
+            more_edges=len(edges.of(node)) - drawn[node],
+            orphan=not edges.neighbours(node) and ids.kind_of(node) != "source",  # as lint has it
+            highlighted=node in highlighted,
+        )
+        for node, record in records.items()
+    ]
+    links = [each for each in view.ask("broken_links") if each["source"] in records or each["target"] in records]
+    ghosts, broken = _broken(view, in_stored_order(links)[:most_broken])
+    return Content(nodes, arrows, ghosts, broken, len(among) - len(arrows), len(links[most_broken:]))
+
+
+def _shape(record: Record, folder: str) -> Shape:
+    kind = ids.kind_of(record["id"])
+    return Shape(
+        record["id"],
+        kind,
+        clip(record["title"], 300),
+        text=record["text"],
+        more_text=max(record["size"] - len(record["text"]), 0),
+        type=record["type"],
+        status=record["status"],
+        tags=tuple(json.loads(record["tags"])),
+        path="/".join(PurePath(record["path"].removeprefix(folder).lstrip(os.sep)).parts[-2:]),
+        time=times.iso(record["created_at" if kind == "memory" else "updated_at"]),
+    )
+
+
+def _common_folder(paths: list[str]) -> str:
+    """Pictures get passed on, so a path is shown without this folder, and with one of its own at most."""
+    return os.path.commonprefix(paths).rpartition(os.sep)[0]  # noqa: RUF071  (commonpath raises across drives)
+
+
+def _broken(view: View, links: list[Record]) -> tuple[list[Shape], list[Arrow]]:
+    ghosts: dict[str, Shape] = {}
+    arrows = []
+    for link in links:
+        end = "target" if view.live(link["source"]) else "source"
+        if not (gone := view.found(link[end])).is_live(view.now):
+            ghost = ghosts.setdefault(gone.id, _ghost(f"missing-{len(ghosts)}", gone, link["wanted"]))
+            ends = {"source": link["source"], "target": link["target"], end: ghost.id}
+            arrows.append(Arrow(ends["source"], ends["target"], link["type"], broken=True))
+    return list(ghosts.values()), arrows
+
+
+def _ghost(ghost_id: str, gone: Node, wanted: str) -> Shape:
+    """What is gone is drawn without its id or text: only by the name that a live text calls it."""
+    state, kind = gone.state, gone.kind
+    name = PurePath(wanted).name if PurePath(wanted).is_absolute() else wanted
+    if state == "missing":
+        name = name or (gone.label if kind == "entity" else f"Missing {kind}")
+        return Shape(ghost_id, "missing", clip(name, 300), "Nothing of this name is stored.")
+    fate = "expired" if state == "live" else state
+    text = f"This {kind} {'has' if fate == 'expired' else 'was'} {fate}. Restoring it heals the link."
+    return Shape(ghost_id, "missing", clip(name, 300) or f"{fate.capitalize()} {kind}", text)

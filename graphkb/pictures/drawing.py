@@ -1,0 +1,84 @@
+"""Draws nodes and edges as one HTML page that needs nothing from the network. Its parts are in `page/`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from graphkb.pictures import seal
+
+_PARTS = Path(__file__).with_name("page")
+_LIBRARY = "lib/vis-9.1.2/vis-network.min.js"  # in pyvis's folder of templates
+
+
+class Shape(NamedTuple):
+    id: str
+    kind: str  # a node's kind, or "missing" for the absent end of a broken link
+    name: str
+    text: str = ""
+    more_text: int = 0  # characters beyond `text`
+    type: str = ""
+    status: str = ""
+    tags: tuple[str, ...] = ()
+    path: str = ""
+    time: str = ""
+    more_edges: int = 0  # those that are not drawn
+    orphan: bool = False
+    highlighted: bool = False
+
+
+class Arrow(NamedTuple):
+    source: str
+    target: str
+    type: str
+    broken: bool = False
+
+
+class Drawing(NamedTuple):
+    title: str
+    caption: str
+    shapes: Sequence[Shape]
+    arrows: Sequence[Arrow]
+    empty: str = ""  # what the page says if there are no shapes
+
+
+def render(drawing: Drawing, *, open_button: bool = False) -> str:
+    from pyvis.network import Network
+
+    from graphkb.pictures import layout
+
+    degree = Counter(end for arrow in drawing.arrows for end in (arrow.source, arrow.target))
+    radii = [_radius(shape, degree[shape.id] + shape.more_edges) for shape in drawing.shapes]
+    index = {shape.id: number for number, shape in enumerate(drawing.shapes)}
+    # A missing node stands off, so that its broken link is long enough to be seen.
+    rooms = [radius + 8 * (shape.kind == "missing") for shape, radius in zip(drawing.shapes, radii, strict=True)]
+    places = layout.arrange(rooms, [(index[each.source], index[each.target]) for each in drawing.arrows])
+
+    network = Network(directed=True, cdn_resources="in_line")  # undirected, pyvis drops a second edge between two nodes
+    for shape, radius, (x, y) in zip(drawing.shapes, radii, places, strict=True):
+        facts = {name: value for name, value in shape._asdict().items() if value and name not in ("id", "name")}
+        network.add_node(shape.id, shape.name or "(untitled)", "custom", x=round(x), y=round(y), size=radius, **facts)
+    for arrow in drawing.arrows:
+        network.add_edge(arrow.source, arrow.target, type=arrow.type, broken=arrow.broken)
+    # pyvis's own template loads Bootstrap from a CDN. Ours takes only the drawing library from pyvis's folder.
+    network.set_template_dir(_PARTS, "page.html")
+    network.templateEnv.globals.update(
+        drawing=drawing,
+        open_button=open_button,
+        library=_library(),
+        part=lambda name: (_PARTS / name).read_text(encoding="utf-8"),
+    )
+    return seal.sealed(network.generate_html())
+
+
+def _radius(shape: Shape, degree: int) -> float:
+    least, growth = (4.5, 0.7) if shape.kind in ("memory", "missing") else (5, 1.7)
+    return round(min(least + growth * float(degree**0.5), 22) + 2 * shape.highlighted, 1)
+
+
+def _library() -> str:
+    """Without its last line, which would send a browser's developer tools looking for a source map."""
+    import pyvis
+
+    source = (Path(pyvis.__file__).with_name("templates") / _LIBRARY).read_text(encoding="utf-8")
+    return source.partition("//# sourceMappingURL")[0]

@@ -1,1 +1,0 @@
-"""Pure functions, values in and values out: words, ranking, gates and budgets."""

@@ -1,0 +1,1 @@
+"""Finding nodes: by a name, or by ranking them for a query."""

@@ -1,0 +1,95 @@
+"""From what a caller calls a node, which may be an id, a name, a title or a path, to the node."""
+
+from pathlib import PurePath
+
+from graphkb.errors import Ambiguous, NotFound, quote
+from graphkb.model import ids, keys, times
+from graphkb.model.keys import Entry
+from graphkb.model.rows import Link, Node
+from graphkb.model.topics import Address
+from graphkb.operations.edit import filing
+from graphkb.store.view import View
+from graphkb.text.phrasing import listing
+
+
+def find(view: View, reference: str, *, dead_too: bool = False) -> Entry | None:
+    """A live node wins over a dead one, and an exact name over a looser match. Several equals are an error."""
+    name = reference.strip()
+    if ids.is_id(name) and (entry := view.entry(name)):
+        return entry if dead_too or entry.live_until > view.now else None
+    if (address := Address.parse(name)) and address.epoch > 0 and filing.topic_named(view, address.topic):
+        placed = filing.entry_at(view, *address)
+        return view.entry(placed) if placed else None
+    sought = [*keys.for_reference(name), *([keys.by_alias(keys.uuid(name))] if name.count("-") == 4 else [])]
+    found = list({each.id: each for key in sought for each in view.find(key, dead_too=dead_too)}.values())
+    found = [each for each in found if each.live_until > view.now] or found
+    if keys.without_suffix(name) != name:  # a file name means the file
+        found = [each for each in found if keys.ends_path(name, each.path)] or found
+    best = (
+        [each for each in found if reference in (each.title, PurePath(each.path).stem)]
+        or [each for each in found if keys.fold(each.title) == keys.fold(name) or keys.ends_path(name, each.path)]
+        or found
+    )
+    if len(best) > 1:
+        candidates = listing([_describe(view, each) for each in best], 10)
+        raise Ambiguous(f"{quote(reference)} is ambiguous: it fits {candidates}. Give the id instead.")
+    return best[0] if best else None
+
+
+def find_row(view: View, reference: str, *, dead_too: bool = False) -> Node | Link | None:
+    """As `find`, for a node's or a link's whole state."""
+    name = reference.strip()
+    if ids.is_id(name) and (found := view.row(name)):
+        return found if dead_too or found.is_live(view.now) else None
+    entry = find(view, reference, dead_too=dead_too)
+    return view.row(entry.id) if entry else None
+
+
+def entry(view: View, reference: str, *, dead_too: bool = False) -> Entry:
+    if found := find(view, reference, dead_too=dead_too):
+        return found
+    raise not_found(view, reference)
+
+
+def row(view: View, reference: str, *, dead_too: bool = False) -> Node | Link:
+    if found := find_row(view, reference, dead_too=dead_too):
+        return found
+    raise not_found(view, reference)
+
+
+def not_found(view: View, reference: str) -> NotFound:
+    return NotFound(
+        hint(view, reference)
+        or f"Nothing in project {view.caller.project!r} has the id or name {quote(reference)}. Find it with recall."
+    )
+
+
+def hint(view: View, reference: str) -> str | None:
+    """What became of a node that was not found, or what may have been meant."""
+    name = reference.strip()
+    try:
+        known = find_row(view, reference, dead_too=True)
+    except Ambiguous as several:
+        return str(several)
+    if known and known.is_live(view.now):
+        return f"{known.id} is a link, not a node. Use history to see it."
+    if isinstance(known, Node) and known.state == "replaced":
+        return f"{known.id} was replaced by {known.retired_by}. Use that id, or history to see the old text."
+    if known:
+        fate = f"expired at {times.iso(known.live_until)}" if known.state == "live" else "was forgotten"
+        return f"{quote(reference)} {fate}. To bring it back: update(id={known.id!r}, restore={known.version})."
+    if ids.is_id(name):
+        other = view.stored(name)
+        if other and not other.is_placeholder and view.caller.may_read(other.space):
+            return f"{name} is in project {other.space.project!r}, not {view.caller.project!r}. Pass that project."
+    elif near := view.near(name):
+        return (
+            f"Nothing is called {quote(reference)}. Did you mean {listing([quote(each.title) for each in near[:3]])}?"
+        )
+    return None
+
+
+def _describe(view: View, found: Entry) -> str:
+    space = view.space(found.space)
+    owner = "" if space.agent == view.caller.agent else f" of {space.agent}"
+    return f"{found.id} ({found.kind} {quote(found.title, 40)} in {found.path or space.project}{owner})"

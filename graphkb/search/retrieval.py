@@ -1,0 +1,186 @@
+"""Gathers what may answer a query, by words, meaning, dates and the graph, and has it ranked."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+
+from graphkb.model import ids, keys
+from graphkb.search import ranking
+from graphkb.search.ranking import Candidate, Evidence, Ranking, Scored
+from graphkb.store.index import context, search
+from graphkb.store.vectors.meaning import Near
+from graphkb.store.view import View
+from graphkb.text import dates, sessions, terms, words
+
+KEYWORDS_ONLY = "Searched by keywords only"
+
+_NEAREST = 100
+_POOL = 80  # nodes found by their words, whatever the limit, so that a short list is the top of a long one
+_SEEDS = 30  # of each kind; their neighbours in a session become candidates too
+_BESIDE = 2  # on either side
+_FOLLOWED = 2  # the best hits, and the named entities, whose links are followed
+_LINKS = 30
+_STRANGENESS = 0.15  # taken off the closeness to a query that the model had to spell out
+
+_ASKS_WHEN = re.compile(r"\s*(?:when|since when|how long|(?:what|which) (?:day|date|month|year))\b", re.I)
+
+
+@dataclass
+class Found:
+    ranked: list[Scored] = field(default_factory=list)
+    total: int = 0
+    plan: search.Plan = field(default_factory=search.Plan)
+    span: dates.Span | None = None
+    is_empty_time: bool = False  # only a time was asked for, and nothing was written then
+    is_weak: bool = False  # nothing answers it well
+    closeness: Mapping[int, float] = field(default_factory=dict)  # by passage id, where meaning was compared
+    caveat: str = ""  # how the search fell short of using meaning
+
+
+def find(view: View, query: str, where: search.Filter, limit: int) -> Found:
+    """The nodes that answer, best first. A date in the query favours what was written then, and hides nothing."""
+    if not query.strip():
+        candidates, total = view.index.read(search.newest, where, limit)
+        return Found(ranking.rank(candidates, Evidence(view.now)).scored, total)
+    problem = view.meaning.await_model()
+    found, candidates = _by_words(view, query, where, limit)
+    named = [each.id for each in view.find(keys.by_name(query))][:limit]
+    candidates += view.index.read(search.openings, named, where) if named else []
+    evidence = Evidence(
+        view.now,
+        found.plan.weights,
+        found.plan.unmatched,
+        words.tokens(query),
+        found.span,
+        asks_when=bool(_ASKS_WHEN.match(query)),
+        lists_keywords=not found.plan.absent and words.STOP_WORDS.isdisjoint(query.lower().split()),
+        named=named,
+    )
+    phrases = sessions.possible_names(query)
+    speakers = view.index.read(context.speakers, phrases, search.Filter(view.spaces, view.now))
+    meant = _meant(view, query, found, speakers)
+    near = view.meaning.near(meant, where, max(_NEAREST, limit)) if meant else None
+    candidates, evidence = _widened(view, candidates, replace(evidence, speakers=speakers), near, where)
+    if near and (model := view.meaning.model) and model.is_strange(meant) and evidence.closeness:
+        evidence = replace(evidence, closeness={key: each - _STRANGENESS for key, each in evidence.closeness.items()})
+    evidence = _with_entities(view, candidates, evidence, phrases, where)
+    ranked = _following_links(view, ranking.rank(candidates, evidence), evidence, where)
+
+    found.ranked, found.is_weak = ranking.worth_showing(ranked, evidence)
+    more_match = found.total > _POOL <= len(found.ranked)  # than were ranked
+    found.total = max(found.total * more_match, len(found.ranked))
+    found.closeness = evidence.closeness or {}
+    if problem or (meant and not near):
+        found.caveat = f"{KEYWORDS_ONLY}: {problem or 'the vectors could not be read'}."
+    elif near and near.backlog:
+        found.caveat = "Some text is not embedded yet, and was searched by keywords only; graphkb reindex finishes it."
+    return found
+
+
+def holding_words(view: View, query: str, wheres: Iterable[search.Filter], limit: int) -> list[Scored]:
+    """The best nodes for each filter whose own text holds a word of the query, in any form. Nothing is guessed."""
+    plan = view.index.read(search.plan, terms.parse(query), view.spaces, view.now, None, True)
+    found = [view.index.read(search.matches, plan, where, limit // 2, limit)[0] for where in wheres]
+    evidence = Evidence(view.now, plan.weights, wording=words.tokens(query))
+    return ranking.rank([each._replace(importance=None) for some in found for each in some], evidence).scored
+
+
+def _by_words(view: View, query: str, where: search.Filter, limit: int) -> tuple[Found, list[Candidate]]:
+    is_word = model.knows if (model := view.meaning.model) else None
+    span = dates.find(query, view.now)
+    undated = terms.parse(span.rest) if span else []
+    wanted = undated if span and span.relative else terms.parse(query)
+    only_a_date = span is not None and terms.is_vague(undated)
+    wanted = [] if span and span.relative and only_a_date else wanted
+    plan = view.index.read(search.plan, wanted, view.spaces, view.now, is_word)
+    candidates, total = view.index.read(search.matches, plan, where, limit, _POOL)
+    if total > _POOL and len(plan.counts) > 1 and min(plan.counts.values()) > _POOL:  # BM25 is blind to their order
+        candidates += view.index.read(search.in_order, words.tokens(query), where, limit)
+    dated: list[Candidate] = []
+    if span:
+        plan.absent = {term: weight for term, weight in plan.absent.items() if term in undated}
+        then = where.within(span.start, span.end)
+        dated, count = view.index.read(search.matches, plan, then, limit)
+        if only_a_date or not dated:
+            listed, count = view.index.read(search.newest, then, limit)
+            dated, total = dated + listed, total + count - len({each.node for each in dated})
+        candidates += dated
+        if not candidates and span.relative:  # perhaps it was a word after all, as in the title of a song
+            plan = view.index.read(search.plan, terms.parse(query), view.spaces, view.now, is_word)
+            candidates, total = view.index.read(search.matches, plan, where, limit, _POOL)
+    return Found([], total, plan, span, is_empty_time=only_a_date and not dated), candidates
+
+
+def _meant(view: View, query: str, found: Found, speakers: Collection[str]) -> str:
+    """The query as the model should read it, or nothing if its meaning is not the point."""
+    text = found.span.rest if found.span and found.span.relative else query
+    for typo, word in found.plan.corrected.items():
+        if not word.startswith(typo):  # a word's beginning is often a word too
+            text = re.sub(rf"\b{re.escape(typo)}\b", word, text, flags=re.I)
+    text = sessions.without(text, speakers)  # or all that they ever said would be close
+    asked = terms.parse(found.span.rest if found.span else text)
+    model = view.meaning.model
+    is_literal = all(term.is_identifier or term.text in words.STOP_WORDS for term in asked)
+    return text if model and model.can_read(text) and not is_literal else ""
+
+
+def _widened(
+    view: View, candidates: list[Candidate], evidence: Evidence, near: Near | None, where: search.Filter
+) -> tuple[list[Candidate], Evidence]:
+    """Adds the passages that are nearest in meaning, and those beside the likeliest in their sessions."""
+    nearest = list(near.nearest) if near else []
+    seeds = {each.id for each in candidates[:_SEEDS]} | set(nearest[:_SEEDS])
+    candidates = _adding(view, candidates, nearest, where)
+    # One word looks something up, and what stands beside it is no answer.
+    if len(evidence.wording) > 1 and (turns := [each.id for each in candidates if each.session]):
+        neighbours = view.index.read(context.neighbours, turns, view.now)
+        beside = (other for (key, offset), other in neighbours.items() if key in seeds and abs(offset) <= _BESIDE)
+        known, candidates = len(candidates), _adding(view, candidates, beside, where)
+        neighbours |= view.index.read(context.neighbours, [each.id for each in candidates[known:]], view.now)
+        evidence = replace(evidence, neighbours=neighbours)
+    if near:
+        usual = sorted(near.nearest.values())
+        ordinary = usual[0] if len(usual) >= _NEAREST else ranking.FAR
+        evidence = replace(evidence, closeness=near.of([each.id for each in candidates]), ordinary=ordinary)
+    return candidates, evidence
+
+
+def _with_entities(
+    view: View, candidates: list[Candidate], evidence: Evidence, phrases: list[str], where: search.Filter
+) -> Evidence:
+    """Notes which candidates are about the entities that the query names, or about what those are linked to."""
+    named = view.index.read(context.entities, phrases, where)
+    # In "Ann Lee", Ann is not named.
+    whole = [key for key, name in named.items() if not any(_is_part(name, other) for other in named.values())]
+    if not whole or evidence.named:
+        return evidence
+    linked = [other for entity in whole[:_FOLLOWED] for other in _linked(view, entity)]
+    nodes = [each.node for each in candidates]
+    subjects = view.index.read(context.about, nodes, whole)
+    related = view.index.read(context.about, nodes, linked) | set(linked) if linked else set()
+    return replace(evidence, subjects=subjects, related=related)
+
+
+def _is_part(name: str, longer: str) -> bool:
+    return name != longer and f" {name} " in f" {longer} "
+
+
+def _following_links(view: View, ranked: Ranking, evidence: Evidence, where: search.Filter) -> Ranking:
+    if len(evidence.wording) < 2:
+        return ranked
+    best = [each.candidate.node for each in ranked.scored[:_FOLLOWED]]
+    links = {node: _linked(view, node) for node in best if ranked.conviction[node] >= 1}
+    return ranking.with_links(
+        ranked, {node: view.index.read(search.openings, linked, where) for node, linked in links.items() if linked}
+    )
+
+
+def _linked(view: View, node_id: str) -> list[str]:
+    if not view.index.read(context.has_links):
+        return []
+    return [each["id"] for each in view.ask("links_of", ids.label_of(node_id), id=node_id, most=_LINKS)]
+
+
+def _adding(view: View, candidates: list[Candidate], more: Iterable[int], where: search.Filter) -> list[Candidate]:
+    new = set(more).difference(each.id for each in candidates)
+    return candidates + view.index.read(search.candidates, sorted(new), where) if new else candidates

@@ -1,0 +1,43 @@
+"""graphkb's own twelve tools."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from graphkb.operations.catalogue import OPERATIONS
+from graphkb.operations.declare import Operation
+from graphkb.operations.edit import versions
+from graphkb.operations.open_nodes import OpenedNodes
+from graphkb.operations.recall import Recalled
+from graphkb.operations.results import Result
+from graphkb.operations.workspace import Workspace
+from graphkb.profile import Profile, Reply, Tool
+
+INSTRUCTIONS = (
+    "graphkb is the user's long-term memory, shared by all their assistants. Call overview when work starts, and "
+    "recall before answering anything that may have come up before. Call remember for facts, decisions and preferences "
+    "worth keeping: one self-contained statement each, naming its subjects in about. When a fact changes, pass the old "
+    "id in replaces. Nothing is ever lost: forget and update can be undone."
+)
+
+
+def _tool(operation: Operation[..., Result]) -> Tool:
+    def call(workspace: Workspace, arguments: Mapping[str, Any]) -> Reply:
+        result = operation.run(workspace, arguments)
+        workspace.caller.shown.update(_versions_in(result))
+        versions.note_mentioned(workspace, written := result.to_json())
+        # Text alone: given structured content as well, some clients show the model both, and some only that.
+        return Reply(written)
+
+    return Tool(operation, operation.effect, call, slow=operation.name in ("ingest", "lint", "cypher", "visualize"))
+
+
+def _versions_in(result: Result) -> dict[str, int]:
+    if isinstance(result, Recalled):
+        return {hit.id: hit.version for hit in result.hits if hit.version}
+    if isinstance(result, OpenedNodes):
+        nodes = {node.id: node.version for node in result.nodes}
+        return nodes | {memory.id: memory.version for node in result.nodes for memory in node.memories}
+    return {}
+
+
+PROFILE = Profile(tools=[_tool(operation) for operation in OPERATIONS], instructions=INSTRUCTIONS, uses_model=True)

@@ -1,0 +1,191 @@
+"""Offers a service's tools and resources over MCP."""
+
+import time
+from collections import defaultdict
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import anyio
+import anyio.from_thread
+import anyio.to_thread
+from mcp import types
+from mcp.server import Server, ServerRequestContext
+from mcp.server.session import ServerSession
+from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ResourceUpdated
+from mcp.shared.exceptions import MCPError
+
+from graphkb.errors import Error, quote
+from graphkb.model.access import Caller
+from graphkb.operations.paths.reach import Consent
+from graphkb.profile import Reply, Tool
+from graphkb.server.asking import Asker
+from graphkb.server.service import Service
+from graphkb.store.index.index import Progress
+from graphkb.version import __version__
+
+CLIENT = "graphkb.client"  # where the HTTP gate leaves a request's Client in its scope
+SLOW_CALLS = 4
+
+_PROGRESS_SECONDS = 0.25
+_GONE = (anyio.ClosedResourceError, anyio.BrokenResourceError, MCPError)
+
+Context = ServerRequestContext[Any]
+
+
+class Client(NamedTuple):
+    caller: Caller
+    subscriptions: dict[str, ServerSession]  # by URI, for protocol versions with sessions
+
+
+class Handlers:
+    """Every call runs on a worker thread, to its end even if it is cancelled, so a write is never cut short."""
+
+    def __init__(self, service: Service) -> None:
+        self.service = service
+        self.local = Client(service.caller, {})
+        self.remote: dict[str, Client] = {}  # by session id; the HTTP gate keeps it
+        self._buses: defaultdict[Caller, InMemorySubscriptionBus] = defaultdict(InMemorySubscriptionBus)
+        self._slow = anyio.CapacityLimiter(SLOW_CALLS)
+        self._asker = Asker()
+
+    def server(self) -> Server[Any]:
+        subscribing: dict[str, Any] = {
+            "on_subscribe_resource": self._subscribe,
+            "on_unsubscribe_resource": self._unsubscribe,
+            "on_subscriptions_listen": self._listen,
+        }
+        return Server(
+            "graphkb",
+            version=__version__,
+            instructions=" ".join(profile.instructions for profile in self.service.profiles).strip() or None,
+            on_list_tools=self._list_tools,
+            on_call_tool=self._call_tool,
+            on_list_resources=self._list_resources,
+            on_read_resource=self._read_resource,
+            on_list_resource_templates=self._list_templates,
+            on_list_prompts=self._list_prompts,
+            **(subscribing if self.service.resources else {}),
+        )
+
+    def _client(self, context: Context) -> Client:
+        client: Client = context.request.scope[CLIENT] if context.request else self.local
+        return client
+
+    async def _list_tools(self, *_: object) -> types.ListToolsResult:
+        self.service.connected()
+        return types.ListToolsResult(tools=[_listed(tool) for _, tool in self.service.tools.values()])
+
+    async def _call_tool(
+        self, context: Context, call: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        tool = found[1] if (found := self.service.find(call.name)) else None
+        arguments = (call.name, call.arguments or {}, self._client(context).caller, _progress(context))
+        limiter = self._slow if tool and tool.slow else None
+
+        async def attempt(consent: Consent) -> Reply:
+            return await anyio.to_thread.run_sync(self.service.call, *arguments, consent, limiter=limiter)
+
+        if context.request:
+            reply = await attempt(Consent(remote=True))
+        elif isinstance(outcome := await self._asker.call(context, call, attempt), Reply):
+            reply = outcome
+        else:
+            return outcome
+        if reply.error_code is not None:
+            raise MCPError(reply.error_code, reply.text)
+        if tool and tool.effect != "reads" and not reply.is_error:
+            await self._announce(self._client(context).caller)
+        content: list[types.ContentBlock] = [types.TextContent(type="text", text=reply.text)]
+        if reply.note:
+            content.append(types.TextContent(type="text", text=reply.note))
+        structured: dict[str, Any] = {"structured_content": reply.structured} if reply.structured else {}
+        return types.CallToolResult(content=content, is_error=reply.is_error, **structured)
+
+    async def _list_resources(self, *_: object) -> types.ListResourcesResult:
+        return types.ListResourcesResult(
+            resources=[
+                types.Resource(uri=each.uri, name=each.name, description=each.description, mime_type="application/json")
+                for _, each in self.service.resources.values()
+            ]
+        )
+
+    async def _read_resource(
+        self, context: Context, wanted: types.ReadResourceRequestParams
+    ) -> types.ReadResourceResult:
+        uri = self._known(wanted.uri)
+        try:
+            text = await anyio.to_thread.run_sync(
+                self.service.read, uri, self._client(context).caller, limiter=self._slow
+            )
+        except Error as error:
+            raise MCPError(types.INTERNAL_ERROR, str(error)) from error
+        return types.ReadResourceResult(
+            contents=[types.TextResourceContents(uri=uri, mime_type="application/json", text=text)]
+        )
+
+    async def _list_templates(self, *_: object) -> types.ListResourceTemplatesResult:
+        return types.ListResourceTemplatesResult(resource_templates=[])
+
+    async def _list_prompts(self, *_: object) -> types.ListPromptsResult:
+        return types.ListPromptsResult(prompts=[])
+
+    async def _subscribe(self, context: Context, wanted: types.SubscribeRequestParams) -> types.EmptyResult:
+        self._client(context).subscriptions[self._known(wanted.uri)] = context.session
+        return types.EmptyResult()
+
+    async def _unsubscribe(self, context: Context, wanted: types.UnsubscribeRequestParams) -> types.EmptyResult:
+        self._client(context).subscriptions.pop(wanted.uri, None)
+        return types.EmptyResult()
+
+    async def _listen(
+        self, context: Context, wanted: types.SubscriptionsListenRequestParams
+    ) -> types.SubscriptionsListenResult:
+        return await ListenHandler(self._buses[self._client(context).caller])(context, wanted)
+
+    async def _announce(self, writer: Caller) -> None:
+        def concerns(reader: Caller) -> bool:  # a writer may also add to what it reads
+            return reader.may_read(writer.space) or writer.may_read(reader.space)
+
+        for uri in self.service.resources:
+            for bus in [bus for reader, bus in self._buses.items() if concerns(reader)]:
+                await bus.publish(ResourceUpdated(uri=uri))
+            for client in [self.local, *self.remote.values()]:
+                if concerns(client.caller) and (session := client.subscriptions.get(uri)):
+                    # A subscriber that has gone, or has stopped reading, must not hold up the writer.
+                    with suppress(*_GONE), anyio.move_on_after(0.1):
+                        await session.send_resource_updated(uri)
+
+    def _known(self, uri: str) -> str:
+        if uri not in self.service.resources:
+            raise MCPError(types.INVALID_PARAMS, f"There is no resource {quote(uri)}. See resources/list.")
+        return uri
+
+
+def _listed(tool: Tool) -> types.Tool:
+    reads, declared = tool.effect == "reads", tool.declaration
+    hints = types.ToolAnnotations(
+        read_only_hint=reads,
+        destructive_hint=tool.effect == "changes",
+        idempotent_hint=tool.idempotent,
+        open_world_hint=False,
+    )
+    return types.Tool(
+        name=declared.name,
+        description=declared.description,
+        input_schema=declared.schema,
+        output_schema=tool.output_schema,
+        annotations=hints,
+    )
+
+
+def _progress(context: Context) -> Progress:
+    last = time.monotonic()
+
+    def report(doing: str, done: int, total: int) -> None:
+        nonlocal last
+        if time.monotonic() - last >= _PROGRESS_SECONDS:
+            last = time.monotonic()
+            with suppress(*_GONE):
+                anyio.from_thread.run(context.session.report_progress, done, total, doing)
+
+    return report

@@ -1,0 +1,65 @@
+"""What the last check and the last transfer found, in a file that every process reads without the network."""
+
+import hashlib
+import json
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Literal
+
+from graphkb.files import whole_file
+from graphkb.store.bucket.bucket import BadLog, Offline, SyncError, address
+from graphkb.store.bucket.log import PROTOCOL, Mismatch
+from graphkb.store.disk.cache import Cache
+from graphkb.store.preferences import Preferences
+
+Status = Literal["local", "compatible", "offline", "upgrade_required", "store_upgrade_required", "protocol_unverified"]
+
+
+@dataclass(frozen=True)
+class Standing:
+    status: Status = "local"
+    message: str = ""
+    remote_protocol: int | None = None
+    is_stuck: bool = False  # on a segment
+    last_time: str = ""
+    last_status: str = "never"
+    last_error: str = ""
+
+    @property
+    def is_blocked(self) -> bool:
+        return self.status not in ("local", "compatible")
+
+    @property
+    def is_mismatch(self) -> bool:
+        return self.status in ("upgrade_required", "store_upgrade_required")
+
+
+def read(cache: Cache, chosen: Preferences) -> Standing:
+    if chosen.sync_enabled:
+        with suppress(OSError, ValueError, TypeError):
+            return Standing(**json.loads((cache.root / _name(chosen)).read_bytes()))
+    return Standing()
+
+
+def note(cache: Cache, chosen: Preferences, problem: SyncError | None, **more: Any) -> Standing:
+    """A mismatch stands until a check succeeds."""
+    with cache.lock("standing"):
+        before = now = read(cache, chosen)
+        if problem is None:
+            now = replace(now, status="compatible", message="", remote_protocol=PROTOCOL)
+        elif isinstance(problem, Mismatch):
+            status: Status = "upgrade_required" if problem.version > PROTOCOL else "store_upgrade_required"
+            now = replace(now, status=status, message=str(problem), remote_protocol=problem.version)
+        elif not now.is_mismatch:
+            status = "offline" if isinstance(problem, Offline) else "protocol_unverified"
+            now = replace(now, status=status, message=str(problem), remote_protocol=None)
+        if (now := replace(now, is_stuck=isinstance(problem, BadLog), **more)) != before:
+            path = cache.root / _name(chosen)
+            path.parent.mkdir(exist_ok=True)
+            with whole_file.draft(path) as draft:
+                draft.write_text(json.dumps(asdict(now)))
+    return now
+
+
+def _name(chosen: Preferences) -> str:
+    return f"sync/{hashlib.blake2b(address(chosen).encode(), digest_size=8).hexdigest()}.json"

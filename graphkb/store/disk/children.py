@@ -1,0 +1,35 @@
+"""Starts the child processes that build snapshots, run user Cypher and fetch models."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from graphkb import config
+
+_ENVIRONMENT = {
+    "PYTHONIOENCODING": "utf-8",  # a pipe would get the locale's encoding
+    # They read a file, so they need not know a team's password.
+    "GRAPHKB_JOURNAL": "",
+    "PGPASSWORD": "",
+}
+
+
+def start(module: str, *arguments: str | Path, own_session: bool = False) -> "subprocess.Popen[bytes]":
+    """The child imports from where this process does, but not from the working directory, which is the user's."""
+    paths = [*filter(os.path.isabs, sys.path[1:]), str(Path(__file__).parents[3])]
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", module, *map(str, arguments)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        env=os.environ | _ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(paths)},
+        start_new_session=own_session,
+        creationflags=config.NO_WINDOW,
+    )
+
+
+def last_words(child: "subprocess.Popen[bytes]", errors: bytes) -> str:
+    """Why a child failed, in one line."""
+    lines = errors.decode(errors="replace").strip().splitlines()
+    return lines[-1][:300] if lines else f"exit code {child.returncode}"

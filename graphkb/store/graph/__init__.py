@@ -1,0 +1,1 @@
+"""The graph that answers traversals: snapshots, working copies and the named queries."""

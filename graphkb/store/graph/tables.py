@@ -1,0 +1,106 @@
+"""How rows become the stored graph's tables. Columns are in the order of `cypher/schema.cypher`."""
+
+import json
+import re
+from typing import NamedTuple
+
+from graphkb.model.access import Space
+from graphkb.model.ids import KINDS
+from graphkb.model.rows import Link, Node, Row
+from graphkb.model.times import NEVER
+from graphkb.model.topics import Entry
+from graphkb.store.graph.engine import Engine, Record
+
+# The engine's memory is fixed, and a file may be 50 MiB. `View.whole_text` reads the rest from the journal.
+TEXT_CHARACTERS = 1 << 16
+
+_NAME_CHARACTERS = 200
+_INDEX_FILE = re.compile(r"[/\\](_?index|readme|summary|home)\.[a-z]+$", re.IGNORECASE)
+
+
+class Plain(NamedTuple):
+    """An entity that is live for good and no topic. A link in its space can tell of it, which saves a join."""
+
+    space: Space
+    quoted_name: str
+
+    @classmethod
+    def of(cls, row: Row | None) -> "Plain | None":
+        if not (isinstance(row, Node) and row.kind == "entity" and row.live_until == NEVER and not row.is_topic):
+            return None
+        return cls(row.space, json.dumps(row.title)) if len(row.title) <= _NAME_CHARACTERS else None
+
+
+def create(engine: Engine) -> None:
+    for kind in KINDS:
+        engine.do("create_node_table", kind.capitalize())
+    engine.do("create_about_table")
+    engine.do("create_link_table")
+
+
+def node_record(node: Node) -> Record:
+    entry = Entry.of(node) if node.filed else None
+    return {
+        "id": node.id,
+        "title": node.label,
+        "text": node.text[:TEXT_CHARACTERS],
+        "size": len(node.text),
+        "type": node.type,
+        "status": node.status,
+        "tags": json.dumps(node.tags, ensure_ascii=False) if node.tags else "[]",
+        "session": node.session,
+        "importance": node.importance,
+        "layer": node.layer,
+        "subjects": len(set(node.about)),
+        "is_index": _is_index(node),
+        "is_topic": node.is_topic,
+        "header": json.dumps(node.fields) if node.is_topic else "",
+        "topic": " ".join(node.filed),
+        "epoch": node.epoch,
+        "standing": entry.status if entry else "",
+        "provenance": json.dumps([entry.author, entry.hostname]) if entry else "",
+        "path": node.path,
+        "origin": node.origin,
+        "digest": node.digest,
+        "front_matter": node.front_matter,
+        "lookalikes": json.dumps(node.lookalikes) if node.lookalikes else "[]",
+        "retired_by": node.retired_by,
+        "extra": json.dumps(node.extra, ensure_ascii=False) if node.extra else "{}",
+        "project": node.space.project,
+        "author": node.author,
+        "space": node.space.key,
+        "state": node.state,
+        "live_until": node.live_until,
+        "created_at": node.created_at,
+        "updated_at": node.updated_at,
+        "version": node.version,
+        "position": node.position,
+    }
+
+
+def about_record(memory: Node, entity_id: str) -> Record:
+    return {"source": memory.id, "target": entity_id, "space": memory.space.key}
+
+
+def link_record(link: Link, source: Plain | None = None, target: Plain | None = None) -> Record:
+    named = source and target and source.space == target.space == link.space and (source, target)
+    return {
+        "source": link.source,
+        "target": link.target,
+        "id": link.id,
+        "source_id": link.source,
+        "target_id": link.target,
+        "names": f"[{named[0].quoted_name},{named[1].quoted_name}]" if named else "",
+        "type": link.type,
+        "wanted": link.wanted[0] if link.wanted else "",
+        "space": link.space.key,
+        "live": link.state == "live",
+        "position": link.position,
+    }
+
+
+def _is_index(node: Node) -> bool:
+    if node.kind not in ("document", "entity"):
+        return False
+    named = "index" in node.type.lower() or node.title.endswith("_INDEX") or node.title.lower() == "index"
+    return named or _INDEX_FILE.search(node.path) is not None

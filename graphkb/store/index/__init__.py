@@ -1,0 +1,1 @@
+"""The search index, which answers searches by words and lookups by key."""

@@ -1,0 +1,151 @@
+"""What the search index holds, and how the journal's changes are written into it."""
+
+import hashlib
+import sqlite3
+from base64 import b64decode
+from pathlib import PurePath
+
+from graphkb.files.documents import is_markdown
+from graphkb.files.sources import has_pages
+from graphkb.model import access, keys
+from graphkb.model.rows import Link, Node
+from graphkb.store.index import lookups, substring
+from graphkb.store.journal.journal import Journal
+from graphkb.text import passages, sessions, spelling, words
+
+_REPEATED_CONTEXT = 500
+_LEADING_SUBJECTS = 3
+_OUTDATED = ("archived", "superseded")
+
+SCHEMA = (
+    "CREATE TABLE progress (position INTEGER, stamp TEXT, passages INTEGER, links INTEGER, identity INTEGER)",
+    "INSERT INTO progress VALUES (0, '', 0, 0, random())",
+    "CREATE TABLE spaces (key INTEGER PRIMARY KEY, project TEXT, agent TEXT, user TEXT)",
+    "CREATE TABLE keys (key TEXT, id TEXT, PRIMARY KEY (key, id)) WITHOUT ROWID",
+    # What a lookup tells about a node, and what a hit shows of it.
+    """CREATE TABLE entries (id TEXT PRIMARY KEY, space INTEGER, live_until INTEGER, title TEXT, path TEXT)
+       WITHOUT ROWID""",
+    "CREATE INDEX entries_by_space ON entries (space, live_until)",
+    # What searches filter and rank on. Its ids are the row ids of `tokens`, and are never used again.
+    """CREATE TABLE passages (id INTEGER PRIMARY KEY AUTOINCREMENT, node TEXT, space INTEGER, live_until INTEGER,
+       time INTEGER, layer TEXT, importance REAL, session INTEGER, turn INTEGER, speaker TEXT, digest INTEGER)""",
+    "CREATE INDEX passages_by_session ON passages (session, time, turn) WHERE session IS NOT NULL",
+    "CREATE INDEX passages_by_speaker ON passages (speaker, space) WHERE speaker IS NOT NULL",
+    "CREATE INDEX passages_by_node ON passages (node)",
+    "CREATE INDEX passages_by_time ON passages (time)",
+    # rules/words.py has already cut and stemmed the tokens, so the tokenizer only splits at spaces.
+    # `meant` is what gets embedded, where that is not `text`.
+    """CREATE VIRTUAL TABLE tokens USING fts5(body, heading, context, first_line UNINDEXED, text UNINDEXED,
+       place UNINDEXED, meant UNINDEXED, tokenize = 'ascii')""",
+    # The vectors that callers supplied with their documents.
+    "CREATE TABLE given_vectors (node TEXT PRIMARY KEY, space INTEGER, collection TEXT, vector BLOB)",
+    # Every word ever indexed, for correcting typos.
+    "CREATE TABLE words (word TEXT PRIMARY KEY, reversed TEXT) WITHOUT ROWID",
+    "CREATE INDEX words_reversed ON words (reversed)",
+)
+
+
+def apply(connection: sqlite3.Connection, journal: Journal, after: int, until: int) -> None:
+    spellings: set[str] = set()
+    spaces, retitled, indexed, added, links = set(), set(), set(), 0, 0
+    lost, gained = [], []
+    for before, row in journal.changes(after, until):
+        spaces.add(row.space)
+        links += before is None and isinstance(row, Link)
+        old_keys, new_keys = keys.of(before), keys.of(row)
+        lost += [(key, row.id) for key in old_keys - new_keys]
+        gained += [(key, row.id) for key in new_keys - old_keys]
+        if isinstance(row, Node) and not row.is_placeholder:
+            connection.execute("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?)", keys.Entry.of(row))
+            added += _index(connection, row, spellings, is_new=before is None)
+            substring.follow(connection, row, is_new=before is None)
+            indexed.add(row.id)
+            if row.vector or (isinstance(before, Node) and before.vector):
+                _keep_vector(connection, row)
+            if row.kind == "entity" and before and before.state != row.state:
+                retitled.add(keys.by_subject(row.id))
+    connection.executemany("DELETE FROM keys WHERE key = ? AND id = ?", lost)
+    connection.executemany("INSERT OR IGNORE INTO keys VALUES (?, ?)", sorted(gained))
+    # A memory is found by the names of the live entities that it is about.
+    for key in retitled:
+        for (memory_id,) in connection.execute("SELECT id FROM keys WHERE key = ?", (key,)).fetchall():
+            if memory_id not in indexed and isinstance(memory := journal.latest(memory_id, until), Node):
+                added += _index(connection, memory, spellings, is_new=False)
+    connection.executemany("INSERT OR IGNORE INTO spaces VALUES (?, ?, ?, ?)", [(each.key, *each) for each in spaces])
+    known = [(word, word[::-1]) for word in sorted(spellings) if spelling.is_correctable(word)]
+    connection.executemany("INSERT OR IGNORE INTO words VALUES (?, ?)", known)
+    connection.execute("UPDATE progress SET passages = passages + ?, links = links + ?", (added, links))
+
+
+def _keep_vector(connection: sqlite3.Connection, node: Node) -> None:
+    connection.execute("DELETE FROM given_vectors WHERE node = ?", (node.id,))
+    if node.vector and node.state == "live":
+        collection, values = node.vector
+        connection.execute(
+            "INSERT INTO given_vectors VALUES (?, ?, ?, ?)", (node.id, node.space.key, collection, b64decode(values))
+        )
+
+
+def _index(connection: sqlite3.Connection, node: Node, spellings: set[str], *, is_new: bool) -> int:
+    """Replaces a node's passages. Returns how many more there are than before."""
+    old = [] if is_new else connection.execute("SELECT id FROM passages WHERE node = ?", (node.id,)).fetchall()
+    connection.executemany("DELETE FROM passages WHERE id = ?", old)
+    connection.executemany("DELETE FROM tokens WHERE rowid = ?", old)
+    if node.state != "live":
+        return -len(old)
+
+    def tokens(*texts: str) -> str:
+        return " ".join(words.tokens("\n".join(texts), spellings)) if any(texts) else ""
+
+    # A name that some reader of the memory may not read must not find it, nor turn up as a typo's correction.
+    shared = {space.key for space in access.seen_wherever(node.space)} if node.about else set()
+    entries = (lookups.entry(connection, entity_id) for entity_id in node.about)
+    subjects = [each.title for each in entries if each and each.live_until and each.space in shared]
+    stem = PurePath(node.path).stem if node.path else ""
+    context = tokens(node.title, stem, node.origin, node.type, *node.names, *node.tags, *subjects)
+    session = _digest(f"{node.space.key} {node.session}") if node.session else None
+    speaker = sessions.speaker(node.text) if node.session else None
+    is_a_turn = speaker is not None and _has_spoken(connection, speaker, node.space.key)
+    importance = 0.0 if node.status in _OUTDATED else node.importance
+    filters = (node.id, node.space.key, node.live_until, node.time, node.layer, importance, session, node.position)
+    found = _passages(node)
+    for passage in found:
+        heading = {*passage.headings[-1:], node.title if passage is found[0] else ""}
+        above = f"{context} {tokens(*passage.headings[:-1])}" if len(passage.headings) > 1 else context
+        meant = _lead(passage, [node.title, *subjects[:_LEADING_SUBJECTS], *passage.headings[-1:]])
+        meant += sessions.spoken(passage.text) if is_a_turn and passage is found[0] else passage.text
+        passage_id = connection.execute(
+            "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (*filters, speaker, _digest(meant)),
+        ).lastrowid
+        connection.execute(
+            """INSERT INTO tokens (rowid, body, heading, context, first_line, text, place, meant)
+               VALUES (?, ?, ?, ?, ?, ?6, ?, nullif(?, ?6))""",
+            (passage_id, tokens(passage.text), tokens(*sorted(heading)), above, *passage[:3], meant),
+        )
+        context = context[:_REPEATED_CONTEXT]  # only the first passage carries thousands of tags
+    return len(found) - len(old)
+
+
+def _has_spoken(connection: sqlite3.Connection, speaker: str, space: int) -> bool:
+    query = "SELECT 1 FROM passages WHERE speaker = ? AND space = ? LIMIT 1 OFFSET ?"
+    return connection.execute(query, (speaker, space, sessions.LEAST_TURNS - 2)).fetchone() is not None
+
+
+def _lead(passage: passages.Passage, names: list[str]) -> str:
+    """What a passage is about, where it does not say so itself."""
+    unsaid = [name[:200] for name in dict.fromkeys(names) if name not in passage.text]
+    return f"{', '.join(unsaid)}: " if unsaid else ""
+
+
+def _digest(text: str) -> int:
+    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), signed=True)
+
+
+def _passages(node: Node) -> list[passages.Passage]:
+    if node.places:
+        return passages.split_placed(node.text, node.places, rows=not has_pages(node))
+    if not node.path and len(node.text) <= passages.PASSAGE_CHARACTERS:
+        return [passages.Passage(1, node.text)]
+    found = passages.split(node.content, front_lines=node.front_matter.count("\n"), markdown=is_markdown(node))
+    return found or [passages.Passage(1, "")]

@@ -1,0 +1,143 @@
+"""The graph that a user's Cypher sees, in memory, holding exactly the live rows of some spaces.
+
+New rows are inserted and edits are set. Nothing is deleted and no list is overwritten, because Kùzu 0.11 can answer
+wrongly afterwards: when a row must go, the graph is loaded again, from lines that are kept ready for that.
+"""
+
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from graphkb.model.rows import Link, Node
+from graphkb.store.disk.cache import Cache, Scratch
+from graphkb.store.graph import bulk, engine, queries
+from graphkb.store.graph.engine import Engine, EngineError, Record
+from graphkb.store.journal.journal import Journal
+from graphkb.store.user_cypher import public_tables
+from graphkb.store.user_cypher.public_rows import Difference, Line, PublicRows
+
+# A statement takes as long as loading some hundreds of lines, so many changes at once are quicker loaded.
+FEW_CHANGES = 30
+LINES_PER_CHANGE = 1000
+# Changes hold the engine's memory until the next load.
+MEMORY_BUDGET = 64 << 20
+_INSERT_BYTES = 2_500
+_CELL_BYTES = 45_000
+
+Step = tuple[queries.Query, Record]
+
+
+class PublicGraph:
+    """For a child process only, as bulk-loading is."""
+
+    def __init__(self, journal: Journal, cache: Cache, spaces: Collection[int]) -> None:
+        self._journal = journal
+        self._cache = cache
+        self._rows = PublicRows(journal, spaces)
+        self._engine: Engine | None = None
+        self._ids: dict[int, dict[int, str]] = {}  # by the engine's numbers for a table and a row
+        self._used = 0
+
+    def move(self, position: int, now: int) -> None:
+        """Makes it the graph at this position of the journal, with expiry judged at `now`."""
+        earlier = self._rows.position
+        if not self._follow(self._rows.move(position, now), earlier):
+            self._load()
+
+    def read(
+        self, query: str, parameters: Mapping[str, Any], *, most: int, seconds: float
+    ) -> tuple[list[str], list[list[Any]], int]:
+        graph = self._engine
+        assert graph
+        graph.do("begin_read_only")
+        try:
+            with graph.deadline(seconds):
+                return graph.execute(query, parameters, most=most)
+        finally:
+            with suppress(EngineError):  # most errors have ended the transaction already
+                graph.do("commit")
+
+    def node_id(self, internal: Mapping[str, int]) -> str | None:
+        """The engine gives an edge's ends as its own numbers."""
+        table, offset = internal["table"], internal["offset"]
+        if offset not in self._ids.get(table, ()):
+            self._read_ids(table)
+        return self._ids[table].get(offset)
+
+    def discard(self) -> None:
+        """The next move loads it again."""
+        self._ids.clear()
+        graph, self._engine = self._engine, None
+        if graph:
+            graph.close()
+
+    def _read_ids(self, table: int) -> None:
+        assert self._engine
+        known = self._ids.setdefault(table, {})
+        for label in public_tables.LABELS:
+            if any(each["number"]["table"] == table for each in self._engine.do("any_public_node", label)):
+                (found,) = self._engine.do("public_ids_from", label, first=max(known, default=-1) + 1)
+                known.update(zip(found["offsets"] or (), found["ids"] or (), strict=True))
+
+    def _follow(self, differences: list[Difference], earlier: int) -> bool:
+        """False if the graph has to be loaded instead."""
+        if not self._engine or len(differences) > FEW_CHANGES + len(self._rows) // LINES_PER_CHANGE:
+            return False
+        steps: list[Step] = []
+        for old, new in differences:
+            if not new:
+                return False
+            if not old:
+                steps.append(self._insertion(new))
+                self._used += _INSERT_BYTES + 2 * len(new.data)
+                continue
+            edits = {} if new.ends else dict(self._edits(new.row_id, earlier))
+            if not edits or "tags" in edits:
+                return False
+            for column, value in edits.items():
+                steps.append((queries.get("set_node_column", *new.table, column), {"id": new.row_id, "value": value}))
+            self._used += _CELL_BYTES * len(edits) + 2 * len(new.data)
+        return not steps or (self._used <= MEMORY_BUDGET and _apply(self._engine, steps))
+
+    def _insertion(self, line: Line) -> Step:
+        row = self._journal.latest(line.row_id, self._rows.position)
+        if isinstance(row, Link):
+            return queries.get("insert_public_link", *line.table[1:]), public_tables.link_record(row)
+        if line.ends:
+            return queries.get("insert_public_about"), public_tables.about_record(*line.ends)
+        assert row
+        return queries.get("insert_public_node", *line.table), public_tables.node_record(row)
+
+    def _edits(self, node_id: str, earlier: int) -> Iterator[tuple[str, Any]]:
+        before, after = (self._journal.latest(node_id, position) for position in (earlier, self._rows.position))
+        assert isinstance(before, Node) and isinstance(after, Node)
+        old = public_tables.node_record(before)
+        return ((column, value) for column, value in public_tables.node_record(after).items() if value != old[column])
+
+    def _load(self) -> None:
+        self.discard()
+        scratch = Scratch(self._cache)
+        try:
+            load = bulk.Load(scratch.path)
+            for table, lines in self._rows.tables().items():
+                load.add_lines(table, lines)
+            size = load.finish_files()
+            pool = 2 * engine.POOL_BYTES + 6 * size
+            graph = Engine(None, data_bytes=2 * size + MEMORY_BUDGET, pool_bytes=pool, compressed=False)
+            graph.keep_no_plans()
+            public_tables.create(graph)
+            load.into(graph, "load_public_nodes")
+        finally:
+            scratch.discard()
+        self._engine, self._used = graph, 0
+
+
+def _apply(graph: Engine, steps: list[Step]) -> bool:
+    try:
+        graph.do("begin")
+        for query, values in steps:
+            graph.run(query, values)
+        graph.do("commit")
+    except EngineError:
+        return False
+    return True

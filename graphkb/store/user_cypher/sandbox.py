@@ -1,0 +1,157 @@
+"""Runs a user's Cypher in a child process, on a graph of only what the caller may see.
+
+The engine can be crashed by a query, and does not always stop when it is asked to. Here that costs only the query.
+"""
+
+import pickle
+import subprocess
+import threading
+import time
+from collections.abc import Mapping
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from graphkb.errors import QueryError, StorageError
+from graphkb.store import past
+from graphkb.store.disk import children
+from graphkb.store.disk.cache import Cache
+from graphkb.store.graph.engine import Record
+from graphkb.store.journal.journal import Mark
+from graphkb.store.user_cypher import public_tables
+from graphkb.store.view import View
+
+CHILD = "graphkb.store.user_cypher.sandbox_child"
+DEADLINE_SECONDS = 10.0
+GRACE_SECONDS = 1.0  # for the engine to stop by itself, which saves the loaded graph
+MOST_ROWS = 100_000
+
+
+class Table(NamedTuple):
+    columns: list[str]
+    rows: list[list[Any]]  # at most MOST_ROWS
+    total: int
+
+
+def run(view: View, cache: Cache, query: str, parameters: Mapping[str, Any], as_of: int | None = None) -> Table:
+    """One query, on a graph that is loaded for it alone. `Sandboxes` keeps the graph for the next."""
+    with closing(Sandbox(cache)) as sandbox:
+        return sandbox.run(view, query, parameters, as_of)
+
+
+class Sandbox:
+    """For one thread at a time, and for views of the same spaces. Its process is started whenever there is none."""
+
+    def __init__(self, cache: Cache) -> None:
+        self.running_since: float | None = None  # of the query itself, once the graph is ready
+        self._cache = cache
+        self._child: subprocess.Popen[bytes] | None = None
+        self._mark = Mark()
+        self._source: Path | None = None  # the file that the child reads
+        self._abandoned = False
+
+    def run(self, view: View, query: str, parameters: Mapping[str, Any], as_of: int | None = None) -> Table:
+        """The deadline counts from when the graph is ready."""
+        if view.journal.path != self._source or not view.journal.has(self._mark):
+            self.close()
+        position, now = past.point(view, as_of)
+        if as_of is None:  # another thread may have been here with a later view, and going back means loading again
+            position = max(position, self._mark.position)
+        request = {"position": position, "now": now, "query": query, "parameters": dict(parameters)}
+        limits = {"most": MOST_ROWS, "seconds": DEADLINE_SECONDS, "last_seconds": DEADLINE_SECONDS + 2 * GRACE_SECONDS}
+        try:
+            self._prepare(view, request | limits)
+            self._mark = (view.journal.mark_from(position) if position else None) or Mark()
+            reply = self._answer()
+        except BaseException:  # after an interrupt too, a reply could be left to be taken for the next query's
+            self.close()
+            raise
+        if "failure" in reply:
+            raise _error(**reply)
+        return Table(**reply)
+
+    @property
+    def has_process(self) -> bool:
+        return self._child is not None
+
+    def abandon(self) -> None:
+        """From any thread. A query that is under way fails, and no other process is started."""
+        self._abandoned = True
+        if child := self._child:
+            child.kill()
+
+    def close(self) -> None:
+        if self._child:
+            self._end()
+
+    def _prepare(self, view: View, request: Record) -> None:
+        if self._child and not self._send(request):  # it has died since the last query
+            self._end()
+        if not self._child:
+            self._refuse_if_abandoned()
+            self._source = view.journal.path
+            # A notebook's kernel would wait for a child in its own process group before it shuts down.
+            self._child = children.start(CHILD, self._source, *map(str, view.spaces), own_session=True)
+            if not self._send(request):
+                self._refuse_if_abandoned()
+                raise StorageError(f"The graph could not be loaded for the query ({self._end()}). Run: graphkb doctor")
+
+    def _send(self, request: Record) -> bool:
+        """Whether the graph is ready."""
+        assert self._child and self._child.stdin
+        try:
+            self._child.stdin.write(pickle.dumps(request))
+            self._child.stdin.flush()
+        except OSError:
+            return False
+        return self._receive() is not None
+
+    def _answer(self) -> Record:
+        assert self._child
+        self.running_since = began = time.monotonic()
+        watchdog = threading.Timer(DEADLINE_SECONDS + GRACE_SECONDS, self._child.kill)
+        watchdog.daemon = True
+        watchdog.start()
+        try:
+            reply = self._receive()
+        finally:
+            watchdog.cancel()
+            self.running_since = None
+        if reply is None:
+            self._refuse_if_abandoned()
+            raise _error("time" if time.monotonic() - began > DEADLINE_SECONDS else "crash", self._end())
+        return reply
+
+    def _receive(self) -> Record | None:
+        assert self._child and self._child.stdout
+        try:
+            reply: Record = pickle.load(self._child.stdout)
+        except (EOFError, pickle.UnpicklingError):
+            return None
+        return reply
+
+    def _refuse_if_abandoned(self) -> None:
+        if self._abandoned:
+            raise StorageError("The store was closed during the query. Open it again with graphkb.open().")
+
+    def _end(self) -> str:
+        """Returns the child's last words."""
+        child, self._child, self._mark = self._child, None, Mark()
+        assert child
+        child.kill()
+        _, errors = child.communicate()
+        with suppress(OSError):
+            self._cache.sweep()  # it may have been loading
+        return children.last_words(child, errors)
+
+
+def _error(failure: str, message: str) -> QueryError:
+    if failure == "mistake":
+        return QueryError(f"{message.rstrip('.')}. {public_tables.schema()}")
+    if failure == "time":
+        return QueryError(
+            f"The query was stopped after {DEADLINE_SECONDS:g} seconds. Narrow its pattern or bound its paths."
+        )
+    return QueryError(
+        f"The query crashed the engine or ran out of memory ({message}). The store is unharmed; simplify it."
+    )

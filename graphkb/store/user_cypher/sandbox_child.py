@@ -1,0 +1,142 @@
+"""The process that runs a user's Cypher. For each request it brings its graph up to date, says so, and answers."""
+
+import faulthandler
+import gc
+import math
+import os
+import pickle
+import signal
+import sys
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from graphkb.errors import StorageError
+from graphkb.store.disk.cache import Cache
+from graphkb.store.graph.engine import EngineError, Record
+from graphkb.store.journal.journal import Journal
+from graphkb.store.user_cypher.public_graph import PublicGraph
+
+_QUERY_BYTES = 2 << 30
+_ENDS = {"_src": "source", "_dst": "target"}
+_INTERNAL = ("_id", *_ENDS)
+_OUT_OF_MEMORY = ("Buffer manager exception", "bad_alloc")
+
+
+def _serve(journal: Journal, spaces: list[int]) -> None:
+    graph = PublicGraph(journal, Cache(journal.path.parent), spaces)
+    while True:
+        try:
+            request = pickle.load(sys.stdin.buffer)
+        except EOFError:
+            return
+        with _without_collector():
+            graph.move(request["position"], request["now"])
+        _send({})
+        with _limited_time(request["last_seconds"]), _limited_memory():
+            reply = _answer(graph, request)
+        _send(reply)
+
+
+def _answer(graph: PublicGraph, request: Mapping[str, Any]) -> Record:
+    try:
+        columns, rows, total = graph.read(
+            request["query"], request["parameters"], most=request["most"], seconds=request["seconds"]
+        )
+        return {"columns": columns, "rows": _plain(rows, graph), "total": total}
+    except (EngineError, OverflowError) as error:
+        message = " ".join(str(error).split())[:500]
+        if isinstance(error.__cause__, MemoryError) or any(sign in message for sign in _OUT_OF_MEMORY):
+            graph.discard()
+            return {"failure": "memory", "message": message}
+        return {"failure": "time" if message.startswith("Interrupted") else "mistake", "message": message}
+
+
+def _send(reply: Record) -> None:
+    sys.stdout.buffer.write(pickle.dumps(reply))
+    sys.stdout.buffer.flush()
+
+
+def _plain(value: Any, graph: PublicGraph) -> Any:
+    """An engine value as JSON's types and times. A node or an edge loses its internal numbers and empty columns."""
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, list):
+        return [_plain(item, graph) for item in value]
+    if isinstance(value, dict):
+        if "_LABEL" in value or "_NODES" in value:  # as Ladybug spells them
+            value = {key.lower(): item for key, item in value.items()}
+        if "_label" in value:
+            value |= {name: graph.node_id(value[key]) for key, name in _ENDS.items() if _is_internal(value.get(key))}
+            value = {key: item for key, item in value.items() if item is not None and key not in _INTERNAL}
+        return {str(key): _plain(item, graph) for key, item in value.items()}
+    if isinstance(value, datetime):
+        return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, Decimal):  # how the engine returns a sum of integers
+        return int(value) if value == value.to_integral_value() else float(value)
+    return value if isinstance(value, date | timedelta) else str(value)
+
+
+def _is_internal(value: Any) -> bool:
+    return isinstance(value, dict) and value.keys() == {"table", "offset"}
+
+
+@contextmanager
+def _without_collector() -> Iterator[None]:
+    """Reading the journal makes many objects that stay, and no cycles."""
+    gc.collect()
+    gc.disable()
+    yield
+    gc.freeze()
+    gc.enable()
+
+
+@contextmanager
+def _limited_memory() -> Iterator[None]:
+    """Some functions allocate outside the engine's pool. Where the system allows, the process gets a cap too."""
+    with ExitStack() as undo:
+        if sys.platform != "win32":
+            import resource
+
+            with suppress(OSError, ValueError):  # macOS has no /proc, and would not hold a process to the cap
+                resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+                usual = resource.getrlimit(resource.RLIMIT_AS)
+                in_use = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+                resource.setrlimit(resource.RLIMIT_AS, (in_use + _QUERY_BYTES, usual[1]))
+                undo.callback(resource.setrlimit, resource.RLIMIT_AS, usual)
+        yield
+
+
+@contextmanager
+def _limited_time(seconds: float) -> Iterator[None]:
+    """For when the parent has died unnoticed: on Windows, `getppid` goes on giving its id."""
+    faulthandler.dump_traceback_later(seconds, exit=True)
+    yield
+    faulthandler.cancel_dump_traceback_later()
+
+
+def _leave_with(parent: int) -> None:
+    """The end of the input is not enough: it goes unread during a query, and a fork of the parent holds it open."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # which is for the parent to act on
+    threading.Thread(target=_leave_with, args=(os.getppid(),), daemon=True).start()
+    journal_path = Path(sys.argv[1])
+    os.chdir(journal_path.anchor)  # the user's folder may be deleted meanwhile
+    try:
+        _serve(Journal(journal_path), [int(key) for key in sys.argv[2:]])
+    except (StorageError, OSError) as error:
+        print(" ".join(str(error).split()), file=sys.stderr, flush=True)
+        os._exit(1)
+    os._exit(0)  # there is nothing worth closing

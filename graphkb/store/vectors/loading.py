@@ -1,0 +1,99 @@
+"""Loads a model in the background, once for the whole process."""
+
+import atexit
+import importlib.util
+import logging
+import threading
+import time
+from typing import TYPE_CHECKING
+
+from graphkb.errors import quote
+from graphkb.store.disk import children, forks
+
+if TYPE_CHECKING:
+    from graphkb.store.vectors.model import Model
+
+_RETRY_SECONDS = 300
+_LOAD_SECONDS = 10  # how long a search waits for a model that is on disk
+_DOWNLOAD_SECONDS = 4  # and for the first attempt ever to download it
+_WITHOUT_RUNTIME = "Install it (an Intel Mac needs Python 3.13 or earlier for that), or set GRAPHKB_EMBEDDINGS to off."
+
+log = logging.getLogger("graphkb")
+
+_loads: dict[str, "Load"] = {}
+_loads_lock = threading.Lock()
+# Python must not end while another thread is inside onnxruntime's set-up, which would abort the process.
+_setting_up = threading.Lock()
+atexit.register(lambda: _setting_up.acquire(timeout=_LOAD_SECONDS))
+
+
+class Load:
+    def __init__(self, name: str, *, is_retry: bool) -> None:
+        self.model: Model | None = None
+        self.problem = "the embedding model is still loading"
+        self.ended = threading.Event()
+        self.began = time.monotonic()
+        self._name = name
+        self._patience = 0 if is_retry else _LOAD_SECONDS
+        threading.Thread(target=self._run, name="graphkb_model", daemon=True).start()
+
+    def wait_briefly(self) -> None:
+        """Counted from the load's start, so that a stalled download delays no later search."""
+        while time.monotonic() < self.began + self._patience and not self.ended.wait(0.02):
+            pass
+
+    def _run(self) -> None:
+        from graphkb.store.vectors import hub
+
+        if not importlib.util.find_spec("onnxruntime"):  # then nothing is downloaded either
+            self.problem = "onnxruntime, which runs the embedding model, is not installed"
+            log.warning("Searching by keywords only: %s. %s", self.problem, _WITHOUT_RUNTIME)
+            self.ended.set()
+            return
+        try:
+            folder = hub.folder_for(self._name)
+            if not hub.is_whole(self._name):
+                self._patience = 0 if hub.lock_of(folder).exists() else min(self._patience, _DOWNLOAD_SECONDS)
+                self.problem = "the embedding model is still being downloaded"
+                folder.parent.mkdir(parents=True, exist_ok=True)
+                while not hub.is_whole(self._name):
+                    child = children.start(hub.__name__, self._name)
+                    errors = child.communicate()[1]
+                    if child.returncode not in (0, hub.BUSY):
+                        hub.lock_of(folder).touch()
+                        raise OSError(children.last_words(child, errors))
+                    time.sleep(child.returncode == hub.BUSY)
+            with _setting_up, forks.held_off():
+                from graphkb.store.vectors.model import Model
+
+                self.model = Model(folder, self._name)
+        except Exception as error:  # onnxruntime and tokenizers raise no narrower class
+            cause = " ".join(str(error).split())[:200]
+            self.problem = f"the embedding model {quote(self._name)} is unavailable ({cause})"
+            log.warning("Searching by keywords only: %s. Set GRAPHKB_EMBEDDINGS to a folder, or to off.", self.problem)
+        finally:
+            self.ended.set()
+
+
+def begun(name: str) -> Load | None:
+    return _loads.get(name)
+
+
+def begin(name: str, *, insist: bool = False) -> Load:
+    """A load that failed is tried again after a while, or at once if the caller insists."""
+    with _loads_lock:
+        load = _loads.get(name)
+        failed = load is not None and load.ended.is_set() and load.model is None
+        if load is None or (failed and (insist or time.monotonic() > load.began + _RETRY_SECONDS)):
+            load = _loads[name] = Load(name, is_retry=failed)
+        return load
+
+
+def _forget_unfinished() -> None:
+    """A forked child has none of the threads that would finish these loads, or release these locks."""
+    global _loads, _loads_lock, _setting_up
+    _loads = {name: load for name, load in _loads.items() if load.ended.is_set()}
+    _loads_lock, _setting_up = threading.Lock(), threading.Lock()
+
+
+forks.in_child(_forget_unfinished)

@@ -1,0 +1,181 @@
+"""The passages' vectors in this process's memory, kept in step with the search index and the vector file."""
+
+import json
+import sqlite3
+import threading
+from itertools import islice
+from typing import Any
+
+import numpy
+from numpy.typing import NDArray
+
+from graphkb.store.index.index import Index
+from graphkb.store.index.search import Filter, allowed, tagged
+from graphkb.store.vectors import vector_file
+from graphkb.store.vectors.model import Model, Vector
+from graphkb.store.vectors.vector_file import VectorFile
+
+_BATCH = 10_000
+_COMPARED = 2_000  # beyond so many, the signs of the vectors choose which are compared in full
+
+_COLUMNS = {"id": "i8", "space": "i8", "time": "i8", "kind": "u1", "layered": "?", "length": "f4"}
+
+
+class Matrix:
+    """A passage's id is never used again, so rows are only added. Those that prove to be gone are switched off."""
+
+    def __init__(self, index: Index, file: VectorFile, model: Model) -> None:
+        self.file, self._index, self._model = file, index, model
+        self._width = len(model.centre)
+        self._lock = threading.Lock()
+        self._rows: dict[str, NDArray[Any]] = {}
+        self._waiting: dict[int, list[int]] = {}  # the rows without a vector, by digest
+        self._identity = self._count = self._vectors_seen = 0
+        self._clear(0)
+
+    @property
+    def backlog(self) -> int:
+        return len(self._waiting)
+
+    def follow(self) -> None:
+        """Takes in new passages and new vectors."""
+        with self._lock:
+            stored = self.file.last()
+            while self._waiting and self._vectors_seen < stored:
+                until = min(self._vectors_seen + _BATCH, stored)
+                self._place(self.file.between(self._vectors_seen, until))
+                self._vectors_seen = until
+            self._vectors_seen = stored
+            while True:
+                last = int(self._rows["id"][self._count - 1]) if self._count else 0
+                identity, total, added = self._index.read(_passages_after, last)
+                if identity != self._identity or self._count > 2 * total + _BATCH:
+                    self._clear(identity, total)
+                    continue
+                if added:
+                    self._append(added)
+                if len(added) < _BATCH:
+                    return
+
+    def fill(self, most: int) -> None:
+        """Embeds the newest of the passages that have no vector."""
+        with self._lock:
+            digests = list(islice(reversed(self._waiting), most))
+            ids = [int(self._rows["id"][row]) for digest in digests for row in self._waiting[digest]]
+        texts = self._index.read(_texts, ids)
+        made = [(digest, self._packed(texts[digest])) for digest in digests if digest in texts]
+        self.file.add(made)
+        with self._lock:
+            self._place(made)
+            for digest in digests:  # the rest have gone since
+                if all(self._rows["id"][row] in ids for row in self._waiting.get(digest, ())):
+                    self._waiting.pop(digest, None)
+
+    def nearest(self, vector: Vector, where: Filter, most: int) -> dict[int, float]:
+        """The cosines of the nearest passages that pass the filter, by id, the nearest first."""
+        among = self._index.read(tagged, where.tags) if where.tags else None
+        with self._lock:
+            rows = {name: column[: self._count] for name, column in self._rows.items()}
+            open_ = (rows["length"] > 0) & numpy.isin(rows["space"], list(where.spaces))
+            open_ &= (rows["time"] >= where.start) & (rows["time"] < where.end)
+            if where.kinds:
+                open_ &= numpy.isin(rows["kind"], [ord(kind[0]) for kind in where.kinds])
+            if where.layers:
+                open_ &= rows["layered"]
+            if among is not None:
+                open_ &= numpy.isin(rows["id"], among)
+            chosen = self._likeliest(vector, numpy.flatnonzero(open_), max(_COMPARED, 2 * most))
+            cosines = self._cosines(vector, chosen)
+            order = numpy.argsort(-cosines, kind="stable")
+            found: dict[int, float] = {}
+            for start in range(0, len(order), 2 * most):
+                some = order[start : start + 2 * most]
+                ids = rows["id"][chosen[some]].tolist()
+                passes = self._index.read(allowed, ids, where)
+                rows["length"][chosen[some][[each not in passes for each in ids]]] = 0
+                found |= {each: float(cosines[at]) for each, at in zip(ids, some, strict=True) if passes.get(each)}
+                if len(found) >= most:
+                    break
+            return dict(islice(found.items(), most))
+
+    def cosines(self, vector: Vector, passage_ids: list[int]) -> dict[int, float]:
+        """Of those among these passages that have a vector."""
+        with self._lock:
+            ids = self._rows["id"][: self._count]
+            rows = numpy.searchsorted(ids, passage_ids)
+            rows = rows[rows < self._count]
+            rows = rows[numpy.isin(ids[rows], passage_ids) & (self._rows["length"][rows] > 0)]
+            return dict(zip(ids[rows].tolist(), self._cosines(vector, rows).tolist(), strict=True))
+
+    def prune(self) -> None:
+        """Drops the stored vectors of texts that are no longer in the index."""
+        until = self.file.last()
+        self.file.keep_only(self._index.read(vector_file.digests), until)
+
+    def _clear(self, identity: int, expected: int = 0) -> None:
+        self._identity, self._count, self._vectors_seen = identity, 0, self.file.last()
+        self._waiting = {}
+        self._rows = {name: numpy.zeros(expected, kind) for name, kind in _COLUMNS.items()}
+        self._rows["values"] = numpy.zeros((expected, self._width), "i1")
+        self._rows["signs"] = numpy.zeros((expected, -(-self._width // 64)), "u8", order="F")
+
+    def _append(self, passages: list[tuple[int, ...]]) -> None:
+        start, end = self._count, self._count + len(passages)
+        *columns, digests = zip(*passages, strict=True)
+        for name, old in self._rows.items():
+            if len(old) < end:
+                self._rows[name] = numpy.zeros(
+                    (end + end // 4 + 64, *old.shape[1:]), old.dtype, "F" if name == "signs" else "C"
+                )
+                self._rows[name][:start] = old[:start]
+        for name, column in zip(_COLUMNS, columns, strict=False):
+            self._rows[name][start:end] = column
+        self._count = end
+        for row, digest in enumerate(digests, start):
+            self._waiting.setdefault(digest, []).append(row)
+        self._place(self.file.of(digests))
+
+    def _packed(self, text: str) -> bytes:
+        """Empty for a text that the model cannot read."""
+        if not self._model.can_read(text):
+            return b""
+        vector = self._model.embed(text)
+        return bytes(numpy.rint(vector * (127 / (abs(vector).max() or 1))).astype("i1"))
+
+    def _place(self, vectors: list[tuple[int, bytes]]) -> None:
+        placed = [(row, vector) for digest, vector in vectors for row in self._waiting.pop(digest, ())]
+        if placed := [(row, vector) for row, vector in placed if len(vector) == self._width]:
+            rows = [row for row, _ in placed]
+            values = numpy.frombuffer(b"".join(vector for _, vector in placed), "i1").reshape(len(rows), -1)
+            lengths = numpy.linalg.norm(values.astype("f4"), axis=1)
+            self._rows["values"][rows], self._rows["length"][rows] = values, lengths
+            self._rows["signs"][rows] = self._signs(values, lengths[:, None])
+
+    def _signs(self, values: NDArray[Any], lengths: NDArray[Any] | float) -> NDArray[Any]:
+        bits = numpy.pad(values > self._model.centre * lengths, ((0, 0), (0, -self._width % 64)))
+        return numpy.packbits(bits, axis=1).view("u8")
+
+    def _likeliest(self, vector: Vector, rows: NDArray[numpy.intp], most: int) -> NDArray[numpy.intp]:
+        if len(rows) <= most:
+            return rows
+        distances = numpy.zeros(self._count, "u2")
+        for column, signs in zip(self._rows["signs"].T, self._signs(vector[None], 1.0)[0], strict=True):
+            distances += numpy.bitwise_count(column[: self._count] ^ signs)
+        return rows[numpy.argpartition(distances[rows], most)[:most]]
+
+    def _cosines(self, vector: Vector, rows: NDArray[numpy.intp]) -> Vector:
+        # einsum, unlike the @ operator, wakes no threads of a maths library.
+        products = numpy.einsum("ij,j->i", self._rows["values"][rows].astype("f4"), vector)
+        return numpy.asarray(products / self._rows["length"][rows], "f4")
+
+
+def _passages_after(connection: sqlite3.Connection, last: int) -> tuple[int, int, list[tuple[int, ...]]]:
+    identity, total = connection.execute("SELECT identity, passages FROM progress").fetchone()
+    query = "SELECT id, space, time, unicode(node), layer <> '', digest FROM passages WHERE id > ? ORDER BY id LIMIT ?"
+    return identity, total, connection.execute(query, (last, _BATCH)).fetchall()
+
+
+def _texts(connection: sqlite3.Connection, passage_ids: list[int]) -> dict[int, str]:
+    query = """SELECT digest, coalesce(meant, text) FROM json_each(?)
+               CROSS JOIN passages ON passages.id = value CROSS JOIN tokens ON tokens.rowid = value"""
+    return dict(connection.execute(query, (json.dumps(passage_ids),)))

@@ -1,0 +1,96 @@
+"""One model's vectors, by the digest of their text. They outlast edits of other text, and rebuilds of the index."""
+
+import json
+import sqlite3
+import zlib
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+
+from graphkb.errors import StorageError
+from graphkb.store.disk.cache import Cache
+from graphkb.store.disk.sqlite import Database, create, newest, successor
+
+_SCHEMA = """CREATE TABLE vectors (id INTEGER PRIMARY KEY AUTOINCREMENT, digest INTEGER UNIQUE, vector BLOB,
+             checksum INTEGER)"""
+
+
+class VectorsDamaged(StorageError):
+    """The file has been removed."""
+
+
+class VectorFile:
+    """As with the index, a damaged file is succeeded by one with a new name, since others may have it open."""
+
+    def __init__(self, cache: Cache, model: str) -> None:
+        self._folder = cache.root / "vectors"
+        with cache.lock("vectors"):
+            self._folder.mkdir(exist_ok=True)
+            if not (path := newest(self._folder, f"{model}.")):
+                self._remove(f"{model}-[0-9]*.sqlite*")  # from before vectors had checksums
+                path = create(successor(self._folder, f"{model}."), [_SCHEMA], StorageError)
+        self._path = path
+        self._database = Database(self._path, durable=False, on_damage=self._damaged)
+
+    def last(self) -> int:
+        with self._database.read() as connection:
+            return int(connection.execute("SELECT coalesce(max(id), 0) FROM vectors").fetchone()[0])
+
+    def between(self, after: int, until: int) -> list[tuple[int, bytes]]:
+        with self._database.read() as connection:
+            query = "SELECT digest, vector, checksum FROM vectors WHERE id > ? AND id <= ?"
+            return self._checked(connection.execute(query, (after, until)).fetchall())
+
+    def of(self, digests: Collection[int]) -> list[tuple[int, bytes]]:
+        with self._database.read() as connection:
+            query = "SELECT digest, vector, checksum FROM json_each(?) CROSS JOIN vectors ON digest = value"
+            return self._checked(connection.execute(query, (json.dumps(list(digests)),)).fetchall())
+
+    def add(self, vectors: Iterable[tuple[int, bytes]]) -> None:
+        with self._database.write() as connection:
+            rows = ((digest, vector, _checksum(digest, vector)) for digest, vector in vectors)
+            connection.executemany("INSERT OR IGNORE INTO vectors VALUES (NULL, ?, ?, ?)", rows)
+
+    def verify(self) -> None:
+        """Reads the whole file, and removes it if it is damaged."""
+        with self._database.read() as connection:
+            if (verdict := connection.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
+                raise self._damaged(verdict)
+            found = connection.execute("SELECT digest, vector, checksum FROM vectors")
+            while self._checked(found.fetchmany(10_000)):
+                pass
+
+    def keep_only(self, digests: Collection[int], until: int) -> None:
+        keep_only(self._database, digests, until)
+
+    def close(self) -> None:
+        self._database.close()
+
+    def _checked(self, rows: list[tuple[int, bytes, int]]) -> list[tuple[int, bytes]]:
+        for digest, vector, checksum in rows:
+            if not (isinstance(digest, int) and isinstance(vector, bytes) and _checksum(digest, vector) == checksum):
+                raise self._damaged("one fails its checksum")
+        return [row[:2] for row in rows]
+
+    def _damaged(self, cause: str) -> StorageError:
+        self._remove(f"{self._path.name}*")
+        return VectorsDamaged(f"the vectors were damaged ({cause}) and are being made again")
+
+    def _remove(self, pattern: str) -> None:
+        for file in self._folder.glob(pattern):
+            with suppress(OSError):  # on Windows, while another process has it open
+                file.unlink()
+
+
+def _checksum(digest: int, vector: bytes) -> int:
+    return zlib.crc32(vector, zlib.crc32(digest.to_bytes(8, signed=True)))
+
+
+def digests(connection: sqlite3.Connection) -> list[int]:
+    """Those of the search index's passages."""
+    return [digest for (digest,) in connection.execute("SELECT digest FROM passages")]
+
+
+def keep_only(database: Database, digests: Collection[int], until: int = 1 << 62) -> None:
+    with database.write() as connection:
+        query = "DELETE FROM vectors WHERE id <= ? AND digest NOT IN (SELECT value FROM json_each(?))"
+        connection.execute(query, (until, json.dumps(list(digests))))

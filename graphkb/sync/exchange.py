@@ -1,0 +1,103 @@
+"""One sync of a store with its bucket, and the note of how it went."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from graphkb.errors import InvalidArgument, quote
+from graphkb.model import times
+from graphkb.operations.results import Result
+from graphkb.operations.workspace import Workspace
+from graphkb.store import preferences
+from graphkb.store.bucket import last_status, log
+from graphkb.store.bucket.bucket import CHECK_SECONDS, Bucket, SyncError
+from graphkb.store.bucket.last_status import Standing
+from graphkb.store.disk import locks
+from graphkb.store.preferences import Preferences
+from graphkb.sync.conflicts import Conflict
+from graphkb.sync.run import Busy, Direction, Run
+from graphkb.sync.tally import Changes
+
+WAIT_SECONDS = 25
+
+
+class Blocked(SyncError):
+    def __init__(self, message: str, found: Standing) -> None:
+        super().__init__(message)
+        self.standing = found
+
+
+class Synced(Result):
+    direction: Direction
+    pushed: Changes
+    pulled: Changes
+    conflicts: list[Conflict] = []
+    dry_run: bool = False
+
+
+def sync(
+    workspace: Workspace, direction: Direction = "both", *, dry_run: bool = False, erasing: bool = False
+) -> Synced:
+    """A push goes on top of the log, so it takes in what is new there. It refuses if that would call for a merge.
+
+    Sending a purge also deletes the old versions that the bucket keeps. So does `erasing`, whoever sent the purge.
+    """
+    if direction not in ("both", "push", "pull"):
+        raise InvalidArgument(f"direction cannot be {quote(direction)}. Give both, push or pull.")
+    store, chosen = workspace.store, enabled(workspace)
+    try:
+        with _alone(workspace, bucket := Bucket(chosen)):
+            run = Run(workspace, bucket)
+            run.look(direction) if dry_run else run.exchange(direction)
+            if erasing or run.has_purged:  # last, so that a bucket which refuses this holds up no change
+                bucket.delete_old_versions(log.SEGMENTS)
+    except SyncError as error:
+        outcome = {} if dry_run else _outcome("error", str(error))
+        found = last_status.note(store.cache, chosen, error, **outcome)
+        raise Blocked(found.message if found.is_mismatch else str(error), found) from None
+    last_status.note(store.cache, chosen, None, **{} if dry_run else _outcome("ok"))
+    visible = [each for each in run.conflicts if _may_read(workspace, each.id)]
+    pushed, pulled = run.pushed.changes(), run.pulled.changes()
+    return Synced(direction=direction, pushed=pushed, pulled=pulled, conflicts=visible, dry_run=dry_run)
+
+
+def check(workspace: Workspace, chosen: Preferences) -> Standing:
+    """Asks the bucket for its protocol, and does not wait long."""
+    cache = workspace.store.cache
+    try:
+        log.identify(Bucket(chosen, CHECK_SECONDS))
+    except SyncError as error:
+        return last_status.note(cache, chosen, error)
+    known = last_status.read(cache, chosen)
+    # A good marker says nothing about a segment that the last transfer could not read.
+    return known if known.is_stuck else last_status.note(cache, chosen, None)
+
+
+def enabled(workspace: Workspace) -> Preferences:
+    if not (chosen := preferences.read(workspace.store.path)).sync_enabled:
+        raise InvalidArgument("Sync is off. Run graphkb sync setup, or set sync_bucket and then sync_enabled.")
+    return chosen
+
+
+def _may_read(workspace: Workspace, row_id: str) -> bool:
+    return (row := workspace.store.journal.latest(row_id)) is not None and workspace.caller.may_read(row.space)
+
+
+def _outcome(status: str, error: str = "") -> dict[str, str]:
+    return {"last_time": times.iso(times.now()), "last_status": status, "last_error": error}
+
+
+@contextmanager
+def _alone(workspace: Workspace, bucket: Bucket) -> Iterator[None]:
+    """This only saves doing the work twice. The cursor is what keeps two transfers from harming each other."""
+    lock = workspace.store.cache.lock("transfer")
+    if not lock.take():
+        deadline = time.monotonic() + WAIT_SECONDS
+        log.identify(bucket)  # if the other transfer hangs on the service, this one does not wait for both
+        with suppress(locks.Stuck):  # a suspended process must not keep the store from syncing
+            if not lock.take(deadline - time.monotonic()):
+                raise Busy("Another process is still syncing this store. Try again when it has finished.")
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,0 +1,108 @@
+"""Which of our rows are the other side's too, and which only have the same id or number."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from graphkb.compat.kb_server import addresses
+from graphkb.model import ids, keys
+from graphkb.model.merging import with_strings
+from graphkb.model.rows import Link, Node
+from graphkb.sync.merge_state import Sides
+
+COMMENTS = "comment"
+
+
+def tell_apart(sides: Sides) -> None:
+    """Changes our side, so that rows with one id are one thing, and each number has one row."""
+    moved = dict(_twins(sides)) | dict(_namesakes(sides))
+    if moved:
+        _follow(sides, moved)
+    for row_id, row in sides.ours.items():
+        if any(map(keys.as_numbered, row.aliases)):
+            sides.ours[row_id] = _renumbered(sides, row)
+
+
+def _twins(sides: Sides) -> Iterator[tuple[str, str]]:
+    """A memory that both sides wrote or imported becomes theirs, with our edits."""
+    arrived: dict[object, str] = {}
+    for row_id, versions in sides.arrival.versions.items():
+        if row_id[0] == "m" and row_id not in sides.ours and sides.is_new(row_id):
+            arrived |= dict.fromkeys(_signatures(versions), row_id)
+    for row_id, ours in list(sides.ours.items()) if arrived else ():
+        if row_id[0] != "m" or ours.state == "replaced" or sides.theirs(row_id):
+            continue
+        found = (arrived.get(each) for each in _signatures(sides.own_versions(row_id)))
+        if (twin := next((each for each in found if each and each not in sides.ours), None)) and sides.is_new(row_id):
+            sides.ours[twin], sides.history[twin] = replace(ours, id=twin), sides.history[row_id]
+            sides.ours[row_id] = replace(ours, state="replaced", retired_by=twin, aliases=())
+            yield row_id, twin
+
+
+def _signatures(versions: list[Node | Link]) -> Iterator[object]:
+    """An entry is known by what its place has ever held. Another memory is only known by what it says now."""
+    for node in versions:
+        if not isinstance(node, Node) or node.state != "live" or node.session:
+            continue
+        if node.filed or node is versions[-1]:
+            names = frozenset(each for each in node.aliases if not (node.filed or keys.as_numbered(each)))
+            yield node.space, node.about, node.epoch, node.layer, node.expires_at, node.text, names
+
+
+def _namesakes(sides: Sides) -> Iterator[tuple[str, str]]:
+    """A numbered document's id follows from its number, so two that were added apart may have the same."""
+    for row_id, ours in list(sides.ours.items()):
+        theirs = sides.theirs(row_id)
+        if row_id[0] != "d" or not theirs or theirs.is_placeholder or ours.is_placeholder or not sides.is_new(row_id):
+            continue
+        numbers = {keys.number_of(each, addresses.SCHEME) for each in sides.own_versions(row_id)}
+        if row_id in (addresses.node_id("document", ours.space, str(each)) for each in numbers) and not sides.common(
+            row_id
+        ):
+            number = sides.next_number(addresses.SCHEME)
+            new_id = addresses.node_id("document", ours.space, str(number))
+            alias = keys.numbered(addresses.SCHEME, number)
+            sides.ours[new_id] = replace(ours, id=new_id, aliases=(alias,), contributor=ours.made_by)
+            sides.ours[row_id] = theirs
+            yield row_id, new_id
+
+
+def _follow(sides: Sides, moved: Mapping[str, str]) -> None:
+    """Whatever our side says of a row that has moved, it now says of the new one."""
+
+    def renamed(text: str) -> str:
+        return moved.get(text, text)
+
+    for row_id, row in list(sides.ours.items()):
+        if row_id in moved:
+            continue
+        row = replace(row, retired_by=renamed(row.retired_by), extra=with_strings(row.extra, renamed, keys=True))
+        if isinstance(row, Node):
+            parts = row.text.split("[[")
+            heads = (part.partition("]]")[0].partition("|")[0] for part in parts[1:])
+            parts[1:] = (renamed(head) + part[len(head) :] for head, part in zip(heads, parts[1:], strict=True))
+            row = replace(row, replaces=tuple(map(renamed, row.replaces)), text="[[".join(parts))
+        elif not row.wanted and row.state == "live" and {row.source, row.target} & moved.keys():
+            # A link's ends never change, so another takes its place.
+            source, target = renamed(row.source), renamed(row.target)
+            link_id = ids.derived("link", row.space, source, target, row.type, *row.aliases)
+            sides.ours[link_id] = replace(row, id=link_id, source=source, target=target, contributor=row.made_by)
+            row = sides.theirs(row_id) or replace(row.forgotten(), aliases=())
+        sides.ours[row_id] = row
+
+
+def _renumbered(sides: Sides, row: Node | Link) -> Node | Link:
+    theirs, aliases = sides.theirs(row.id), []
+    comments = [list(each) for each in row.extra.get("comments", ())]
+    for alias in row.aliases:
+        scheme, number = keys.as_numbered(alias) or ("", 0)
+        holders = {each.id for each in sides.arrival.rows(keys.by_alias(alias))} if scheme else set()
+        is_taken = any(each != row.id and each in sides.arrival.versions for each in holders)
+        if scheme == COMMENTS and theirs and alias in theirs.aliases:
+            is_taken = any(each[0] == number and each not in theirs.extra.get("comments", ()) for each in comments)
+        if not is_taken:
+            aliases.append(alias)
+        elif scheme == COMMENTS or not (theirs and keys.number_of(theirs, scheme) is not None):
+            aliases.append(keys.numbered(scheme, free := sides.next_number(scheme)))
+            if scheme == COMMENTS:
+                comments = [[free, *each[1:]] if each[0] == number else each for each in comments]
+    return replace(row, aliases=tuple(aliases), extra={**row.extra, "comments": comments} if comments else row.extra)

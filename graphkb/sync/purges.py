@@ -1,0 +1,55 @@
+"""Carries a purge between machines. It travels as a notice, which never holds the text."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain
+
+from graphkb.model.rows import Link, Node
+from graphkb.operations.workspace import Workspace
+from graphkb.redaction import redacting
+from graphkb.redaction.redacting import Redaction
+from graphkb.store import purge_key
+from graphkb.store.bucket import log
+from graphkb.store.bucket.bucket import Bucket
+from graphkb.store.bucket.segment import Segment, Sent
+from graphkb.store.journal.journal import END, Journal
+
+
+def follow(workspace: Workspace, arriving: Sequence[Sent]) -> None:
+    """Purges this store of what other machines have purged."""
+    journal = workspace.store.journal
+    if notices := [each for each in _notices(arriving) if not journal.latest(each.id)]:
+        told = Redaction.told_by(notices, journal.commits(END), purge_key.read())
+        wanted = told.with_what_follows(journal.commits(END))
+        workspace.store.rewrite(wanted.entry_without_digests, progress=workspace.progress)
+
+
+def withheld(journal: Journal, arriving: list[Sent], unsent: Sequence[Sent]) -> tuple[list[Sent], Redaction | None]:
+    """Without what this store has purged. Also what others made from that, which needs a notice of its own."""
+    heeded = {each.id for each in _notices(arriving)}  # by their sender, so what follows them was written anew
+    if not (notices := [each for each in _notices(unsent) if each.id not in heeded]):
+        return arriving, None
+    entries = [sent[1:] for sent in arriving]
+    told = Redaction.told_by(notices, entries, purge_key.read())
+    wanted = told.with_what_follows(chain(journal.commits(END), entries)).with_spots(entries)
+    return _redacted(arriving, wanted), wanted.beyond(told)
+
+
+def clear_log(workspace: Workspace, bucket: Bucket, segments: int, outgoing: Sequence[Sent]) -> None:
+    """Before a push, so that whoever finds a notice finds a clean log before it."""
+
+    def cleared(old: Segment) -> Segment:
+        wanted = Redaction.told_by(notices, (sent[1:] for sent in old.commits), purge_key.read())
+        return old._replace(commits=_redacted(old.commits, wanted))
+
+    if notices := _notices(outgoing):
+        for number in range(1, segments + 1):
+            log.rewrite(bucket, number, cleared)
+            workspace.report("Purging the bucket", number, segments)
+
+
+def _notices(commits: Iterable[Sent]) -> list[Node | Link]:
+    return [row for sent in commits for row in sent.rows if redacting.is_notice(row)]
+
+
+def _redacted(commits: Sequence[Sent], wanted: Redaction) -> list[Sent]:
+    return [Sent(sent.origin, *wanted.entry_without_digests(*sent[1:])) for sent in commits]

@@ -1,0 +1,159 @@
+"""Pulling and pushing. The journal's lock is taken only between requests."""
+
+import random
+import secrets
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Literal
+
+from graphkb.errors import Error, InvalidArgument
+from graphkb.model.rows import Link, Node
+from graphkb.operations.workspace import Workspace
+from graphkb.redaction import redacting
+from graphkb.store.bucket import log, restored
+from graphkb.store.bucket.bucket import Bucket
+from graphkb.store.bucket.cursor import Cursor
+from graphkb.store.bucket.segment import Segment, Sent
+from graphkb.store.journal.journal import Mark
+from graphkb.sync import purges, reconcile
+from graphkb.sync.arrival import arriving
+from graphkb.sync.conflicts import Conflict
+from graphkb.sync.tally import Tally
+from graphkb.text.phrasing import listing
+
+Direction = Literal["both", "push", "pull"]
+
+BATCH_ROWS = 2_000  # small segments share a transaction; a large one is never split
+_ROW_CHARACTERS = 4_000  # a longer text counts as several rows
+_ATTEMPTS = 12
+
+
+class Busy(Error):
+    """Another transfer is in the way. Trying again later will do."""
+
+
+class _Overtaken(Exception):
+    """The log or the cursor has moved since it was read."""
+
+
+class Run:
+    def __init__(self, workspace: Workspace, bucket: Bucket) -> None:
+        self.pushed, self.pulled = Tally(workspace), Tally(workspace)
+        self.conflicts: list[Conflict] = []
+        self.has_purged = False  # whether it sent a purge
+        self._workspace, self._bucket = workspace, bucket
+        self._store, self._journal = workspace.store, workspace.store.journal
+        self._stored = self._cursor = Cursor()  # as the journal has it, and as it holds for this log
+
+    def look(self, direction: Direction) -> None:
+        head = self._find_place()
+        if direction != "push" and self._cursor.log:
+            for segment in self._unseen():
+                self.pulled.add(segment.commits[len(own := self._own(segment)) :])
+                self._cursor = self._cursor.sent(own[-1].origin[0]) if own else self._cursor
+        if direction != "pull":
+            self.pushed.add(self._cursor.outgoing(self._journal, head))
+
+    def exchange(self, direction: Direction) -> None:
+        for attempt in range(_ATTEMPTS):
+            try:
+                self._find_place()
+                if not self._cursor.log and direction != "pull":
+                    log.begin(self._bucket)
+                    self._find_place()
+                if self._cursor.log:
+                    self._pull(self._unmerged() if direction == "push" else self._unseen())
+                if direction != "pull":
+                    self._push()
+                return
+            except _Overtaken:
+                time.sleep(random.uniform(0, 0.05 * attempt))
+        raise Busy("Other machines kept pushing first. Nothing is lost; try again.")
+
+    def _find_place(self) -> int:
+        """In another log, or one that was set back, nothing counts as sent. Returns the journal's head."""
+        head = self._journal.head().position
+        self._stored = cursor = Cursor.of(self._journal, head)
+        restored.require_told(self._store.path, cursor)
+        log_id = log.identify(self._bucket) or ""
+        is_known = cursor.log == log_id and log.holds(self._bucket, cursor.number, cursor.segment)
+        self._cursor = replace(cursor, restore="") if is_known else Cursor(log_id, 0, log_id)
+        return head
+
+    def _unseen(self) -> Iterator[Segment]:
+        return log.after(self._bucket, self._cursor.number, self._cursor.segment)
+
+    def _unmerged(self) -> list[Segment]:
+        segments = list(self._unseen())
+        theirs = Tally(self._workspace, (sent for each in segments for sent in each.commits[len(self._own(each)) :]))
+        ours = self._cursor.outgoing(self._journal, self._journal.head().position) if segments else []
+        if both := theirs.shared_with(Tally(self._workspace, ours)):
+            raise InvalidArgument(
+                f"Nothing was pushed, as another machine has changed {listing(both, 5)} too. Pull first."
+            )
+        return segments
+
+    def _own(self, segment: Segment) -> Sequence[Sent]:
+        """The commits that this journal has made itself: its reply was lost, or a copy of the store sent them."""
+        count = 0
+        while count < len(segment.commits) and self._journal.has(Mark(*segment.commits[count].origin)):
+            count += 1
+        return segment.commits[:count]
+
+    def _pull(self, segments: Iterable[Segment]) -> None:
+        batch, size = list[Segment](), 0
+        for segment in segments:
+            if batch and (size >= BATCH_ROWS or self._own(segment)):
+                self._take(batch)
+                batch, size = [], 0
+            batch.append(segment)
+            size += sum(_weight(row) for sent in segment.commits for row in sent.rows)
+        if batch:
+            self._take(batch)
+
+    def _take(self, batch: list[Segment]) -> None:
+        own = self._own(batch[0])
+        cursor = replace(self._cursor, number=batch[-1].number, segment=batch[-1].id)
+        cursor = cursor.sent(own[-1].origin[0]) if own else cursor
+        commits = [sent for segment in batch for sent in segment.commits][len(own) :]
+        purges.follow(self._workspace, commits)
+        with arriving(self._store) as arrival:
+            self._require_unmoved()
+            pending = cursor.outgoing(self._journal, arrival.position) if commits else []
+            purged, more = purges.withheld(self._journal, commits, pending)
+            arrival.receive(purged)
+            found = reconcile.reconcile(arrival, cursor, pending) if pending else []
+            if more:
+                arrival.put(more.notice())
+            cursor = arrival.finish(cursor)
+        self._stored = self._cursor = cursor
+        self.pulled.add(commits)
+        self.conflicts += found
+
+    def _push(self) -> None:
+        head = self._journal.head().position
+        self._require_unmoved()
+        cursor = self._cursor
+        if not next(cursor.pending(self._journal, head), None):
+            return
+        if commits := cursor.outgoing(self._journal, head):
+            purges.clear_log(self._workspace, self._bucket, cursor.number, commits)
+            self.has_purged |= any(redacting.is_notice(row) for sent in commits for row in sent.rows)
+            for piece in cursor.pieces(self._journal, commits):  # if it ends early, the next pull knows its own
+                segment = Segment(cursor.number + 1, secrets.token_hex(16), cursor.segment, piece)
+                if not log.append(self._bucket, segment):
+                    raise _Overtaken
+                self.pushed.add(piece)
+                cursor = replace(cursor, number=segment.number, segment=segment.id)
+        with arriving(self._store) as arrival:
+            self._require_unmoved()
+            arrival.finish(cursor.sent(head))
+
+    def _require_unmoved(self) -> None:
+        if Cursor.of(self._journal) != self._stored:
+            raise _Overtaken
+
+
+def _weight(row: Node | Link) -> int:
+    return 1 + len(row.text) // _ROW_CHARACTERS if isinstance(row, Node) else 1

@@ -1,0 +1,114 @@
+"""Topics from Python."""
+
+import inspect
+import logging
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Concatenate, ParamSpec, TypeVar
+
+from pydantic import AfterValidator, Field
+
+from graphkb.errors import InvalidArgument
+from graphkb.model.topics import Entry, Topic
+from graphkb.operations import masking
+from graphkb.operations.arguments import Count, Depth, Label, MemoryText, Names, Positive, QueryText
+from graphkb.operations.declare import Declaration
+from graphkb.operations.workspace import Workspace
+from graphkb.store import screen
+from graphkb.text import budget
+from graphkb.text.phrasing import listing
+from graphkb.topics import briefing, compaction, context, read, search, write
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+log = logging.getLogger("graphkb")
+
+TopicName = Annotated[QueryText, AfterValidator(lambda name: name.strip().removesuffix(".md"))]
+Epoch = Annotated[float, Field(ge=0, allow_inf_nan=False)]  # time.time() has a fraction
+
+
+def _checked(method: Callable[Concatenate["Topics", P], R]) -> Callable[Concatenate["Topics", P], R]:
+    """Arguments are checked as an operation's are, so that nothing of a wrong type reaches the journal."""
+    declaration, signature = Declaration(method), inspect.signature(method)
+    call: Callable[..., R] = method
+
+    @wraps(method)
+    def checked(self: "Topics", /, *args: P.args, **kwargs: P.kwargs) -> R:
+        values = declaration.check(signature.bind(self, *args, **kwargs).arguments)
+        with screen.watching() as screened:
+            result = call(self, **masking.arguments(self._workspace, values))
+        if screened.note:  # an entry has no place for it
+            log.warning("%s", screened.note)
+        return result
+
+    return checked
+
+
+class Topics:
+    """An entry has `topic`, `epoch`, `text`, `type`, `status`, `tags` and `fields`, and its memory as `node`."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def names(self) -> list[str]:
+        return [each.name for each in read.by_id(self._workspace.read()).values()]
+
+    @_checked
+    def create(self, name: TopicName, description: QueryText = "", keywords: Names = (), links: Names = ()) -> None:
+        write.create(self._workspace, Topic(name, description, tuple(keywords), tuple(links)))
+
+    @_checked
+    def add(self, content: MemoryText, to: TopicName = "", *, epoch: Epoch = 0, key: Label = "") -> Entry:
+        """Without `to`, the entry is routed by its words. That fails, storing nothing, if no topic clearly fits."""
+        added = write.add(self._workspace, content, to, int(epoch), key)
+        if not added.entry:
+            likely = listing([each.topic.name for each in added.candidates], 3) or "none"
+            raise InvalidArgument(f"No topic clearly fits (candidates: {likely}). Name one in `to`.")
+        return added.entry
+
+    @_checked
+    def entries(self, name: TopicName) -> list[Entry]:
+        view = self._workspace.read()
+        return read.entries(view, read.topic(view, name))
+
+    @_checked
+    def search(
+        self, query: QueryText, limit: Count = 10, *, domain: QueryText = "", archived: bool = False
+    ) -> list[Entry]:
+        selection = read.Selection(domain, archived=archived)
+        return [hit.entry for hit in search.find(self._workspace, query, selection, limit)]
+
+    @_checked
+    def pack(
+        self, query: QueryText, max_tokens: Positive = budget.DEFAULT_TOKENS, *, domain: QueryText = ""
+    ) -> list[Entry]:
+        """The best whole entries whose texts together stay within the budget."""
+
+        def fits(packed: context.Packed) -> bool:
+            return sum(len(hit.entry.text.encode()) for hit in packed.hits) <= max_tokens * budget.BYTES_PER_TOKEN
+
+        return [hit.entry for hit in context.pack(self._workspace, query, read.Selection(domain), fits).hits]
+
+    @_checked
+    def narrative(self, query: QueryText, depth: Depth = 1, *, seeds: Count = 10) -> list[Entry]:
+        """The best hits and what they link to, oldest first."""
+        return [step.entry for step in context.narrative(self._workspace, query, read.Selection(), seeds, depth)]
+
+    @_checked
+    def briefing(self, focus: QueryText = "", limit: Count = 10, *, domain: QueryText = "") -> briefing.Briefing:
+        return briefing.briefing(self._workspace, read.Selection(domain), limit, focus)
+
+    @_checked
+    def archive(self, name: TopicName, epoch: int) -> Entry:
+        return write.archive(self._workspace, name, epoch)
+
+    @_checked
+    def compact(self, name: TopicName, *, dry_run: bool = False) -> list[list[Entry]]:
+        """Joins each run of old entries into one, and returns the runs."""
+        return compaction.compact(self._workspace, name, compaction.Rule(), dry_run=dry_run).runs
+
+    @_checked
+    def uncompact(self, name: TopicName) -> int:
+        """Undoes the topic's last compaction. Returns how many entries came back."""
+        return compaction.undo(self._workspace, name)

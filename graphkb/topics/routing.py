@@ -1,0 +1,53 @@
+"""Which topic a text belongs in, judged by the topics' names, keywords and descriptions."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from graphkb.model.topics import Topic
+from graphkb.text import words
+
+# Each shared word is evidence, so a score means the same with one topic as with a thousand.
+NAMED = 0.65  # a word of the name or a keyword, if no other topic has it
+DESCRIBED = 0.4
+WHOLE_TEXT = 0.8  # for a name that contains the whole text
+LEAST = 0.01
+
+_STOP_STEMS = frozenset(map(words.stem, words.STOP_WORDS))
+_READ_CHARACTERS = 20_000
+
+
+class Route(NamedTuple):
+    topic: Topic
+    score: float
+    reason: str
+
+
+def routes(text: str, topics: Sequence[Topic]) -> list[Route]:
+    """Best first."""
+    said, whole = set(words.tokens(text[:_READ_CHARACTERS])) - _STOP_STEMS, text.strip().lower()
+    shared = [(topic, {stem: cue for stem, cue in _cues(topic).items() if stem in said}) for topic in topics]
+    holders = Counter(stem for _, some in shared for stem in some)
+    found = []
+    for topic, some in shared:
+        score = 1 - math.prod(1 - strength / math.sqrt(holders[stem]) for stem, (strength, _) in some.items())
+        reason = f"shares {', '.join(sorted({word for _, word in some.values()}))}"
+        if said and whole in topic.name and score < WHOLE_TEXT:
+            score, reason = WHOLE_TEXT, "its name contains the text"
+        if score > LEAST:
+            found.append(Route(topic, round(score, 3), reason))
+    return sorted(found, key=lambda route: (-route.score, route.topic.name))
+
+
+@lru_cache(maxsize=4096)
+def _cues(topic: Topic) -> dict[str, tuple[float, str]]:
+    """By stem: its strength, and the word as it is written."""
+    parts = ((topic.description, DESCRIBED), (" ".join((topic.name, *topic.keywords)), NAMED))
+    return {
+        stem: (strength, word)
+        for text, strength in parts
+        for word in words.split(words.prepare(text))
+        for stem in words.tokens(word)
+    }

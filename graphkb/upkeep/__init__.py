@@ -1,0 +1,1 @@
+"""Looking after a whole store: its status, its health, and erasing a secret from it."""

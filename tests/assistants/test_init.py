@@ -1,0 +1,383 @@
+"""`graphkb init`, on real files in a made-up home folder."""
+
+import codecs
+import json
+import os
+import select
+import shlex
+import shutil
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+from support import COMMAND, RawServer, command, run
+
+import graphkb
+from graphkb.assistants import jsonc
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the paths and the shell are Linux's")
+
+OLD_STORE = Path(__file__).parents[1] / "old_stores" / "official" / "memory.jsonl"
+PROGRAM = str(Path(sys.executable).with_name("graphkb"))
+PROJECT_FILES = {
+    "claude-code": (".mcp.json", "CLAUDE.md", ".claude/settings.json"),
+    "vscode": (".vscode/mcp.json", ".github/copilot-instructions.md", ".github/hooks/graphkb.json"),
+    "cursor": (".cursor/mcp.json", "AGENTS.md", ".cursor/hooks.json"),
+    "codex": (".codex/config.toml", "AGENTS.md", ".codex/hooks.json"),
+    "gemini": (".gemini/settings.json", "GEMINI.md", ".gemini/settings.json"),
+}
+DESKTOP = ".config/Claude/claude_desktop_config.json"
+
+
+@pytest.fixture(autouse=True)
+def project(isolated, tmp_path, monkeypatch):
+    """No client is installed, and none of the developer's files is in reach."""
+    for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    (folder := tmp_path / "My Shop").mkdir()
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture
+def home(tmp_path):
+    (tmp_path / "home").mkdir()
+    return tmp_path / "home"
+
+
+def write(path, content):
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    text = json.dumps(content) if isinstance(content, dict) else content
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return path
+
+
+def read(path):
+    return (tomllib.loads if str(path).endswith(".toml") else jsonc.load)(Path(path).read_text("utf-8-sig"))
+
+
+def entry(path):
+    settings = read(path)
+    return next(settings[key] for key in ("mcpServers", "servers", "mcp_servers") if key in settings)["graphkb"]
+
+
+def hook_line(path):
+    (listed,) = read(path)["hooks"].values()
+    return listed[-1].get("hooks", listed)[-1]["command"]
+
+
+def briefing(path, event="{}", **options):
+    done = subprocess.run(hook_line(path), shell=True, input=event, capture_output=True, encoding="utf-8", **options)
+    assert done.returncode == 0, done.stderr
+    assert len(done.stdout) < 10_000
+    reply = json.loads(done.stdout)
+    if ".cursor" in str(path):
+        return reply["additional_context"]
+    assert reply["hookSpecificOutput"]["hookEventName"] == "SessionStart"
+    return reply["hookSpecificOutput"]["additionalContext"]
+
+
+def files(folder):
+    found = (path for path in folder.rglob("*") if path.is_file())
+    return {str(path.relative_to(folder)): (path.read_bytes(), path.stat().st_mtime_ns) for path in found}
+
+
+def test_without_flags_it_sets_up_this_folder_and_a_second_run_changes_nothing(project, tmp_path, store):
+    printed = run("init").stdout.decode()
+    assert set(files(tmp_path)) == {f"My Shop/{name}" for names in PROJECT_FILES.values() for name in names}
+    expected = {"command": PROGRAM, "args": ["serve", "--store", str(store), "--project", "my-shop"]}
+    for client, (servers, instructions, _) in PROJECT_FILES.items():
+        assert entry(servers) == expected | ({"type": "stdio"} if client == "vscode" else {})
+        assert Path(instructions).read_text().count("call `overview`") == 1
+    line = f"{PROGRAM} hook overview --client %s --store {store} --project my-shop"
+    assert read(".cursor/hooks.json") == {"version": 1, "hooks": {"sessionStart": [{"command": line % "cursor"}]}}
+    assert read(".github/hooks/graphkb.json")["hooks"] == {
+        "SessionStart": [{"type": "command", "command": line % "vscode"}]
+    }
+    assert read(".codex/hooks.json")["hooks"] == {
+        "SessionStart": [{"hooks": [{"type": "command", "command": line % "codex"}]}]
+    }
+    assert "created    .gemini/settings.json (server, hook)" in printed
+    assert "For other clients: graphkb init --client claude-desktop" in printed
+
+    before = files(tmp_path)
+    assert {each["action"] for each in command("init")["files"]} == {"unchanged"}
+    assert files(tmp_path) == before
+
+
+def test_only_the_clients_in_use_are_set_up(home, tmp_path):
+    write(home / DESKTOP, "{}")
+    (home / ".gemini").mkdir()
+    Path(".vscode").mkdir()
+    write(tmp_path / "bin/codex", "").chmod(0o755)
+    before = files(home)
+    assert command("init")["clients"] == ["vscode", "codex", "gemini"]
+    assert command("init", "--client", "all")["clients"] == list(PROJECT_FILES)
+    assert files(home) == before
+
+
+def test_a_dry_run_tells_what_a_real_one_does(tmp_path):
+    write("AGENTS.md", "# Mine\n")
+    arguments = ("init", "--client", "codex,cursor", "--client", "claude-desktop", "--import", OLD_STORE)
+    before = sorted(tmp_path.rglob("*")), files(tmp_path)
+    planned, printed = command(*arguments, "--dry-run"), run(*arguments, "--dry-run").stdout.decode()
+    assert (sorted(tmp_path.rglob("*")), files(tmp_path)) == before
+    assert "would update  AGENTS.md" in printed and f"Would import {OLD_STORE}" in printed
+    assert planned["files"] == command(*arguments)["files"]
+
+
+def test_the_written_server_and_hooks_share_a_store_with_an_awkward_path(tmp_path, store):
+    chosen = tmp_path / 'it\'s a "store" `x` & $(y) é'
+    command("init", "--store", chosen, "--project", "Ann's shop")
+    written = entry(".codex/config.toml")
+    with RawServer(program=[written["command"], *written["args"]]) as server:
+        server.call("remember", text="Backups run at 02:00")
+    for *_, hooks in PROJECT_FILES.values():
+        context = briefing(hooks, cwd="/")
+        assert "Project Ann's shop: memories 1" in context and "Backups run at 02:00" in context
+    assert chosen.is_dir() and not store.exists()
+
+
+def test_the_hook_is_short_and_shows_only_what_the_server_may_see(kb):
+    for number in range(40):
+        kb.remember(f"{number} " + '記憶"\\' * 100, about=[f"{number} " + "名" * 200], type="task")
+    command("remember", "Somebody else's", "--agent", "other", "--project", "shop")
+    command("init", "--client", "claude-code", "--project", "shop")
+    context = briefing(".claude/settings.json")
+    assert "memories 40," in context and "Open tasks" in context and "Somebody" not in context
+
+
+def test_a_failing_hook_does_not_stop_the_client():
+    done = run("hook", "overview", "--store", "$NOT_SET/store")
+    assert (done.returncode, done.stdout) == (1, b"")
+
+
+def test_user_wide_files_follow_the_open_project(project, home, store):
+    command("init", "--user", "--client", "all")
+    assert files(project) == {}
+    assert set(files(home)) == {
+        *(".claude.json", ".claude/CLAUDE.md", ".claude/settings.json", DESKTOP, ".config/Code/User/mcp.json"),
+        *(".copilot/instructions/graphkb.instructions.md", ".copilot/hooks/graphkb.json"),
+        *(".cursor/mcp.json", ".cursor/hooks.json", ".codex/config.toml", ".codex/AGENTS.md", ".codex/hooks.json"),
+        *(".gemini/settings.json", ".gemini/GEMINI.md"),
+    }
+    assert entry(home / DESKTOP)["args"] == ["serve", "--store", str(store)]
+    assert entry(home / ".cursor/mcp.json")["args"][-2:] == ["--project", "${workspaceFolder}"]
+    told = os.environ | {"CLAUDE_PROJECT_DIR": str(project)}
+    for context in (
+        briefing(home / ".cursor/hooks.json", json.dumps({"workspace_roots": [str(project)]}), cwd=home),
+        briefing(home / ".copilot/hooks/graphkb.json", json.dumps({"cwd": str(project)}), cwd=home),
+        briefing(home / ".claude/settings.json", env=told, cwd=home),
+    ):
+        assert "Project my-shop:" in context
+
+
+def test_user_wide_files_are_not_reached_by_accident(home, monkeypatch):
+    (home / ".gemini").mkdir()
+    Path(".gemini").symlink_to(home / ".gemini")
+    assert b"Pass --user to change it" in run("init", "--client", "gemini").stderr
+    monkeypatch.chdir(home)
+    assert b"is your home folder" in run("init").stderr
+    assert files(home) == {}
+
+
+def test_merging_keeps_everything_else(tmp_path, store):
+    text = '// mine\n{\n\t"servers": {\n\t\t"z": {"url": "http://x"}, // last\n\t},\n\t"inputs": [],\n}\n'
+    added = f"""\t\t"graphkb": {{
+\t\t\t"type": "stdio",
+\t\t\t"command": "{PROGRAM}",
+\t\t\t"args": [
+\t\t\t\t"serve",
+\t\t\t\t"--store",
+\t\t\t\t"{store}",
+\t\t\t\t"--project",
+\t\t\t\t"my-shop"
+\t\t\t]
+\t\t}},
+"""
+    real = write(tmp_path / "dotfiles/mcp.json", codecs.BOM_UTF8 + text.replace("\n", "\r\n").encode())
+    real.chmod(0o640)
+    Path(".vscode").mkdir()
+    Path(".vscode/mcp.json").symlink_to(real)
+    theirs = {"matcher": "startup", "hooks": [{"type": "command", "command": "git status"}]}
+    write(".claude/settings.json", {"hooks": {"SessionStart": [theirs]}})
+    toml = b'model = "m" # mine\r\n\r\n[mcp_servers.z]\r\ncommand = "z"\r\n'
+    write(".codex/config.toml", toml)
+    write("AGENTS.md", "# Mine\n")
+    Path("CLAUDE.md").symlink_to("AGENTS.md")
+
+    command("init")
+    merged = text.replace("// last\n", "// last\n" + added)
+    assert real.read_bytes() == codecs.BOM_UTF8 + merged.replace("\n", "\r\n").encode()
+    assert real.stat().st_mode & 0o777 == 0o640
+    assert Path(".vscode/mcp.json").is_symlink() and Path("CLAUDE.md").is_symlink()
+    assert read(".claude/settings.json")["hooks"]["SessionStart"][:-1] == [theirs]
+    assert Path(".codex/config.toml").read_bytes().startswith(toml + b"\r\n[mcp_servers.graphkb]\r\n")
+    assert Path("AGENTS.md").read_text().startswith("# Mine\n\n<!-- graphkb:begin -->\n")
+    assert Path("AGENTS.md").read_text().count("graphkb:begin") == 1
+
+
+def test_a_rerun_keeps_the_users_additions_and_the_hook_follows_them(tmp_path):
+    args, env = ["serve", "--profile", "native,official", "--project=web"], {"GRAPHKB_AGENT": "ann", "A": "1"}
+    mine = {"command": "/moved/graphkb", "args": args, "env": env | {"GRAPHKB_STORE": "/first"}, "timeout": 5}
+    hook = {"type": "command", "command": "/moved/graphkb hook overview", "timeout": 9}
+    write(".mcp.json", {"mcpServers": {"graphkb": mine}})
+    write(".claude/settings.json", {"hooks": {"SessionStart": [{"matcher": "startup", "hooks": [hook]}]}})
+    for flags, store in (((), "/first"), (("--store", tmp_path / "second"), str(tmp_path / "second"))):
+        command("init", *flags)
+        assert entry(".mcp.json") == mine | {"command": PROGRAM, "env": env | {"GRAPHKB_STORE": store}}
+        hook["command"] = f"{PROGRAM} hook overview --client claude-code --store {store} --project web --agent ann"
+        assert read(".claude/settings.json")["hooks"]["SessionStart"] == [{"matcher": "startup", "hooks": [hook]}]
+
+
+def test_a_client_that_is_added_later_joins_the_same_store(tmp_path, home):
+    command("init", "--client", "gemini", "--store", "kept")
+    added = command("init", "--client", "Claude Desktop,codex")["settings"]
+    assert [each["store"] for each in added.values()] == [str(Path("kept").resolve())] * 2
+
+
+@pytest.mark.parametrize(
+    "mine",
+    [
+        {"type": "http", "url": "http://localhost:3100/mcp"},
+        {"command": "docker", "args": ["run", "-i", "graphkb", "serve"]},
+        {"command": PROGRAM, "args": ["serve", "--profile", "official"], "env": {"MEMORY_FILE_PATH": "/old.jsonl"}},
+    ],
+)
+def test_an_entry_whose_store_is_elsewhere_is_kept_and_gets_no_hook(mine):
+    write(".mcp.json", {"mcpServers": {"graphkb": mine}})
+    assert "hook" in command("init")["notes"][0]
+    assert entry(".mcp.json") == mine and not Path(".claude").exists()
+
+
+def test_a_malformed_file_is_left_alone_and_the_others_proceed(project):
+    broken = {
+        ".mcp.json": ('{\n"a": 1\n"b": 2}', "is not valid JSON (Expecting ',' or '}': line 3 column 1"),
+        ".codex/config.toml": ("[oops", "is not valid TOML"),
+        ".gemini/settings.json": ('{"hooks": []}', "hooks is not an object. Repair it."),
+        "GEMINI.md": ("<!-- graphkb:end -->", "Repair or remove the markers"),
+    }
+    for name, (text, _) in broken.items():
+        write(name, text)
+    Path(".cursor/hooks.json").mkdir(parents=True)
+    done = run("init", "--client", "all", "--json")
+    assert done.returncode == 1
+    failed = {each["path"]: each["problem"] for each in json.loads(done.stdout)["files"] if "problem" in each}
+    assert "Is a directory" in failed.pop(str(project / ".cursor/hooks.json")) and len(failed) == len(broken)
+    for name, (text, cause) in broken.items():
+        assert Path(name).read_text() == text
+        assert cause in failed[str(project / name)] and cause in done.stderr.decode()
+    assert entry(".cursor/mcp.json")["command"] == PROGRAM and Path(".claude/settings.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        (("--client", "emacs"), "There is no client 'emacs'. Give all, or any of claude-code"),
+        (("--import", "nowhere"), "There is nothing to import"),
+        (("--obsidian", "nowhere"), "Give the folder of an Obsidian vault"),
+        (("--store", OLD_STORE / "below"), "is a file. Give a folder"),
+    ],
+)
+def test_a_bad_flag_stops_it_before_any_change(tmp_path, flags, words):
+    done = run("init", *flags)
+    assert done.returncode and words in done.stderr.decode()
+    assert files(tmp_path) == {}
+
+
+def test_old_stores_are_found_but_imported_only_when_asked(tmp_path, home, store):
+    old = tmp_path / "old"
+    for name in ("a b.jsonl", "simple/memory.json", "data/kb.sqlite", "j5ed/index.js", "j5ed/k.db", "shop.db"):
+        write(old / name, OLD_STORE.read_bytes())
+    write(home / ".cursor/memory.json", "{}")
+    (home / ".memorykit").mkdir()
+    servers = {
+        "a": {"env": {"MEMORY_FILE_PATH": str(old / "a b.jsonl")}},
+        "b": {"env": {"MEMORY_PATH": "~/../old/simple"}},
+        "c": {"env": {"DATA_DIR": str(old / "data")}},
+        "d": {"args": [str(old / "j5ed/index.js")], "env": {"DB_PATH": "k.db"}},
+        "unrelated": {"command": "sql-server", "env": {"DB_PATH": str(old / "shop.db"), "DATA_DIR": str(old)}},
+    }
+    write(home / DESKTOP, {"mcpServers": servers})
+    result = command("init", "--yes")
+    assert result["old_stores"] == [
+        *(str(old / name) for name in ("a b.jsonl", "simple/memory.json", "data", "j5ed/k.db")),
+        *(str(home / name) for name in (".memorykit", ".cursor/memory.json")),
+    ]
+    assert not store.exists()
+
+    offer = next(note for note in result["notes"] if "a b.jsonl" in note)
+    assert b"Imported the official format into project global" in run(*shlex.split(offer.split("graphkb ")[1])).stdout
+    again = command("init", "--import", old / "a b.jsonl")["imports"][0]["result"]
+    assert again["entities"] == 0 and again["known"] > 0
+
+
+def test_vaults_are_found_and_export_is_turned_on_only_when_asked(tmp_path, home):
+    for name in (".obsidian", "older", "newer"):
+        (tmp_path / name).mkdir()
+    listed = {name: {"path": str(tmp_path / name), "ts": at} for at, name in enumerate(("older", "newer", "gone"))}
+    write(home / ".config/obsidian/obsidian.json", {"vaults": listed})
+    assert command("init")["vaults"] == [str(tmp_path), str(tmp_path / "newer"), str(tmp_path / "older")]
+    assert "env" not in entry(".mcp.json")
+    command("init", "--obsidian", "../older")
+    assert command("init")["vaults"] == []
+    for servers, *_ in PROJECT_FILES.values():
+        assert entry(servers)["env"] == {"OBSIDIAN_AUTO_EXPORT": "true", "OBSIDIAN_VAULT_PATH": str(tmp_path / "older")}
+
+
+def converse(*arguments, answers):
+    """Runs init on a pseudo-terminal, and types each answer once its question has appeared."""
+    ours, theirs = os.openpty()
+    process = subprocess.Popen([*COMMAND, "init", *arguments], stdin=theirs, stdout=theirs, stderr=theirs)
+    os.close(theirs)
+    try:
+        for question, answer in (*answers, ("Project  my-shop", None)):
+            seen = b""
+            while question.encode() not in seen:
+                assert select.select([ours], [], [], 60)[0], seen
+                seen += os.read(ours, 1)
+            if answer is not None:
+                os.write(ours, f"{answer}\n".encode())
+        assert process.wait(60) == 0
+    finally:
+        process.kill()
+        os.close(ours)
+
+
+def test_on_a_terminal_it_asks(project, home, tmp_path):
+    (project / ".obsidian").mkdir()
+    shutil.copy(OLD_STORE, write(home / ".cursor/memory.json", ""))
+    answers = [
+        ("in user-wide files", "n"),
+        ("Which should be set up? [cursor]", "emacs"),
+        ("There is no client 'emacs'", "gemini, codex"),
+        ("Where should the store live?", "~/kept here"),
+        (f"Import the old memory store {home}/.cursor/memory.json?", "y"),
+        (f"Obsidian vault {project}?", "y"),
+    ]
+    converse(answers=answers)
+    assert not Path(".cursor").exists()
+    assert entry(".gemini/settings.json") == {
+        "command": PROGRAM,
+        "args": ["serve", "--store", str(home / "kept here"), "--project", "my-shop"],
+        "env": {"OBSIDIAN_AUTO_EXPORT": "true", "OBSIDIAN_VAULT_PATH": str(project)},
+    }
+    with graphkb.open(home / "kept here") as kb:
+        assert kb.overview().counts["entities"] == OLD_STORE.read_text().count('"type":"entity"')
+
+    before = files(tmp_path)
+    converse("--client", "gemini", answers=[("user-wide", ""), ("kept here]", ""), ("Import the old", "")])
+    converse("--client", "gemini", "--yes", answers=[])
+    assert files(tmp_path) == before
+
+
+def test_it_says_when_commands_in_a_shell_would_use_another_store(tmp_path, store):
+    def is_told(chosen):
+        notes = command("init", "--client", "cursor", "--store", chosen)["notes"]
+        return any(note.endswith(f"set GRAPHKB_STORE to {chosen}") for note in notes)
+
+    assert (is_told(tmp_path / "elsewhere"), is_told(store)) == (True, False)

@@ -1,0 +1,19 @@
+"""Looks for a secret in every byte of a store."""
+
+import subprocess
+import sys
+
+SECRET = "Zq7xvkwplumbt9hunter"
+_SEARCH = """
+import pathlib, sys
+secret = sys.argv[2].lower().encode()
+for path in filter(pathlib.Path.is_file, pathlib.Path(sys.argv[1]).rglob("*")):
+    data = (bytes(path) + path.read_bytes()).lower()
+    if secret in data or secret[::-1] in data:
+        print(path)
+"""
+
+
+def search(folder, secret=SECRET):
+    """Word lists have it in lower case and backwards. Another process reads, as closing a file drops our locks."""
+    return subprocess.check_output([sys.executable, "-c", _SEARCH, folder, secret], text=True).split()
