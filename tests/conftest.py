@@ -30,20 +30,6 @@ os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
 
-# `pytest -m storage`. Between them they run every named query, which CI checks, and the sandbox for users' Cypher.
-STORAGE = (
-    *("cypher", "cypher_model", "cypher_processes", "dashboard", "durability", "exploring", "history", "hyperkb"),
-    *("j5ed", "kb_server", "lint", "memorykit", "model_based", "navigation", "platforms", "profiles", "releases"),
-)
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    for item in items:
-        is_team = "postgres" in item.name  # the engine does not know where the journal is
-        if item.path.stem.removeprefix("test_") in STORAGE and not is_team:
-            item.add_marker("storage")
-
 
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch):
@@ -97,7 +83,7 @@ def member(team, tmp_path):
         yield lambda: stack.enter_context(graphkb.open(tmp_path / f"machine{next(numbers)}", "global"))
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
 def backend(request):
     """Runs a test on each kind of journal. List it before `kb` or `door`."""
     if request.param == "postgres":

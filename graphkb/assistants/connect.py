@@ -11,7 +11,7 @@ from graphkb import config
 from graphkb.assistants import client_settings, clients, discovery, entries, hooks, marked_block
 from graphkb.assistants.client_settings import Table
 from graphkb.assistants.clients import Client
-from graphkb.assistants.entries import Entry
+from graphkb.assistants.entries import ServerEntry
 from graphkb.errors import Error, Forbidden
 from graphkb.files.edited_file import EditedFile
 from graphkb.model.access import GLOBAL
@@ -110,11 +110,11 @@ class _Run:
         self.result.files = [self._save(draft) for draft in self.drafts.values()]
         return self.result
 
-    def _add_entry(self, client: Client, path: Path) -> Entry | None:
-        merged: list[Entry] = []
+    def _add_entry(self, client: Client, path: Path) -> ServerEntry | None:
+        merged: list[ServerEntry] = []
 
         def merge(settings: Table) -> None:
-            entry = Entry.within(settings, client.key)
+            entry = ServerEntry.within(settings, client.key)
             if entry.is_direct():
                 self._fill(client, entry)
             elif self.choices.given or self.choices.vault:
@@ -127,7 +127,7 @@ class _Run:
         self._edit(client, path, "server", partial(client_settings.edited, path, change=merge))
         return merged[0] if merged else None
 
-    def _fill(self, client: Client, entry: Entry) -> None:
+    def _fill(self, client: Client, entry: ServerEntry) -> None:
         if client.name == "vscode":
             entry.fields.setdefault("type", "stdio")
         entry.start_with(self.launcher)
@@ -148,9 +148,9 @@ class _Run:
                 project = config.project_name(".")
         return {"store": self.store, "project": project, "agent": config.setting("GRAPHKB_AGENT")}
 
-    def _settings_of(self, client: Client, entry: Entry | None) -> dict[str, str]:
+    def _settings_of(self, client: Client, entry: ServerEntry | None) -> dict[str, str]:
         if entry is None:
-            self._fill(client, entry := Entry({}))
+            self._fill(client, entry := ServerEntry({}))
         settings = {name: value for name in entries.SETTINGS if (value := entry.get(name))}
         if self._is_user_wide(client) and settings.get("project") == entries.WORKSPACE:
             del settings["project"]  # the hook is told the folder each time

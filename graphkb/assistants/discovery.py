@@ -15,7 +15,7 @@ from platformdirs import user_config_path
 from graphkb import config
 from graphkb.assistants import client_settings, clients, entries
 from graphkb.assistants.client_settings import Table
-from graphkb.assistants.entries import Entry
+from graphkb.assistants.entries import ServerEntry
 from graphkb.errors import Error
 from graphkb.files.edited_file import EditedFile
 from graphkb.importing.detect import FILE_NAMES
@@ -28,12 +28,12 @@ _NPM_CACHES = (".npm", "AppData/Local/npm-cache")
 _IN_NPM_CACHE = "_npx/*/node_modules/@modelcontextprotocol/server-memory/dist/memory.json*"
 
 
-def own_entries(folder: Path, user_wide: bool) -> list[Entry]:
+def own_entries(folder: Path, user_wide: bool) -> list[ServerEntry]:
     found = []
     for client in clients.known(folder):
         if user_wide or client.project:
             with suppress(Error):
-                found.append(Entry.within(_read(client.files(user_wide).servers), client.key))
+                found.append(ServerEntry.within(_read(client.files(user_wide).servers), client.key))
     return [entry for entry in found if entry.fields and entry.is_direct()]
 
 

@@ -35,11 +35,11 @@ def expanded(value: str, folder: Path) -> str:
 
 
 @dataclass(frozen=True)
-class Entry:
+class ServerEntry:
     fields: Table
 
     @classmethod
-    def within(cls, settings: Table, key: str) -> "Entry":
+    def within(cls, settings: Table, key: str) -> "ServerEntry":
         """Changing the entry changes the settings."""
         entry = cls(part(part(settings, key, dict), NAME, dict))
         args, env = entry.fields.get("args") or [], entry.fields.get("env") or {}

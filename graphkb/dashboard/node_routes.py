@@ -134,7 +134,7 @@ def merge_memories(
     workspace: Workspace, project_id: ProjectId, seen: Seen, content: MemoryText, expires: Moment | None = None
 ) -> Response:
     """`seen` holds the memories' ids, each with the version that the page showed."""
-    with workspace.as_(project=project_id).write("merge", asks=True) as transaction:
+    with workspace.as_(project=project_id).write("merge", uses_graph=True) as transaction:
         memories = [_node(transaction, each) for each in seen]
         for memory, version in zip(memories, seen.values(), strict=True):
             versions.require(memory, version)

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 from graphkb.errors import Error, InvalidArgument, quote
 from graphkb.layers import cards, entries, policy
-from graphkb.layers.entries import Entry
+from graphkb.layers.entries import LayeredMemory
 from graphkb.layers.model import Scope
 from graphkb.layers.rules import consolidation, filing
 from graphkb.layers.rules.consolidation import Action, Held, Step
@@ -110,13 +110,13 @@ def _run(view: View, scope: Scope, automatic_but: Collection[str] | None = None)
     return _result(covered, everything)
 
 
-def _held(view: View, entry: Entry) -> Held:
+def _held(view: View, entry: LayeredMemory) -> Held:
     node = entry.node
     is_declared = node.layer == "working" and _was_declared(view, entry)
     return Held(node.id, node.layer, entry.card, entry.importance, node.time, is_declared)
 
 
-def _was_declared(view: View, entry: Entry) -> bool:
+def _was_declared(view: View, entry: LayeredMemory) -> bool:
     """Tells whether somebody chose `working`. Release 0.1 kept no record, so there only the wording can show it."""
     node = entry.node
     if entries.DECLARED in node.extra:
@@ -159,7 +159,9 @@ def _undo(view: View, scope: Scope) -> Consolidated:
     steps = [step for found in runs.values() for step in found[-1]["steps"]]
     restored = {node_id: _taken_back(view, node_id, version) for _, node_id, version in steps}
     reason = f"consolidated at {times.iso(latest[0])}"
-    details = [_detail(Entry(node), action, reason) for action, node_id, _ in steps if (node := restored[node_id])]
+    details = [
+        _detail(LayeredMemory(node), action, reason) for action, node_id, _ in steps if (node := restored[node_id])
+    ]
     if isinstance(view, Transaction):
         for node in filter(None, restored.values()):
             view.put(node)
@@ -190,7 +192,7 @@ def _own_spaces(view: View, covered: Sequence[str]) -> list[Space]:
     return [space for space in spaces if view.caller.may_change(space.agent, space.user)]
 
 
-def _detail(entry: Entry, action: Action, reason: str, to: str = "") -> Detail:
+def _detail(entry: LayeredMemory, action: Action, reason: str, to: str = "") -> Detail:
     node = entry.node
     return Detail(
         action=action,

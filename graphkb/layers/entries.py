@@ -28,7 +28,7 @@ _ALIAS, _STATEMENT = "entry:", "statement:"
 
 
 @dataclass(frozen=True)
-class Entry:
+class LayeredMemory:
     node: Node
 
     @property
@@ -112,7 +112,9 @@ def with_id(transaction: Transaction, node: Node, title: str, created: str) -> N
         return owner.sees(other) or (node.space.project == GLOBAL and owner.may_read(other))
 
     aliases = (_ALIAS + natural_id(title, created, later) for later in count())
-    free = next(each for each in aliases if not any(meets(row.space) for row in transaction.rows(keys.by_alias(each))))
+    free = next(
+        each for each in aliases if not any(meets(row.space) for row in transaction.unchecked_rows(keys.by_alias(each)))
+    )
     return keyed(replace(node, aliases=(*node.aliases, free)))
 
 
@@ -120,11 +122,11 @@ def keyed(node: Node) -> Node:
     """Lets `stating` find a memory whose text is a card."""
     if not cards.is_card(node.text):
         return node
-    alias = _STATEMENT + keys.by_text(Entry(node).card.what)
+    alias = _STATEMENT + keys.by_text(LayeredMemory(node).card.what)
     return replace(node, aliases=tuple(dict.fromkeys([*node.aliases, alias])))
 
 
-def stating(view: View, space: Space, what: str) -> list[Entry]:
+def stating(view: View, space: Space, what: str) -> list[LayeredMemory]:
     """The entries with exactly this statement, bare or in a card."""
     key = keys.by_text(what)
     found = [
@@ -133,15 +135,15 @@ def stating(view: View, space: Space, what: str) -> list[Entry]:
     return [each for each in of(view, found) if keys.by_text(each.card.what) == key]
 
 
-def find(view: View, entry_id: str) -> Entry | None:
+def find(view: View, entry_id: str) -> LayeredMemory | None:
     """By either of its ids, in the project before `global`."""
     name = entry_id.strip()
     found = [name] if ids.is_id(name) else [each.id for each in view.find(keys.by_alias(_ALIAS + name))]
     return min(of(view, found), key=lambda entry: entry.is_global, default=None)
 
 
-def of(view: View, node_ids: Collection[str]) -> list[Entry]:
-    return [Entry(node) for node in map(view.live, node_ids) if node and node.layer]
+def of(view: View, node_ids: Collection[str]) -> list[LayeredMemory]:
+    return [LayeredMemory(node) for node in map(view.live, node_ids) if node and node.layer]
 
 
 def projects_in(view: View, scope: Scope) -> list[str]:
@@ -159,7 +161,9 @@ def ids_in(view: View, spaces: list[int], layers: Collection[str] = LAYERS) -> l
     return [each["id"] for each in found]
 
 
-def listed(view: View, project: str, layers: Collection[str] = LAYERS, tags: Collection[str] = ()) -> list[Entry]:
+def listed(
+    view: View, project: str, layers: Collection[str] = LAYERS, tags: Collection[str] = ()
+) -> list[LayeredMemory]:
     """A project's entries, oldest first. With tags, those that have any of them."""
     wanted = set(map(keys.by_tag, tags))
     found = of(view, ids_in(view, spaces_in(view, [project]), layers))

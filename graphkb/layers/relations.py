@@ -39,7 +39,7 @@ def with_subjects(transaction: Transaction, memory: Node, subjects: Sequence[Sub
 def entity(transaction: Transaction, space: Space, name: str, type: str = "") -> str:
     """Its id. One that is there already keeps its type, if it has one."""
     (entity_id,), _ = entities.subjects(transaction, space, [name])
-    node = transaction.stored(entity_id)
+    node = transaction.unchecked_row(entity_id)
     if type and isinstance(node, Node) and not node.type and transaction.may_change(node):
         transaction.put(replace(node, type=type))
     return entity_id
@@ -53,7 +53,7 @@ def between(space: Space, source: str, type: str, target: str) -> Link:
 
 def stating(transaction: Transaction, memory: Node, link: Link) -> Node:
     """Makes the link, and returns the memory with a note of it. A link that was made by hand stays independent."""
-    known = transaction.stored(link.id)
+    known = transaction.unchecked_row(link.id)
     if known and known.state == "live":
         if "stated_by" not in known.extra:
             return memory

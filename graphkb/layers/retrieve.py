@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from graphkb.layers import cards, entries, policy
-from graphkb.layers.entries import Entry
+from graphkb.layers.entries import LayeredMemory
 from graphkb.layers.model import LAYERS, Layer, Policy, Scope
 from graphkb.layers.rules import queries, savings
 from graphkb.model.access import GLOBAL
@@ -24,7 +24,7 @@ _BOOKKEEPING = ("updated", "decay_rate", "promoted_from")
 
 
 class Context(NamedTuple):
-    entries: list[Entry]  # best first
+    entries: list[LayeredMemory]  # best first
     receipt: savings.Receipt
     omitted: int
     tokens_for_next: int  # the budget that would admit one more
@@ -66,7 +66,7 @@ def retrieve(
     return Context(packed, receipt, len(found) - len(packed), used + tokens, len(costs) < len(packed), searched.caveat)
 
 
-def shown(entry: Entry) -> str:
+def shown(entry: LayeredMemory) -> str:
     """An entry as an assistant reads it, which is what it costs."""
     fields = {name: value for name, value in entry.card.fields.items() if name not in _BOOKKEEPING}
     return cards.write(
@@ -84,7 +84,7 @@ def _matches(
     }
     found = sorted(entries.of(view, scores), key=lambda entry: entry.is_global != (settings.wins_ties == GLOBAL))
 
-    def is_preferred(entry: Entry) -> bool:
+    def is_preferred(entry: LayeredMemory) -> bool:
         return kind is None or entry.node.layer in (kind.in_global if entry.is_global else kind.in_project)
 
     return queries.favour([(scores[each.node.id], is_preferred(each), each.node.id) for each in found])

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from graphkb.errors import InvalidArgument
 from graphkb.gates import gating
 from graphkb.layers import cards, entries, policy, relations
-from graphkb.layers.entries import Entry
+from graphkb.layers.entries import LayeredMemory
 from graphkb.layers.model import PERMANENT, Card, Cost, Labels, Layer
 from graphkb.layers.relations import Subject
 from graphkb.layers.rules import filing, outline
@@ -21,11 +21,11 @@ from graphkb.store.transaction import Transaction
 
 @dataclass(frozen=True)
 class Outcome:
-    entry: Entry  # as it was stored, or would have been
+    entry: LayeredMemory  # as it was stored, or would have been
     importance: float  # unrounded
     refusal: str = ""  # why it is below the floor
-    repeat: Entry | None = None
-    conflicts: list[Entry] = field(default_factory=list)
+    repeat: LayeredMemory | None = None
+    conflicts: list[LayeredMemory] = field(default_factory=list)
 
     @property
     def is_stored(self) -> bool:
@@ -65,12 +65,12 @@ def store(
         floor = policy.of(transaction, space).importance_floor
         if (screened := scoring.CHATTER if verdict.refusal else score) < floor:
             refusal = f"Importance {screened:.2f} is below the threshold of {floor:g}. {verdict.refusal}".strip()
-            return Outcome(Entry(memory), screened, refusal=refusal)
+            return Outcome(LayeredMemory(memory), screened, refusal=refusal)
         repeat = _restated(transaction, memory, card) or verdict.repeat
         if repeat and repeat.layer:
             if layer in PERMANENT and repeat.layer == "working":  # or it would be pruned, though it was asked to last
                 repeat = transaction.put(replace(repeat, layer=layer))
-            return Outcome(Entry(memory), importance, repeat=Entry(repeat))
+            return Outcome(LayeredMemory(memory), importance, repeat=LayeredMemory(repeat))
         if repeat and layer in PERMANENT and repeat.text == text:
             # Another door stored it. It joins the layer, unless that would expose it to pruning or compaction.
             memory = entries.labelled(replace(repeat, expires_at=None), layer, file, labels)
@@ -80,12 +80,12 @@ def store(
             transaction, memory, card.title, own.created or times.iso(memory.created_at or now)[:10]
         )
         stored = transaction.put(relations.with_subjects(transaction, memory, subjects))
-    return Outcome(Entry(stored), importance, conflicts=list(map(Entry, verdict.conflicts)))
+    return Outcome(LayeredMemory(stored), importance, conflicts=list(map(LayeredMemory, verdict.conflicts)))
 
 
 def change(
     workspace: Workspace, entry_id: str, text: str | None, tags: Sequence[str] | None, importance: float | None
-) -> Entry | None:
+) -> LayeredMemory | None:
     """New text is scored afresh, unless an importance is given. It passes no gate."""
     with workspace.write("update") as transaction:
         if not (entry := entries.find(transaction, entry_id)):
@@ -96,12 +96,12 @@ def change(
         tags = next(each for each in (tags, own.tags, node.tags) if each is not None)
         importance = own.importance if importance is None else importance
         if importance is None and text is not None:
-            importance = scoring.score(Entry(node).card, tags)
+            importance = scoring.score(LayeredMemory(node).card, tags)
         node = replace(node, importance=node.importance if importance is None else round(importance, 2))
-        return Entry(transaction.put(entries.keyed(replace(node, tags=tuple(dict.fromkeys(tags))))))
+        return LayeredMemory(transaction.put(entries.keyed(replace(node, tags=tuple(dict.fromkeys(tags))))))
 
 
-def forget(workspace: Workspace, entry_id: str) -> Entry | None:
+def forget(workspace: Workspace, entry_id: str) -> LayeredMemory | None:
     with workspace.write("forget") as transaction:
         if entry := entries.find(transaction, entry_id):
             relations.withdraw(transaction, transaction.put(entry.node.forgotten()))
@@ -116,7 +116,7 @@ def declare(workspace: Workspace) -> bool:
         return projects.record(transaction, space, declared=True) and not held
 
 
-def _reworded(entry: Entry, text: str) -> Node:
+def _reworded(entry: LayeredMemory, text: str) -> Node:
     """The statement is replaced, and the title follows it. Fields that said more than the old statement stay."""
     kept = {name: value for name, value in entry.card.fields.items() if not entries.says(entry.card.what, value)}
     if cards.is_card(text) or not kept:
@@ -131,7 +131,7 @@ def _restated(transaction: Transaction, memory: Node, card: Card) -> Node | None
     """An entry with the same statement and all the same fields. The gates compare texts, and so miss one in a card."""
     news = " ".join([*card.fields.values(), card.title if cards.is_card(memory.text) else ""])
     for old in entries.stating(transaction, memory.space, card.what):
-        recurs = memory.layer == "episodes" and old.created[:10] != Entry(memory).created[:10]
+        recurs = memory.layer == "episodes" and old.created[:10] != LayeredMemory(memory).created[:10]
         is_closed = old.node.status.lower() in CLOSED_STATUSES
         if entries.says(old.node.text, news) and not (recurs or is_closed):
             return old.node

@@ -24,7 +24,7 @@ _PATH_DEPTH = 12
 _SEPARATORS = re.compile(r"[\s_-]+")
 
 
-class Entry(NamedTuple):
+class Stub(NamedTuple):
     """What a lookup tells about a node: enough to choose among candidates without opening them."""
 
     id: str
@@ -34,7 +34,7 @@ class Entry(NamedTuple):
     path: str
 
     @classmethod
-    def of(cls, node: Node) -> "Entry":
+    def of(cls, node: Node) -> "Stub":
         return cls(node.id, node.space.key, node.live_until, node.label, node.path)
 
     @property

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from graphkb.model import keys, topics
 from graphkb.model.entity_graph import Entity, EntityGraph, Relation
-from graphkb.model.keys import Entry
+from graphkb.model.keys import Stub
 from graphkb.store.graph.engine import Record
 from graphkb.store.view import View, in_stored_order
 
@@ -18,7 +18,7 @@ class Summary(NamedTuple):
     relations: int
 
 
-def named(view: View, name: str, *, dead_too: bool = False) -> list[Entry]:
+def named(view: View, name: str, *, dead_too: bool = False) -> list[Stub]:
     """The entities of exactly this name. Several owners may each have one; the caller's own comes first."""
     found = [
         each
@@ -26,7 +26,7 @@ def named(view: View, name: str, *, dead_too: bool = False) -> list[Entry]:
         if each.kind == "entity" and each.title == name and not _is_topic(view, each)
     ]
 
-    def nearness(entry: Entry) -> tuple[object, ...]:
+    def nearness(entry: Stub) -> tuple[object, ...]:
         space = view.space(entry.space)
         return entry.live_until <= view.now, space.agent != view.caller.agent, space.user != view.caller.user, space
 
@@ -102,7 +102,7 @@ def _relations_of(view: View, entity: Entity, dangling: bool) -> Iterator[Record
         yield each | {"source_name": source, "target_name": target}
 
 
-def _is_topic(view: View, entry: Entry) -> bool:
+def _is_topic(view: View, entry: Stub) -> bool:
     return topics.is_name(entry.title) and bool((node := view.node(entry.id)) and node.is_topic)
 
 

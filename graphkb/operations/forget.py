@@ -54,7 +54,7 @@ def retire(transaction: Transaction, rows: list[Node | Link]) -> int:
     """Forgets the rows, and the memories that this leaves about no entity. Returns how many of those there were."""
     for row in rows:
         if isinstance(row, Link) and row.wanted:
-            path = transaction.found(row.source).path
+            path = transaction.unchecked_node(row.source).path
             remedy = f"Edit the file {path} and ingest it again." if path else "Edit that text with update."
             raise InvalidArgument(f"The link {row.id} stands in the text of {row.source}. {remedy}")
         transaction.put(row.forgotten())
@@ -64,7 +64,7 @@ def retire(transaction: Transaction, rows: list[Node | Link]) -> int:
         each.id: entity for entity in entities for each in transaction.find(keys.by_subject(entity), spaces=everywhere)
     }
     retired = 0
-    for memory in map(transaction.found, affected):
+    for memory in map(transaction.unchecked_node, affected):
         if transaction.may_change(memory) and not any(_is_live(transaction, each) for each in memory.about):
             transaction.put(memory.forgotten(along_with=affected[memory.id]))
             retired += 1
@@ -72,5 +72,5 @@ def retire(transaction: Transaction, rows: list[Node | Link]) -> int:
 
 
 def _is_live(transaction: Transaction, node_id: str) -> bool:
-    node = transaction.stored(node_id)
+    node = transaction.unchecked_row(node_id)
     return node is not None and node.is_live(transaction.now)

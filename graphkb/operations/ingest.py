@@ -164,7 +164,7 @@ class _Run:
         gone, obstacles, elsewhere = [], Counter[Path](), 0
         for path in self.obsolete:
             page_id = self.live[path]["id"]
-            if not prune and not witness.has_read(view, view.found(page_id)):
+            if not prune and not witness.has_read(view, view.unchecked_node(page_id)):
                 elsewhere += 1
             elif not prune and (obstacle := witness.obstacle(path)):
                 obstacles[obstacle] += 1
@@ -193,7 +193,7 @@ class _Run:
                 self._skipped["not_allowed"] += 1
                 continue
             known = self._known.get(path)
-            if known and path not in self.live and absence.stays_out(view, page := view.found(known["id"])):
+            if known and path not in self.live and absence.stays_out(view, page := view.unchecked_node(known["id"])):
                 self._leave_out(page)
                 continue
             page_id = known["id"] if known else reading.page_id(view.caller.space, path)
@@ -216,7 +216,7 @@ class _Run:
             return False
         if known["id"] in self._seen.pages:
             return True
-        return not (reading.takes_guessing(path, data) or masking.is_unmasked(view, view.found(known["id"])))
+        return not (reading.takes_guessing(path, data) or masking.is_unmasked(view, view.unchecked_node(known["id"])))
 
     def _put(self, transaction: Transaction, page: Node, purged: Remains) -> bool:
         """Store a page unless another process has read or forgotten it meanwhile. Return whether it was stored."""

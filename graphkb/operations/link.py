@@ -36,7 +36,7 @@ def link(
         target: Id, name or title
         type: A verb such as works_at or depends_on; related_to if left out
     """
-    with workspace.write("unlink" if remove else "link", asks=True) as transaction:
+    with workspace.write("unlink" if remove else "link", uses_graph=True) as transaction:
         ends = [_end(transaction, reference, dead_too=remove) for reference in (source, target)]
         between = transaction.ask("links_between", *map(ids.label_of, ends), source=ends[0], target=ends[1])
         wanted = type or (None if remove else DEFAULT_TYPE)

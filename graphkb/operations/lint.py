@@ -109,5 +109,5 @@ def lint(
 
 
 def _unconnected(view: View, node_id: str, time: str = "") -> Unconnected:
-    node = view.found(node_id)
+    node = view.unchecked_node(node_id)
     return Unconnected.of({"id": node.id, "title": node.label, "path": node.path}, time=time, remedy=_CONNECT)

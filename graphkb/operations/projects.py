@@ -14,7 +14,7 @@ from graphkb.store.view import View
 
 def details(view: View, space: Space) -> Mapping[str, Any]:
     """What is recorded about a project itself."""
-    return (view.stored(_record(space).id) or _record(space)).extra
+    return (view.unchecked_row(_record(space).id) or _record(space)).extra
 
 
 def is_declared(view: View, space: Space) -> bool:
@@ -64,7 +64,7 @@ def delete(transaction: Transaction) -> None:
     spaces = [space for space in transaction.readable_spaces() if space.project == transaction.caller.project]
     for query in ("all_nodes", "links_made_by_hand"):
         for found in transaction.ask(query, spaces=[space.key for space in spaces]):
-            if (row := transaction.stored(found["id"])) and transaction.may_change(row):
+            if (row := transaction.unchecked_row(found["id"])) and transaction.may_change(row):
                 transaction.put(row.forgotten())
     for space in spaces:
         if is_declared(transaction, space) and transaction.caller.may_change(space.agent, space.user):

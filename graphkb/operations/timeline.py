@@ -147,7 +147,7 @@ def _event(view: View, number: int, changes: list[Change]) -> Event:
 def _title(view: View, row: Node | Link) -> str:
     if isinstance(row, Node):
         return row.space.project if projects.is_record(row) else clip(row.label, 200)
-    ends = [view.stored(end) for end in (row.source, row.target)]
+    ends = [view.unchecked_row(end) for end in (row.source, row.target)]
     names = [clip(end.label, 60) if isinstance(end, Node) and view.caller.may_read(end.space) else "?" for end in ends]
     return f"{names[0]} → {row.type} → {names[1]}"
 
@@ -166,7 +166,7 @@ def _follows_file(change: Change) -> bool:
 
 def _stands(view: View, change: Change) -> bool:
     """Whether the row is as the change left it, perhaps after later changes were undone."""
-    now, after = view.stored(change.after.id), change.after
+    now, after = view.unchecked_row(change.after.id), change.after
     if now is None or not view.may_change(now):
         return False
     if projects.is_record(now):
@@ -183,7 +183,7 @@ def _is_needed(view: View, change: Change) -> bool:
 
 
 def _revert(transaction: Transaction, change: Change) -> None:
-    before, now = change.before, transaction.stored(change.after.id)
+    before, now = change.before, transaction.unchecked_row(change.after.id)
     assert now is not None
     if projects.is_record(now):
         projects.record(transaction, now.space, declared=_is_there(before))

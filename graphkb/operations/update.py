@@ -57,7 +57,7 @@ def update(
         raise InvalidArgument(
             "update was given nothing to change. Pass text, tags, status, type, about, expires or restore."
         )
-    with workspace.write("restore" if restore else "update", reason, asks=bool(restore)) as transaction:
+    with workspace.write("restore" if restore else "update", reason, uses_graph=bool(restore)) as transaction:
         row = resolve.row(transaction, id, dead_too=restore is not None)
         if not transaction.may_change(row):  # a restore reaches further rows on the owner's behalf
             raise forbidden(row)
@@ -133,7 +133,7 @@ def _restored(transaction: Transaction, node: Node, number: int) -> tuple[Node, 
     if node.kind == "entity":
         went_with_it += transaction.ask("memories_retired_with", id=node.id, spaces=transaction.readable_keys())
     for record in went_with_it:
-        if (row := transaction.stored(record["id"])) and row.retired_by == node.id:
+        if (row := transaction.unchecked_row(record["id"])) and row.retired_by == node.id:
             transaction.put(row.revived(), on_behalf=True)
     if (
         node.kind != "entity"

@@ -59,14 +59,14 @@ class Workspace:
         reason: str | None = None,
         references: Mapping[str, list[str]] | None = None,
         *,
-        asks: bool = False,
+        uses_graph: bool = False,
     ) -> Iterator[Transaction]:
         """One transaction, in which entries get their places, and links follow the texts and names that changed.
 
         `references` holds, by node id, the links of texts that the caller has parsed already, outside the lock.
-        `asks` says that it will query the graph, which is then opened first, so other writers do not wait for that.
+        `uses_graph` opens the graph first, so that other writers do not wait for that.
         """
-        if asks:
+        if uses_graph:
             self.read().open_graph()
         with self.store.write(self.caller, action, reason or "") as transaction:
             yield transaction

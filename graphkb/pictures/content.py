@@ -76,7 +76,7 @@ def _broken(view: View, links: list[Record]) -> tuple[list[Shape], list[Arrow]]:
     arrows = []
     for link in links:
         end = "target" if view.live(link["source"]) else "source"
-        if not (gone := view.found(link[end])).is_live(view.now):
+        if not (gone := view.unchecked_node(link[end])).is_live(view.now):
             ghost = ghosts.setdefault(gone.id, _ghost(f"missing-{len(ghosts)}", gone, link["wanted"]))
             ends = {"source": link["source"], "target": link["target"], end: ghost.id}
             arrows.append(Arrow(ends["source"], ends["target"], link["type"], broken=True))

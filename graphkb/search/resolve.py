@@ -4,7 +4,7 @@ from pathlib import PurePath
 
 from graphkb.errors import Ambiguous, NotFound, quote
 from graphkb.model import ids, keys, times
-from graphkb.model.keys import Entry
+from graphkb.model.keys import Stub
 from graphkb.model.rows import Link, Node
 from graphkb.model.topics import Address
 from graphkb.operations.edit import filing
@@ -12,7 +12,7 @@ from graphkb.store.view import View
 from graphkb.text.phrasing import listing
 
 
-def find(view: View, reference: str, *, dead_too: bool = False) -> Entry | None:
+def find(view: View, reference: str, *, dead_too: bool = False) -> Stub | None:
     """A live node wins over a dead one, and an exact name over a looser match. Several equals are an error."""
     name = reference.strip()
     if ids.is_id(name) and (entry := view.entry(name)):
@@ -45,7 +45,7 @@ def find_row(view: View, reference: str, *, dead_too: bool = False) -> Node | Li
     return view.row(entry.id) if entry else None
 
 
-def entry(view: View, reference: str, *, dead_too: bool = False) -> Entry:
+def entry(view: View, reference: str, *, dead_too: bool = False) -> Stub:
     if found := find(view, reference, dead_too=dead_too):
         return found
     raise not_found(view, reference)
@@ -79,7 +79,7 @@ def hint(view: View, reference: str) -> str | None:
         fate = f"expired at {times.iso(known.live_until)}" if known.state == "live" else "was forgotten"
         return f"{quote(reference)} {fate}. To bring it back: update(id={known.id!r}, restore={known.version})."
     if ids.is_id(name):
-        other = view.stored(name)
+        other = view.unchecked_row(name)
         if other and not other.is_placeholder and view.caller.may_read(other.space):
             return f"{name} is in project {other.space.project!r}, not {view.caller.project!r}. Pass that project."
     elif near := view.near(name):
@@ -89,7 +89,7 @@ def hint(view: View, reference: str) -> str | None:
     return None
 
 
-def _describe(view: View, found: Entry) -> str:
+def _describe(view: View, found: Stub) -> str:
     space = view.space(found.space)
     owner = "" if space.agent == view.caller.agent else f" of {space.agent}"
     return f"{found.id} ({found.kind} {quote(found.title, 40)} in {found.path or space.project}{owner})"

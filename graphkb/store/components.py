@@ -16,8 +16,9 @@ from graphkb.store.disk.sqlite import Unwritable
 from graphkb.store.graph.graph import Graph
 from graphkb.store.index.index import Index, Progress
 from graphkb.store.journal.clock import Clock
-from graphkb.store.journal.journal import Journal, Mark
+from graphkb.store.journal.journal import Journal
 from graphkb.store.journal.local import JournalDamaged, LocalJournal
+from graphkb.store.journal.records import Mark
 from graphkb.store.user_cypher.sandboxes import Sandboxes
 from graphkb.store.vectors.meaning import Meaning
 

@@ -15,8 +15,8 @@ from graphkb.store.disk import forks
 from graphkb.store.disk.cache import LAYOUT, Cache, Scratch, size_of, spare_folder
 from graphkb.store.disk.sqlite import Unwritable, log_of, read_only
 from graphkb.store.disk.sqlite_guard import is_blocked
-from graphkb.store.journal.journal import Mark
 from graphkb.store.journal.local import LocalJournal
+from graphkb.store.journal.records import Mark
 
 _WORTH_COPYING = ("imported", "vectors", *(f"v{LAYOUT}/{name}" for name in ("search", "snapshots", "locks")))
 _MARGIN_BYTES = 16 << 20

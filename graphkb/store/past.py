@@ -58,17 +58,17 @@ class Past(View):
                 return list(self._broken_links())
         raise NotImplementedError(f"{name} cannot be asked of the past")
 
-    def stored(self, row_id: str) -> Node | Link | None:
+    def unchecked_row(self, row_id: str) -> Node | Link | None:
         return self.journal.latest(row_id, self.position)
 
-    def entry(self, node_id: str) -> keys.Entry | None:
+    def entry(self, node_id: str) -> keys.Stub | None:
         node = self.node(node_id)
-        return keys.Entry.of(node) if node else None
+        return keys.Stub.of(node) if node else None
 
-    def near(self, name: str, *, spaces: list[int] | None = None) -> list[keys.Entry]:
+    def near(self, name: str, *, spaces: list[int] | None = None) -> list[keys.Stub]:
         return []
 
-    def _entries(self, key: str) -> list[keys.Entry]:
+    def _entries(self, key: str) -> list[keys.Stub]:
         return self._named.get(key, [])
 
     @cached_property
@@ -81,11 +81,11 @@ class Past(View):
         return {row.id: row for row in self._rows if isinstance(row, Node) and row.is_live(self.now)}
 
     @cached_property
-    def _named(self) -> dict[str, list[keys.Entry]]:
+    def _named(self) -> dict[str, list[keys.Stub]]:
         named = defaultdict(list)
         for node in self._live.values():
             for key in (*keys.naming(node), *map(keys.by_alias, node.aliases)):
-                named[key].append(keys.Entry.of(node))
+                named[key].append(keys.Stub.of(node))
         return named
 
     def _links(self) -> Iterator[Link]:

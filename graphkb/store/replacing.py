@@ -12,12 +12,13 @@ from graphkb.files import whole_file
 from graphkb.model import bookkeeping
 from graphkb.store.bucket import restored
 from graphkb.store.bucket.cursor import Cursor
+from graphkb.store.components import JOURNAL_FILE
 from graphkb.store.disk.cache import Cache, Scratch
 from graphkb.store.disk.folder_lock import FolderLock
 from graphkb.store.disk.sqlite import log_of
 from graphkb.store.journal import journal
 from graphkb.store.journal.journal import Journal
-from graphkb.store.store import JOURNAL_FILE, make_folder
+from graphkb.store.store import make_folder
 
 PATIENCE_SECONDS = 3.0  # a snapshot's builder may outlive the command that began it
 

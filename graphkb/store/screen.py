@@ -8,6 +8,7 @@ from pathlib import Path
 
 from graphkb.model.rows import Link, Node
 from graphkb.redaction import credentials, redacting, wording
+from graphkb.redaction.spots import MARK
 from graphkb.redaction.wording import R
 from graphkb.store import preferences
 from graphkb.store.kept_out import KeptOut
@@ -53,7 +54,7 @@ def watching(*, apart: bool = False) -> Iterator[Screened]:
 
 def has_marks(node: Node) -> bool:
     """Tell whether the node may differ from its file by something that was masked or purged."""
-    return any(mark in each for each in (node.content, node.title) for mark in (credentials.MARK, redacting.MARK))
+    return any(mark in each for each in (node.content, node.title) for mark in (credentials.MARK, MARK))
 
 
 class Screen:

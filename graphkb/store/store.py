@@ -24,7 +24,8 @@ from graphkb.store.disk.sqlite import Unwritable, require_usable_library
 from graphkb.store.graph.graph import Graph
 from graphkb.store.index.index import Index, Progress
 from graphkb.store.journal.clock import Clock
-from graphkb.store.journal.journal import Append, Edit, Journal, Mark
+from graphkb.store.journal.journal import Append, Edit, Journal
+from graphkb.store.journal.records import Mark
 from graphkb.store.transaction import Transaction
 from graphkb.store.user_cypher.sandboxes import Sandboxes
 from graphkb.store.vectors.meaning import Meaning

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeVar, cast
 from graphkb.errors import Forbidden
 from graphkb.model import ids, keys
 from graphkb.model.access import Caller
-from graphkb.model.keys import Entry
+from graphkb.model.keys import Stub
 from graphkb.model.rows import Link, Node, Retirement, Row
 from graphkb.store.graph.graph import Graph
 from graphkb.store.index import lookups
@@ -51,7 +51,7 @@ class Transaction(View):
         self._numbers: dict[str, int] = {}
 
     def new_id(self, kind: ids.Kind | Literal["link"]) -> str:
-        while self.stored(row_id := ids.fresh(kind)):
+        while self.unchecked_row(row_id := ids.fresh(kind)):
             pass
         return row_id
 
@@ -118,24 +118,24 @@ class Transaction(View):
     def changed_rows(self) -> list[Node | Link]:
         return [change.after for change in self.changes.values()]
 
-    def stored(self, row_id: str) -> Node | Link | None:
-        return self.changes[row_id].after if row_id in self.changes else super().stored(row_id)
+    def unchecked_row(self, row_id: str) -> Node | Link | None:
+        return self.changes[row_id].after if row_id in self.changes else super().unchecked_row(row_id)
 
-    def entry(self, node_id: str) -> Entry | None:
+    def entry(self, node_id: str) -> Stub | None:
         if node_id not in self.changes:
             return super().entry(node_id)
         node = self.node(node_id)
-        return Entry.of(node) if node else None
+        return Stub.of(node) if node else None
 
-    def rows(self, key: str) -> list[Node | Link]:
+    def unchecked_rows(self, key: str) -> list[Node | Link]:
         """The rows under a key, whoever may see them: for bookkeeping, never for a reply."""
         found = {each for each in self.index.read(lookups.ids, key) if each not in self.changes} | self._keyed[key]
-        return [row for row_id in sorted(found) if (row := self.stored(row_id))]
+        return [row for row_id in sorted(found) if (row := self.unchecked_row(row_id))]
 
     def links(self, key: str) -> list[Link]:
-        return [row for row in self.rows(key) if isinstance(row, Link)]
+        return [row for row in self.unchecked_rows(key) if isinstance(row, Link)]
 
-    def _entries(self, key: str) -> list[Entry]:
+    def _entries(self, key: str) -> list[Stub]:
         staged = [self.changes[row_id].after for row_id in sorted(self._keyed[key])]
         committed = [each for each in super()._entries(key) if each.id not in self.changes]
-        return committed + [Entry.of(row) for row in staged if isinstance(row, Node)]
+        return committed + [Stub.of(row) for row in staged if isinstance(row, Node)]

@@ -7,7 +7,7 @@ from typing import Any
 
 from graphkb.model import keys, times
 from graphkb.model.access import Caller, Space
-from graphkb.model.keys import Entry
+from graphkb.model.keys import Stub
 from graphkb.model.rows import Link, Node, Row
 from graphkb.store.graph import queries
 from graphkb.store.graph.engine import Record
@@ -75,7 +75,7 @@ class View:
 
     def row(self, row_id: str) -> Node | Link | None:
         """A row's whole latest state, live or not. Writers start from this, since the journal is the truth."""
-        row = self.stored(row_id)
+        row = self.unchecked_row(row_id)
         return row if row and not row.is_placeholder and self.caller.sees(row.space) else None
 
     def node(self, node_id: str) -> Node | None:
@@ -84,18 +84,18 @@ class View:
 
     def live(self, node_id: str, *, awaited: bool = False) -> Node | None:
         """A node by key, such as the end of a link, if it is live or, with `awaited`, still missing."""
-        node = self.stored(node_id)
+        node = self.unchecked_row(node_id)
         if not (isinstance(node, Node) and self.caller.sees(node.space)):
             return None
         return node if node.is_live(self.now) or (awaited and node.state == "missing") else None
 
-    def stored(self, row_id: str) -> Node | Link | None:
+    def unchecked_row(self, row_id: str) -> Node | Link | None:
         """Any row, whoever may see it: for bookkeeping, never for a reply."""
         return self.journal.latest(row_id)
 
-    def found(self, node_id: str) -> Node:
+    def unchecked_node(self, node_id: str) -> Node:
         """A node that is known to be stored, such as one that a query has named. It need not be live."""
-        node = self.stored(node_id)
+        node = self.unchecked_row(node_id)
         assert isinstance(node, Node)
         return node
 
@@ -104,15 +104,15 @@ class View:
         node = self.node(record["id"]) if record["size"] > len(record["text"]) else None
         return node.text if node else str(record["text"])
 
-    def entry(self, node_id: str) -> Entry | None:
+    def entry(self, node_id: str) -> Stub | None:
         found = self.index.read(lookups.entry, node_id)
         return found if found and found.space in self.spaces else None
 
-    def find(self, key: str, *, spaces: list[int] | None = None, dead_too: bool = False) -> list[Entry]:
+    def find(self, key: str, *, spaces: list[int] | None = None, dead_too: bool = False) -> list[Stub]:
         among = self.spaces if spaces is None else spaces
         return [each for each in self._entries(key) if each.space in among and (dead_too or each.live_until > self.now)]
 
-    def near(self, name: str, *, spaces: list[int] | None = None) -> list[Entry]:
+    def near(self, name: str, *, spaces: list[int] | None = None) -> list[Stub]:
         """Live nodes whose names are a near miss for this one, the nearest first."""
         folded = keys.fold(name)
         among = self.spaces if spaces is None else spaces
@@ -122,5 +122,5 @@ class View:
         scored = sorted((-spelling.nearness(folded, other), entry.title, entry) for other, entry in found)
         return list(dict.fromkeys(entry for score, _, entry in scored if score))
 
-    def _entries(self, key: str) -> list[Entry]:
+    def _entries(self, key: str) -> list[Stub]:
         return self.index.read(lookups.entries, key)

@@ -58,11 +58,11 @@ def topics_of(row: Node | Link | None) -> tuple[str, ...]:
 
 
 def _open(view: View) -> list[Node | Link]:
-    found = filter(None, map(view.stored, view.index.read(lookups.ids, keys.by_alias(_OPEN))))
+    found = filter(None, map(view.unchecked_row, view.index.read(lookups.ids, keys.by_alias(_OPEN))))
     return sorted((each for each in found if view.caller.may_read(each.space)), key=lambda each: each.position)
 
 
 def _shown(view: View, kept: Node | Link) -> Conflict:
-    row = view.stored(kept.extra["id"])
+    row = view.unchecked_row(kept.extra["id"])
     title = row.label if isinstance(row, Node) else row.type if row else ""
     return Conflict(**kept.extra, title=title, topic=next(iter(topics_of(row)), ""))

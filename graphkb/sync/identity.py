@@ -95,7 +95,7 @@ def _renumbered(sides: Sides, row: Node | Link) -> Node | Link:
     comments = [list(each) for each in row.extra.get("comments", ())]
     for alias in row.aliases:
         scheme, number = keys.as_numbered(alias) or ("", 0)
-        holders = {each.id for each in sides.arrival.rows(keys.by_alias(alias))} if scheme else set()
+        holders = {each.id for each in sides.arrival.unchecked_rows(keys.by_alias(alias))} if scheme else set()
         is_taken = any(each != row.id and each in sides.arrival.versions for each in holders)
         if scheme == COMMENTS and theirs and alias in theirs.aliases:
             is_taken = any(each[0] == number and each not in theirs.extra.get("comments", ()) for each in comments)

@@ -75,5 +75,5 @@ class Sides:
             self.merged[row_id] = merging.merge(self.common(row_id) or self.base(row_id), row, theirs)
             if merging.same(row := self.merged[row_id].row, theirs):
                 row = theirs
-        if row != self.arrival.stored(row_id):
+        if row != self.arrival.unchecked_row(row_id):
             self.arrival.put(row, on_behalf=True)

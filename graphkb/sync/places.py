@@ -13,7 +13,7 @@ def refile(sides: Sides) -> None:
     arrival = sides.arrival
     moved: dict[str, int] = {}
     readdressed: defaultdict[str, dict[str, str]] = defaultdict(dict)  # by the id of the text
-    for node in [each for each in map(arrival.stored, sides.ours) if isinstance(each, Node) and each.filed]:
+    for node in [each for each in map(arrival.unchecked_row, sides.ours) if isinstance(each, Node) and each.filed]:
         if node.state != "live" or not _collides(sides, node):
             continue
         moved[node.id] = epoch = free_epoch(sides, node)
@@ -26,9 +26,9 @@ def refile(sides: Sides) -> None:
     for source_id, addresses in readdressed.items():
         if isinstance(source := sides.ours.get(source_id) or sides.base(source_id), Node):
             sides.ours[source_id] = replace(source, text=readdressing.rewritten(source.text, addresses))
-            before = arrival.stored(source_id)
+            before = arrival.unchecked_row(source_id)
             sides.merge(source_id)
-            if isinstance(before, Node) and before.state == "live" and (now := arrival.stored(source_id)):
+            if isinstance(before, Node) and before.state == "live" and (now := arrival.unchecked_row(source_id)):
                 arrival.put(now.revived())
             if source_id in moved:
                 _place(sides, source_id, moved[source_id])
@@ -44,7 +44,7 @@ def free_epoch(sides: Sides, node: Node) -> int:
 
 
 def _place(sides: Sides, node_id: str, epoch: int) -> None:
-    node = sides.arrival.stored(node_id)
+    node = sides.arrival.unchecked_row(node_id)
     assert isinstance(node, Node)
     fields = dict(node.fields)
     if "archived-from" in fields:
@@ -65,7 +65,9 @@ def _collides(sides: Sides, node: Node) -> bool:
         return not isinstance(base, Node) or base.epoch != row.epoch
 
     arrival = sides.arrival
-    others = (row for name in _with_archives(node) for row in arrival.rows(keys.by_entry(name, node.epoch or 0)))
+    others = (
+        row for name in _with_archives(node) for row in arrival.unchecked_rows(keys.by_entry(name, node.epoch or 0))
+    )
     for other in others:
         if not isinstance(other, Node) or other.id == node.id or other.state != "live":
             continue

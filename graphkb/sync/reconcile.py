@@ -14,7 +14,7 @@ from graphkb.model.bookkeeping import is_derived
 from graphkb.model.merging import COPY_OF
 from graphkb.model.rows import Link, Node
 from graphkb.operations.edit import text_links
-from graphkb.redaction.redacting import MARK
+from graphkb.redaction.spots import MARK
 from graphkb.store.bucket.cursor import Cursor
 from graphkb.store.bucket.segment import Sent
 from graphkb.sync import conflicts, identity, places
@@ -34,7 +34,7 @@ def reconcile(arrival: Arrival, cursor: Cursor, pending: Sequence[Sent]) -> list
     found = [
         conflicts.record(arrival, row, merged.disputed, _copy(sides, row) if merged.keeps_ours_apart else None)
         for row_id, merged in sides.merged.items()
-        if (merged.disputed or merged.revived) and (row := arrival.stored(row_id)) and not is_derived(row)
+        if (merged.disputed or merged.revived) and (row := arrival.unchecked_row(row_id)) and not is_derived(row)
     ]
     found += [conflicts.record(arrival, row, (), None) for row in revived]
     _relink(sides)
@@ -46,10 +46,10 @@ def _revive_subjects(sides: Sides) -> list[Node]:
     """Writing about an entity counts as an edit of it, which beats its deletion on the other side."""
     arrival, revived = sides.arrival, []
     for written, deleted in ((sides.ours, arrival.versions), (arrival.versions, sides.ours)):
-        for memory in map(arrival.stored, list(written)):
+        for memory in map(arrival.unchecked_row, list(written)):
             if not (isinstance(memory, Node) and memory.state == "live"):
                 continue
-            for entity in map(arrival.stored, (each for each in memory.about if each in deleted)):
+            for entity in map(arrival.unchecked_row, (each for each in memory.about if each in deleted)):
                 if isinstance(entity, Node) and entity.state == "forgotten" and sides.was_unaware(written, entity.id):
                     revived.append(arrival.put(entity.revived()))
     return revived
@@ -95,13 +95,15 @@ def _relink(sides: Sides) -> None:
     reread = (texts(sides.ours.values()) & theirs) | changed.keys()
     names: set[str] = set()
     for row_id in sorted(reread | sides.ours.keys()):
-        if isinstance(node := arrival.stored(row_id), Node) and not node.is_placeholder:
+        if isinstance(node := arrival.unchecked_row(row_id), Node) and not node.is_placeholder:
             earlier = (sides.base(row_id), *sides.own_versions(row_id), *arrival.versions.get(row_id, ())[-1:])
             names.update(key for each in (node, *earlier) if isinstance(each, Node) for key in keys.naming(each))
             if row_id in reread:
                 text_links.point(arrival, node, documents.references(node))
     links = {link.id: link for key in sorted(names) for link in arrival.links(keys.by_wanting(key))}
-    links |= {link.id: link for link in map(arrival.stored, sides.ours) if isinstance(link, Link) and link.wanted}
+    links |= {
+        link.id: link for link in map(arrival.unchecked_row, sides.ours) if isinstance(link, Link) and link.wanted
+    }
     text_links.look_again(
         arrival, [link for link in links.values() if link.state != "forgotten" and link.source not in reread]
     )
@@ -110,8 +112,8 @@ def _relink(sides: Sides) -> None:
 def _name_placeholders(sides: Sides) -> None:
     """One side's purge blanks a placeholder that the other side's text may still spell."""
     arrival = sides.arrival
-    for link in map(arrival.stored, sorted(each for each in {*arrival.changes, *sides.ours} if each[0] == "l")):
+    for link in map(arrival.unchecked_row, sorted(each for each in {*arrival.changes, *sides.ours} if each[0] == "l")):
         if isinstance(link, Link) and link.wanted and link.state == "live":
-            target = arrival.stored(link.target)
+            target = arrival.unchecked_row(link.target)
             if isinstance(target, Node) and target.is_placeholder and target.title == MARK != link.wanted[0]:
                 arrival.put(replace(target, title=link.wanted[0]), on_behalf=True)

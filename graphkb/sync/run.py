@@ -15,7 +15,7 @@ from graphkb.store.bucket import log, restored
 from graphkb.store.bucket.bucket import Bucket
 from graphkb.store.bucket.cursor import Cursor
 from graphkb.store.bucket.segment import Segment, Sent
-from graphkb.store.journal.journal import Mark
+from graphkb.store.journal.records import Mark
 from graphkb.sync import purges, reconcile
 from graphkb.sync.arrival import arriving
 from graphkb.sync.conflicts import Conflict

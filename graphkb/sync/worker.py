@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 from graphkb.errors import Error
 from graphkb.operations.workspace import Workspace
 from graphkb.store import preferences
-from graphkb.store.journal.journal import Mark
+from graphkb.store.journal.records import Mark
 from graphkb.store.preferences import Preferences
 from graphkb.store.store import Store
 

@@ -55,7 +55,7 @@ def followed(view: View, entry: Entry) -> tuple[list[Entry], list[str]]:
     """The entries and the topics that an entry's links lead to now. `#latest` leads to its topic's newest entry."""
     entries, names = [], []
     for each in view.ask("targets_of_entry", id=entry.node.id) if "[[" in entry.text else ():
-        target, link = view.live(each["id"]), view.stored(each["link"])
+        target, link = view.live(each["id"]), view.unchecked_row(each["link"])
         if target and target.filed:
             entries.append(Entry.of(target))
         elif target and isinstance(link, Link):
@@ -67,7 +67,7 @@ def followed(view: View, entry: Entry) -> tuple[list[Entry], list[str]]:
 
 def _naming(view: View, name: str) -> list[tuple[Node, Link, Address]]:
     """Each link whose text names this topic, with its source, even if the entry that it asks for is not there."""
-    rows = map(view.stored, view.index.read(lookups.ids, keys.by_wanting(keys.by_name(name))))
+    rows = map(view.unchecked_row, view.index.read(lookups.ids, keys.by_wanting(keys.by_name(name))))
     return [
         (source, link, address)
         for link in rows

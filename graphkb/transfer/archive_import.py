@@ -98,7 +98,7 @@ class _Restore:
         if row.id in bookkeeping.LOCAL or redacting.is_notice(row):  # sync would purge other machines by it
             return None
         self.projects.add(row.space.project)
-        current = None if row.id in self._following else lookup.stored(row.id)
+        current = None if row.id in self._following else lookup.unchecked_row(row.id)
         wanted = current is None or (current.is_placeholder and not row.is_placeholder)
         if row.version and row.id not in self._counted:
             self._counted.add(row.id)
@@ -122,7 +122,7 @@ class _Restore:
         """A number that another row has gives way to a new one."""
         if alias not in self._aliases and (counted := keys.as_numbered(alias)):
             scheme, self._aliases[alias] = counted[0], alias
-            if any(holder.id != row.id for holder in lookup.rows(keys.by_alias(alias))):
+            if any(holder.id != row.id for holder in lookup.unchecked_rows(keys.by_alias(alias))):
                 self._aliases[alias] = keys.numbered(scheme, lookup.next_number(scheme, self._highest[scheme]))
                 self.counts["renumbered"] += 1
         return self._aliases.get(alias, alias)

@@ -14,8 +14,8 @@ from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
 from graphkb.store import preferences, replacing
 from graphkb.store.bucket import restored
+from graphkb.store.components import JOURNAL_FILE
 from graphkb.store.disk.cache import Cache
-from graphkb.store.store import JOURNAL_FILE
 from graphkb.transfer import backup_file
 
 _SETTINGS = preferences.FILE_NAME

@@ -20,7 +20,7 @@ from graphkb.operations.edit import filing
 from graphkb.operations.workspace import Workspace
 from graphkb.store import preferences
 from graphkb.store.graph.queries import NO_LIMIT
-from graphkb.store.journal.journal import Mark
+from graphkb.store.journal.records import Mark
 from graphkb.store.screen import Screen
 from graphkb.store.transaction import Transaction
 from graphkb.topics import read, topic_files, write

@@ -14,12 +14,12 @@ from graphkb.operations import overview, projects
 from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
 from graphkb.store import replacing
+from graphkb.store.components import JOURNAL_FILE
 from graphkb.store.disk.cache import size_of
 from graphkb.store.graph import engine, queries
 from graphkb.store.journal import journal
 from graphkb.store.journal import salvage as salvaging
 from graphkb.store.journal.local import JournalDamaged
-from graphkb.store.store import JOURNAL_FILE
 from graphkb.store.user_cypher import sandbox
 from graphkb.text.phrasing import counted
 from graphkb.transfer.backup import Installed

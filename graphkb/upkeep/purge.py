@@ -15,10 +15,11 @@ from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
 from graphkb.redaction import redacting, wording
 from graphkb.redaction.redacting import Redaction
+from graphkb.redaction.spots import MARK
 from graphkb.store import preferences, purge_key, purging
 from graphkb.store.bucket.cursor import Cursor
+from graphkb.store.components import JOURNAL_FILE
 from graphkb.store.journal.journal import END
-from graphkb.store.store import JOURNAL_FILE
 from graphkb.sync import exchange
 from graphkb.text.phrasing import listing
 from graphkb.transfer import unrecorded
@@ -97,10 +98,10 @@ def _checked_text(text: str) -> str:
     secret = text.strip()
     if any("\ud800" <= each <= "\udfff" for each in secret):
         raise InvalidArgument("The text is not valid Unicode. Pipe it in as UTF-8.")
-    if not wording.SHORTEST <= len(secret) <= MEMORY_BYTES or wording.fold(secret) in redacting.MARK:
+    if not wording.SHORTEST <= len(secret) <= MEMORY_BYTES or wording.fold(secret) in MARK:
         raise InvalidArgument(
             f"The text must have {wording.SHORTEST} to {MEMORY_BYTES:,} characters, and not be part of "
-            f"{redacting.MARK}. Give the whole secret, or purge by id."
+            f"{MARK}. Give the whole secret, or purge by id."
         )
     return secret
 

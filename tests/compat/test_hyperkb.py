@@ -12,6 +12,8 @@ from support import ToolError, entity
 import graphkb
 from graphkb.model import keys
 
+pytestmark = pytest.mark.storage
+
 NOW = 1772625600  # the clock fixture's time
 DAY = 86_400
 OLD = NOW - 100 * DAY

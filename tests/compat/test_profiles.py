@@ -11,6 +11,8 @@ from support import RawServer, ToolError, assistant, check_schema, entity, found
 import graphkb
 from graphkb.store.index import substring
 
+pytestmark = pytest.mark.storage
+
 NINE = [
     *("create_entities", "create_relations", "add_observations", "delete_entities", "delete_observations"),
     *("delete_relations", "read_graph", "search_nodes", "open_nodes"),

@@ -18,6 +18,8 @@ from graphkb.dashboard.host import Dashboard
 from graphkb.errors import Forbidden
 from graphkb.server import tokens
 
+pytestmark = pytest.mark.storage
+
 NOON = "2026-03-04T12:00:00.000Z"
 OK = {"ok": True}
 

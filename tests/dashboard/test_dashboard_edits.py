@@ -26,7 +26,7 @@ def show(visit):  # noqa: F811
 
 
 def row(kb, memory_id):
-    return kb._workspace.read().found(memory_id)
+    return kb._workspace.read().unchecked_node(memory_id)
 
 
 def questions(page):

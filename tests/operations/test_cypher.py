@@ -11,6 +11,8 @@ from graphkb.store import past
 from graphkb.store.user_cypher import guard
 from graphkb.text import dates
 
+pytestmark = pytest.mark.storage
+
 NOON = datetime(2026, 3, 4, 12, tzinfo=UTC)
 
 

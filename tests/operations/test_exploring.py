@@ -14,6 +14,8 @@ from picture_support import drawn, source
 import graphkb
 from graphkb.operations import structure
 
+pytestmark = pytest.mark.storage
+
 
 def titles(records):
     return [each.title for each in records]

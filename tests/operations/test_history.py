@@ -5,6 +5,8 @@ from support import edges, found, node
 
 import graphkb
 
+pytestmark = pytest.mark.storage
+
 
 def test_every_version_is_kept_with_who_when_and_why(kb, store, clock, monkeypatch):
     stored = kb.remember("Draft")

@@ -1,10 +1,13 @@
 import os
 from dataclasses import replace
 
+import pytest
 from page_support import edit_as_before
 from support import edges, memory_texts, node, run
 
 from graphkb.model import keys
+
+pytestmark = pytest.mark.storage
 
 
 def test_a_clean_graph_has_no_findings(kb):
@@ -44,7 +47,7 @@ def test_a_memory_is_an_orphan_once_its_last_subject_is_out_of_sight(kb):
     for name, orphans in (("Orla", []), ("Mina", [memory.id])):
         with kb._workspace.write("update") as transaction:
             (entity,) = transaction.find(keys.by_name(name))
-            transaction.put(replace(transaction.found(entity.id), expires_at=transaction.now))
+            transaction.put(replace(transaction.unchecked_node(entity.id), expires_at=transaction.now))
         assert [each.id for each in kb.lint().orphans] == orphans
 
 

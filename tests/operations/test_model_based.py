@@ -13,6 +13,8 @@ from support import SEEDS
 import graphkb
 from graphkb.store.graph import graph as graph_module
 
+pytestmark = pytest.mark.storage
+
 STEPS = int(os.environ.get("MODEL_STEPS", "300"))
 
 ENTITIES = [f"Thing {number}" for number in range(8)]

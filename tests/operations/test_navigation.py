@@ -5,6 +5,8 @@ from support import edges, node
 
 import graphkb
 
+pytestmark = pytest.mark.storage
+
 
 def test_a_link_shows_at_both_ends_and_is_made_once(kb):
     kb.remember("They work together", about=["Orla", "Acme"])

@@ -34,6 +34,8 @@ from graphkb.store.preferences import Preferences
 from graphkb.store.user_cypher import sandbox
 from graphkb.transfer import backup
 
+pytestmark = pytest.mark.storage
+
 PROJECT = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 TEXT = "Café in 東京 🥖"
 LEGACY_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "PYTHONIOENCODING": "cp1252"}

@@ -29,4 +29,4 @@ def run_and_note(engine, query, *arguments, run=Engine.run, **options):
 if __name__ != "__main__":
     Engine.run = run_and_note
 elif unasked := queries.catalogue().keys() - set(LOG.read_text(encoding="utf-8").split()):
-    sys.exit(f"No storage test runs {', '.join(sorted(unasked))}. Add one that does to STORAGE in tests/conftest.py.")
+    sys.exit(f"No storage test runs {', '.join(sorted(unasked))}. Mark one that does with pytest.mark.storage.")

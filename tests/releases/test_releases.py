@@ -19,6 +19,8 @@ from graphkb.store import preferences
 from graphkb.store.journal import journal
 from graphkb.transfer import backup
 
+pytestmark = pytest.mark.storage
+
 RELEASES = sorted((Path(__file__).parents[1] / "releases").glob("format-*"))
 PROJECTS = ("bakery", "cafe", "garden")  # each sees global too
 NODES = "MATCH (n) RETURN n ORDER BY n.id"

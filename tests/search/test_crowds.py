@@ -8,7 +8,7 @@ from support import edges, found, node
 
 import graphkb
 from graphkb.model.access import Space
-from graphkb.model.keys import Entry
+from graphkb.model.keys import Stub
 from graphkb.model.rows import Node
 from graphkb.operations.edit import targets
 
@@ -88,7 +88,7 @@ def test_sorting_namesakes_out_beforehand_changes_no_choice():
             )
             for number in range(20)
         ]
-        entries = [Entry.of(each) for each in nodes]
+        entries = [Stub.of(each) for each in nodes]
         namesakes = targets.Namesakes("Daily", entries)
         chosen = [namesakes.choose(each) for each in nodes]
         assert chosen == [targets.choose("Daily", each, entries) for each in nodes]

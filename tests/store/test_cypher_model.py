@@ -18,6 +18,8 @@ from graphkb.store import past
 from graphkb.store.user_cypher import public_tables
 from graphkb.store.user_cypher.sandbox import Sandbox
 
+pytestmark = pytest.mark.storage
+
 STEPS = int(os.environ.get("MODEL_STEPS", "60"))
 FRESH_EVERY = 29
 

@@ -13,6 +13,8 @@ from support import command, eventually
 import graphkb
 from graphkb.store.user_cypher import sandbox, sandboxes
 
+pytestmark = pytest.mark.storage
+
 COUNT = "MATCH (n) RETURN count(*)"
 RUNAWAY = "MATCH (a), (b), (c), (d), (e) WHERE a.id + b.id + c.id = d.id + e.id RETURN count(*)"
 

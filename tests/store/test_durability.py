@@ -22,6 +22,8 @@ from graphkb.store.index import indexing
 from graphkb.store.journal import journal
 from graphkb.transfer import batches
 
+pytestmark = pytest.mark.storage
+
 
 def sql(store, statement):
     with closing(sqlite3.connect(store / "journal.sqlite", isolation_level=None)) as connection:

@@ -101,7 +101,9 @@ class Editor:
         nodes = (row for row in machine.rows().values() if isinstance(row, Node) and row.state != "missing")
         row = self.chance.choice(sorted(nodes, key=lambda row: (row.text, row.title)))
         self.disturbed.add(row.id)
-        machine.kb.update(row.id, restore=self.chance.randint(1, machine.workspace.read().stored(row.id).version))
+        machine.kb.update(
+            row.id, restore=self.chance.randint(1, machine.workspace.read().unchecked_row(row.id).version)
+        )
 
 
 def words(machine):

@@ -35,7 +35,7 @@ def _ending(old: Provenance) -> dict[str, Any]:
 def _not_stored(
     transaction: Transaction, entity: Node | None, by_id: dict[str, OldObservation]
 ) -> dict[str, OldObservation]:
-    fresh = {memory_id: each for memory_id, each in by_id.items() if not transaction.stored(memory_id)}
+    fresh = {memory_id: each for memory_id, each in by_id.items() if not transaction.unchecked_row(memory_id)}
     if not (entity and fresh):
         return fresh
     # Some may have been written by hand, and perhaps deleted since.
@@ -100,11 +100,11 @@ class _Import:
     def relation(self, transaction: Transaction, old: OldRelation) -> None:
         source, target = self._blank(old.source), self._blank(old.target)
         made = link.between_nodes(transaction, source, target.id, self._screen.text(old.type))
-        if transaction.stored(made.id):
+        if transaction.unchecked_row(made.id):
             self.counts["known"] += 1
             return
         for name, end in ((old.source, source), (old.target, target)):
-            if name not in self._old.entities and not transaction.stored(end.id):
+            if name not in self._old.entities and not transaction.unchecked_row(end.id):
                 write.awaited(transaction, end)
         transaction.put(replace(made, **self._stamps(old)))
         self.counts["relations"] += 1
@@ -128,7 +128,7 @@ class _Import:
         return () if number is None else (keys.numbered(scheme, self._number(transaction, scheme, number)),)
 
     def _number(self, transaction: Transaction, scheme: str, number: int) -> int:
-        if not transaction.rows(keys.by_alias(keys.numbered(scheme, number))):
+        if not transaction.unchecked_rows(keys.by_alias(keys.numbered(scheme, number))):
             return number
         self.counts["renumbered"] += 1
         return transaction.next_number(scheme, above=self._highest[scheme])

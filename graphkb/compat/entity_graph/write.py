@@ -28,7 +28,7 @@ def create_entities(
         first = merged.setdefault(each.name, Entity(each.name, each.type))
         first.observations = list(dict.fromkeys([*first.observations, *each.observations]))
     created = []
-    with workspace.write("create", asks=merge) as transaction:
+    with workspace.write("create", uses_graph=merge) as transaction:
         space = transaction.caller.space
         for each in merged.values():
             if (known := _entity(transaction, each.name)) is None:
@@ -48,7 +48,7 @@ def create_entities(
 def add_observations(workspace: Workspace, given: Sequence[Observations], *, numbered: bool = False) -> list[list[str]]:
     """Returns, for each item, the texts that were new. A missing entity undoes the whole call."""
     added = []
-    with workspace.write("observe", asks=True) as transaction:
+    with workspace.write("observe", uses_graph=True) as transaction:
         present: dict[str, set[str]] = {}
         for name, texts in given:
             if (entity := _entity(transaction, name)) is None:
@@ -72,7 +72,7 @@ def create_relations(workspace: Workspace, given: Sequence[Relation], *, danglin
             )
             if source and target:
                 made = link.between_nodes(transaction, source, target.id, relation.type)
-                if not ((known := transaction.stored(made.id)) and known.state == "live"):
+                if not ((known := transaction.unchecked_row(made.id)) and known.state == "live"):
                     transaction.put(made, anew=True)
                     created.append(relation)
     return created
@@ -80,7 +80,7 @@ def create_relations(workspace: Workspace, given: Sequence[Relation], *, danglin
 
 def delete_entities(workspace: Workspace, names: Iterable[str]) -> list[Entity]:
     """Returns them as they were. Their relations go too, also those of a name that was only ever awaited."""
-    with workspace.write("forget", asks=True) as transaction:
+    with workspace.write("forget", uses_graph=True) as transaction:
         mine = [end for name in dict.fromkeys(names) for end in _ends(transaction, name) if transaction.may_change(end)]
         mine = list({end.title: end for end in reversed(mine)}.values())  # of namesakes, only the nearest
         doomed = {each.id for each in mine}
@@ -91,7 +91,7 @@ def delete_entities(workspace: Workspace, names: Iterable[str]) -> list[Entity]:
             records = [record for each in doomed for record in transaction.ask("relation_ids_of", id=each)]
         for record in records:
             end = record["source"] if record["source"] in doomed else record["target"]
-            if end in doomed and (relation := transaction.stored(record["id"])) and relation.state == "live":
+            if end in doomed and (relation := transaction.unchecked_row(record["id"])) and relation.state == "live":
                 transaction.put(relation.forgotten(along_with=end), on_behalf=True)
         forget.retire(transaction, [each for each in mine if each.state == "live"])
     return removed
@@ -102,7 +102,7 @@ def delete_observations(workspace: Workspace, given: Sequence[Observations]) -> 
     wanted: defaultdict[str, set[str]] = defaultdict(set)
     for name, texts in given:
         wanted[name].update(texts)
-    with workspace.write("forget", asks=True) as transaction:
+    with workspace.write("forget", uses_graph=True) as transaction:
         for entity in (each for name in wanted for each in entity_lists.named(transaction, name)):
             for record in transaction.ask("observations_of", id=entity.id):
                 memory = (
@@ -140,7 +140,7 @@ def _texts_of(transaction: Transaction, entity: Node) -> list[str]:
 
 def awaited(transaction: Transaction, blank: Node) -> Node:
     """The placeholder for an entity that is not there."""
-    before = transaction.stored(blank.id)
+    before = transaction.unchecked_row(blank.id)
     return transaction.put(replace(before if isinstance(before, Node) else blank, state="missing"))
 
 
@@ -154,7 +154,7 @@ def _entity(transaction: Transaction, name: str) -> Node | None:
 
 def _ends(transaction: Transaction, name: str) -> list[Node]:
     """What a relation may mean by this name: the entities that have it, and the caller's placeholder."""
-    own = transaction.stored(entities.blank(transaction.caller.space, name).id)
+    own = transaction.unchecked_row(entities.blank(transaction.caller.space, name).id)
     return [*_entities(transaction, name), *([own] if isinstance(own, Node) and own.state == "missing" else [])]
 
 

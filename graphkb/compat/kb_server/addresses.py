@@ -45,7 +45,7 @@ def node_id(kind: Kind, space: Space, address: str) -> str:
 
 def awaited(transaction: Transaction, placeholder_id: str, space: Space, address: str) -> str:
     """Stands in for the end of a link that is not there."""
-    if transaction.stored(placeholder_id) is None:
+    if transaction.unchecked_row(placeholder_id) is None:
         blank = Node(id=placeholder_id, space=space, state="missing", title=address)
         transaction.put(replace(blank, aliases=(_awaiting(address),)))
     return placeholder_id

@@ -40,9 +40,9 @@ class _Import:
         space = self._space(old.project)
         node_id = ids.derived("document", space, "imported", str(old.number), transaction.screen.text(old.title))
         node = Node(id=node_id, space=space, title=old.title, text=old.text, origin=old.origin)
-        if not transaction.stored(node_id):
+        if not transaction.unchecked_row(node_id):
             number = old.number
-            if transaction.rows(keys.by_alias(keys.numbered(addresses.SCHEME, number))):
+            if transaction.unchecked_rows(keys.by_alias(keys.numbered(addresses.SCHEME, number))):
                 number = transaction.next_number(addresses.SCHEME, above=self._highest)
                 self.counts["renumbered"] += 1
             node = replace(node, aliases=(keys.numbered(addresses.SCHEME, number),))
@@ -85,7 +85,7 @@ class _Import:
     def _add(self, transaction: Transaction, counted: str, row: Node | Link, address: str) -> None:
         if isinstance(row, Node):
             self._nodes[row.kind, address] = row
-        known = (before := transaction.stored(row.id)) is not None and not before.is_placeholder
+        known = (before := transaction.unchecked_row(row.id)) is not None and not before.is_placeholder
         if not known:
             transaction.put(row)
         self.counts["known" if known else counted] += 1

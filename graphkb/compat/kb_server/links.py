@@ -100,7 +100,7 @@ def _described(view: View, link_ids: list[str]) -> list[Described]:
 
     def end(node_id: str) -> End:
         if node_id not in ends:
-            node = view.found(node_id)
+            node = view.unchecked_node(node_id)
             address = addresses.of(node) if view.caller.may_read(node.space) else node.id
             ends[node_id] = End(node.kind, address, node.is_live(view.now) and view.caller.sees(node.space))
         return ends[node_id]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from graphkb.layers import retrieve
-from graphkb.layers.entries import Entry
+from graphkb.layers.entries import LayeredMemory
 from graphkb.layers.rules.savings import Receipt
 
 _ORDER = ("facts", "procedures", "episodes", "working")
@@ -28,7 +28,7 @@ def markdown(context: retrieve.Context, scope: str) -> str:
     return f"{_receipt(count, context.receipt)}\n" + "\n\n".join(blocks)
 
 
-def _sections(entries: Sequence[Entry]) -> Iterator[str]:
+def _sections(entries: Sequence[LayeredMemory]) -> Iterator[str]:
     for layer in _ORDER:
         if shown := [retrieve.shown(each) for each in entries if each.node.layer == layer]:
             yield f"## {layer}"

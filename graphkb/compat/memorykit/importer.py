@@ -59,19 +59,19 @@ class _Import:
         self._seen[new_id, what] += 1
         node_id = ids.derived("memory", self._space, new_id, what, str(self._seen[new_id, what]))
         self._memories.setdefault(old_id, node_id)
-        if transaction.stored(node_id):
+        if transaction.unchecked_row(node_id):
             self._counts["known"] += 1
             return
         node = Node(id=node_id, space=self._space, about=tuple(dict.fromkeys(self._subjects[old_id])))
         node = entries.labelled(entries.with_card(node, old.card), old.layer, old.file, old.labels)
         node = entries.with_id(transaction, node, title, created)
         transaction.put(replace(node, updated_at=node.time))
-        self._counts.update(memories=1, renumbered=int(entries.Entry(node).id != old_id))
+        self._counts.update(memories=1, renumbered=int(entries.LayeredMemory(node).id != old_id))
 
     def edge(self, transaction: Transaction, old: OldEdge) -> None:
         source, target = (self._entity(transaction, name)[0] for name in (old.source, old.target))
         link = relations.between(self._space, source, transaction.screen.text(old.type), target)
-        known = transaction.stored(link.id)
+        known = transaction.unchecked_row(link.id)
         self._counts["known" if known else "relations"] += 1
         if isinstance(known, Link) and known.state != "live":
             return
@@ -83,7 +83,7 @@ class _Import:
     def _entity(self, transaction: Transaction, name: str, type: str = "") -> tuple[str, bool]:
         name = transaction.screen.text(name)
         blank = entities.blank(self._space, name)
-        if (known := transaction.stored(blank.id)) and known.state != "missing":
+        if (known := transaction.unchecked_row(blank.id)) and known.state != "missing":
             return blank.id, False
         if ids.is_id(name):  # elsewhere, such a name would be taken as an id
             entity_id = entities.create(transaction, replace(blank, type=type)).id

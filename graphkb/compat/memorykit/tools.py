@@ -6,7 +6,7 @@ from graphkb.compat.memorykit import context, wire
 from graphkb.compat.memorykit.wire import EntryId, OneScope
 from graphkb.layers import consolidate as consolidating
 from graphkb.layers import entries, folders, retrieve, write
-from graphkb.layers.entries import Entry
+from graphkb.layers.entries import LayeredMemory
 from graphkb.layers.model import LAYERS, Cost, Layer, Scope
 from graphkb.layers.relations import Subject
 from graphkb.model.access import GLOBAL
@@ -132,7 +132,7 @@ def list_memories(
     """
     view = wire.scoped(workspace).read()
 
-    def shape(held: Sequence[Entry]) -> Json:
+    def shape(held: Sequence[LayeredMemory]) -> Json:
         if not (tags or include_content):
             return {"files": sorted(set(map(wire.file_name, held))), "entry_count": len(held)}
         shown = [_listed(each, include_content) for each in (held[:max_entries] if include_content else held)]
@@ -201,7 +201,7 @@ def _advice(outcome: write.Outcome) -> Json:
     }
 
 
-def _listed(entry: Entry, with_content: bool) -> Json:
+def _listed(entry: LayeredMemory, with_content: bool) -> Json:
     brief = {"id": entry.id, "title": entry.card.title, "tags": entry.node.tags, "importance": entry.importance}
     return brief | (
         {"what": entry.card.what, "created": entry.created, "layer": entry.node.layer} if with_content else {}

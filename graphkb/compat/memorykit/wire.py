@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 
 from graphkb.errors import Error, InvalidArgument
 from graphkb.layers import folders
-from graphkb.layers.entries import Entry
+from graphkb.layers.entries import LayeredMemory
 from graphkb.layers.model import Layer
 from graphkb.model.access import GLOBAL
 from graphkb.operations.arguments import Label, Name, Offset, QueryText, Tag, as_list
@@ -84,10 +84,10 @@ def scoped(workspace: Workspace, scope: OneScope = "project", *, writing: bool =
     return workspace.as_(project=project, with_global=True)
 
 
-def file_name(entry: Entry) -> str:
+def file_name(entry: LayeredMemory) -> str:
     return entry.file if entry.file.lower().endswith(".md") else f"{entry.file}.md"
 
 
-def path(workspace: Workspace, entry: Entry | None) -> str:
+def path(workspace: Workspace, entry: LayeredMemory | None) -> str:
     """Where MemoryKit would keep the entry."""
     return str(folders.root(workspace.read(), entry.node.space) / entry.node.layer / file_name(entry)) if entry else ""

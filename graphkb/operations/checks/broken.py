@@ -32,7 +32,7 @@ class BrokenLink(Result):
 
 
 def explain(workspace: Workspace, view: View, link: Record) -> BrokenLink:
-    source, target, wanted = view.found(link["source"]), view.found(link["target"]), link["wanted"]
+    source, target, wanted = view.unchecked_node(link["source"]), view.unchecked_node(link["target"]), link["wanted"]
     source_is_live = source.is_live(view.now)
     end, gone = ("target", target) if source_is_live else ("source", source)
     # A forgotten memory's text stays out of every reply, so it goes by its id.
@@ -85,12 +85,12 @@ def _line(source: Node, wanted: str) -> int | None:
     return None if start is None else (source.front_matter + source.text[:start]).count("\n") + 1
 
 
-def _near(view: View, name: str, source: Node) -> list[keys.Entry]:
+def _near(view: View, name: str, source: Node) -> list[keys.Stub]:
     return [each for each in view.near(name) if each.id != source.id]
 
 
 def fix(workspace: Workspace) -> int:
-    with workspace.write("lint", "fixed by lint", asks=True) as transaction:
+    with workspace.write("lint", "fixed by lint", uses_graph=True) as transaction:
         found = in_stored_order(transaction.ask("broken_links"))
         broken = [link for each in found if isinstance(link := transaction.row(each["id"]), Link)]
         # Another node may answer to the name of one that has expired.

@@ -38,7 +38,7 @@ def find(workspace: Workspace, view: View) -> list[Secret]:
     for held in in_journal(view.journal):
         if view.caller.sees(held.row.space):
             kinds.setdefault(held.row.id, set()).add(held.kind)
-            if not held.in_reason and held.row.is_live(view.now) and held.row == view.stored(held.row.id):
+            if not held.in_reason and held.row.is_live(view.now) and held.row == view.unchecked_row(held.row.id):
                 live.add(held.row.id)
     found = [
         Secret(id=row_id, kinds=sorted(each), where="live" if row_id in live else "history", remedy=_REMEDY)

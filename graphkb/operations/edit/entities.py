@@ -56,7 +56,7 @@ def blank(space: Space, name: str) -> Node:
 
 def create(transaction: Transaction, entity: Node) -> Node:
     """A name that was forgotten starts afresh under its old ids, so its history stays in one piece."""
-    before = transaction.stored(entity.id)
+    before = transaction.unchecked_row(entity.id)
     return transaction.put(replace(entity, aliases=before.aliases) if before and before.aliases else entity, anew=True)
 
 

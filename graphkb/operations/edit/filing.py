@@ -18,7 +18,7 @@ def settle(transaction: Transaction) -> None:
         if isinstance(before, Node) and _place(before) == _place(node):
             continue
         for subject in (each for each in node.about if each not in known):
-            entity = transaction.stored(subject)
+            entity = transaction.unchecked_row(subject)
             known[subject] = entity if isinstance(entity, Node) and entity.is_topic else None
         names = tuple(topic.title for subject in node.about if (topic := known[subject]))
         if names or node.filed:
@@ -47,7 +47,7 @@ def topic_named(view: View, name: str, spaces: list[int] | None = None) -> Node 
     """Several owners or projects may each have one. The caller's own comes first."""
     found = view.find(keys.by_topic(name), spaces=spaces)
     chosen = min(found, key=lambda each: (each.space != view.caller.space.key, each.space), default=None)
-    row = view.stored(chosen.id) if chosen else None
+    row = view.unchecked_row(chosen.id) if chosen else None
     return row if isinstance(row, Node) else None
 
 

@@ -58,4 +58,4 @@ def _move_links(transaction: Transaction, retired: set[str], kept: Node) -> None
             source, target = (kept.id if end in retired else end for end in (link.source, link.target))
             transaction.put(link.forgotten())
             if source != target:
-                transaction.put(between_nodes(transaction, transaction.found(source), target, link.type))
+                transaction.put(between_nodes(transaction, transaction.unchecked_node(source), target, link.type))

@@ -46,7 +46,7 @@ def settle(transaction: Transaction, parsed: Mapping[str, list[str]]) -> None:
 
 def spelt_in(view: View, node: Node) -> dict[str, str]:
     """Each name that a node's text links to, with the id that it leads to."""
-    links = map(view.stored, view.index.read(lookups.ids, keys.by_link_source(node.id)))
+    links = map(view.unchecked_row, view.index.read(lookups.ids, keys.by_link_source(node.id)))
     return {name: link.target for link in links if isinstance(link, Link) for name in link.wanted}
 
 
@@ -57,7 +57,7 @@ def look_again(transaction: Transaction, links: Iterable[Link]) -> None:
         by_source[link.source] += [(name, link.target) for name in link.wanted]
     shared = _Shared(transaction)
     for source_id, names in by_source.items():
-        source = transaction.found(source_id)
+        source = transaction.unchecked_node(source_id)
         _Text(transaction, source, shared).move(names)
 
 
@@ -71,7 +71,7 @@ def _may_draw_links(transaction: Transaction, key: str, newcomers: list[Node]) -
     if any(not node.path or key in keys.by_file_name(node.path) for node in newcomers):
         return True
     namesakes = transaction.find(key, spaces=list({node.space.key for node in newcomers}))
-    return not all(targets.is_outranked(keys.Entry.of(node), namesakes) for node in newcomers)
+    return not all(targets.is_outranked(keys.Stub.of(node), namesakes) for node in newcomers)
 
 
 class _Shared:
@@ -139,7 +139,7 @@ class _Text:
     def _target_of(self, reference: str) -> str | None:
         """None if it names a file of a kind that is not ingested."""
         transaction, spaces = self._transaction, self._spaces
-        node = transaction.stored(reference) if ids.is_id(reference) else None
+        node = transaction.unchecked_row(reference) if ids.is_id(reference) else None
         if isinstance(node, Node) and node.space.key in spaces:
             return node.id
         if address := Address.parse(reference):
@@ -157,8 +157,8 @@ class _Text:
             return None
         return self._placeholder(reference)
 
-    def _file_at(self, reference: str) -> keys.Entry | None:
-        def file_in(folder: Path) -> keys.Entry | None:
+    def _file_at(self, reference: str) -> keys.Stub | None:
+        def file_in(folder: Path) -> keys.Stub | None:
             found = self._transaction.find(keys.by_path(str(folder / reference)), spaces=self._spaces)
             return targets.choose(reference, self._source, found)
 
@@ -175,7 +175,7 @@ class _Text:
         """It has the id that an entity of that name would, so creating that entity completes the link."""
         space = self._source.space
         node_id = ids.derived("entity", space, name)
-        if self._transaction.stored(node_id) is None:
+        if self._transaction.unchecked_row(node_id) is None:
             self._transaction.put(Node(id=node_id, space=space, state="missing", title=name), on_behalf=True)
         return node_id
 
@@ -183,7 +183,7 @@ class _Text:
         return ids.derived("link", self._source.space, self._source.id, target)
 
     def _wanted(self, target: str) -> set[str]:
-        link = self._transaction.stored(self._link_id(target))
+        link = self._transaction.unchecked_row(self._link_id(target))
         return set(link.wanted) if isinstance(link, Link) and link.state != "forgotten" else set()
 
     def _attach(self, target: str, names: set[str]) -> None:

@@ -65,5 +65,5 @@ def _is_as_read(view: View, page_id: str, path: Path, digest: str) -> bool:
     data = text.file_bytes(path)
     if text.digest(data) == digest:
         return True
-    page = view.found(page_id)
+    page = view.unchecked_node(page_id)
     return screen.has_marks(page) and is_same(view, page, reading.parse(page_id, page.space, path, data)[0])

@@ -15,7 +15,7 @@ from graphkb.model.rows import Commit
 from graphkb.store import preferences
 from graphkb.store.bucket.cursor import Cursor
 from graphkb.store.disk.cache import Cache
-from graphkb.store.journal.records import Mark, Record
+from graphkb.store.journal.records import Mark, StoredCommit
 
 ADVICE = "Syncing would bring in all that has happened since the backup. To sync all the same, run: graphkb sync setup"
 
@@ -29,11 +29,13 @@ def turn_off(store: Path) -> None:
         preferences.write(store, {"sync_enabled": False})
 
 
-def announcement(store: Path, cursor: Cursor, head: Mark) -> Record:
+def announcement(store: Path, cursor: Cursor, head: Mark) -> StoredCommit:
     """Returns the commit that tells a team's other members of a restore that was made from this folder."""
     cursor = replace(cursor, restore=secrets.token_hex(8))
     acknowledge(store, cursor)
-    return Record.after(head, Commit(times.now(), *bookkeeping.HOME[1:], "restore", "sync", ""), [cursor.as_row()])
+    return StoredCommit.after(
+        head, Commit(times.now(), *bookkeeping.HOME[1:], "restore", "sync", ""), [cursor.as_row()]
+    )
 
 
 def acknowledge(store: Path, cursor: Cursor) -> None:

@@ -19,7 +19,8 @@ from graphkb.store.disk.locks import LONG_WAIT_SECONDS, Busy, Stuck
 from graphkb.store.graph import engine, tables
 from graphkb.store.graph.bulk import Load
 from graphkb.store.graph.engine import Engine, EngineError
-from graphkb.store.journal.journal import Journal, Mark
+from graphkb.store.journal.journal import Journal
+from graphkb.store.journal.records import Mark
 
 
 class Snapshot(NamedTuple):

@@ -15,7 +15,8 @@ from graphkb.store.disk.locks import Busy
 from graphkb.store.disk.page_checksums import SealedDatabase
 from graphkb.store.disk.sqlite import Database, Unwritable, create, make_room, newest, successor
 from graphkb.store.index import indexing, substring
-from graphkb.store.journal.journal import Journal, Mark
+from graphkb.store.journal.journal import Journal
+from graphkb.store.journal.records import Mark
 from graphkb.text import words
 
 BATCH_CHANGES = 5_000

@@ -56,7 +56,7 @@ def apply(connection: sqlite3.Connection, journal: Journal, after: int, until: i
         lost += [(key, row.id) for key in old_keys - new_keys]
         gained += [(key, row.id) for key in new_keys - old_keys]
         if isinstance(row, Node) and not row.is_placeholder:
-            connection.execute("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?)", keys.Entry.of(row))
+            connection.execute("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?)", keys.Stub.of(row))
             added += _index(connection, row, spellings, is_new=before is None)
             substring.follow(connection, row, is_new=before is None)
             indexed.add(row.id)

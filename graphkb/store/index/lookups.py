@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from graphkb.model import keys
 from graphkb.model.access import Space
-from graphkb.model.keys import Entry
+from graphkb.model.keys import Stub
 
 _NEIGHBOURS = 20
 _LAST = "\U0010ffff"
@@ -55,19 +55,17 @@ def count_under(connection: sqlite3.Connection, prefix: str, among: Collection[i
     return int(connection.execute(query, (prefix, prefix + _LAST, now, json.dumps(list(among)))).fetchone()[0])
 
 
-def entries(connection: sqlite3.Connection, key: str) -> list[Entry]:
+def entries(connection: sqlite3.Connection, key: str) -> list[Stub]:
     query = "SELECT entries.* FROM keys JOIN entries USING (id) WHERE key = ?"
-    return [Entry(*found) for found in connection.execute(query, (key,))]
+    return [Stub(*found) for found in connection.execute(query, (key,))]
 
 
-def entry(connection: sqlite3.Connection, node_id: str) -> Entry | None:
+def entry(connection: sqlite3.Connection, node_id: str) -> Stub | None:
     found = connection.execute("SELECT * FROM entries WHERE id = ?", (node_id,)).fetchone()
-    return Entry(*found) if found else None
+    return Stub(*found) if found else None
 
 
-def neighbours(
-    connection: sqlite3.Connection, folded: str, among: Collection[int], now: int
-) -> list[tuple[str, Entry]]:
+def neighbours(connection: sqlite3.Connection, folded: str, among: Collection[int], now: int) -> list[tuple[str, Stub]]:
     """The live names that sort next to this one, read forwards or backwards. One typo leaves one end intact."""
     query = """SELECT key, entries.* FROM keys CROSS JOIN entries USING (id)
                WHERE key >= ? AND key < ? AND live_until > ? AND space IN (SELECT value FROM json_each(?))
@@ -80,7 +78,7 @@ def neighbours(
             for name, *values in connection.execute(
                 query.format(order), (low, high, now, json.dumps(list(among)), _NEIGHBOURS)
             ):
-                found.append((name[len(prefix) :][::step], Entry(*values)))
+                found.append((name[len(prefix) :][::step], Stub(*values)))
     return found
 
 

@@ -18,7 +18,7 @@ from graphkb.store.disk.folder_lock import FolderLock
 from graphkb.store.disk.locks import WAIT_SECONDS
 from graphkb.store.disk.sqlite import Database, log_of, make_room, read_only, uri
 from graphkb.store.journal import differences
-from graphkb.store.journal.records import RANDOM_DIGITS, Mark, Record, Stored, batches, is_intact, new_stamp
+from graphkb.store.journal.records import RANDOM_DIGITS, Mark, Stored, StoredCommit, batches, is_intact, new_stamp
 from graphkb.store.journal.watched import WatchedDatabase
 
 FORMAT = 2  # it opens format 1 as it is, and marks it as format 2 at the first write
@@ -105,10 +105,10 @@ class Journal:
             yield partial(self._append, connection)
         self._file.refuse_if_replaced()
 
-    def record_after(self, previous: Mark, commit: Commit, changed: Sequence[Row]) -> Record:
+    def record_after(self, previous: Mark, commit: Commit, changed: Sequence[Row]) -> StoredCommit:
         """Returns a commit as it is to be stored, with long rows as differences from those that the file holds."""
         with self._database.read() as connection:
-            return Record.after(previous, commit, changed, partial(self._encode, connection))
+            return StoredCommit.after(previous, commit, changed, partial(self._encode, connection))
 
     def rewrite(self, edit: Edit, commit: Commit, added: Sequence[Row], *, even_unchanged: bool) -> bool:
         """For purge alone: edits the past and appends a commit, in one transaction. Returns whether it wrote.
@@ -188,7 +188,7 @@ class Journal:
         with self._database.read() as connection:
             return [self._decode(connection, each.position, each.checksum, each.row) for each in changes]
 
-    def records(self, until: int = END, *, after: int = 0) -> Iterator[Record]:
+    def records(self, until: int = END, *, after: int = 0) -> Iterator[StoredCommit]:
         """Yields the commits as they are stored, their rows unchecked. `after` is the position of a commit."""
         query = """SELECT position, stamp, time, agent, user, author, action, reason FROM commits
                    WHERE position > ? AND position <= ? ORDER BY position"""
@@ -197,10 +197,10 @@ class Journal:
             previous = (self.mark_from(after) if after else None) or Mark()
             for end, stamp, *commit in connection.execute(query, (after, until)):
                 stored = [Stored(*each) for each in connection.execute(changes, (previous.position, end))]
-                yield Record(previous, mark := Mark(end, stamp), self._commit(end, stamp, *commit), stored)
+                yield StoredCommit(previous, mark := Mark(end, stamp), self._commit(end, stamp, *commit), stored)
                 previous = mark
 
-    def extend(self, records: Iterable[Record]) -> None:
+    def extend(self, records: Iterable[StoredCommit]) -> None:
         """For a file that is a copy of another journal. Commits that it has already are passed over."""
         for batch in batches(records):
             with self._database.write() as connection:
@@ -251,9 +251,11 @@ class Journal:
             connection.execute(f"PRAGMA user_version = {FORMAT}")
 
     def _append(self, connection: sqlite3.Connection, commit: Commit, changed: Sequence[Row]) -> Mark:
-        return _insert(connection, Record.after(_head(connection), commit, changed, partial(self._encode, connection)))
+        return _insert(
+            connection, StoredCommit.after(_head(connection), commit, changed, partial(self._encode, connection))
+        )
 
-    def _edited(self, edit: Edit) -> Iterator[Record]:
+    def _edited(self, edit: Edit) -> Iterator[StoredCommit]:
         """Yields the commits that an edit alters, each with a new stamp and only its altered changes."""
         altered: dict[int, bytes] = {}
         with self._database.read() as connection:
@@ -269,7 +271,7 @@ class Journal:
                         altered[each.position] = _encoded_as(each.row, new, load)
                         changes.append(Stored.of(each.position, each.id, altered[each.position]))
                 if changes or commit != record.commit:
-                    yield Record(record.previous, Mark(record.mark.position, new_stamp(commit)), commit, changes)
+                    yield StoredCommit(record.previous, Mark(record.mark.position, new_stamp(commit)), commit, changes)
 
     def _check_file(self, connection: sqlite3.Connection) -> None:
         """Checks SQLite's trees, which have no checksums, and the commits' own fields."""
@@ -368,7 +370,7 @@ def _encoded_as(stored: bytes, row: Row, load: differences.Load) -> bytes:
     return differences.packed(rows.encode(row), place, load) if place.base else rows.encode(row)
 
 
-def _insert(connection: sqlite3.Connection, record: Record) -> Mark:
+def _insert(connection: sqlite3.Connection, record: StoredCommit) -> Mark:
     make_room(connection, len(record.changes))
     connection.executemany("INSERT INTO changes VALUES (?, ?, ?, ?)", record.changes)
     connection.execute("INSERT INTO commits VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*record.mark, *record.commit))

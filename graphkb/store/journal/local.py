@@ -12,7 +12,8 @@ from graphkb.model import bookkeeping
 from graphkb.store.disk import state_file
 from graphkb.store.disk.cache import Cache, size_of
 from graphkb.store.disk.sqlite import log_of
-from graphkb.store.journal.journal import Journal, Mark
+from graphkb.store.journal.journal import Journal
+from graphkb.store.journal.records import Mark
 
 CHECKED_BYTES = 8 << 20  # a journal up to this size is read through before its first use
 

@@ -13,7 +13,7 @@ from graphkb.errors import StorageError
 from graphkb.model.rows import Commit
 from graphkb.store.journal import erasing, journal
 from graphkb.store.journal.postgres import Connection, Postgres, Unreachable
-from graphkb.store.journal.records import BATCH_BYTES, RANDOM_DIGITS, Mark, Record, Stored, batches
+from graphkb.store.journal.records import BATCH_BYTES, RANDOM_DIGITS, Mark, Stored, StoredCommit, batches
 
 STALL_SECONDS = 15.0  # PostgreSQL ends a writer that holds the lock and is silent for so long
 QUEUE_SECONDS = 18.0  # for getting the lock, which outlasts a holder that has stalled
@@ -68,7 +68,7 @@ class Writer:
         self._size = 0
         self._sent_at = time.monotonic()
 
-    def add(self, record: Record) -> None:
+    def add(self, record: StoredCommit) -> None:
         for change in record.changes:
             if self._size >= BATCH_BYTES:
                 self.send()
@@ -78,7 +78,7 @@ class Writer:
         self._commits.append(self._values(*record.mark, json.dumps(record.commit, ensure_ascii=False).encode()))
         self.head = record.mark
 
-    def alter(self, record: Record) -> None:
+    def alter(self, record: StoredCommit) -> None:
         """Puts a commit's details, and those of its changes that are given, over the stored ones."""
         details = self._connection.literal(json.dumps(record.commit, ensure_ascii=False).encode())
         query = b"UPDATE graphkb_commits SET details = %s, stamp = %s WHERE position = %d"
@@ -147,7 +147,7 @@ class SharedJournal:
     def read(
         self,
         after: Mark,
-        take: Callable[[Iterable[Record]], object],
+        take: Callable[[Iterable[StoredCommit]], object],
         *,
         checked: bool = True,
         head: Mark | None = None,
@@ -167,7 +167,7 @@ class SharedJournal:
     def copy_to(self, path: Path, *, checked: bool = True, meanwhile: Callable[[], None] = lambda: None) -> None:
         """Into a new journal file."""
 
-        def take(records: Iterable[Record]) -> None:
+        def take(records: Iterable[StoredCommit]) -> None:
             for batch in batches(records):
                 copy.extend(batch)
                 meanwhile()
@@ -227,7 +227,7 @@ class SharedJournal:
         journal.refuse_if_newer(version, self.name)
         return Mark(position, stamp) if position else Mark()
 
-    def _records(self, previous: Mark, found: Iterator[Any]) -> Iterator[Record]:
+    def _records(self, previous: Mark, found: Iterator[Any]) -> Iterator[StoredCommit]:
         if previous.position and not ((first := next(found, None)) and Mark(first[0], first[4]) == previous):
             raise Diverged(f"the journal at {self.name} no longer holds its change {previous.position}")
         changes = []
@@ -239,12 +239,12 @@ class SharedJournal:
                     commit = Commit(*json.loads(details))
                 except (ValueError, TypeError):
                     raise self._damaged(f"commit {position} is unreadable") from None
-                yield Record(previous, mark := Mark(position, stamp), commit, changes)
+                yield StoredCommit(previous, mark := Mark(position, stamp), commit, changes)
                 previous, changes = mark, []
         if changes:
             raise self._damaged(f"change {changes[0].position} belongs to no commit")
 
-    def _checked(self, record: Record) -> Record:
+    def _checked(self, record: StoredCommit) -> StoredCommit:
         if fault := record.fault():
             raise self._damaged(fault)
         return record

@@ -33,7 +33,7 @@ class Stored(NamedTuple):
         return cls(position, row_id, zlib.crc32(data), data)
 
 
-class Record(NamedTuple):
+class StoredCommit(NamedTuple):
     previous: Mark
     mark: Mark
     commit: Commit
@@ -42,7 +42,7 @@ class Record(NamedTuple):
     @classmethod
     def after(
         cls, previous: Mark, commit: Commit, changed: Sequence[Row], encode: Callable[[Row], bytes] = rows.encode
-    ) -> "Record":
+    ) -> "StoredCommit":
         changes = [Stored.of(at, row.id, encode(row)) for at, row in enumerate(changed, previous.position + 1)]
         return cls(previous, Mark(previous.position + len(changes), new_stamp(commit)), commit, changes)
 
@@ -68,5 +68,5 @@ def _checksum(commit: Commit) -> str:
     return f"{zlib.crc32(json.dumps(commit, default=repr).encode()):08x}"  # damage can turn a text into bytes
 
 
-def batches(records: Iterable[Record]) -> Iterator[list[Record]]:
+def batches(records: Iterable[StoredCommit]) -> Iterator[list[StoredCommit]]:
     return batching.by_size(records, lambda record: sum(len(each.row) for each in record.changes), BATCH_BYTES)

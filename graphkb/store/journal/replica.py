@@ -22,7 +22,7 @@ from graphkb.store.disk.sqlite import Database
 from graphkb.store.journal import postgres
 from graphkb.store.journal.journal import END, Append, Change, Edit, Journal
 from graphkb.store.journal.postgres_log import Diverged, SharedJournal, Writer
-from graphkb.store.journal.records import Mark, Record
+from graphkb.store.journal.records import Mark, StoredCommit
 
 _REPLICAS = "replica-*.sqlite"
 
@@ -79,7 +79,7 @@ class TeamJournal(Journal):
 
     @contextmanager
     def writing(self) -> Iterator[Append]:
-        written: list[Record] = []
+        written: list[StoredCommit] = []
 
         def append(commit: Commit, changed: Sequence[Row]) -> Mark:
             written.append(self.record_after(writer.head, commit, changed))
@@ -109,7 +109,7 @@ class TeamJournal(Journal):
             if edited:
                 writer.restamp(edited[0].mark.position)
             if edited or even_unchanged:
-                writer.add(Record.after(writer.head, commit, added))
+                writer.add(StoredCommit.after(writer.head, commit, added))
         if edited:
             _discard(self.path, "")
         self._shared.erase_old_rows()  # also when nothing was edited, as an earlier attempt may have failed here

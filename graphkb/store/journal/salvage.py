@@ -15,7 +15,7 @@ from graphkb.model.rows import Commit, Link, Node
 from graphkb.store.disk.sqlite import log_of
 from graphkb.store.journal import differences
 from graphkb.store.journal.journal import Journal
-from graphkb.store.journal.records import Mark, Record, is_intact
+from graphkb.store.journal.records import Mark, StoredCommit, is_intact
 
 _UNREADABLE = (sqlite3.Error, UnicodeDecodeError)
 _LEAST_ROW_BYTES = 40
@@ -54,7 +54,7 @@ class _Sieve:
         self._nodes: set[str] = set()
         self._positions: dict[tuple[str, int], int] = {}
 
-    def records(self, source: sqlite3.Connection, most: int) -> Iterator[Record]:
+    def records(self, source: sqlite3.Connection, most: int) -> Iterator[StoredCommit]:
         commits = {each[0]: Commit(*each[2:]) for each in _readable(source, "commits", most) if _is_commit(each)}
         ends = iter(sorted(commits))
         mark, end = Mark(), 0
@@ -67,13 +67,13 @@ class _Sieve:
                 continue
             if position > end:
                 if group := self._whole(group, mark):
-                    yield (record := Record.after(mark, commits.get(end, unknown), group))
+                    yield (record := StoredCommit.after(mark, commits.get(end, unknown), group))
                     mark = record.mark
                 group, end = [], next((each for each in ends if each >= position), most)
             group.append(rows.decode(data))
             self.last = position
         if group := self._whole(group, mark):
-            yield Record.after(mark, commits.get(end, unknown), group)
+            yield StoredCommit.after(mark, commits.get(end, unknown), group)
 
     def _whole(self, group: list[Node | Link], mark: Mark) -> list[Node | Link]:
         self._nodes.update(row.id for row in group if isinstance(row, Node))

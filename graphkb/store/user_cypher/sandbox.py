@@ -17,7 +17,7 @@ from graphkb.store import past
 from graphkb.store.disk import children
 from graphkb.store.disk.cache import Cache
 from graphkb.store.graph.engine import Record
-from graphkb.store.journal.journal import Mark
+from graphkb.store.journal.records import Mark
 from graphkb.store.user_cypher import public_tables
 from graphkb.store.view import View
 
