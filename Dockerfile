@@ -1,4 +1,4 @@
-# See docs/serving.md. Without AGENT_CREDENTIALS, the server makes a token and prints it.
+# See docs/operate/serving.md. Without AGENT_CREDENTIALS, the server makes a token and prints it.
 FROM python:3.13-slim
 
 COPY . /src

@@ -1,4 +1,4 @@
-# A team's journal in PostgreSQL, and one HTTP server on it. See docs/team.md.
+# A team's journal in PostgreSQL, and one HTTP server on it. See docs/operate/team.md.
 # POSTGRES_PASSWORD=... docker compose up -d
 # `docker compose logs graphkb` shows the token. To give each agent its own, set AGENT_CREDENTIALS=agent:token,… too.
 services:

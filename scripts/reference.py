@@ -1,4 +1,4 @@
-"""Writes docs/reference.md from the operations' declarations: python scripts/reference.py > docs/reference.md"""
+"""Print the operations' reference: python scripts/reference.py > docs/reference/operations.md"""
 
 import sys
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ Each operation is an MCP tool, a method of `graphkb.open()` and a command. All t
 the same JSON, except that the tool and `--json` leave out optional fields that are empty. On the command line,
 required arguments are positional, the others are options, and `_` is written `-`.
 
-Every operation also takes `project`. `max_tokens` is the reply's budget; see [replies](guide.md#replies).
+Every operation also takes `project`. `max_tokens` is the reply's budget; see [replies](../start/guide.md#replies).
 
 `scripts/reference.py` writes this page from the code.
 """

@@ -137,7 +137,7 @@ def _is_promised(method):
 @cache
 def _promises():
     """Where the code alone does not tell what is for users, the manual does, and what is already recorded."""
-    return "".join(page.read_text(encoding="utf-8") for page in (FILE, *(ROOT / "docs").glob("*.md")))
+    return "".join(page.read_text(encoding="utf-8") for page in (FILE, *(ROOT / "docs").rglob("*.md")))
 
 
 def _members(subject, cls, names):
