@@ -11,10 +11,10 @@ from graphkb import gates
 from graphkb.model import keys, times
 from graphkb.model.access import GLOBAL
 from graphkb.model.rows import CLOSED_STATUSES, Node
-from graphkb.operations.workspace import Workspace
 from graphkb.store.index import search
 from graphkb.store.index import similar as alike
 from graphkb.store.transaction import Transaction
+from graphkb.store.vectors.meaning import Meaning
 from graphkb.text import words
 
 # The work for one write is bounded by these, whatever the size of the store.
@@ -51,7 +51,7 @@ def noted_id(note: str) -> str:
     return note.partition(" ")[0]
 
 
-def standing(note: str, old: Node, new: Node) -> gates.Relation | None:
+def current_relation(note: str, old: Node, new: Node) -> gates.Relation | None:
     """How a noted pair stands now. What was decided holds until a text is edited; from then on the words decide."""
     if not same_subject(old, new):
         return None
@@ -63,10 +63,10 @@ def standing(note: str, old: Node, new: Node) -> gates.Relation | None:
     return gates.compare(old.text, new.text)
 
 
-def prepare(workspace: Workspace, text: str) -> None:
+def prepare(meaning: Meaning, text: str) -> None:
     """Does the slow part of `examine` before the write lock is taken."""
     if len(text) <= _LONGEST_EMBEDDED:
-        workspace.store.meaning.prepare(text)
+        meaning.prepare(text)
 
 
 def examine(transaction: Transaction, memory: Node) -> Verdict:
@@ -82,7 +82,7 @@ def examine(transaction: Transaction, memory: Node) -> Verdict:
     # Only among the owner's rows: another owner's copy would leave this one's assistants without the fact.
     homes = (memory.space, memory.space._replace(project=GLOBAL))
     for old in repeats:
-        if old.space in homes and same_subject(old, memory) and not _recurs(old, memory):
+        if old.space in homes and same_subject(old, memory) and not recurs(old, memory):
             return Verdict(repeat=old, conflicts=_verdict(related).conflicts)
     return _verdict(related)
 
@@ -116,7 +116,7 @@ def _related(transaction: Transaction, memory: Node) -> Iterator[tuple[Node, gat
         except Exception:  # a text that trips the rules must still be stored
             log.exception("A new memory could not be compared with %s", old.id)
             continue
-        if relation == "conflict" or (relation and not _recurs(old, memory)):
+        if relation == "conflict" or (relation and not recurs(old, memory)):
             yield old, relation
 
 
@@ -148,7 +148,7 @@ def _share(first: set[str], second: set[str]) -> float:
     return (len(first & second) + 1) / (len(first | second) + 1)
 
 
-def _recurs(old: Node, new: Node) -> bool:
+def recurs(old: Node, new: Node) -> bool:
     """A task that was closed can come up again, and so can an event on another day."""
     another_day = new.created_at is not None and abs(new.created_at - old.time) > times.DAY // 2
     return another_day or old.status.lower() in CLOSED_STATUSES

@@ -50,7 +50,7 @@ def store(
     is_declared = layer is not None
     layer = layer or filing.layer(card, importance)
     labels = Labels(tuple(tags), round(importance, 2), own.created, own.cost or cost)
-    gating.prepare(workspace, text)
+    gating.prepare(workspace.store.meaning, text)
     with workspace.as_(with_global=False).write("remember") as transaction:
         now, space = transaction.now, transaction.caller.space
         file = file or filing.file(card, layer, tags, now)

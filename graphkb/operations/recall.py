@@ -15,10 +15,10 @@ from graphkb.operations.pages import freshness
 from graphkb.operations.results import Result, fitted, records_frame
 from graphkb.operations.workspace import Workspace
 from graphkb.search import retrieval
-from graphkb.search.ranking import Candidate
 from graphkb.store.index import search
 from graphkb.store.view import View
 from graphkb.text import budget, dates, passages
+from graphkb.text.bm25 import Candidate
 from graphkb.text.phrasing import listing
 
 if TYPE_CHECKING:

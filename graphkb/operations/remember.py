@@ -66,7 +66,7 @@ def remember(
     # Before the write, so that a refusal creates none of the entities in `about`.
     if not (force or replaces) and (refusal := gates.refusal(text, has_subject=bool(about))):
         return Remembered(id="", status="rejected", reason=f"{refusal} To store it anyway, repeat the call with force.")
-    gating.prepare(workspace, text)
+    gating.prepare(workspace.store.meaning, text)
     # A long text can take seconds to parse, for which other writers should not wait.
     links, parsed = documents.memory_references(text), dict[str, list[str]]()
     with workspace.write("remember", references=parsed) as transaction:

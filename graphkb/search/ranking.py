@@ -9,14 +9,11 @@ from typing import NamedTuple
 
 from graphkb.model.times import DAY
 from graphkb.text import dates, sessions, words
-from graphkb.text.passages import Passage
+from graphkb.text.bm25 import CONTEXT_WEIGHT, HEADING_WEIGHT, SATURATION, Candidate
 from graphkb.text.terms import MOST_TERMS, Term
 
 # Words. The best match scores 1, or less beside a model if it leaves much of the query unexplained.
-SATURATION = 1.2  # BM25's k1
 LENGTH_PENALTY = 0.4  # BM25's b, lower than usual because one-line memories compete with paragraphs
-HEADING_WEIGHT = 1.5  # a word in the passage's own heading; the first passage also has the node's title
-CONTEXT_WEIGHT = 0.7  # a word in its document's title, its tags or the names it is about
 COVERAGE_POWER = 0.5  # how much it costs to leave part of the query unexplained
 BEST_COVERAGE_POWER = 0.7
 ORDER_WEIGHT = 0.4  # the gain for holding all of the query's words in its order
@@ -70,21 +67,6 @@ _TIME_WORDS = frozenset(
 ) | {words.stem(name) for name in (*dates.MONTHS, *dates.WEEKDAYS) if name != "may"}
 
 
-class Candidate(NamedTuple):
-    """A passage, with `body`, `heading` and `context` as tokens joined by spaces."""
-
-    id: int
-    node: str
-    time: int
-    importance: float | None
-    session: int | None
-    speaker: str | None
-    body: str
-    heading: str
-    context: str
-    passage: Passage
-
-
 @dataclass(frozen=True)
 class Evidence:
     """What is known about a query, and about how the candidates stand to it."""
@@ -115,11 +97,6 @@ class Scored(NamedTuple):
 class Ranking(NamedTuple):
     scored: list[Scored]  # each node's best passage, best first
     conviction: dict[str, float]  # by node; 1 and above is convincing
-
-
-def rarity(matches: int, total: int) -> float:
-    """Inverse document frequency in the form that stays positive, so that it also ranks in a store of three notes."""
-    return math.log(1 + (max(total, matches) - matches + 0.5) / (matches + 0.5))
 
 
 def rank(candidates: Sequence[Candidate], evidence: Evidence) -> Ranking:

@@ -6,8 +6,7 @@ from graphkb.errors import Ambiguous, NotFound, quote
 from graphkb.model import ids, keys, times
 from graphkb.model.keys import Stub
 from graphkb.model.rows import Link, Node
-from graphkb.model.topics import Address
-from graphkb.operations.edit import filing
+from graphkb.model.topics import ARCHIVE, Address
 from graphkb.store.view import View
 from graphkb.text.phrasing import listing
 
@@ -17,8 +16,8 @@ def find(view: View, reference: str, *, dead_too: bool = False) -> Stub | None:
     name = reference.strip()
     if ids.is_id(name) and (entry := view.entry(name)):
         return entry if dead_too or entry.live_until > view.now else None
-    if (address := Address.parse(name)) and address.epoch > 0 and filing.topic_named(view, address.topic):
-        placed = filing.entry_at(view, *address)
+    if (address := Address.parse(name)) and address.epoch > 0 and topic_named(view, address.topic):
+        placed = entry_at(view, *address)
         return view.entry(placed) if placed else None
     sought = [*keys.for_reference(name), *([keys.by_alias(keys.uuid(name))] if name.count("-") == 4 else [])]
     found = list({each.id: each for key in sought for each in view.find(key, dead_too=dead_too)}.values())
@@ -55,6 +54,20 @@ def row(view: View, reference: str, *, dead_too: bool = False) -> Node | Link:
     if found := find_row(view, reference, dead_too=dead_too):
         return found
     raise not_found(view, reference)
+
+
+def topic_named(view: View, name: str, spaces: list[int] | None = None) -> Node | None:
+    """Return the topic of this name. Several owners or projects may each have one; the caller's own comes first."""
+    found = view.find(keys.by_topic(name), spaces=spaces)
+    chosen = min(found, key=lambda each: (each.space != view.caller.space.key, each.space), default=None)
+    topic = view.unchecked_row(chosen.id) if chosen else None
+    return topic if isinstance(topic, Node) else None
+
+
+def entry_at(view: View, name: str, epoch: int, spaces: list[int] | None = None) -> str | None:
+    """Return the id of the entry that a link means. It may have been archived since."""
+    found = (view.find(keys.by_entry(each, epoch), spaces=spaces) for each in (name, name + ARCHIVE))
+    return next((some[0].id for some in found if some), None)
 
 
 def not_found(view: View, reference: str) -> NotFound:

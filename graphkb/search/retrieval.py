@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, replace
 
 from graphkb.model import ids, keys
 from graphkb.search import ranking
-from graphkb.search.ranking import Candidate, Evidence, Ranking, Scored
+from graphkb.search.ranking import Evidence, Ranking, Scored
 from graphkb.store.index import context, search
 from graphkb.store.vectors.meaning import Near
 from graphkb.store.view import View
 from graphkb.text import dates, sessions, terms, words
+from graphkb.text.bm25 import Candidate
 
 KEYWORDS_ONLY = "Searched by keywords only"
 

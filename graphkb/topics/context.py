@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from graphkb.model import topics
 from graphkb.model.topics import Entry, Topic
-from graphkb.operations.edit import filing
 from graphkb.operations.workspace import Workspace
+from graphkb.search import resolve
 from graphkb.text import budget
 from graphkb.topics import links, read, search, weights
 
@@ -58,7 +58,7 @@ def suggest(workspace: Workspace, query: str, selection: read.Selection, most: i
     referred = [
         (score, each["name"])
         for name, score in sorted(direct.items(), key=lambda each: -each[1])[:_FOLLOWED_TOPICS]
-        if (node := filing.topic_named(view, name))
+        if (node := resolve.topic_named(view, name))
         for each in view.ask("topics_linked_from", id=node.id)
     ]
     for hit in [hit for hit in hits if "[[" in hit.entry.text][:_FOLLOWED_HITS]:
@@ -92,4 +92,4 @@ def narrative(
 
 def _topics(workspace: Workspace, names: list[str]) -> list[Topic]:
     view = workspace.read()
-    return [Topic.of(node) for name in dict.fromkeys(names) if (node := filing.topic_named(view, name))]
+    return [Topic.of(node) for name in dict.fromkeys(names) if (node := resolve.topic_named(view, name))]

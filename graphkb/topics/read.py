@@ -10,7 +10,7 @@ from graphkb.errors import NotFound, quote
 from graphkb.model import keys, times, topics
 from graphkb.model.rows import Node
 from graphkb.model.topics import Entry, Topic
-from graphkb.operations.edit import filing
+from graphkb.search import resolve
 from graphkb.store.graph.engine import Record
 from graphkb.store.index import search
 from graphkb.store.view import View
@@ -70,9 +70,9 @@ class Selection:
 
 
 def topic(view: View, name: str) -> Node:
-    if found := filing.topic_named(view, name):
+    if found := resolve.topic_named(view, name):
         return found
-    near = [quote(each.title) for each in view.near(name) if filing.topic_named(view, each.title)]
+    near = [quote(each.title) for each in view.near(name) if resolve.topic_named(view, each.title)]
     guess = f"Did you mean {listing(near[:3])}?" if near else "Create it first, or list the topics."
     raise NotFound(f"There is no topic {quote(name)}. {guess}")
 
@@ -140,7 +140,7 @@ def entry(view: View, name: str, epoch: int) -> Entry:
 
 
 def _whereabouts(view: View, name: str, epoch: int) -> str:
-    if filing.entry_at(view, name, epoch):
+    if resolve.entry_at(view, name, epoch):
         return f"It is in {name}{topics.ARCHIVE}."
     gone = filter(None, (view.node(each.id) for each in view.find(keys.by_entry(name, epoch), dead_too=True)))
     for successor in nodes(view, (each.retired_by for each in gone if each.state == "replaced")):

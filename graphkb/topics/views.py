@@ -7,8 +7,8 @@ from graphkb.errors import InvalidArgument, NotFound, quote
 from graphkb.model import topics
 from graphkb.model.limits import MEMORY_BYTES
 from graphkb.model.topics import Entry, Topic
-from graphkb.operations.edit import filing
 from graphkb.operations.workspace import Workspace
+from graphkb.search import resolve
 from graphkb.store.view import View
 from graphkb.text.phrasing import listing
 from graphkb.topics import read, write
@@ -54,7 +54,7 @@ def named(view: View, name: str) -> Saved:
 
 
 def _stored(view: View) -> list[tuple[Entry, Saved]]:
-    home, found = filing.topic_named(view, write.VIEWS), []
+    home, found = resolve.topic_named(view, write.VIEWS), []
     for entry in read.entries(view, home) if home else ():
         lines = {label: value.strip() for label, _, value in (line.partition(":") for line in entry.text.split("\n"))}
         if entry.type == "view" and entry.status == "active" and lines.get("name"):

@@ -12,6 +12,7 @@ from graphkb.model.rows import Node
 from graphkb.model.topics import Entry, Topic
 from graphkb.operations.edit import entities, filing
 from graphkb.operations.workspace import Workspace
+from graphkb.search import resolve
 from graphkb.store import preferences
 from graphkb.store.transaction import Transaction, forbidden
 from graphkb.store.view import View
@@ -41,7 +42,7 @@ def create(workspace: Workspace, topic: Topic, key: str = "") -> list[str]:
     """Returns the names of similar topics."""
     similar = routes(workspace.read(), " ".join((topic.name, *topic.keywords)))
     with workspace.write("create") as transaction:
-        if not (known := filing.topic_named(transaction, topic.name)):
+        if not (known := resolve.topic_named(transaction, topic.name)):
             transaction.put(replace(new_topic(transaction, topic), aliases=keys.retry_aliases(key)))
         elif not set(keys.retry_aliases(key)).intersection(known.aliases):
             raise InvalidArgument(f"The topic {topic.name} exists already. Add to it, or choose another name.")
@@ -64,7 +65,7 @@ def add(workspace: Workspace, content: str, to: str = "", epoch: int = 0, key: s
 
 def missing_topics(view: View, entry: Entry) -> list[str]:
     named = dict.fromkeys(each.topic for each in links.outbound(entry))
-    return [name for name in named if not filing.topic_named(view, name)]
+    return [name for name in named if not resolve.topic_named(view, name)]
 
 
 def routes(view: View, text: str) -> list[routing.Route]:
@@ -113,7 +114,7 @@ def new_topic(transaction: Transaction, topic: Topic, space: Space | None = None
 def ensure(transaction: Transaction, topic: Topic, space: Space | None = None) -> Node:
     """In that space, or else one of the caller's own."""
     among = [space.key] if space else read.own_spaces(transaction)
-    return filing.topic_named(transaction, topic.name, among) or new_topic(transaction, topic, space)
+    return resolve.topic_named(transaction, topic.name, among) or new_topic(transaction, topic, space)
 
 
 def parsed(content: str, most_bytes: int) -> tuple[dict[str, str], str]:

@@ -18,6 +18,7 @@ from graphkb.model.topics import Entry, Topic
 from graphkb.operations import masking
 from graphkb.operations.edit import filing
 from graphkb.operations.workspace import Workspace
+from graphkb.search import resolve
 from graphkb.store import preferences
 from graphkb.store.graph.queries import NO_LIMIT
 from graphkb.store.journal.records import Mark
@@ -110,7 +111,7 @@ class _Import:
 
     def header(self, transaction: Transaction, file: TopicFile, _: str) -> None:
         name = file.topic.name
-        known = filing.topic_named(transaction, name) or transaction.node(
+        known = resolve.topic_named(transaction, name) or transaction.node(
             write.blank(transaction.caller.space, name).id
         )
         if known is None:
@@ -129,7 +130,7 @@ class _Import:
             self.counts["known"] += 1
 
     def entries(self, transaction: Transaction, file: TopicFile, digest: str) -> None:
-        if not (home := filing.topic_named(transaction, file.topic.name)):
+        if not (home := resolve.topic_named(transaction, file.topic.name)):
             return  # it has been forgotten
         is_new, seen = home.title not in self._filled, set[str]()
         is_whole = not file.problems  # or what could not be read would be taken for deleted

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 
 from graphkb.model.unicode import normalized
-from graphkb.search.ranking import SATURATION
 from graphkb.text import words
+from graphkb.text.bm25 import SATURATION
 
 LENGTH_PENALTY = 0.75
 SNIPPET_WORDS = 20

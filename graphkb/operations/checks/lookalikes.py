@@ -62,7 +62,7 @@ def _lookalikes(view: View) -> list[_Pair]:
         _Pair(older, newer, relation)
         for newer in filter(None, flagged)
         for note in newer.lookalikes
-        if (older := view.live(gating.noted_id(note))) and (relation := gating.standing(note, older, newer))
+        if (older := view.live(gating.noted_id(note))) and (relation := gating.current_relation(note, older, newer))
     ]
 
 

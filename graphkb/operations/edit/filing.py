@@ -7,7 +7,6 @@ from graphkb.model import keys, times, topics
 from graphkb.model.rows import Node
 from graphkb.store.index import lookups
 from graphkb.store.transaction import Transaction
-from graphkb.store.view import View
 
 
 def settle(transaction: Transaction) -> None:
@@ -41,20 +40,6 @@ def free_epoch(transaction: Transaction, names: Collection[str], epoch: int, *, 
             transaction.index.read(lookups.next_free_epoch, name, epoch + 1, transaction.spaces) for name in taken
         )
     return epoch
-
-
-def topic_named(view: View, name: str, spaces: list[int] | None = None) -> Node | None:
-    """Several owners or projects may each have one. The caller's own comes first."""
-    found = view.find(keys.by_topic(name), spaces=spaces)
-    chosen = min(found, key=lambda each: (each.space != view.caller.space.key, each.space), default=None)
-    row = view.unchecked_row(chosen.id) if chosen else None
-    return row if isinstance(row, Node) else None
-
-
-def entry_at(view: View, name: str, epoch: int, spaces: list[int] | None = None) -> str | None:
-    """The id of the entry that a link means. It may have been archived since."""
-    found = (view.find(keys.by_entry(each, epoch), spaces=spaces) for each in (name, name + topics.ARCHIVE))
-    return next((some[0].id for some in found if some), None)
 
 
 def _is_taken(transaction: Transaction, name: str, epoch: int, own: str) -> bool:

@@ -11,7 +11,8 @@ from graphkb.model import ids, keys
 from graphkb.model.access import Space
 from graphkb.model.rows import Link, Node, Row
 from graphkb.model.topics import Address
-from graphkb.operations.edit import filing, targets
+from graphkb.operations.edit import targets
+from graphkb.search import resolve
 from graphkb.store.index import lookups
 from graphkb.store.transaction import Transaction
 from graphkb.store.view import View
@@ -143,9 +144,9 @@ class _Text:
         if isinstance(node, Node) and node.space.key in spaces:
             return node.id
         if address := Address.parse(reference):
-            topic = filing.topic_named(transaction, address.topic, spaces)
+            topic = resolve.topic_named(transaction, address.topic, spaces)
             if topic and address.epoch > 0:
-                entry = filing.entry_at(transaction, address.topic, address.epoch, spaces)
+                entry = resolve.entry_at(transaction, address.topic, address.epoch, spaces)
                 return entry or self._placeholder(reference)
             if topic:
                 return topic.id

@@ -10,10 +10,9 @@ from typing import NamedTuple
 
 from graphkb.model import keys
 from graphkb.model.times import NEVER
-from graphkb.search import ranking
-from graphkb.search.ranking import Candidate
 from graphkb.store.index import lookups
-from graphkb.text import spelling, terms
+from graphkb.text import bm25, spelling, terms
+from graphkb.text.bm25 import Candidate
 from graphkb.text.passages import Passage
 from graphkb.text.terms import Term
 
@@ -28,7 +27,7 @@ _CORRECTIONS_TRIED = 5
 _KNOWN_WORDS = 1_500
 
 MATCHING = "FROM tokens CROSS JOIN passages ON passages.id = tokens.rowid WHERE tokens MATCH ?"
-_SCORE = f"bm25(tokens, 1, {ranking.HEADING_WEIGHT}, {ranking.CONTEXT_WEIGHT})"
+_SCORE = f"bm25(tokens, 1, {bm25.HEADING_WEIGHT}, {bm25.CONTEXT_WEIGHT})"
 _HEADING_SCORE = "bm25(tokens, 0, 1e30, 0)"  # so heavy that length counts for nothing
 
 
@@ -128,10 +127,10 @@ def plan(
         return []
 
     known = {asked: stand_ins(asked) for asked in wanted}
-    result.absent = {asked: ranking.rarity(1, total) for asked, found in known.items() if not found}
+    result.absent = {asked: bm25.rarity(1, total) for asked, found in known.items() if not found}
     for term in [each for found in known.values() for each in found][: 2 * terms.MOST_TERMS]:
         result.counts[term] = _count(connection, term, _COUNTED_PASSAGES)
-        result.weights[term] = ranking.rarity(result.counts[term], total)
+        result.weights[term] = bm25.rarity(result.counts[term], total)
     return result
 
 
