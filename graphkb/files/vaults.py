@@ -4,7 +4,7 @@ import os
 from collections import defaultdict
 from pathlib import Path, PurePath
 
-from graphkb.files.globs import NEVER_ENTERED
+NEVER_ENTERED = ("node_modules", ".git", "dist", "build")
 
 _MOST_ENTRIES = 50_000  # other writers wait while a tree is listed
 

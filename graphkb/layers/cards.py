@@ -3,10 +3,10 @@
 import re
 from collections.abc import Mapping
 
-from graphkb.files.old_values import iso_time
 from graphkb.layers.model import Card, Cost, Labels
 from graphkb.model import times
 from graphkb.model.limits import LABEL_CHARACTERS
+from graphkb.text.dates import iso_time
 
 TITLE = "### "
 

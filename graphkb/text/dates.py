@@ -3,8 +3,8 @@
 import calendar
 import re
 from collections.abc import Callable
-from datetime import datetime, timedelta
-from typing import NamedTuple
+from datetime import UTC, datetime, timedelta
+from typing import Any, NamedTuple
 
 from graphkb.errors import InvalidArgument, quote
 from graphkb.model import times
@@ -59,8 +59,7 @@ def moment(name: str, value: str, now: int, *, ahead: bool = False) -> int:
     text = value.strip().translate(_PLAIN_LETTERS)
     try:
         if match := _DURATION.fullmatch(text):
-            unit = match[2].lower()
-            length = int(match[1]) * _SECONDS["mo" if unit.startswith("mo") else unit[0]] * times.SECOND
+            length = seconds(int(match[1]), match[2]) * times.SECOND
             forward = (ahead or text.lower().startswith("in ")) and not match["ago"]
             found = now + length if forward else now - length
         elif (span := find(text, now)) and not span.rest.strip():
@@ -79,6 +78,20 @@ def moment(name: str, value: str, now: int, *, ahead: bool = False) -> int:
             "a duration such as 7d or 12h, or a day such as yesterday."
         ) from None
     return found
+
+
+def seconds(count: int, unit: str) -> int:
+    """Return the length of a duration. The unit is a word such as `days`, or its first letter; `m` is a minute."""
+    return count * _SECONDS["mo" if unit.lower().startswith("mo") else unit[0].lower()]
+
+
+def iso_time(value: Any) -> int | None:
+    """Read a time as programs write it, where no zone means UTC. Return None if it is no ISO date or time."""
+    try:
+        given = datetime.fromisoformat(value)
+        return times.from_datetime(given if given.tzinfo else given.replace(tzinfo=UTC))
+    except (TypeError, ValueError, OverflowError):
+        return None
 
 
 def _shift(start: datetime, unit: str, count: int) -> datetime:

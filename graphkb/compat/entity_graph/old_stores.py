@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
+from graphkb.compat.row_numbers import row_number
 from graphkb.errors import InvalidArgument, quote
 from graphkb.files import text
-from graphkb.files.old_values import iso_time, row_number
 from graphkb.model.entity_graph import Comment, OldEntity, OldObservation, OldRelation, OldStore
 from graphkb.model.limits import MEMORY_BYTES
 from graphkb.model.rows import Retirement
+from graphkb.text.dates import iso_time
 
 TABLES = ("entities", "observations", "relations", "comments")
 TAGS = ("authored_by:", "authored_at:", "user_id:")

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from graphkb.compat.kb_server import read, write
-from graphkb.files import documents, globs, ignoring, text
+from graphkb.compat.kb_server import globs, read, write
+from graphkb.files import documents, ignoring, text
 from graphkb.files.text import Unreadable
 from graphkb.model.limits import LABEL_CHARACTERS
 from graphkb.model.rows import Node

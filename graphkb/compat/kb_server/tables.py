@@ -5,11 +5,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
+from graphkb.compat.row_numbers import is_row_number, row_number
 from graphkb.errors import quote
-from graphkb.files.old_values import is_row_number, iso_time, row_number
 from graphkb.files.text import mended
 from graphkb.model.ids import Kind
 from graphkb.model.limits import LABEL_CHARACTERS
+from graphkb.text.dates import iso_time
 
 FILE_NAMES = ("memory.sqlite", "kb.sqlite")
 TABLES = ("memory", "wiki_links", "kb_fts", "kb_meta", "sources")

@@ -7,9 +7,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from graphkb.compat.kb_server import addresses, files, flat_wiki, read, shapes, wire
+from graphkb.compat.kb_server import addresses, files, flat_wiki, globs, read, shapes, wire
 from graphkb.compat.kb_server.wire import Boolean, PathText, ProjectId
-from graphkb.files import globs
 from graphkb.model import times
 from graphkb.model.rows import Node
 from graphkb.operations import changed_since

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePath
 
-NEVER_ENTERED = ("node_modules", ".git", "dist", "build")
+from graphkb.files.vaults import NEVER_ENTERED
 
 _PUNCTUATION = " _-,;:!?.'\"()[]{}@*/"
 
 
 def find(root: Path, patterns: Iterable[str], skipping: Sequence[str] = ()) -> list[str]:
-    """Paths from the root, pattern by pattern. A folder's name stands for all in it. None lies outside the root."""
+    """List the files that fit, pattern by pattern, never outside the root. A folder's name stands for all in it."""
     skipped = [_parts(root, each if "/" in each.rstrip("/") else f"**/{each}") for each in skipping]
     found: dict[str, None] = {}
     for pattern in patterns:
@@ -23,7 +23,7 @@ def find(root: Path, patterns: Iterable[str], skipping: Sequence[str] = ()) -> l
 
 
 def as_people_sort(name: str) -> tuple[list[int], str]:
-    """Punctuation, then digits, then letters whatever their case or accents."""
+    """Return a sort key: punctuation, then digits, then letters whatever their case or accents."""
     letters = [each for each in unicodedata.normalize("NFD", name.casefold()) if not unicodedata.combining(each)]
     return [_PUNCTUATION.index(each) - 100 if each in _PUNCTUATION else ord(each) for each in letters], name.swapcase()
 
