@@ -18,7 +18,7 @@ from graphkb.assistants.client_settings import Table
 from graphkb.assistants.entries import ServerEntry
 from graphkb.errors import Error
 from graphkb.files.edited_file import EditedFile
-from graphkb.importing.detect import FILE_NAMES
+from graphkb.importing import detect
 
 OLD_FILE_VARIABLES = ("MEMORY_FILE_PATH", "MEMORY_PATH", "DB_PATH")
 
@@ -52,7 +52,7 @@ def old_stores(folder: Path) -> list[Path]:
     places = [path for server in _servers(folder) for path in _named_by(server, folder)]
     places += [home / ".memorykit", home / ".hkb", home / ".cursor/memory.json"]
     places += [path for cache in _NPM_CACHES for path in sorted((home / cache).glob(_IN_NPM_CACHE))]
-    places += [folder / name for name in FILE_NAMES]
+    places += [folder / name for name in detect.file_names()]
     return list(dict.fromkeys(path.resolve() for path in places if os.path.exists(path)))
 
 
@@ -93,7 +93,7 @@ def _named_by(server: Table, folder: Path) -> Iterator[Path]:
         given = os.path.expanduser(os.path.expandvars(entries.expanded(value.strip(), folder)))  # noqa: PTH111
         for path in (base / given for base in bases):
             if variable != "DATA_DIR":
-                yield from filter(os.path.isfile, (path, *(path / name for name in FILE_NAMES)))
+                yield from filter(os.path.isfile, (path, *(path / name for name in detect.file_names())))
             elif any(os.path.isfile(path / name) for name in _KB_SERVER_FILES):
                 yield path
 

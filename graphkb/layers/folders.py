@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from graphkb import config
 from graphkb.files import text
-from graphkb.layers import memorykit_folders
 from graphkb.model.access import GLOBAL, Space
 from graphkb.model.limits import LABEL_CHARACTERS
 from graphkb.operations import projects
@@ -15,6 +14,7 @@ from graphkb.operations.workspace import Workspace
 from graphkb.store.view import View
 
 VARIABLE = "MEMORYKIT_PROJECT"
+ROOT_NAME = ".memorykit"
 
 _SHORTEST_NAME = 3
 _MANIFESTS = (
@@ -91,12 +91,16 @@ def where_used(workspace: Workspace) -> Workspace:
     return workspace.as_(project=name) if is_used else workspace
 
 
+def home() -> Path:
+    return Path.home() / ROOT_NAME
+
+
 def root(view: View, space: Space) -> Path:
     """Where MemoryKit kept a scope. Only its settings are still read from there."""
     if space.project == GLOBAL:
-        return memorykit_folders.home()
+        return home()
     name = projects.details(view, space).get("folder_name", space.project)
-    return memorykit_folders.home() / (GLOBAL if name == project_name(GLOBAL) else str(name))
+    return home() / (GLOBAL if name == project_name(GLOBAL) else str(name))
 
 
 def _named(name: str, path: str) -> Folder:

@@ -3,13 +3,44 @@
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from graphkb.model import keys, topics
-from graphkb.model.entity_graph import Entity, EntityGraph, Relation
 from graphkb.model.keys import Stub
 from graphkb.store.graph.engine import Record
 from graphkb.store.view import View, in_stored_order
+
+
+@dataclass
+class Entity:
+    name: str
+    type: str = ""
+    observations: list[str] = field(default_factory=list)
+    # Known once it is stored.
+    id: str = ""
+    agent: str = ""
+    user: str = ""
+    created_at: int = 0
+
+    @property
+    def is_index(self) -> bool:
+        """An entity that others point at to be found. `cypher/entities.cypher` has the same test."""
+        return "index" in self.type.lower() or self.name.endswith("_INDEX")
+
+
+class Relation(NamedTuple):
+    source: str
+    target: str
+    type: str
+    # Known once it is stored: two owners' entities may share a name.
+    source_id: str = ""
+    target_id: str = ""
+
+
+class EntityGraph(NamedTuple):
+    entities: Sequence[Entity]
+    relations: Sequence[Relation]
 
 
 class Summary(NamedTuple):

@@ -11,8 +11,7 @@ from typing import Any
 
 from graphkb import config
 from graphkb.errors import Error, InvalidArgument, StorageError, quote
-from graphkb.importing import detect
-from graphkb.importing.placing import store_beside
+from graphkb.importing.first_start import import_once, store_beside
 from graphkb.model.access import Caller
 from graphkb.operations.paths.reach import Consent, Question, Reach, Served
 from graphkb.operations.workspace import Workspace
@@ -186,7 +185,7 @@ class Service:
         workspace = Workspace.open(self._store or next(beside, None), self.caller)
         try:
             for profile, data in old:
-                detect.import_once(self._scoped(workspace, profile, self.caller), data.path, tags=data.tagged)
+                import_once(self._scoped(workspace, profile, self.caller), data.path, tags=data.tagged)
         except BaseException:
             workspace.store.close()
             raise

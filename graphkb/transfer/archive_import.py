@@ -14,13 +14,17 @@ from graphkb.redaction import redacting
 from graphkb.store.transaction import Transaction
 from graphkb.text.phrasing import listing
 from graphkb.transfer.batches import BATCH, Imported
+from graphkb.transfer.importer import Found, Importer
 
 _PLURALS = {"m": "memories", "d": "documents", "s": "sources", "e": "entities", "l": "links"}
 
 
 @masking.noted
-def import_archive(workspace: Workspace, path: Path) -> Imported:
+def import_archive(workspace: Workspace, found: Found) -> Imported:
     """A row that the store has already is carried forward if the file continues its history, and else left alone."""
+    path = found.path
+    if not found.start:
+        raise InvalidArgument(f"{path} is empty, so the export did not finish. Export it again.")
     total, highest = _check(path)
     run, done, store = _Restore(highest), 0, workspace.store
     for batch in batching.by_size(archive.read(path), lambda entry: len(entry[1]), BATCH):
@@ -49,6 +53,15 @@ def import_archive(workspace: Workspace, path: Path) -> Imported:
     apart = sorted(row.id for row in run.passed_over.values() if _differs(workspace, row))
     problems = [f"{listing(apart, 20)} differ from the store's, which were kept as they are"] if apart else []
     return Imported.of(workspace, "graphkb", run.counts, problems, run.projects)
+
+
+def _is_archive(found: Found) -> bool:
+    if found.start is None:
+        return False
+    return archive.is_archive(found.start) if found.start else found.path.name == archive.FILE_NAME
+
+
+IMPORTER = Importer(_is_archive, import_archive, file_names=(archive.FILE_NAME,))
 
 
 def _check(path: Path) -> tuple[int, Counter[str]]:

@@ -8,7 +8,7 @@ from typing import Literal
 
 from graphkb.files import escaping, file_names
 from graphkb.files.front_matter import quoted
-from graphkb.model.entity_graph import Entity, EntityGraph, Relation
+from graphkb.operations.entity_lists import Entity, EntityGraph, Relation
 
 Style = Literal["markdown", "dataview", "canvas", "all"]
 File = tuple[str, str]  # a path inside the vault, and the content

@@ -27,6 +27,7 @@ from graphkb.store.transaction import Transaction
 from graphkb.topics import read, topic_files, write
 from graphkb.topics.topic_files import TopicFile, Written
 from graphkb.transfer.batches import Imported, batch_rows
+from graphkb.transfer.importer import Importer
 
 # Never a secret, and never the switch or the prefix: those would point graphkb at the old server's part of the bucket.
 _SETTINGS = (
@@ -75,6 +76,12 @@ def import_topics(workspace: Workspace, storage: Path) -> Imported:
             workspace.report("Importing topics", len(files) - len(waiting), len(files))
     run.settings(workspace, storage.parent / "config.json")
     return Imported.of(workspace, "hyperkb", run.counts, run.problems)
+
+
+IMPORTER = Importer(
+    recognises=lambda found: storage_of(found.path) is not None,
+    run=lambda workspace, found: import_topics(workspace, storage_of(found.path) or found.path),
+)
 
 
 class _Import:

@@ -9,6 +9,8 @@ from support import ToolError
 
 import graphkb
 
+pytestmark = pytest.mark.compat
+
 
 @pytest.fixture
 def qdrant(monkeypatch, tmp_path):

@@ -12,7 +12,7 @@ from support import ToolError, entity
 import graphkb
 from graphkb.model import keys
 
-pytestmark = pytest.mark.storage
+pytestmark = [pytest.mark.compat, pytest.mark.storage]
 
 NOW = 1772625600  # the clock fixture's time
 DAY = 86_400

@@ -11,6 +11,8 @@ from support import RawServer, assistant, command, entity, run
 
 import graphkb
 
+pytestmark = pytest.mark.compat
+
 SAMPLE = Path(__file__).parents[1] / "old_stores" / "hyperkb"
 EXPECTED = json.loads((SAMPLE / "expected.json").read_bytes())
 

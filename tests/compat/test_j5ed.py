@@ -5,7 +5,7 @@ from support import ToolError, entity, relation
 
 import graphkb
 
-pytestmark = pytest.mark.storage
+pytestmark = [pytest.mark.compat, pytest.mark.storage]
 
 NOON, NEXT_DAY = "2026-03-04T12:00:00.000Z", "2026-03-05T12:00:00.000Z"
 

@@ -16,7 +16,7 @@ from support import RawServer, ToolError, texts
 
 import graphkb
 
-pytestmark = pytest.mark.storage
+pytestmark = [pytest.mark.compat, pytest.mark.storage]
 
 TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z")
 NOON = "2026-03-04T12:00:00.000Z"

@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from support import ToolError, command
 
+pytestmark = pytest.mark.compat
+
 SAMPLES = Path(__file__).parents[1] / "old_stores" / "kb-server"
 
 

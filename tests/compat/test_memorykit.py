@@ -10,7 +10,7 @@ import pytest
 from layer_support import card, configure, contents, titles
 from support import RawServer, ToolError, assistant, command, edges, memory_texts, run, texts
 
-pytestmark = pytest.mark.storage
+pytestmark = [pytest.mark.compat, pytest.mark.storage]
 
 DECISION = "We decided to use PostgreSQL for the ledger instead of MongoDB because invoices need transactions."
 PORT = "The till listens on port 8080."

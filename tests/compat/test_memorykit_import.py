@@ -9,6 +9,8 @@ import pytest
 from layer_support import card, configure, contents, titles
 from support import command, edges, found, memory_texts
 
+pytestmark = pytest.mark.compat
+
 SAMPLE = Path(__file__).parents[1] / "old_stores" / "memorykit"
 EXPECTED = json.loads((SAMPLE / "expected.json").read_bytes())
 LABELS = {"tags": "", "importance": 0.3, "created": "2026-01-02"}

@@ -11,7 +11,7 @@ from support import RawServer, ToolError, assistant, check_schema, entity, found
 import graphkb
 from graphkb.store.index import substring
 
-pytestmark = pytest.mark.storage
+pytestmark = [pytest.mark.compat, pytest.mark.storage]
 
 NINE = [
     *("create_entities", "create_relations", "add_observations", "delete_entities", "delete_observations"),

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import graphkb
 from graphkb.compat.kb_server import phrases
 from graphkb.files import documents, export_record, sources, task_text, text
-from graphkb.layers import cards, memorykit_settings
+from graphkb.layers import cards, policy
 from graphkb.model import topics
 from graphkb.model.access import Space
 from graphkb.model.rows import Node
@@ -264,7 +264,7 @@ def check_expanding_files():
             [True] * bool(problem),
         )
         Path("settings.yaml").write_text(header)
-        assert (problem or "cannot be a list") in memorykit_settings.read(Path("settings.yaml"))[1][0]
+        assert (problem or "cannot be a list") in policy.read(Path("settings.yaml"))[1][0]
 
     table = f"{'x' * 100_000},b\n" + "1,2\n" * 100_000
     assert "limit of 50 MiB" in unreadable(sources.extract, table.encode(), "csv")

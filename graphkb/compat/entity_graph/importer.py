@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from graphkb.compat.entity_graph import observations, write
+from graphkb.compat.entity_graph import observations, old_stores, write
+from graphkb.compat.entity_graph.old_stores import OldEntity, OldObservation, OldRelation, OldStore, Provenance
 from graphkb.model import ids, keys
 from graphkb.model.access import Space
-from graphkb.model.entity_graph import OldEntity, OldObservation, OldRelation, OldStore, Provenance
 from graphkb.model.rows import Node
 from graphkb.operations import link, masking
 from graphkb.operations.edit import entities
@@ -16,16 +16,31 @@ from graphkb.operations.workspace import Workspace
 from graphkb.store.screen import Screen
 from graphkb.store.transaction import Transaction
 from graphkb.transfer.batches import Imported, in_batches
+from graphkb.transfer.importer import Found, Importer
 
 
 @masking.noted
-def import_graph(workspace: Workspace, old: OldStore) -> Imported:
+def import_graph(workspace: Workspace, found: Found) -> Imported:
+    if found.tables is None:
+        old = old_stores.from_json(found.path.read_bytes(), str(found.path), tags=found.tags)
+    else:
+        old = old_stores.from_tables(found.tables)
     run = _Import(workspace.caller.space, old, Screen(workspace.store.path))
     in_batches(workspace, "Importing entities", list(old.entities.values()), run.entity)
     # Of a relation's lives, the one that still lasts comes first, and decides.
     relations = sorted(old.relations, key=lambda each: each.retirement is not None)
     in_batches(workspace, "Importing relations", relations, run.relation)
     return Imported.of(workspace, old.format, run.counts, old.problems)
+
+
+def _is_graph(found: Found) -> bool:
+    """Take any file that is not SQLite for JSON, whose reader says best what is wrong with it."""
+    return found.start is not None and (found.tables is None or found.tables.keys() >= {"entities", "observations"})
+
+
+IMPORTER = Importer(
+    _is_graph, import_graph, file_names=("memory.db", "memory.jsonl", "memory.json"), tables=old_stores.TABLES
+)
 
 
 def _ending(old: Provenance) -> dict[str, Any]:

@@ -5,11 +5,17 @@ from typing import NamedTuple
 
 from graphkb.errors import InvalidArgument, NotFound
 from graphkb.model import keys
-from graphkb.model.entity_graph import Comment
 from graphkb.model.rows import Node
 from graphkb.operations import entity_lists
 from graphkb.operations.workspace import Workspace
 from graphkb.store.view import View
+
+
+class Comment(NamedTuple):
+    number: int
+    text: str
+    agent: str
+    time: int
 
 
 class Observed(NamedTuple):

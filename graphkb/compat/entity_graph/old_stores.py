@@ -3,21 +3,63 @@
 import io
 import json
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from graphkb.compat.entity_graph.observations import Comment
 from graphkb.compat.row_numbers import row_number
 from graphkb.errors import InvalidArgument, quote
 from graphkb.files import text
-from graphkb.model.entity_graph import Comment, OldEntity, OldObservation, OldRelation, OldStore
 from graphkb.model.limits import MEMORY_BYTES
 from graphkb.model.rows import Retirement
 from graphkb.text.dates import iso_time
+from graphkb.transfer.importer import Tables
 
 TABLES = ("entities", "observations", "relations", "comments")
 TAGS = ("authored_by:", "authored_at:", "user_id:")
 
 Record = Mapping[str, Any]
+
+
+@dataclass(kw_only=True)
+class Provenance:
+    """What another program's store says about a row. Whatever it leaves out is taken from the importing caller."""
+
+    agent: str = ""
+    user: str = ""
+    created_at: int | None = None
+    number: int | None = None
+    retirement: Retirement | None = None
+
+
+@dataclass
+class OldObservation(Provenance):
+    text: str
+    replaces: int | None = None
+    comments: list[Comment] = field(default_factory=list)
+
+
+@dataclass
+class OldEntity(Provenance):
+    name: str
+    type: str
+    observations: list[OldObservation] = field(default_factory=list)
+
+
+@dataclass
+class OldRelation(Provenance):
+    source: str
+    target: str
+    type: str
+
+
+@dataclass
+class OldStore:
+    format: str
+    entities: dict[str, OldEntity] = field(default_factory=dict)
+    relations: list[OldRelation] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
 
 
 def from_json(data: bytes, name: str, *, tags: bool | None = None) -> OldStore:
@@ -39,9 +81,7 @@ def from_json(data: bytes, name: str, *, tags: bool | None = None) -> OldStore:
     return _untagged(store) if tags or (tags is None and any(map(_is_tagged, store.entities.values()))) else store
 
 
-def from_tables(tables: Mapping[str, list[dict[str, Any]]], name: str) -> OldStore:
-    if not tables.keys() >= {"entities", "observations"}:
-        raise InvalidArgument(f"{name} has no entities and observations tables. Give j5ed-knowledge-graph's memory.db.")
+def from_tables(tables: Tables) -> OldStore:
     store = OldStore("j5ed")
     entities: dict[int, OldEntity] = {}
     observations: dict[int, OldObservation] = {}

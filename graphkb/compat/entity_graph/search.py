@@ -3,8 +3,8 @@
 from collections import defaultdict
 
 from graphkb.compat.entity_graph import tiers
-from graphkb.model.entity_graph import Entity
 from graphkb.operations import entity_lists
+from graphkb.operations.entity_lists import Entity
 from graphkb.store.graph.queries import NO_LIMIT
 from graphkb.store.index import substring
 from graphkb.store.index.substring import Fragment, Scope

@@ -6,8 +6,8 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, Field
 
 from graphkb import config
-from graphkb.model.entity_graph import Entity, EntityGraph, Relation
 from graphkb.operations import arguments
+from graphkb.operations.entity_lists import Entity, EntityGraph, Relation
 from graphkb.profile import Array, Json, OldData
 
 Text = Annotated[str, AfterValidator(arguments.memory_sized)]

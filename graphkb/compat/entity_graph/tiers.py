@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from graphkb.model.entity_graph import Entity
+from graphkb.operations.entity_lists import Entity
 
 FIELD_POINTS = {"name": 30, "type": 20, "observation": 10}
 INDEX_POINTS = 1000

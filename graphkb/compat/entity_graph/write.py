@@ -9,10 +9,10 @@ from dataclasses import replace
 
 from graphkb.errors import NotFound
 from graphkb.model import keys
-from graphkb.model.entity_graph import Entity, Relation
 from graphkb.model.rows import Link, Node, clip
 from graphkb.operations import entity_lists, forget, link
 from graphkb.operations.edit import entities
+from graphkb.operations.entity_lists import Entity, Relation
 from graphkb.operations.workspace import Workspace
 from graphkb.store.transaction import Transaction
 

@@ -14,9 +14,9 @@ from graphkb.compat.entity_graph.old_stores import TAGS
 from graphkb.compat.entity_graph.shapes import Addition, Deletion, GivenEntity, GivenRelation, Text
 from graphkb.compat.entity_graph.tiers import Match
 from graphkb.model import times
-from graphkb.model.entity_graph import Entity, EntityGraph
 from graphkb.operations import entity_lists
 from graphkb.operations.arguments import QueryText, WholeNumber
+from graphkb.operations.entity_lists import Entity, EntityGraph
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Array, Json, OldData, Profile, Reply, Tools, indented
 from graphkb.text.phrasing import abridged

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 
-from graphkb.compat.kb_server import addresses, links, write
+from graphkb.compat.kb_server import addresses, links, tables, write
 from graphkb.compat.kb_server.tables import OldDocument, OldLink, OldMemory, OldSource, OldWiki
 from graphkb.files.sources import Extracted
 from graphkb.model import ids, keys
@@ -14,10 +14,12 @@ from graphkb.operations import masking, projects
 from graphkb.operations.workspace import Workspace
 from graphkb.store.transaction import Transaction
 from graphkb.transfer.batches import Imported, in_batches
+from graphkb.transfer.importer import Found, Importer
 
 
 @masking.noted
-def import_wiki(workspace: Workspace, old: OldWiki) -> Imported:
+def import_wiki(workspace: Workspace, found: Found) -> Imported:
+    old = tables.read(found.tables or {})
     run = _Import(workspace.caller.space, old)
     in_batches(workspace, "Importing documents", old.documents, run.document)
     in_batches(workspace, "Importing sources", old.sources, run.source)
@@ -27,6 +29,15 @@ def import_wiki(workspace: Workspace, old: OldWiki) -> Imported:
         run.keep_numbers_used(transaction)
     named = [each.project or GLOBAL for part in (old.memories, old.documents, old.sources) for each in part]
     return Imported.of(workspace.as_(project=GLOBAL), "kb-server", run.counts, old.problems, named)
+
+
+IMPORTER = Importer(
+    recognises=lambda found: bool(found.tables and found.tables.keys() & {"memory", "kb_fts"}),
+    run=import_wiki,
+    file_names=("memory.sqlite", "kb.sqlite"),
+    is_spread=True,  # each of the pair links into the other
+    tables=("memory", "wiki_links", "kb_fts", "kb_meta", "sources"),
+)
 
 
 class _Import:

@@ -12,8 +12,6 @@ from graphkb.model.ids import Kind
 from graphkb.model.limits import LABEL_CHARACTERS
 from graphkb.text.dates import iso_time
 
-FILE_NAMES = ("memory.sqlite", "kb.sqlite")
-TABLES = ("memory", "wiki_links", "kb_fts", "kb_meta", "sources")
 TYPES: dict[str, Kind] = {"memory": "memory", "source": "source", "kb": "document"}
 
 _UNNAMED_PROJECT = "legacy"

@@ -5,7 +5,7 @@ import os
 from graphkb import config
 from graphkb.compat.memorykit import wire
 from graphkb.compat.memorykit.tools import tools
-from graphkb.layers import memorykit_folders
+from graphkb.layers import folders
 from graphkb.profile import OldData, Profile
 
 INSTRUCTIONS = (
@@ -25,7 +25,7 @@ PROFILE = Profile(
     failure=wire.failure,
     instructions=INSTRUCTIONS,
     has_projects=False,  # so a tool is given `global` unless a project was set, and then detects one in its own way
-    old_data=lambda: OldData(memorykit_folders.home()),
+    old_data=lambda: OldData(folders.home()),
     start=_start,
     uses_model=True,
 )

@@ -1,11 +1,11 @@
 """Importing MemoryKit's entries, entity graphs and settings, each into the project that it had."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from dataclasses import replace
 
+from graphkb.compat.memorykit import old_folders
+from graphkb.compat.memorykit.old_folders import OldEdge, OldEntity, OldEntry
 from graphkb.layers import entries, folders, policy, relations
-from graphkb.layers.memorykit_folders import OldEdge, OldEntity, OldEntry, OldScope
 from graphkb.model import ids
 from graphkb.model.access import GLOBAL, Space
 from graphkb.model.rows import Link, Node
@@ -14,11 +14,13 @@ from graphkb.operations.edit import entities
 from graphkb.operations.workspace import Workspace
 from graphkb.store.transaction import Transaction
 from graphkb.transfer.batches import Imported, in_batches
+from graphkb.transfer.importer import Found, Importer
 
 
 @masking.noted
-def import_layers(workspace: Workspace, scopes: Sequence[OldScope]) -> Imported:
+def import_layers(workspace: Workspace, found: Found) -> Imported:
     """A single project's folder goes into the caller's project, unless that is `global`."""
+    scopes = old_folders.read(old_folders.locate(found.path) or found.path)
     counts: Counter[str] = Counter()
     names = [GLOBAL if scope.name is None else folders.project_name(scope.name) for scope in scopes]
     if GLOBAL not in names and workspace.caller.project != GLOBAL:
@@ -34,6 +36,9 @@ def import_layers(workspace: Workspace, scopes: Sequence[OldScope]) -> Imported:
             projects.record(transaction, there.caller.space, **{key: each for key, each in details.items() if each})
     problems = [problem for scope in scopes for problem in scope.problems]
     return Imported.of(workspace.as_(project=names[0]), "memorykit", counts, problems, names)
+
+
+IMPORTER = Importer(lambda found: old_folders.locate(found.path) is not None, import_layers)
 
 
 class _Import:

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from graphkb.files import text
-from graphkb.layers import cards, memorykit_settings
+from graphkb.layers import cards, policy
+from graphkb.layers.folders import ROOT_NAME
 from graphkb.layers.model import LAYERS, Card, Labels, Layer
 from graphkb.model.limits import MEMORY_BYTES, NAME_CHARACTERS
 
-ROOT_NAME = ".memorykit"
 GRAPH_FILE = "entity-graph.json"
 
 _HEADING = re.compile(r"##?(\s|$)")
@@ -51,10 +51,6 @@ class OldScope:
     problems: list[str] = field(default_factory=list)
 
 
-def home() -> Path:
-    return Path.home() / ROOT_NAME
-
-
 def locate(path: Path) -> Path | None:
     """The store or the one scope that a folder is, or the store in a home folder."""
     if os.path.isdir(path / ROOT_NAME):
@@ -71,7 +67,7 @@ def read(folder: Path) -> list[OldScope]:
 
 
 def _is_scope(folder: Path) -> bool:
-    return os.path.isfile(folder / memorykit_settings.FILE_NAME) or any(_files(folder / layer) for layer in LAYERS)
+    return os.path.isfile(folder / policy.FILE_NAME) or any(_files(folder / layer) for layer in LAYERS)
 
 
 def _projects(root: Path) -> list[Path]:
@@ -85,7 +81,7 @@ def _files(folder: Path) -> list[Path]:
 
 def _scope(folder: Path, name: str | None) -> OldScope:
     scope = OldScope(name, os.path.isfile(folder / "working" / "session.md"))
-    scope.settings, scope.problems = memorykit_settings.read(folder / memorykit_settings.FILE_NAME)
+    scope.settings, scope.problems = policy.read(folder / policy.FILE_NAME)
     for layer in LAYERS:
         for file in _files(folder / layer):
             for line, block in _blocks(_content(file, scope)):

@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from support import command
 
+pytestmark = pytest.mark.compat
+
 OLD = Path(__file__).parents[1] / "old_stores"
 
 

@@ -11,6 +11,8 @@ from support import RawServer, ToolError, command, entity, relation, run
 
 import graphkb
 
+pytestmark = pytest.mark.compat
+
 ADA = json.dumps({"type": "entity"} | entity("Ada", "person", "Café\u2028au lait"), ensure_ascii=False)
 
 
