@@ -11,7 +11,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from graphkb.files.column_names import COLUMN_NAMES
+from graphkb.text.word_lists import WordLists
 
 _SEARCHED = 40  # rows among which a header is sought; further down, it must follow a blank row
 _COMPARED = 20  # rows below a header that show what its columns hold
@@ -29,6 +29,7 @@ _KINDS = re.compile(
 )
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _FIGURE = re.compile(r"^\W*\d|(?<!\d)(?!(?:19|20)\d\d(?!\d))\d{3}")  # as in `5 kg` or `PT50 0002`, but not `Q1 2024`
+_NAMES = WordLists(__file__).words("column names")
 _FIRST_COLUMNS = ("name", "id", "title", "item", "product")
 _WORD = re.compile(r"[A-Z]?[^\W\d_A-Z]+|[A-Z]+")
 
@@ -203,7 +204,7 @@ def _is_name(cell: str) -> bool:
     """Tells whether a cell ends as a column's name often does, like `Unit price (EUR)` or `customerId`."""
     found = _WORD.findall(cell.partition("(")[0]) if len(cell) < 40 else []
     last = found[-1].casefold() if 0 < len(found) <= 3 else ""
-    return (len(last) > 1 or len(cell) == 1) and (last in COLUMN_NAMES or last.removesuffix("s") in COLUMN_NAMES)
+    return (len(last) > 1 or len(cell) == 1) and (last in _NAMES or last.removesuffix("s") in _NAMES)
 
 
 def _is_all_names(cells: Cells) -> bool:

@@ -2,8 +2,8 @@
 
 import re
 
-from graphkb.gates import small_talk
 from graphkb.text import words
+from graphkb.text.word_lists import WordLists
 
 LONGEST_CHATTER = 300  # characters
 
@@ -12,13 +12,19 @@ _NARRATION = "It only narrates a step of the work."
 _QUESTION = "It is a question with no subject of its own."
 _NOISE = "It holds no words."
 
+_LISTS = WordLists(__file__)
+_COURTESIES = _LISTS.words("courtesies")
+_REACTIONS = _LISTS.words("reactions")
+_NAMES = _LISTS.words("names")
+_STEP_WORDS = _LISTS.words("steps") | _LISTS.words("inspections")
+
 _CLAUSE = re.compile(r"[^,.;!?…—–\n]+[,.;!?…]*")
 _LITERAL = re.compile(r"\w[./\\_@=:]+\w|\w-\d|`|\[\[|(?<!\w)[-#$/~]{1,2}\w")  # identifiers, paths, links and flags
 _LOOKING = re.compile(r"(?:\w+,? )?let me (?:\w+ ){0,2}(?:check|look|read|open|inspect|examine)\b", re.IGNORECASE)
 _FILE = re.compile(r"`[\w./-]+`|(?<!\S)[\w/-]+\.[a-z]{1,4}(?![\w/])|\b(?:README|[A-Z][a-z]+file)\b")
 _ADDRESSED = re.compile(r"^((?i:hi|hello|hey|thanks|thank you|good morning|bye)),? [A-Z][a-z]+(?=[,.!]|$)")
-_PHRASE = re.compile(rf"\b(?:{'|'.join(small_talk.PHRASES)})\b")
-_UNSPACED = re.compile("|".join(sorted(small_talk.UNSPACED_PHRASES, key=len, reverse=True)))
+_PHRASE = re.compile(rf"\b(?:{_LISTS.pattern('phrases')})\b")
+_UNSPACED = re.compile("|".join(sorted(_LISTS.words("unspaced phrases"), key=len, reverse=True)))
 _STRETCHED = re.compile(r"(.)\1{2,}")
 _LAUGH = re.compile(r"a?(?:ha|he|ja|ха){2,}h?|a{5,}h*")
 _KEY_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
@@ -33,13 +39,13 @@ _STATES_SOMETHING = re.compile(
 )
 _MOST_NARRATED = 14  # words
 
-_SOCIAL_WORDS = small_talk.COURTESIES | small_talk.REACTIONS
-_EMPTY = small_talk.EMPTY | _SOCIAL_WORDS
+_SOCIAL_WORDS = _COURTESIES | _REACTIONS
+_EMPTY = _LISTS.words("empty") | _SOCIAL_WORDS
 _NO_SUBJECT = words.STOP_WORDS | {"all", "everything", "something", "nothing", "anything", "things", "now", "just"}
-_NEVER_NAMES = (_SOCIAL_WORDS - small_talk.NAMES) | {"hilfe", "ihnen", "ihre", "haha", "ai"}
-_STEPS = frozenset(map(words.stem, small_talk.STEPS))
-_INSPECTIONS = frozenset(map(words.stem, small_talk.INSPECTIONS))
-_OF_ANY_WORK = _EMPTY | small_talk.WORK
+_NEVER_NAMES = (_SOCIAL_WORDS - _NAMES) | {"hilfe", "ihnen", "ihre", "haha", "ai"}
+_STEPS = frozenset(map(words.stem, _STEP_WORDS))
+_INSPECTIONS = frozenset(map(words.stem, _LISTS.words("inspections")))
+_OF_ANY_WORK = _EMPTY | _LISTS.words("work")
 # "Tests are fine" and "We are done" say something, though each of their words may be chatter.
 _REPORT = re.compile(
     r"(?:he|she|they|my|our|(?:the )?(?:team|job|work|plan|test|testing|update|call))\b.* \w+"
@@ -68,7 +74,7 @@ def refusal(text: str, *, has_subject: bool = False) -> str:
         return ""
     prepared = words.prepare(text.replace("'ll ", " will ").replace("’ll ", " will "))
     spoken = _words(prepared)
-    if has_subject and len(spoken) <= 2 and small_talk.COURTESIES.isdisjoint(spoken):
+    if has_subject and len(spoken) <= 2 and _COURTESIES.isdisjoint(spoken):
         return ""
     if not any(map(str.isalnum, prepared)) or _is_mashed(prepared.split()):
         return _NOISE
@@ -104,7 +110,7 @@ def _names_something(prepared: str) -> bool:
         return False
     for clause in _CLAUSE.findall(prepared):
         written, spoken = words.split(clause), _words(clause)
-        is_courteous = _PHRASE.search(" ".join(spoken)) or not small_talk.COURTESIES.isdisjoint(spoken[:2])
+        is_courteous = _PHRASE.search(" ".join(spoken)) or not _COURTESIES.isdisjoint(spoken[:2])
         if is_courteous and all(word.istitle() for word in written):  # "Thank You So Much"
             continue
         unphrased = set(_PHRASE.sub(" ", " ".join(spoken)).split()) - _NEVER_NAMES
@@ -121,11 +127,11 @@ def _names_something(prepared: str) -> bool:
 def _states_something(line: str) -> bool:
     """Tells whether a clause says something of a subject, even one such as "Roger" that is also a word of chatter."""
     first, _, rest = line.partition(" ")
-    if first in small_talk.NAMES and re.match(r"\w+(?:s|ed)\b", rest) and not _PHRASE.match(line):
-        return rest.split()[0] not in small_talk.COURTESIES
+    if first in _NAMES and re.match(r"\w+(?:s|ed)\b", rest) and not _PHRASE.match(line):
+        return rest.split()[0] not in _COURTESIES
     if found := _STATEMENT.match(line):
         subject = found["subject"].split()
-        if subject[0] in small_talk.NAMES or (_NO_SUBJECT.isdisjoint(subject) and not _PHRASE.match(line)):
+        if subject[0] in _NAMES or (_NO_SUBJECT.isdisjoint(subject) and not _PHRASE.match(line)):
             return subject[-1] not in _NO_SUBJECT
     return False
 
@@ -142,8 +148,8 @@ def _reason(clause: str) -> str | None:
         return _NARRATION
     rest, phrases = _PHRASE.subn(" ", line)
     left = set(rest.split())
-    courteous = phrases or not left.isdisjoint(small_talk.COURTESIES)
-    if "?" in clause and left <= _OF_ANY_WORK | small_talk.STEPS:
+    courteous = phrases or not left.isdisjoint(_COURTESIES)
+    if "?" in clause and left <= _OF_ANY_WORK | _STEP_WORDS:
         return _QUESTION
     if _OWN_NEWS.search(line):
         return None
@@ -153,7 +159,7 @@ def _reason(clause: str) -> str | None:
         return None
     if not courteous and (_REPORT.match(line) or _WISH.search(line)) and not left <= _SOCIAL_WORDS | {"123"}:
         return None
-    return _SOCIAL if courteous or not left.isdisjoint(small_talk.REACTIONS) else ""
+    return _SOCIAL if courteous or not left.isdisjoint(_REACTIONS) else ""
 
 
 def _narrates(clause: str, line: str) -> bool:

@@ -62,6 +62,10 @@ class Claim:
     def keys(self) -> frozenset[str]:
         return frozenset(word.key for word in self.words)
 
+    @property
+    def verb_token(self) -> str:
+        return self.tokens[self.verb] if self.verb >= 0 else ""
+
     @cached_property
     def predicate(self) -> Word | None:
         """The first content word from the verb on."""

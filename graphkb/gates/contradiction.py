@@ -4,8 +4,7 @@ import re
 
 from graphkb.gates import lexicon
 from graphkb.gates.claims import Claim, Word
-from graphkb.gates.difference import Difference, is_exact
-from graphkb.gates.thresholds import ALTERNATIVES, PARAPHRASE, REVALUED, RIVALS
+from graphkb.gates.difference import ALTERNATIVES, PARAPHRASE, REVALUED, RIVALS, Difference, is_exact
 
 _LONGEST_VALUE = 3  # words
 _CALENDAR = ("weekday", "month", "date", "clock", "daypart", "period")
@@ -41,7 +40,7 @@ def contradicts(difference: Difference, closeness: float | None) -> bool:
 
 
 def _is_event(one: Claim) -> bool:
-    return _verb_of(one) in lexicon.EVENTS or one.tokens[0] == "todo"
+    return one.verb_token in lexicon.EVENTS or one.tokens[0] == "todo"
 
 
 def _sets_aside(difference: Difference) -> bool:
@@ -56,7 +55,7 @@ def _sets_aside(difference: Difference) -> bool:
     is_named = any(word.is_name and word.is_rejected and word.key in stated for word in new.words)
     if is_named and any(word.key in lexicon.ATTRIBUTES for word in strangers):
         return True  # "the framework is X", and then anything at all "instead of X"
-    if strangers and any(word.in_subject for word in difference.added):
+    if strangers and _in_subject(difference.added):
         return False
     return len(difference.lost) <= 1 + len(kept & stated)
 
@@ -64,14 +63,14 @@ def _sets_aside(difference: Difference) -> bool:
 def _other_qualifier(difference: Difference) -> bool:
     """Whether a qualifier is itself the value that changed, as in "the default target is staging"."""
     differing = difference.lost + difference.added
-    single = len(difference.lost) == len(difference.added) == 1 and not any(word.in_subject for word in differing)
+    single = len(difference.lost) == len(difference.added) == 1 and not _in_subject(differing)
     chosen = any(word.key in lexicon.ATTRIBUTES for word in difference.shared)
     return single and not difference.opposed and (chosen or difference.new.announces_change)
 
 
 def _denies(difference: Difference, lost: list[Word], added: list[Word], closeness: float | None) -> bool:
     """One denies what the other states. A denial that is narrower than the statement is only an exception to it."""
-    if any(word.in_subject for word in lost) and any(word.in_subject for word in added):
+    if _in_subject(lost) and _in_subject(added):
         return False
     if any(word.in_subject and is_exact(word) for word in lost + added) or difference.weight < 1:
         return False
@@ -83,12 +82,12 @@ def _denies(difference: Difference, lost: list[Word], added: list[Word], closene
     if difference.in_place and len(lost + added) > 1:
         return False
     denial, statement = (lost, added) if difference.old.negated else (added, lost)
-    if difference.new.announces_change and not any(word.in_subject for word in lost + added):
+    if difference.new.announces_change and not _in_subject(lost + added):
         return len(denial) <= difference.weight
     if denial:
         plain = not any(is_exact(word) or word.after in lexicon.PREPOSITIONS for word in denial)
         return plain and len(denial) == 1 and denial[0] in (difference.old.predicate, difference.new.predicate)
-    return len(statement) <= difference.weight + 1 and not any(word.in_subject for word in statement[1:])
+    return len(statement) <= difference.weight + 1 and not _in_subject(statement[1:])
 
 
 def _other_quantity(difference: Difference, lost: list[Word], added: list[Word], closeness: float | None) -> bool:
@@ -112,16 +111,12 @@ def _other_quantity(difference: Difference, lost: list[Word], added: list[Word],
     if any(word.after in lexicon.CONDITIONS for word in rest) and not difference.new.announces_change:
         return False
     if lost and added:
-        apart = any(word.in_subject for word in lost) and any(word.in_subject for word in added)
+        apart = _in_subject(lost) and _in_subject(added)
         close = closeness >= REVALUED if closeness is not None else difference.weight >= len(rest) + 1
         return close and not (apart or difference.in_place)
-    if any(word.in_subject for word in rest) and _verb_of(difference.old) == _verb_of(difference.new):
+    if _in_subject(rest) and difference.old.verb_token == difference.new.verb_token:
         return False
     return len(rest) <= difference.weight
-
-
-def _verb_of(one: Claim) -> str:
-    return one.tokens[one.verb] if one.verb >= 0 else ""
 
 
 def _is_year(word: Word) -> bool:
@@ -145,7 +140,7 @@ def _other_holder(difference: Difference, lost: list[Word], added: list[Word]) -
     uncased = not difference.old.english and difference.in_place and lost[0].place == added[0].place <= 1
     if not (uncased or all(word.is_name for word in lost + added)) or max(len(lost), len(added)) > 2:
         return False
-    if not any(word.in_subject for word in lost + added) or difference.weight < 1.5:
+    if not _in_subject(lost + added) or difference.weight < 1.5:
         return False
     if any(word.after in ("of", "for") or (word.in_subject and word.place > 1) for word in lost + added):
         return False
@@ -153,21 +148,21 @@ def _other_holder(difference: Difference, lost: list[Word], added: list[Word]) -
     if uncased:
         following = [word.key for word in old.words if word.place > lost[-1].place][:2]
         return not lexicon.ROLES.isdisjoint(following) and lost[-1].place <= 2
-    if any(word.in_subject and not word.is_light for word in difference.shared) and lost[0].in_subject:
+    if difference.shares_subject and lost[0].in_subject:
         return False  # the name only qualifies the subject
-    titled = any(_verb_of(each) in lexicon.IS and each.tokens[each.verb + 1 :][:1] in _DEFINITE for each in (old, new))
+    titled = any(each.verb_token in lexicon.IS and each.tokens[each.verb + 1 :][:1] in _DEFINITE for each in (old, new))
     return titled or new.announces_change or any(word.key in lexicon.ROLES for word in difference.shared)
 
 
 def _other_value(difference: Difference, lost: list[Word], added: list[Word], closeness: float | None) -> bool:
     """The same subject has another name, place or tool where it can have only one."""
-    if any(word.in_subject for word in lost + added) or max(len(lost), len(added)) > _LONGEST_VALUE:
+    if _in_subject(lost + added) or max(len(lost), len(added)) > _LONGEST_VALUE:
         return False
     if difference.old.tokens[lost[0].place - 1] == ",":
         return False  # someone who is spoken to, or an item of a list
-    kinds = [{lexicon.KINDS[word.key] for word in side if word.key in lexicon.KINDS} for side in (lost, added)]
+    kinds = _kinds(lost), _kinds(added)
     same_kind = bool(kinds[0] & kinds[1])
-    named = all(any(word.is_name for word in side) for side in (lost, added))
+    named = _has_name(lost) and _has_name(added)
     placed = lost[-1].after in _PLACES and added[-1].after in _PLACES
     announced = difference.new.announces_change and not difference.old.announces_change
     if announced and (same_kind or placed or difference.in_place or (named and not all(kinds))):
@@ -178,26 +173,24 @@ def _other_value(difference: Difference, lost: list[Word], added: list[Word], cl
         return False  # another verb says something else
     old = difference.old
     verb = old.predicate.key if old.predicate and old.predicate.place < lost[0].place else ""
-    if (verb in lexicon.MANY and lost[0].after != "by") or (_verb_of(old) in ("has", "have") and not lost[0].after):
+    if (verb in lexicon.MANY and lost[0].after != "by") or (old.verb_token in _HAS and not lost[0].after):
         return False
     if same_kind:
         return lost[0].after not in lexicon.CONDITIONS and len(lost + added) <= _LONGEST_VALUE + difference.in_place
     if lost[0].after in lexicon.CONDITIONS and verb != _WORK:
         return False
     purpose = any(word.place > lost[-1].place and word.after != lost[-1].after for word in difference.shared)
+    attribute_places = [word.place for word in difference.shared if word.key in lexicon.ATTRIBUTES]
     if verb in _CHOOSING and not lost[0].after and difference.in_place:
-        part = any(word.in_subject and not word.is_light for word in difference.shared)
-        is_an_attribute = any(
-            word.key in lexicon.ATTRIBUTES and word.place > lost[-1].place for word in difference.shared
-        )
-        return purpose or is_an_attribute or (part and (named or (closeness or 0) >= RIVALS) and not all(kinds))
-    attribute = any(word.key in lexicon.ATTRIBUTES and word.place < lost[0].place for word in difference.shared)
+        rivals = difference.shares_subject and (named or (closeness or 0) >= RIVALS) and not all(kinds)
+        return purpose or rivals or any(place > lost[-1].place for place in attribute_places)
+    attribute = any(place < lost[0].place for place in attribute_places)
     if named and difference.in_place:
         return purpose or old.verb != 0 or old.tokens[0].endswith("s")  # two orders can both be followed
     if named:
         only_names = all(word.is_name for word in lost + added)
         return only_names and (attribute or lost[0].after == added[0].after or difference.weight >= 3)
-    if difference.in_place and placed and any(word.is_name for word in lost + added) and not _spans_phrases(lost):
+    if difference.in_place and placed and _has_name(lost + added) and not _spans_phrases(lost):
         return True
     if placed and not any(map(_spans_phrases, (lost, added))) and len(difference.gone) == len(lost):
         comparable = difference.in_place or "as" not in (lost[0].after, added[0].after)
@@ -206,35 +199,45 @@ def _other_value(difference: Difference, lost: list[Word], added: list[Word], cl
         # "Write-through" and "write-back" are two of a kind.
         akin = "-" in lost[0].spelling and lost[0].spelling.split("-")[0] == added[0].spelling.split("-")[0]
         return difference.in_place and (attribute or akin) and not _spans_phrases(lost)
-    manner = lost[0].after in ("by", "through", "via", "with", "from") and _verb_of(old) in lexicon.IS
+    manner = lost[0].after in _MEANS and old.verb_token in lexicon.IS
     return difference.in_place and (verb in lexicon.SOLE_OBJECT or (manner and not _spans_phrases(lost)))
 
 
 def _other_way(difference: Difference, lost: list[Word], added: list[Word], closeness: float | None) -> bool:
     """The same is said of the same thing, but for where or how. Unless the verb is known to take many, it takes one."""
     old, new = difference.old, difference.new
-    if any(word.in_subject for word in lost) and any(word.in_subject for word in added):
+    if _in_subject(lost) and _in_subject(added):
         return False
     lost, added = ([word for word in side if not word.in_subject] for side in (lost, added))
-    if not (
-        old.english and lost and added and any(word.in_subject and not word.is_light for word in difference.shared)
-    ):
+    if not (old.english and lost and added and difference.shares_subject):
         return False
     if any(len(side) > _LONGEST_VALUE or _spans_phrases(side) for side in (lost, added)):
         return False
     said = [word.key for word in difference.shared if not word.in_subject]
-    takes_many = not lexicon.MANY.isdisjoint(said) and not (_verb_of(old) in lexicon.IS and lost[0].after == "from")
-    if any(word.quantity for word in lost + added) or takes_many or _verb_of(old) in _HAS:
+    takes_many = not lexicon.MANY.isdisjoint(said) and not (old.verb_token in lexicon.IS and lost[0].after == "from")
+    if any(word.quantity for word in lost + added) or takes_many or old.verb_token in _HAS:
         return False
-    kinds = [{lexicon.KINDS[word.key] for word in side if word.key in lexicon.KINDS} for side in (lost, added)]
+    kinds = _kinds(lost), _kinds(added)
     if (all(kinds) and kinds[0].isdisjoint(kinds[1])) or (closeness is not None and closeness < ALTERNATIVES):
         return False
     if new.announces_change and not old.announces_change:
         return added[0].after in (*_PLACES, *_MEANS, lost[0].after)
     links = {lost[0].after, added[0].after}
     if links <= _PLACES - {"to", "as"} | _MEANS and (said or links <= _PLACES or links <= _MEANS):
-        return bool(said) or all(any(word.is_name for word in side) for side in (lost, added))
+        return bool(said) or (_has_name(lost) and _has_name(added))
     return difference.in_place and links == {""} and not set(_CHOOSING).isdisjoint(said)
+
+
+def _in_subject(some: list[Word]) -> bool:
+    return any(word.in_subject for word in some)
+
+
+def _has_name(some: list[Word]) -> bool:
+    return any(word.is_name for word in some)
+
+
+def _kinds(some: list[Word]) -> set[str]:
+    return {lexicon.KINDS[word.key] for word in some if word.key in lexicon.KINDS}
 
 
 def _spans_phrases(some: list[Word]) -> bool:

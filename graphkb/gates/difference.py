@@ -8,6 +8,14 @@ from itertools import pairwise
 from graphkb.gates import lexicon
 from graphkb.gates.claims import Claim, Word
 
+# How close a model must find two sentences, where their words leave the matter open.
+PARAPHRASE = 0.8  # the closeness at which differently built sentences say the same
+SYNONYM = 0.93  # and at which sentences that differ only in a word do
+RIVALS = 0.75  # and at which two things that are used in the same way are alternatives
+REVALUED = 0.68  # and at which differently built sentences do but for a number
+ALTERNATIVES = 0.5  # and at which two ways of doing one thing are
+UNRELATED = 0.6  # below this, shared words are a coincidence
+
 _ROOT = 5  # letters that two forms of one word have in common
 
 
@@ -44,6 +52,10 @@ class Difference:
     @cached_property
     def added(self) -> list[Word]:
         return _telling(self.come)
+
+    @cached_property
+    def shares_subject(self) -> bool:
+        return any(word.in_subject and not word.is_light for word in self.shared)
 
     @cached_property
     def in_place(self) -> bool:

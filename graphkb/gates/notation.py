@@ -9,9 +9,10 @@ from collections import defaultdict
 from itertools import pairwise
 from typing import NamedTuple
 
-from graphkb.gates import lexicon
+from graphkb.gates import lexicon, wording
 from graphkb.gates.claims import claim
 from graphkb.text import dates, words
+from graphkb.text.word_lists import WordLists
 
 _EMPHASIS = re.compile(r"(?<!\S)(\*\*?)([^\W_][^*\n]*?(?<=[\w.]))\1(?![\w*])")
 _BULLET = re.compile(r"^[ \t]*(?:[-*•>]|#{1,6}) (?!\d)", re.MULTILINE)
@@ -21,44 +22,19 @@ _PUNCTUATED = re.compile(r"(?:\((?![\d.,]+\)))?(.*?)(?:[,;:.!…、。，！]|(?
 _LONE_STOP = re.compile(r"(?<= )(?:[.,]+(?!\S)|[;:]$)")
 _SIGN = re.compile(r"[-−–](?![^\W_])|(?<![^\W_])[-−–]|!=|!(?=\w)|\d ?[KkMGT]b(?:ps|it)?\b|[^\w\s\-–]")
 _PUNCTUATION = frozenset(",.;:!…()'‘’\"“”„«»`/¿¡、。，！：；（）「」")
-# A symbol and the words for it say the same.
-_SPELT = {
-    "%": "per ?cent",
-    "$": "dollars?|usd",
-    "€": "euros?|eur",
-    "£": "pounds?|gbp",
-    "°": "degrees?",
-    "&": "and",
-    "=": "is|equals|to",
-    "+": "plus|or (?:more|later|newer|higher|above)|at least",
-    "~": "about|around|roughly|approximately",
-}
-_WORD = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*|(?:[^\W\d_]\.)+[^\W\d_]")
+_WORD = re.compile(rf"{wording.LETTERS}|(?:[^\W\d_]\.)+[^\W\d_]")
 _NUMBER = re.compile(rf".*\d|{'|'.join(dates.NUMBERS)}", re.IGNORECASE)
 _DATA_UNIT = re.compile(r"[kmgtp]i?b(?:ps|it)?", re.IGNORECASE)
 _KEY = re.compile(r"[b-df-hj-np-tv-x]", re.IGNORECASE)  # a letter that is no word, and so has its own case
 _CAMEL = re.compile(r"[a-z]{2,}[A-Z]|[a-z]+[A-Z]+[a-z]+[A-Z]")
 _INNER_CAPITAL = re.compile(r"[a-z][A-Z]")
 _BEFORE_VALUE = lexicon.IS | {"called", "name", "to"}
-# Where these are spoken of, a capital makes another one.
-_CASE_SENSITIVE = re.compile(
-    r"\b(?:pass(?:word|phrase|code)|token|secret|user ?name|login|ssid|variable|branch|file(?:name)?|folder|directory"
-    r"|path|table|column|field|class|function|method|flag|option|command|key|tag|label|bucket|gene|format|named"
-    r"|spel[lt]\w*|var|env|returns?|value|level|mode|constant|enum|id|slug|alias)\b",
-    re.IGNORECASE,
-)
-_OTHER_WITH_CAPITAL = "polish turkey china march may august apple amazon shell slack windows excel rust go swift who"
-# Little words that the other rules pass over, though one in the place of another changes the fact.
-_RIVALS = (
-    ("over above", "under below", "within"),
-    ("to into", "from"),
-    ("on", "off"),
-    ("and", "or"),
-    ("before", "after"),
-    ("he him his", "she her", "i me my", "you your"),
-    ("may can could", "must should shall"),
-    ("all every each both", "some", "any"),
-)
+
+_LISTS = WordLists(__file__)
+_SPELT = {symbol: pattern for pattern, symbol in _LISTS.pairs("spelt symbols")}
+_CASE_SENSITIVE = re.compile(rf"\b(?:{_LISTS.pattern('case sensitive')})\b", re.IGNORECASE)
+_OTHER_WITH_CAPITAL = _LISTS.words("other with capital") | words.STOP_WORDS
+_RIVALS = [[side.split() for side in line.split("|")] for line in _LISTS.lines["rivals"]]
 
 
 class _Term(NamedTuple):
@@ -134,7 +110,7 @@ def _case_matters(first: str, second: str, before: str, old: str, new: str) -> b
     if len(word) == 1:
         return word != "i"
     is_careless = (old.islower() or new.islower()) and old[0].islower() != new[0].islower()
-    return not is_careless and (len(word) == 2 or word in words.STOP_WORDS or word in _OTHER_WITH_CAPITAL.split())
+    return not is_careless and (len(word) == 2 or word in _OTHER_WITH_CAPITAL)
 
 
 def _plain_number(written: str) -> str:
@@ -172,7 +148,5 @@ def _has_rivals(first: list[_Term], second: list[_Term]) -> bool:
 
 
 def _are_rivals(word: str, other: str) -> bool:
-    places = (
-        [{at for at, side in enumerate(sides) if each in side.split()} for each in (word, other)] for sides in _RIVALS
-    )
+    places = ([{at for at, side in enumerate(sides) if each in side} for each in (word, other)] for sides in _RIVALS)
     return any(one and two and one != two for one, two in places)

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from graphkb.text import dates
+from graphkb.text.word_lists import WordLists
 
 
 class Quantity(NamedTuple):
@@ -12,60 +12,21 @@ class Quantity(NamedTuple):
     length: int  # how many tokens it took
 
 
-_ORDER = "first second third fourth fifth sixth seventh eighth ninth tenth"
-_TEENS = "thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_ENGLISH = {
-    **{word: number for number, word in enumerate(("zero", *dates.NUMBERS, *_TEENS.split()))},
-    **{word: 10 * number for number, word in enumerate(_TENS.split(), 2)},
-    "twice": 2,
-    "once": 1,
-}
-_OTHERS = (
-    "zwei drei vier funf sechs sieben acht neun zehn",
-    "dos tres cuatro cinco seis siete ocho nueve diez",
-    "deux trois quatre cinq six sept huit neuf dix",
-    "due tre quattro cinque sei sette otto nove dieci",
-    "два три четыре пять шесть семь восемь девять десять",
-    "二 三 四 五 六 七 八 九 十",
-)
-_FOREIGN = _ENGLISH | {word: number for row in _OTHERS for number, word in enumerate(row.split(), 2)} | {"两": 2}
-_SCALES = {"hundred": 100, "thousand": 1e3, "k": 1e3, "million": 1e6, "billion": 1e9}
-
-_DAY = 86_400
-_MEASURES: dict[str, dict[str, float]] = {
-    "duration": {
-        "ms millisecond": 0.001,
-        "s sec second": 1,
-        "min minute": 60,
-        "h hr hour": 3600,
-        "day night": _DAY,
-        "week": 7 * _DAY,
-        "fortnight": 14 * _DAY,
-        "month": 30 * _DAY,
-        "quarter": 90 * _DAY,
-        "year yr": 360 * _DAY,
-    },
-    "size": {"byte": 1, "kb kilobyte": 1e3, "mb megabyte": 1e6, "gb gigabyte": 1e9, "tb terabyte": 1e12},
-    "mass": {"mcg": 1e-6, "mg milligram": 0.001, "g gram": 1, "kg kilo kilogram": 1000, "lb": 453.6},
-    "length": {"nm": 1e-9, "mm": 0.001, "cm": 0.01, "m metre meter": 1, "km kilometre kilometer": 1000, "mile": 1609},
-    "volume": {"μl": 1e-6, "ml millilitre milliliter": 0.001, "l litre liter": 1},
-    "share": {"% percent": 1},
-}
+_LISTS = WordLists(__file__)
+_ENGLISH = {word: int(number) for word, number in _LISTS.meanings("numbers").items()}
+_FOREIGN = _ENGLISH | {word: int(number) for word, number in _LISTS.meanings("foreign numbers").items()}
+_ORDINALS = _LISTS.meanings("ordinals")
+_SCALES = _LISTS.meanings("scales")
+_CURRENCIES = _LISTS.meanings("currencies")
+_NAMED_TIMES = _LISTS.meanings("times of day")
+_PERIODS = _LISTS.meanings("periods")
 _UNITS = {
-    name + plural: (kind, size)
-    for kind, units in _MEASURES.items()
-    for names, size in units.items()
-    for name in names.split()
+    name + plural: (kind, float(size))
+    for kind in ("duration", "size", "mass", "length", "volume", "share")
+    for name, size in _LISTS.meanings(kind).items()
     for plural in (("", "s") if len(name) > 1 else ("",))
 }
-_NAMED_UNITS = {"$": "$ usd dollar dollars", "€": "€ eur euro euros", "£": "£ gbp pound pounds"}
-_CURRENCIES = {name: sign for sign, names in _NAMED_UNITS.items() for name in names.split()}
-_PERIODS = {"hourly": "hour", "daily": "day", "nightly": "day", "weekly": "week", "fortnightly": "fortnight"}
-_PERIODS |= {"monthly": "month", "quarterly": "quarter", "yearly": "year", "annually": "year", "annual": "year"}
-_ORDINALS = {word: number for number, word in enumerate(_ORDER.split(), 1)}
 _DAY_PARTS = ("morning", "afternoon", "evening")
-_NAMED_TIMES = {"noon": "12:00", "midday": "12:00", "midnight": "0:00"}
 
 _NUMBER = re.compile(r"([$€£])?v?(-?\d{1,15}(?:\.\d+)*)(?:st|nd|rd|th|-?([^\W\d]+|[%€]))?")
 _CLOCK = re.compile(r"(\d{1,2})(?:[:.](\d\d))? ?(am|pm)\b|(\d{1,2}):(\d\d)(?![\d:])")
@@ -82,7 +43,7 @@ def read(tokens: list[str], before: str, *, english: bool) -> Quantity | None:
     if (recurring or before in ("a", "an")) and _UNITS.get(first, ("",))[0] == "duration" and first != "second":
         return Quantity("period" if recurring else "duration", f"{_UNITS[first][1]:.12g}", 1)
     if first in _ORDINALS and not recurring:
-        return Quantity("number", str(_ORDINALS[first]), 1)
+        return Quantity("number", _ORDINALS[first], 1)
     if first.removesuffix("s") in _DAY_PARTS or (first == "night" and before == "at"):
         return Quantity("daypart", first.removesuffix("s"), 1)
     if _DATE.fullmatch(first):
@@ -114,7 +75,7 @@ def read(tokens: list[str], before: str, *, english: bool) -> Quantity | None:
 
 
 def _clock(found: re.Match[str]) -> Quantity:
-    hour = int(found[4]) if found[4] else int(found[1]) % 12 + 12 * (found[3] == "pm")
+    hour = int(found[4]) if found[4] else int(found[1]) % 12 + (12 if found[3] == "pm" else 0)
     return Quantity("clock", f"{hour}:{found[2] or found[5] or '00'}", len(found[0].split()))
 
 
@@ -124,7 +85,7 @@ def _measured(digits: str, sign: str, rest: list[str]) -> tuple[str, str, int]:
         return "number", digits, 0
     amount, used = float(digits), 0
     if rest and rest[0] in _SCALES:
-        amount, used = amount * _SCALES[rest[0]], 1
+        amount, used = amount * int(_SCALES[rest[0]]), 1
     unit = "".join(rest[used : used + 1])
     if sign or unit in _CURRENCIES:
         return "money", f"{amount:.12g}{sign or _CURRENCIES[unit]}", used + (unit in _CURRENCIES)

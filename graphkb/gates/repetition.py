@@ -4,9 +4,8 @@ from itertools import pairwise
 
 from graphkb.gates import lexicon
 from graphkb.gates.claims import Claim
-from graphkb.gates.difference import Difference, is_exact
-from graphkb.gates.thresholds import PARAPHRASE, SYNONYM, UNRELATED
-from graphkb.text import inflections, words
+from graphkb.gates.difference import PARAPHRASE, SYNONYM, UNRELATED, Difference, is_exact
+from graphkb.text import words
 
 _TENSES = (frozenset(("was", "were")), frozenset(("will",)))
 _PAST = {"was": "is am", "were": "are", "had": "has have", "did": "does do", "could": "can"}
@@ -38,7 +37,7 @@ def repeats(difference: Difference, closeness: float | None) -> bool:
 def _puts_in_past(then: Claim, now: Claim) -> bool:
     """Tells whether one has in the past what the other has in the present, as with "had" and "has"."""
     only_then, only_now = set(then.tokens) - set(now.tokens), set(now.tokens) - set(then.tokens)
-    verb = now.tokens[now.verb] if now.verb >= 0 else ""
+    verb = now.verb_token
     if verb in only_now and any(verb in _PAST[token].split() for token in only_then & _PAST.keys()):
         return True
     if then.has(lexicon.AUXILIARIES):  # "are encrypted" is no past
@@ -49,7 +48,7 @@ def _puts_in_past(then: Claim, now: Claim) -> bool:
         return False
     stem = words.stem(verb)
     return any(
-        (token.endswith("ed") and words.stem(token) == stem) or words.stem(token) in inflections.others(stem)
+        (token.endswith("ed") and words.stem(token) == stem) or words.stem(token) in words.other_forms(stem)
         for token in only_then
     )
 

@@ -5,11 +5,13 @@ import unicodedata
 
 from graphkb.text import dates
 
+LETTERS = r"[^\W\d_]+(?:['’-][^\W\d_]+)*"  # a word with no digit or sign in it
+
 _SHORTENED = {"can't": "can not", "cannot": "can not", "won't": "will not", "i'm": "i am", "it's": "it is"}
 _ENDINGS = {"n't": " not", "'re": " are", "'ve": " have", "'ll": " will"}
 _CONTRACTION = re.compile(rf"\b(?:{'|'.join(_SHORTENED)})\b|(?<=[a-z])(?:{'|'.join(_ENDINGS)})\b", re.IGNORECASE)
 _FINAL_STOP = re.compile(r"(?<=[^\W\d])[.!。！]+$|(?<=[\d)\]%])[.。]$")
-_PLAIN_WORD = re.compile(r"[^\W\d_]+(?:['-][^\W\d_]+)*[,;:.]?")
+_PLAIN_WORD = re.compile(rf"{LETTERS}[,;:.]?")
 _VERBATIM = re.compile(r"`|\"|\n[ \t]|\t")  # code and quotations, where case and spacing are the content
 _SECRET = re.compile(r"pass(?:word|phrase|code)|\b(?:token|secret|username|ssid|variable)\b", re.IGNORECASE)
 _TIME_WORDS = "|".join((*dates.WEEKDAYS, *dates.NUMBERS, "minute|hour|day|night|week|month|year|morning|evening"))

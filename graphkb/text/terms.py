@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
-from graphkb.text import inflections, words
+from graphkb.text import words
 
 MOST_TERMS = 48
 
@@ -32,7 +32,7 @@ class Term:
 def word_term(word: str) -> Term:
     whole, pieces = words.stem(words.lower(word[:100])), words.pieces(word)
     apart = " ".join(words.stem(words.lower(piece)) for piece in pieces)
-    return Term(words.lower(word), (whole, apart) if len(pieces) > 1 else (whole, *inflections.others(whole)))
+    return Term(words.lower(word), (whole, apart) if len(pieces) > 1 else (whole, *words.other_forms(whole)))
 
 
 def in_two(word: str) -> Term:

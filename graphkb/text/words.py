@@ -2,11 +2,12 @@
 
 import re
 import threading
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import Stemmer
 
 from graphkb.model.unicode import normalized
+from graphkb.text.word_lists import WordLists
 
 # Stems are stored in the search index, so an index made by another stemmer cannot be used.
 VERSION = f"1.{Stemmer.version()}"
@@ -33,12 +34,8 @@ _NUMBERED = re.compile(r"([A-Za-z]+)([0-9]+)|([0-9]+)([A-Za-z]+)")
 _NUMBER_PADDING = re.compile(r"(?<=\d),(?=\d{3}(?!\d))|(?<![\d:])0(?=\d:\d\d)")  # 1,200 and 09:30
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
-STOP_WORDS = frozenset(
-    """a about am an and any are as at be been being but by ca can could did do does for from had has have he her here
-    him his how i if in into is it its me my no not of on or our please shall she should so some than that the their
-    them then there these they this those to us was we were what when where which who whom whose why will with wo
-    would you your""".split()  # noqa: SIM905 (a list literal would take a hundred lines)
-)
+_LISTS = WordLists(__file__)
+STOP_WORDS = _LISTS.words("stop words")
 
 _stemmer = Stemmer.Stemmer("english", 0)
 _stemmer_lock = threading.Lock()
@@ -76,6 +73,17 @@ def pieces(word: str) -> list[str]:
 def stem(lowered: str) -> str:
     with _stemmer_lock:
         return str(_stemmer.stemWord(lowered))
+
+
+def other_forms(stemmed: str) -> tuple[str, ...]:
+    """Return the stems of a word's irregular forms, such as `won` for `win`."""
+    return tuple(each for each in _irregular_forms().get(stemmed, ()) if each != stemmed)
+
+
+@cache
+def _irregular_forms() -> dict[str, list[str]]:
+    groups = [list(map(stem, group)) for group in _LISTS.groups("irregular forms")]
+    return {each: group for group in groups for each in group}
 
 
 @lru_cache(maxsize=50_000)

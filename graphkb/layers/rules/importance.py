@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 from graphkb.layers.model import Card
 from graphkb.layers.rules import wording
@@ -26,26 +26,7 @@ WEIGHTS = {
     "structure": 0.35,
 }
 
-_DECISION = (
-    (wording.DECIDED, 0.5),
-    (cue("plan(?:ning)? to|going to|intend to|we will|we'll"), 0.25),
-    (cue("maybe|might|considering|thinking (?:of|about)|leaning"), 0.15),
-)
-_CRITICAL = r"(?<!not\s)(?:critical|crucial|essential|important|vital|mandatory)"
-_EMPHASIS = (
-    (cue(f"{_CRITICAL}|never|always|(?<!\\bI\\s)must|under no circumstances"), 0.6),
-    (cue("remember|don't forget|do not forget|keep in mind|warning|beware"), 0.4),
-    (cue("note that|note(?=:)|reminder|heads up"), 0.35),
-)
-_CODE = (
-    (re.compile("```"), 0.6),
-    (re.compile(r"`[^`\n]+`"), 0.45),
-    (cue("functions?|class(?:es)?|methods?|variables?|modules?|endpoints?|interfaces?|scripts?|quer(?:y|ies)"), 0.3),
-)
-_DESIGN = cue("architecture|design|pattern|algorithm|schema|protocol|scalability|concurrency|latency|trade-?offs?")
-_PRAISE = cue("great|excellent|perfect|works well|solved|success(?:ful)?|love|elegant")
-_CONVERSATION = cue("from now on|going forward|in future|as (?:we )?(?:discussed|agreed)|as i said|we talked about")
-_MODAL = cue("should|must|can|could|would|shall|will")
+_CODE_SPAN = re.compile(r"`[^`\n]+`")
 _ACRONYM = re.compile(r"\b[A-Z]{2,6}\b")
 _LONGER_WORD = re.compile(r"\w{4,}")
 
@@ -58,26 +39,28 @@ def score(card: Card, tags: Collection[str]) -> float:
 def signals(card: Card, tags: Collection[str]) -> dict[str, float]:
     more = [value for value in card.fields.values() if value not in card.what]
     text = "\n".join([card.what, *more])[: wording.SCANNED]
-    decision = _first(_DECISION, text)
+    decision = 0.5 if cue("decided").search(text) else _strength("intention", text)
+    if decision and ("why" in card.fields or cue("reason").search(text)):
+        decision += 0.1
     longer = {word.casefold() for word in _LONGER_WORD.findall(text)}
-    trouble, praise = len(wording.TROUBLE.findall(text)), len(_PRAISE.findall(text))
+    trouble, praise = len(cue("trouble").findall(text)), len(cue("praise").findall(text))
     details = (len(text) > 500) + (len(set(_ACRONYM.findall(text))) >= 3) + ("`" in text)
     is_question = card.what.rstrip().endswith(("?", "？"))
     return {
-        "decision": decision + 0.1 * bool(decision and ("why" in card.fields or wording.REASON.search(text))),
-        "emphasis": _first(_EMPHASIS, text),
-        "code": _first(_CODE, text),
-        "depth": 0.2 * details + 0.1 * bool(_DESIGN.search(text)),
+        "decision": decision,
+        "emphasis": _strength("emphasis", text),
+        "code": 0.6 if "```" in text else 0.45 if _CODE_SPAN.search(text) else _strength("code", text),
+        "depth": 0.2 * details + _strength("design", text),
         "novelty": 0.7 * len(longer - {tag.casefold() for tag in tags}) / max(len(longer), 1),
         "sentiment": min(0.15 * trouble, 0.5) or min(0.1 * praise, 0.4),
-        "conversation": 0.6 * bool(_CONVERSATION.search(text)),
-        "question": (0.4 if _MODAL.search(text) else 0.2) if is_question else 0.05,
+        "conversation": _strength("conversation", text),
+        "question": (0.4 if cue("modal").search(text) else 0.2) if is_question else 0.05,
         "structure": _structure(set(card.fields)),
     }
 
 
-def _first(grades: Iterable[tuple[re.Pattern[str], float]], text: str) -> float:
-    return next((value for pattern, value in grades if pattern.search(text)), 0.0)
+def _strength(section: str, text: str) -> float:
+    return float(next(wording.meanings(section, text), 0))
 
 
 def _structure(names: set[str]) -> float:

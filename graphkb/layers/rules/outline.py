@@ -13,31 +13,20 @@ _CHOICE = re.compile(
     r"\b(?:use|chose|picked|selected|adopted|with|on|for|to)\s+([A-Z][\w.+#-]*[\w+#])"
     r"(?:\s+(?:for|as)\s+(?:(?:the|our|an?)\s+)?([^,;:]+))?"
 )
-_REJECTED = cue("instead of|rather than|rejected|ruled out|(?<=[a-z0-9]\\s)over(?=\\s(?-i:[A-Z]))")
-_CONSTRAINT = cue("must|ha(?:s|ve) to|needs? to|constraint")
-_FORBIDDEN = cue("never|do not|don't|must not|should not|avoid")
-_DECISION_FIELDS = {"why": wording.REASON, "rejected": _REJECTED, "constraint": _CONSTRAINT}
-_PROBLEM_FIELDS = {
-    "symptom": cue("symptoms?(?: (?:is|was|were))?|fail(?:s|ed) with|crashe[sd] with|shows up as"),
-    "fix": cue("(?:fixed|solved|resolved)(?: it)? (?:by|with)|(?:fix|solution)(?: is| was|(?=:))"),
-    "root-cause": cue("root cause(?: is| was)?|caused by|because(?: of)?|due to"),
-    "workaround": cue("workaround(?: is| was)?|worked around (?:it )?by"),
-}
-_RULE_FIELDS = {
-    "do": cue("always|(?:must|should)(?! not| never)|make sure(?: to| that)?"),
-    "dont": _FORBIDDEN,
-    "format": cue("in the format|format(?: is|(?=:))"),
-}
+# Each field, with the cue that it follows.
+_DECISION_FIELDS = {"why": "reason", "rejected": "rejected", "constraint": "constraint"}
+_PROBLEM_FIELDS = {"symptom": "symptom", "fix": "fix", "root-cause": "root cause", "workaround": "workaround"}
+_RULE_FIELDS = {"do": "required", "dont": "forbidden", "format": "format"}
 _FILE = re.compile(r"(?<![\w./-])[\w./-]{1,200}\.(?:py|[jt]sx?|go|rs|java|rb|cs|cpp|c|php|sql|ya?ml|json|toml|sh)\b")
 
 
 def outline(text: str) -> Card:
     start = text[: wording.SCANNED]
-    if decided := wording.DECIDED.search(start):
+    if decided := cue("decided").search(start):
         return Card(_choice(start[decided.start() :]) or title(start), text, _lifted(start, _DECISION_FIELDS))
     if wording.is_rule(start):
         return Card(title(start), text, _lifted(start, _RULE_FIELDS))
-    if wording.TROUBLE.search(start):
+    if cue("trouble").search(start):
         file = _FILE.search(start)
         return Card(title(start), text, _lifted(start, _PROBLEM_FIELDS) | ({"file": file[0]} if file else {}))
     return Card(title(start), text)
@@ -52,18 +41,19 @@ def title(text: str) -> str:
 
 
 def _choice(decision: str) -> str:
-    found = _CHOICE.search(_clause(decision, [wording.REASON, _REJECTED]))
+    found = _CHOICE.search(_clause(decision, ["reason", "rejected"]))
     return title(f"{found[1]} — {title(found[2]) if found[2] else 'Decision'}") if found else ""
 
 
-def _lifted(text: str, cues: dict[str, re.Pattern[str]]) -> dict[str, str]:
+def _lifted(text: str, cues: dict[str, str]) -> dict[str, str]:
     """What follows each cue, up to the next one. A constraint may stand inside a reason."""
-    stops = [each for each in cues.values() if each is not _CONSTRAINT]
-    clauses = {name: _clause(text[found.end() :], stops) for name, each in cues.items() if (found := each.search(text))}
+    stops = [each for each in cues.values() if each != "constraint"]
+    starts = {name: found.end() for name, each in cues.items() if (found := cue(each).search(text))}
+    clauses = {name: _clause(text[start:], stops) for name, start in starts.items()}
     return {name: clause for name, clause in clauses.items() if 0 < len(clause) <= LONGEST_FIELD}
 
 
-def _clause(rest: str, stops: list[re.Pattern[str]]) -> str:
+def _clause(rest: str, stops: list[str]) -> str:
     sentence = wording.sentences(rest.lstrip(" :,"), 1)
-    end = min((found.start() for each in stops if (found := each.search(sentence))), default=len(sentence))
+    end = min((found.start() for each in stops if (found := cue(each).search(sentence))), default=len(sentence))
     return re.sub(r" (?:and|but|the)$", "", " ".join(sentence[:end].split()), flags=re.IGNORECASE).rstrip(" .,;:")

@@ -24,15 +24,10 @@ _UNDER_WAY = re.compile(
 )
 # A figure, a date, a reason or a further clause may be worth keeping after the week is over.
 _DETAIL = re.compile(r"[\d:;@(]|[.!?] ")
-_LASTING = cue(
-    """is|are|was|were|has|have|because|since|every|usually|always|never|my|by|before|until|when|due|someday|eventually
-    |years?|months?|spring|summer|autumn|fall|winter|christmas|birthday|january|february|march|april|may|june|july
-    |august|september|october|november|december"""
-)
 
 
 def is_task(card: Card) -> bool:
     """Tells whether the text is one line that names a task, or work under way, and says no more."""
     text = card.what[: wording.SCANNED].strip()
     found = _LABELLED.fullmatch(text) or _UNDER_WAY.fullmatch(text)
-    return found is not None and not (_DETAIL.search(found["task"]) or _LASTING.search(found["task"]))
+    return found is not None and not (_DETAIL.search(found["task"]) or cue("lasting").search(found["task"]))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
 from graphkb.layers.model import LAYERS, Layer
-from graphkb.layers.rules.wording import cue
+from graphkb.layers.rules.wording import LISTS, cue
 from graphkb.text import words
 
 FEW_WORDS = 5
@@ -30,37 +30,18 @@ FACT = QueryClass("fact", 500, ("facts", "working"), ("facts",), ("facts",))
 DEEP_RECALL = QueryClass("deep recall", 1500, ("episodes", "facts"), ("episodes",), ("episodes",))
 COMPLEX = QueryClass("complex", 2000, LAYERS, ("facts", "procedures"), LAYERS)
 
-_CARRY_ON = cue(
-    """continue|carry on|go on|go ahead|keep going|resume|proceed|pick up|what next|what(?:'s| is) next
-    |where (?:were we|was i|did (?:we|i) (?:leave off|stop))|what (?:was|were|am|are) (?:i|we) (?:doing|working on)"""
-)
-_PAST = cue(
-    """exact(?:ly)?|verbatim|word for word|quote|what happened|history|previously|earlier|yesterday|ago
-    |last (?:time|night|week|month|year|sprint|session)|when did|what did (?:i|we|you) (?:say|do)|went wrong"""
-)
-_HOW = cue("how (?:to|(?:do|does|should|can|would) (?:i|we|you|one))|steps|procedures?|instructions|checklist")
-_MAKE = cue("write|create|make|build|implement|generate|add|refactor|set up")
-_QUESTION = cue("what|which|who|whose|where|when|why|how|remind me|tell me")
-_MANNER = cue("exactly|verbatim|word for word|remind me|tell me|did (?:i|we|you) say|the steps|what happened")
-# Words that say what kind of answer is wanted, and nothing of its subject.
-_GENERAL = frozenset(
-    words.tokens(
-        """ok okay let lets now just all everything left off work task current recent recently latest happen happened
-        last week month time yesterday today earlier previous previously session start project context overview
-        summary status know remember memory fact decision rule procedure convention show tell remind key"""
-    )
-) | set(words.tokens(" ".join(words.STOP_WORDS)))
+_GENERAL = frozenset(words.tokens(" ".join(LISTS.words("general") | words.STOP_WORDS)))
 
 
 def classify(query: str) -> QueryClass:
     """The more particular wording wins: nearly every question holds a question word."""
-    carry_on = _CARRY_ON.search(query)
-    if carry_on and not has_subject(query[: carry_on.start()]) and not _HOW.search(query):
+    carry_on = cue("carry on").search(query)
+    if carry_on and not has_subject(query[: carry_on.start()]) and not cue("how").search(query):
         return CONTINUATION
-    if _PAST.search(query):
+    if cue("past").search(query):
         return DEEP_RECALL
-    is_question = _QUESTION.search(query)
-    if _HOW.search(query) or (_MAKE.search(query) and not is_question):
+    is_question = cue("question").search(query)
+    if cue("how").search(query) or (cue("make").search(query) and not is_question):
         return PROCEDURAL
     if is_question:
         return FACT
@@ -71,8 +52,8 @@ def classify(query: str) -> QueryClass:
 def sought(query: str, kind: QueryClass) -> str:
     """What to search for. "Continue" and "remind me" ask for no memory that holds those words."""
     if kind is not CONTINUATION:
-        return rest if has_subject(rest := _MANNER.sub(" ", query)) else query
-    rest = _CARRY_ON.sub(" ", query)
+        return rest if has_subject(rest := cue("manner").sub(" ", query)) else query
+    rest = cue("carry on").sub(" ", query)
     return rest if has_subject(rest) else ""
 
 

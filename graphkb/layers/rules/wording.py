@@ -1,7 +1,11 @@
 """The turns of phrase that several rules look for, and where sentences end."""
 
 import re
+from collections.abc import Iterator
+from functools import cache
 from itertools import islice
+
+from graphkb.text.word_lists import WordLists
 
 SCANNED = 20_000  # characters; the start of a text shows what kind it is
 
@@ -12,33 +16,29 @@ _SENTENCE_END = re.compile(
     r"|[。！？]|(?<=[^\s:])(?=[ \t\r]{0,3}\n)",
     re.MULTILINE,
 )
-
-
-def cue(phrases: str) -> re.Pattern[str]:
-    """Alternatives between bars, as whole words in any case. A space is any white space; an apostrophe, either kind."""
-    spelt = re.sub(r"\n\s*", "", phrases).replace(" ", r"\s+").replace("'", "['’]")
-    return re.compile(rf"(?<!\w)(?:{spelt})(?!\w)", re.IGNORECASE)
-
-
-DECIDED = cue(
-    """decided|decision|chose|chosen|settled on|opted|agreed|going with|went with|switched to|migrated to|adopted
-    |standardi[sz]ed on|(?:we|i) (?:picked|selected)|(?:we will|we'll) (?:use|go with)"""
-)
-REASON = cue("because|due to|so that|in order to|given that|the reason (?:is|was)|since(?= (?:it|we|they|the|our))")
-RULE = cue(
-    """always|never|(?<!\\bI\\s)(?:must|should)(?! (?:we|i)\\b)|shouldn't|mustn't|make sure|ensure that|be sure to
-    |rule|convention|guideline|checklist|how to|steps? to|step 1
-    |whenever|every time|each time|runbook|best practice"""
-)
-RULE_OPENING = re.compile(
+_RULE_OPENING = re.compile(
     r"^\W*(?:(?:if|when|before|after|to)\s[^.\n]{2,120}?(?:[,:]|\sthen)\s+(?!(?:we|i|it|the|they)\s)"
     r"|(?:do not|don['’]t|avoid|prefer|first,?)\s)",
     re.IGNORECASE,
 )
-TROUBLE = cue(
-    """bugs?|errors?|crash(?:e[sd]|ing)?|fail(?:s|ed|ing|ures?)?|broke|broken|outage|incident|regression|leak(?:s|ed)?
-    |deadlock(?:ed)?|race condition|exception|timed out|corrupt(?:ed|ion)?|problem|stalled|hung|went down"""
-)
+LISTS = WordLists(__file__)
+
+
+@cache
+def cue(section: str) -> re.Pattern[str]:
+    """Return a pattern for any cue in a section of `wording.txt`. Compiling them all would slow every start."""
+    return _compiled(LISTS.pattern(section))
+
+
+def meanings(section: str, text: str) -> Iterator[str]:
+    """Yield what follows the arrow of each line in a section whose cue is in the text."""
+    return (meaning for phrases, meaning in LISTS.pairs(section) if _compiled(phrases).search(text))
+
+
+@cache
+def _compiled(phrases: str) -> re.Pattern[str]:
+    spelt = phrases.replace(" ", r"\s+").replace("'", "['’]")
+    return re.compile(rf"(?<!\w)(?:{spelt})(?!\w)", re.IGNORECASE)
 
 
 def sentences(text: str, most: int) -> str:
@@ -51,7 +51,7 @@ def sentences(text: str, most: int) -> str:
 def without_reason(text: str) -> str:
     """In "we use X because it must work offline", the second half sets no rule."""
     text = text[:SCANNED]
-    found = REASON.search(text)
+    found = cue("reason").search(text)
     if not (found and found.start()):
         return text
     reason = sentences(text[found.start() :], 1)
@@ -60,4 +60,4 @@ def without_reason(text: str) -> str:
 
 def is_rule(text: str) -> bool:
     said = without_reason(text)
-    return bool(RULE.search(said) or RULE_OPENING.match(said))
+    return bool(cue("rule").search(said) or _RULE_OPENING.match(said))
