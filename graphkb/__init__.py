@@ -6,13 +6,14 @@
 ...     kb.recall("when is standup?")
 """
 
+import sys
 from typing import TYPE_CHECKING, Any
 
 from graphkb.errors import Ambiguous, Error, Forbidden, InvalidArgument, NewerStore, NotFound, QueryError, StorageError
 from graphkb.version import __version__
 
 if TYPE_CHECKING:
-    from graphkb.knowledge_base import KnowledgeBase, PastGraph, example, open
+    from graphkb.knowledge_base import KnowledgeBase, PastGraph, doctor, example, migrate, open, restore, salvage
 
 __all__ = [
     "Ambiguous",
@@ -26,25 +27,36 @@ __all__ = [
     "QueryError",
     "StorageError",
     "__version__",
+    "doctor",
     "example",
+    "migrate",
     "open",
+    "restore",
+    "salvage",
 ]
 
 
 def load_ipython_extension(shell: Any) -> None:
-    """For `%load_ext graphkb`, which adds `%%cypher`."""
+    """Add `%%cypher`, as `%load_ext graphkb` asks."""
     from graphkb import magic
 
     magic.register(shell)
 
 
 def __getattr__(name: str) -> Any:
-    # The store's child processes import this package too, and start faster without the library on top.
-    if name in ("KnowledgeBase", "PastGraph", "example", "open"):
-        from graphkb import knowledge_base
+    """Load the library on first use, since the store's child processes import this package and do not need it.
 
-        return getattr(knowledge_base, name)
-    raise AttributeError(f"module 'graphkb' has no attribute {name!r}")
+    Inside IPython this adds `%%cypher` too, unless that is taken.
+    """
+    if name not in __all__:
+        raise AttributeError(f"module 'graphkb' has no attribute {name!r}")
+    from graphkb import knowledge_base
+
+    # Another thread may be halfway through importing IPython.
+    shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
+    if shell and not shell.find_cell_magic("cypher"):
+        load_ipython_extension(shell)
+    return getattr(knowledge_base, name)
 
 
 def __dir__() -> list[str]:

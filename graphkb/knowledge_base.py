@@ -1,71 +1,91 @@
-"""The Python door."""
+"""The Python API. The commands, the native tools, the hook and the dashboard all call it."""
 
 import inspect
 import os
-import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, Self
 
 from graphkb import config
+from graphkb.errors import InvalidArgument
 from graphkb.importing import detect
+from graphkb.layers import folders, summary
 from graphkb.layers.consolidate import Consolidated, consolidate
 from graphkb.layers.model import Scope
 from graphkb.model import times
+from graphkb.model.access import Caller
 from graphkb.notebook import example as bookshop
-from graphkb.operations import finishing, networks, past, structure
+from graphkb.operations import networks, past, projects, structure, watching
 from graphkb.operations.cypher import NamedQueries, Rows, cypher, named_queries
-from graphkb.operations.declare import Operation, P, R
+from graphkb.operations.declare import Operation, P
 from graphkb.operations.forget import forget
 from graphkb.operations.history import history
-from graphkb.operations.ingest import ingest
+from graphkb.operations.ingest import Ingested, ingest
 from graphkb.operations.link import link
-from graphkb.operations.lint import lint
+from graphkb.operations.lint import Findings, lint
 from graphkb.operations.open_nodes import open_nodes
 from graphkb.operations.overview import overview
+from graphkb.operations.paths import allowed
 from graphkb.operations.recall import recall
 from graphkb.operations.remember import remember
+from graphkb.operations.results import R, Result
 from graphkb.operations.update import update
 from graphkb.operations.visualize import visualize
 from graphkb.operations.workspace import Workspace
+from graphkb.store import preferences
 from graphkb.store.index.index import Progress
+from graphkb.sync import conflicts, connect
+from graphkb.sync import status as sync_state
 from graphkb.sync.exchange import Synced, sync
 from graphkb.sync.run import Direction
 from graphkb.topics.handle import Topics
 from graphkb.transfer import obsidian_export
-from graphkb.transfer.backup import BackedUp, backup
+from graphkb.transfer.backup import BackedUp, backup, migrate, restore
 from graphkb.transfer.batches import Imported
 from graphkb.transfer.export import Written, export
 from graphkb.transfer.obsidian_notes import Style
 from graphkb.upkeep import maintenance
+from graphkb.upkeep.maintenance import doctor, salvage
 from graphkb.upkeep.purge import Purged, purge
 
 if TYPE_CHECKING:
     import networkx
 
+__all__ = ["KnowledgeBase", "PastGraph", "doctor", "example", "migrate", "open", "restore", "salvage", "temporary"]
+
 
 def _method(operation: Operation[P, R]) -> Callable[Concatenate["Explorer", P], R]:
+    """Make a method of an operation. Its tool and its command call that method by name."""
+
     def method(self: "Explorer", /, *args: P.args, **kwargs: P.kwargs) -> R:
-        result = finishing.if_files_were_read(self._workspace, operation(self._workspace, *args, **kwargs))
+        result = operation(self._workspace, *args, **kwargs)
         if isinstance(result, Rows) and not kwargs.get("max_tokens"):  # the caller has asked for no budget
             result.warning_if_cut()
-        project: Any = kwargs.get("project")
-        return result.attached(self._workspace.in_project(os.fspath(project)) if project else self._workspace)
+        return self._finished(result)
 
     # For help() and a notebook's completions: the names and defaults, without the validators in the annotations.
     own = inspect.Parameter("self", inspect.Parameter.POSITIONAL_ONLY)
     parameters = [each.replace(annotation=each.empty) for each in operation.parameters]
-    method.__dict__["__signature__"] = inspect.Signature([own, *parameters])
+    method.__dict__["__signature__"] = inspect.Signature([own, *parameters], return_annotation=operation.result)
     method.__name__, method.__doc__ = operation.name, operation.function.__doc__
     return method
+
+
+def _wrote_in_bulk(result: Result) -> bool:
+    if isinstance(result, Findings):
+        return bool(result.fixed.get("changed_files"))
+    if isinstance(result, Synced):
+        return bool(result.pulled.count) and not result.dry_run
+    return isinstance(result, Ingested | Imported)
 
 
 class Explorer:
     """What can be asked of the graph both now and as it stood at an earlier time."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self, workspace: Workspace, *, wait_for_vectors: bool = True) -> None:
+        """Wrap a door's workspace, which costs nothing. A program calls `graphkb.open` instead."""
+        self._workspace, self._waits_for_vectors = workspace, wait_for_vectors
 
     cypher = _method(cypher)
     visualize = _method(visualize)
@@ -83,16 +103,22 @@ class Explorer:
         return self._workspace.caller.project
 
     def queries(self) -> NamedQueries:
-        """The queries that `cypher` runs by name."""
+        """List the queries that `cypher` runs by name."""
         return named_queries()
 
     def to_networkx(self) -> "networkx.MultiDiGraph[str]":
-        """The live nodes, by id, and their edges. An edge from a memory to its entity has the type `about`."""
+        """Return the live nodes, by id, and their edges. One from a memory to its entity has the type `about`."""
         return networks.to_networkx(self._workspace)
 
     def as_of(self, when: str | date) -> "PastGraph":
-        """The graph as it stood at a time: an ISO time, a day (its start), or a duration ago such as `7d`."""
+        """Return the graph as it stood at a time: an ISO time, a day (its start), or a duration ago such as `7d`."""
         return PastGraph(past.at(self._workspace, when))
+
+    def _finished(self, result: R) -> R:
+        """Make the vectors of a bulk write, since the process may exit at once. The next search does a single one's."""
+        if self._waits_for_vectors and _wrote_in_bulk(result):
+            self._workspace.store.meaning.finish(self._workspace.progress)
+        return result
 
 
 class PastGraph(Explorer):
@@ -127,25 +153,52 @@ class KnowledgeBase(Explorer):
         """This project's topics: dated entries by subject, with briefings and context cut to a budget."""
         return Topics(self._workspace.as_(with_global=False))
 
+    def watch(self, path: str | os.PathLike[str], *, prune: bool = False) -> Iterator[Ingested]:
+        """Ingest now, and again after each change, without end. Yield the first result, and each one that has news."""
+        return map(self._finished, watching.watch(self._workspace, os.fspath(path), prune=prune))
+
+    # Projects
+
+    def projects(self) -> dict[str, int]:
+        """List the store's projects, each with its number of nodes, largest first."""
+        return projects.sizes(self._workspace.read())
+
     def in_project(self, project: str) -> Self:
-        """Another project of the same store. Closing either closes both."""
-        return type(self)(self._workspace.in_project(project))
+        """Return another project of the same store. Closing either closes both."""
+        return self._over(self._workspace.in_project(project))
 
-    def status(self) -> maintenance.Status:
-        """Where the store is and what it holds."""
-        return maintenance.status(self._workspace)
+    def in_folder_project(self) -> Self:
+        """Return the project that has the current folder's layered memories, if it is in use, or else this one."""
+        return self._over(folders.where_used(self._workspace))
 
-    def reindex(self) -> maintenance.Status:
-        """Build the search index and the graph again from the journal. Returns when text and vectors are current."""
-        return maintenance.reindex(self._workspace)
+    def create_project(self, name: str) -> bool:
+        """Make a project that is listed while it is still empty, and tell whether it is new. Writing makes one too."""
+        with self._workspace.as_(project=config.label("project", name)).write("create project") as transaction:
+            return projects.create(transaction)
+
+    def delete_project(self, name: str) -> None:
+        """Forget everything in a project, as one change that can be undone."""
+        with self._workspace.as_(project=config.label("project", name)).write("delete project") as transaction:
+            projects.delete(transaction)
+
+    # Layered memories
 
     def consolidate(self, scope: Scope | None = None, *, dry_run: bool = False, undo: bool = False) -> Consolidated:
         """Promote, prune and compact the layered memories of `project`, `global` or `all`; or undo the last run."""
         return consolidate(self._workspace, scope, dry_run=dry_run, undo=undo)
 
-    def import_store(self, path: str | os.PathLike[str]) -> Imported:
-        """Import a jsonl export, or another memory server's data. What has no project goes into this one."""
-        return finishing.with_vectors(self._workspace, detect.import_store(self._workspace, path))
+    def statusline(self) -> summary.Tally:
+        """Count the layered memories of this project and `global`, and the tokens that it took to learn them."""
+        return summary.tally(self._workspace.read())
+
+    # Importing and exporting
+
+    def import_store(self, path: str | os.PathLike[str], *, tags: bool | None = None) -> Imported:
+        """Import a jsonl export, or another memory server's data. What has no project goes into this one.
+
+        `tags` says whether observations such as `authored_by:x` name owners. If it is None, the content decides.
+        """
+        return self._finished(detect.import_store(self._workspace, path, tags=tags))
 
     def export(self, folder: str | os.PathLike[str], format: str = "markdown") -> Written:
         """Write this project and `global` as a `markdown` wiki or as `graphml`, its topics as `hyperkb`, or the
@@ -158,10 +211,51 @@ class KnowledgeBase(Explorer):
         """Write the entities and their relations into an Obsidian vault."""
         return obsidian_export.to_obsidian(self._workspace, folder, style, index=index)
 
+    def backup(self, file: str | os.PathLike[str], *, force: bool = False) -> BackedUp:
+        """Write the whole store into one verified file, which `graphkb.restore` reads. `force` replaces the file."""
+        return backup(self._workspace, file, force=force)
+
+    # Syncing
+
     def sync(self, direction: Direction = "both", *, dry_run: bool = False) -> Synced:
-        """Exchange changes with your other machines, or only `push` or `pull`. `graphkb sync setup` sets the bucket."""
-        result = sync(self._workspace, direction, dry_run=dry_run)
-        return finishing.with_vectors(self._workspace, result) if result.pulled.count and not dry_run else result
+        """Exchange changes with your other machines, or only `push` or `pull`. `sync_setup` sets the bucket."""
+        return self._finished(sync(self._workspace, direction, dry_run=dry_run))
+
+    def sync_setup(self, **settings: str | int) -> connect.Connected:
+        """Test a bucket, save its settings and turn sync on.
+
+        They are those of `config` without `sync_`: bucket, prefix, region, endpoint_url, interval and the two keys.
+        """
+        named = {f"sync_{name}": value for name, value in settings.items()}
+        for name in named:
+            preferences.require_known(name)
+        return connect.setup(self._workspace, named)
+
+    def sync_status(self) -> sync_state.SyncStatus:
+        """Report the bucket, the last sync and what is still to be sent."""
+        return sync_state.status(self._workspace)
+
+    def sync_conflicts(self, *, clear: bool = False) -> conflicts.Conflicts:
+        """List what two machines changed at once, or `clear` that list. No text is removed."""
+        return conflicts.clear(self._workspace) if clear else conflicts.listed(self._workspace)
+
+    def sync_upgrade(self, prefix: str | None = None, *, dry_run: bool = False) -> connect.Upgraded:
+        """Import what HyperKB left under `sync_prefix`, and sync under `prefix` from now on."""
+        return connect.upgrade(self._workspace, prefix, dry_run=dry_run)
+
+    # Looking after the store
+
+    def status(self) -> maintenance.Status:
+        """Report where the store is and what it holds."""
+        return maintenance.status(self._workspace)
+
+    def doctor(self, *, reset_clock: bool = False) -> maintenance.Health:
+        """Try each part of the store, and say how to mend what is wrong. `graphkb.doctor` needs no open store."""
+        return maintenance.examine(self._workspace, reset_clock=reset_clock)
+
+    def reindex(self) -> maintenance.Status:
+        """Build the search index and the graph again from the journal, and return when text and vectors are current."""
+        return maintenance.reindex(self._workspace)
 
     def purge(
         self, ids: Sequence[str] = (), text: str | None = None, *, credentials: bool = False, dry_run: bool = False
@@ -169,13 +263,24 @@ class KnowledgeBase(Explorer):
         """Erase these rows, this text, or all stored `credentials`, from history and synced machines too. No undo."""
         return purge(self._workspace, ids, text, credentials=credentials, dry_run=dry_run)
 
-    def backup(self, file: str | os.PathLike[str], *, force: bool = False) -> BackedUp:
-        """Write the whole store into one verified file, which `graphkb restore` reads. `force` replaces the file."""
-        return backup(self._workspace, file, force=force)
+    def config(self, /, **changes: Any) -> dict[str, Any]:
+        """Change the given settings, and return them all, with secrets masked. None goes back to the default."""
+        return (preferences.write(self.path, changes) if changes else preferences.read(self.path)).masked()
+
+    def allow(self, folder: str | os.PathLike[str] | None = None, *, drop: bool = False) -> allowed.Allowed:
+        """Let assistants' tools use a folder outside the project, or `drop` it. Return the list of such folders."""
+        if folder is not None:
+            (allowed.drop if drop else allowed.allow)(self.path, os.fspath(folder))
+        elif drop:
+            raise InvalidArgument("Give the folder to drop. To see the list, run graphkb allow.")
+        return allowed.listed(self.path)
 
     def close(self) -> None:
         """Free the working copy. Every write is already on disk, so nothing is lost without this."""
         self._workspace.store.close()
+
+    def _over(self, workspace: Workspace) -> Self:
+        return type(self)(workspace, wait_for_vectors=self._waits_for_vectors)
 
     def __enter__(self) -> Self:
         return self
@@ -200,26 +305,23 @@ def open(
     *,
     agent: str | None = None,
     progress: Progress | None = None,
+    wait_for_vectors: bool = True,
 ) -> KnowledgeBase:
     """Open a store, creating it if need be.
 
     `store`, `project` and `agent` default to GRAPHKB_STORE, GRAPHKB_PROJECT and GRAPHKB_AGENT. During long work,
-    `progress` is called with what is being done, how much is done and how much there is.
+    `progress` is called with what is being done, how much is done and how much there is. Without `wait_for_vectors`,
+    an ingest, import or sync returns before its texts can be found by meaning.
     """
-    _offer_magic()
-    return KnowledgeBase(Workspace.open(store, config.caller(project, agent), progress))
+    workspace = Workspace.open(store, config.caller(project, agent), progress)
+    return KnowledgeBase(workspace, wait_for_vectors=wait_for_vectors)
+
+
+def temporary(project: str, progress: Progress | None = None) -> KnowledgeBase:
+    """Open an empty store that goes when it is closed or Python exits."""
+    return KnowledgeBase(Workspace(bookshop.TemporaryStore(), Caller(project), progress))
 
 
 def example() -> Example:
-    """An invented bookshop to try things on, in a temporary store that goes when it is closed or Python exits."""
-    _offer_magic()
+    """Open an invented bookshop to try things on, in a temporary store that goes when it is closed or Python exits."""
     return Example(bookshop.build())
-
-
-def _offer_magic() -> None:
-    """Inside IPython, unless `%%cypher` is taken. Another thread may be halfway through importing IPython."""
-    shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
-    if shell and not shell.find_cell_magic("cypher"):
-        from graphkb import magic
-
-        magic.register(shell)

@@ -31,7 +31,7 @@ def lines() -> Iterator[str]:
                 )
                 need = "required" if name in operation.schema.get("required", ()) else schema.get("default")
                 yield f"| `{name}` | {kind}{f' ({need})' if need else ''} | {schema.get('description', '')} |"
-        fields = operation.function.__annotations__["return"].model_fields
+        fields = operation.result.model_fields
         yield f"\nResult: {', '.join(f'`{name}`' for name in fields)}.\n"
 
 

@@ -3,17 +3,15 @@
 import os
 import shlex
 from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
-from graphkb import config
+from graphkb import config, knowledge_base
 from graphkb.assistants import clients, discovery
 from graphkb.assistants.clients import Client
 from graphkb.assistants.connect import Choices, FileChange, connect
 from graphkb.errors import Error, InvalidArgument, NotFound
-from graphkb.importing import detect
 from graphkb.operations.results import Result
-from graphkb.operations.workspace import Workspace
 from graphkb.store.index.index import Progress
 from graphkb.transfer.batches import Imported
 
@@ -104,10 +102,11 @@ def _import(path: Path, choices: Choices, served: dict[str, str], progress: Prog
     if choices.dry_run:
         return OldStoreImport(path=str(path))
     try:
-        caller = config.caller(choices.given.get("project") or config.named_project(None), served.get("agent"))
-        workspace = Workspace.open(served.get("store"), caller, progress)
-        with closing(workspace.store):
-            return OldStoreImport(path=str(path), result=detect.import_store(workspace, path))
+        store, agent = served.get("store"), served.get("agent")
+        project = config.named_project(choices.given.get("project"))
+        # The server makes the vectors, so that setting up does not wait for the model.
+        with knowledge_base.open(store, project, agent=agent, progress=progress, wait_for_vectors=False) as kb:
+            return OldStoreImport(path=str(path), result=kb.import_store(path))
     except (Error, OSError) as error:
         return OldStoreImport(path=str(path), problem=str(error))
 

@@ -1,7 +1,6 @@
 """Makes a command of an operation: required arguments are positional, and the others are options."""
 
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -9,11 +8,11 @@ import click
 
 from graphkb.cli import terminal
 from graphkb.cli.settings import Settings, json_option, pass_settings, setting_options
-from graphkb.operations import finishing, lint, watching
+from graphkb.operations import lint
+from graphkb.operations.catalogue import OPERATIONS
 from graphkb.operations.declare import Operation
 from graphkb.operations.paths import allowed
 from graphkb.operations.results import Result
-from graphkb.operations.workspace import Workspace
 
 _FROM_STANDARD_INPUT = ("text", "query")
 _METAVARS = {"integer": "N", "object": "JSON"}
@@ -35,10 +34,10 @@ _OWN_OPTIONS = {
 class OperationCommand(click.Command):
     """Builds its parameters when it is run or shown, so that a command pays only for its own."""
 
-    def __init__(self, operation: Operation[..., Result], callback: Any) -> None:
+    def __init__(self, operation: Operation[..., Result]) -> None:
         summary = operation.description.split(". ")[0].rstrip(".") + "."
         name = operation.name.replace("_", "-")
-        super().__init__(name, callback=callback, help=operation.description, short_help=summary)
+        super().__init__(name, callback=pass_settings(self._run), help=operation.description, short_help=summary)
         self._operation = operation
 
     def get_params(self, ctx: click.Context) -> list[click.Parameter]:
@@ -50,52 +49,51 @@ class OperationCommand(click.Command):
             json_option(setting_options(self))
         return super().get_params(ctx)
 
-
-def command_for(operation: Operation[..., Result]) -> click.Command:
-    @pass_settings
-    def run(
-        settings: Settings, /, watch: bool = False, check: bool = False, fail_on: tuple[str, ...] = (), **given: Any
+    def _run(
+        self,
+        settings: Settings,
+        /,
+        watch: bool = False,
+        check: bool = False,
+        fail_on: tuple[str, ...] = (),
+        **given: Any,
     ) -> None:
         arguments = {name: _value(name, value) for name, value in given.items() if value not in (None, ())}
+        with settings.opened() as kb:
+            if self._operation.name == "ingest":
+                allowed.note_ingested(kb.path, arguments["path"])
+            if watch:
+                with suppress(KeyboardInterrupt):
+                    for ingested in kb.watch(**arguments):
+                        settings.show(ingested)
+                return
+            settings.show(result := getattr(kb, self._operation.name)(**arguments))
+        if (check or fail_on) and any(result.totals[kind] for kind in fail_on or lint.KINDS):
+            sys.exit(1)
 
-        def once(workspace: Workspace) -> Result:
-            if operation.name == "ingest":
-                allowed.note_ingested(workspace.store.path, arguments["path"])
-            return finishing.if_files_were_read(workspace, operation.run(workspace, arguments))
 
-        def repeatedly(workspace: Workspace) -> Iterator[Result]:
-            allowed.note_ingested(workspace.store.path, arguments["path"])
-            for result in watching.watch(workspace, arguments["path"], prune=arguments["prune"]):
-                yield finishing.with_vectors(workspace, result)
-
-        if watch:
-            with suppress(KeyboardInterrupt):
-                settings.run_many(repeatedly)
-        else:
-            result = settings.run(once)
-            if isinstance(result, lint.Findings) and any(result.totals[each] for each in fail_on or lint.KINDS * check):
-                sys.exit(1)
-
-    return OperationCommand(operation, run)
+COMMANDS = {str(command.name): command for command in map(OperationCommand, OPERATIONS)}
 
 
 def _parameter(name: str, schema: dict[str, Any], required: bool) -> click.Parameter:
     is_list = schema["type"] == "array"
     if required:
         return click.Argument([name], nargs=-1 if is_list else 1, required=True)
-    notes = [schema["description"] + "." if "description" in schema else ""]
-    notes.append(f"One of {', '.join(schema['items']['enum'])}." if is_list and "enum" in schema["items"] else "")
-    notes.append(
-        "Repeat it for several." if is_list else f"[default: {schema['default']}]" if "default" in schema else ""
-    )
-    flag, text = f"--{name.replace('_', '-')}", " ".join(filter(None, notes))
+    notes = [schema["description"] + "."] if "description" in schema else []
+    if is_list and "enum" in schema["items"]:
+        notes.append(f"One of {', '.join(schema['items']['enum'])}.")
+    if is_list:
+        notes.append("Repeat it for several.")
+    elif "default" in schema:
+        notes.append(f"[default: {schema['default']}]")
+    flag, text = f"--{name.replace('_', '-')}", " ".join(notes)
     if schema["type"] == "boolean":
         return click.Option([flag, name], is_flag=True, help=text)
     return click.Option([flag, name], multiple=is_list, metavar=_METAVARS.get(schema["type"]), help=text)
 
 
 def _value(name: str, value: Any) -> Any:
-    """Values stay text: the operation converts and checks them, as it does for every door."""
+    """Return what was typed or piped in. It stays text: the operation converts and checks it, as for every door."""
     if isinstance(value, tuple):
         return value[0] if len(value) == 1 else value  # a single one may be a JSON list
     if value == "-" and name in _FROM_STANDARD_INPUT:

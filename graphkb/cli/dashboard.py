@@ -5,7 +5,6 @@ import sys
 import threading
 import webbrowser
 from contextlib import closing, suppress
-from dataclasses import replace
 
 import click
 
@@ -13,6 +12,7 @@ from graphkb import config
 from graphkb.cli.settings import Settings, pass_settings, setting_options
 from graphkb.dashboard.host import Dashboard
 from graphkb.files import shortcut
+from graphkb.operations.workspace import Workspace
 from graphkb.server import tokens
 
 
@@ -24,9 +24,10 @@ from graphkb.server import tokens
 def dashboard(settings: Settings, port: int | None, no_browser: bool) -> None:
     """Open a web page on this machine to browse, search, edit and undo, and print its URL. Ctrl-C stops it."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    workspace = Workspace.open(settings.store, config.caller(settings.project, settings.agent))
     with (
-        settings.opened() as (workspace, _),
-        closing(Dashboard(lambda: replace(workspace, progress=None), settings.store)) as board,
+        closing(workspace.store),
+        closing(Dashboard(lambda: workspace, settings.store)) as board,
         suppress(KeyboardInterrupt),
     ):
         links = board.start(port)

@@ -1,7 +1,6 @@
 """`graphkb demo`: the product at work on the example or on a folder, in a store that is thrown away."""
 
 import shlex
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -11,10 +10,7 @@ import click
 from graphkb import config
 from graphkb.cli import render, terminal
 from graphkb.errors import NotFound
-from graphkb.knowledge_base import KnowledgeBase, example
-from graphkb.model.access import Caller
-from graphkb.operations.workspace import Workspace
-from graphkb.store.store import Store
+from graphkb.knowledge_base import KnowledgeBase, example, temporary
 
 EXAMPLE_QUESTION = "when do backups run?"
 
@@ -51,10 +47,7 @@ def demo(folder: str | None, query: str | None, output: str) -> None:
 @contextmanager
 def _ingested(source: Path) -> Iterator[KnowledgeBase]:
     bars = terminal.ProgressBars()
-    with (
-        tempfile.TemporaryDirectory(prefix="graphkb-demo-", ignore_cleanup_errors=True) as store,
-        KnowledgeBase(Workspace(Store(Path(store).resolve(), local=True), Caller("demo"), bars)) as kb,
-    ):
+    with temporary("demo", bars) as kb:
         _step("ingest", str(source))
         with closing(bars):
             ingested = kb.ingest(str(source))

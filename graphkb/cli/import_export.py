@@ -4,10 +4,9 @@ import click
 
 from graphkb import config
 from graphkb.cli.settings import Settings, with_settings
-from graphkb.importing import detect
-from graphkb.operations import finishing
 from graphkb.transfer import export as exports
 from graphkb.transfer import obsidian_export
+from graphkb.transfer.obsidian_notes import Style
 
 
 @click.command("import", short_help="Import a jsonl export, or another memory server's data.")
@@ -26,7 +25,7 @@ def import_store(settings: Settings, path: str, tags: bool | None) -> None:
     """
     settings.project = config.named_project(settings.project)
     settings.agent = settings.agent or config.setting("GRAPHKB_AGENT") or config.setting("DEFAULT_AGENT_ID")
-    settings.run(lambda workspace: finishing.with_vectors(workspace, detect.import_store(workspace, path, tags=tags)))
+    settings.run(lambda kb: kb.import_store(path, tags=tags))
 
 
 @click.command(short_help="Write the graph into a folder.")
@@ -37,7 +36,7 @@ def import_store(settings: Settings, path: str, tags: bool | None) -> None:
 )
 @click.option("--index/--no-index", default=True, show_default=True, help="For obsidian: also write the index notes.")
 @with_settings
-def export(settings: Settings, folder: str, format: str, style: str, index: bool) -> None:
+def export(settings: Settings, folder: str, format: str, style: Style, index: bool) -> None:
     """Write the graph into a folder.
 
     markdown is a wiki of this project and global, and graphml is the same graph for Gephi. jsonl is the whole store
@@ -45,6 +44,6 @@ def export(settings: Settings, folder: str, format: str, style: str, index: bool
     hyperkb has the topics, as files that you can edit and import again.
     """
     if format == "obsidian":
-        settings.run(lambda workspace: obsidian_export.to_obsidian(workspace, folder, style, index=index))
+        settings.run(lambda kb: kb.export_obsidian(folder, style, index=index))
     else:
-        settings.run(lambda workspace: exports.export(workspace, folder, format))
+        settings.run(lambda kb: kb.export(folder, format))

@@ -67,7 +67,7 @@ def init(
     choices = Choices(folder, chosen, user, {name: value for name, value in given.items() if value}, vault, dry_run)
     with closing(terminal.ProgressBars()) as bars:
         result = setup.set_up(choices, to_import, old_stores, vaults, bars)
-    render.show(result, as_json=settings.json)
+    settings.show(result)
     problems = [each.problem for each in result.files] + [each.problem for each in result.imports]
     for problem in filter(None, problems):
         click.echo(f"error: {terminal.printable(problem)}", err=True)

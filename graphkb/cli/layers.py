@@ -8,10 +8,10 @@ import click
 from graphkb import config
 from graphkb.cli import render
 from graphkb.cli.settings import Settings, with_settings
+from graphkb.knowledge_base import KnowledgeBase
 from graphkb.layers import consolidate as consolidating
-from graphkb.layers import folders, summary
+from graphkb.layers import summary
 from graphkb.layers.model import Scope
-from graphkb.operations.workspace import Workspace
 
 _SHOWN = 10
 
@@ -26,9 +26,7 @@ def consolidate(settings: Settings, scope: Scope | None, dry_run: bool, undo: bo
 
     Only memories that have a layer are touched, and every change can be undone.
     """
-    settings.run(
-        lambda opened: consolidating.consolidate(_layered(opened, settings), scope, dry_run=dry_run, undo=undo)
-    )
+    settings.run(lambda kb: _layered(kb, settings).consolidate(scope, dry_run=dry_run, undo=undo))
 
 
 @click.command(short_help="Print one line on the memories that have a layer.")
@@ -38,11 +36,11 @@ def statusline(settings: Settings) -> None:
 
     It prints nothing if there are none.
     """
-    settings.run(lambda opened: summary.tally(_layered(opened, settings).read()))
+    settings.run(lambda kb: _layered(kb, settings).statusline())
 
 
-def _layered(workspace: Workspace, settings: Settings) -> Workspace:
-    return workspace if settings.project or config.setting("GRAPHKB_PROJECT") else folders.where_used(workspace)
+def _layered(kb: KnowledgeBase, settings: Settings) -> KnowledgeBase:
+    return kb if settings.project or config.setting("GRAPHKB_PROJECT") else kb.in_folder_project()
 
 
 @render.lines.register
@@ -50,9 +48,10 @@ def _consolidated(result: consolidating.Consolidated) -> Iterator[str]:
     if result.undone and not result.details:
         return  # its notes say why
     counts = f"pruned {result.pruned:,}, promoted {result.promoted:,}, compacted {result.compacted:,}"
-    doing = ("Consolidated", "Undid", "Dry run: would consolidate", "Dry run: would undo")[
-        2 * result.dry_run + result.undone
-    ]
+    if result.undone:
+        doing = "Dry run: would undo" if result.dry_run else "Undid"
+    else:
+        doing = "Dry run: would consolidate" if result.dry_run else "Consolidated"
     yield render.Heading(f"{doing} {' and '.join(result.projects)}: {counts}")
     for each in result.details[:_SHOWN]:
         yield f"  {each.action:11}{each.id}  {each.title}  ({f'to {each.to}' if each.to else each.reason})"

@@ -1,109 +1,76 @@
 """The `graphkb` command."""
 
 import logging
+import pkgutil
 import sys
-from typing import NoReturn
+from collections.abc import Iterator, Mapping
+from typing import NoReturn, cast
 
 import click
 
-from graphkb import config
-from graphkb.cli import (
-    allow,
-    backup,
-    dashboard,
-    demo,
-    hook,
-    import_export,
-    init,
-    layers,
-    preferences,
-    purge,
-    render,
-    serve,
-    sync,
-    terminal,
-)
-from graphkb.cli.commands import command_for
-from graphkb.cli.settings import Settings, json_option, pass_settings, setting_options
+from graphkb.cli import terminal
+from graphkb.cli.settings import json_option, setting_options
 from graphkb.errors import Error, InvalidArgument
-from graphkb.operations.catalogue import OPERATIONS
-from graphkb.upkeep import maintenance
 from graphkb.version import __version__
 
+# The commands that are not operations, in the order of the help, each as module:function in this folder.
+_OTHER_COMMANDS = {
+    "init": "init:init",
+    "serve": "serve:serve",
+    "allow": "upkeep:allow",
+    "dashboard": "dashboard:dashboard",
+    "hook": "hook:hook",
+    "import": "import_export:import_store",
+    "export": "import_export:export",
+    "sync": "sync:sync",
+    "purge": "purge:purge",
+    "backup": "upkeep:backup",
+    "restore": "upkeep:restore",
+    "migrate": "upkeep:migrate",
+    "demo": "demo:demo",
+    "config": "upkeep:config",
+    "consolidate": "layers:consolidate",
+    "statusline": "layers:statusline",
+    "status": "upkeep:status",
+    "doctor": "upkeep:doctor",
+    "reindex": "upkeep:reindex",
+}
 
-class InOrder(click.Group):
+
+class _Commands(Mapping[str, click.Command]):
+    """Imports a command's module only when that command is run or shown."""
+
+    def __getitem__(self, name: str) -> click.Command:
+        if name in _OTHER_COMMANDS:
+            return cast(click.Command, pkgutil.resolve_name(f"graphkb.cli.{_OTHER_COMMANDS[name]}"))
+        from graphkb.cli.commands import COMMANDS
+
+        return COMMANDS[name.replace("_", "-")]  # an operation also answers to its tool's name
+
+    def __iter__(self) -> Iterator[str]:
+        from graphkb.cli.commands import COMMANDS
+
+        return iter([*COMMANDS, *_OTHER_COMMANDS])
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+class _InOrder(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        """An operation also answers to its tool's name."""
-        return super().get_command(ctx, cmd_name.replace("_", "-"))
 
-
-@click.group(cls=InOrder, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(
+    cls=_InOrder,
+    commands=_Commands(),
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
 @click.version_option(__version__, prog_name="graphkb")
 @setting_options
 @json_option
 def cli() -> None:
     """One memory for all of your AI assistants, kept as a graph that you can search, query and see."""
-
-
-for _operation in OPERATIONS:
-    cli.add_command(command_for(_operation))
-
-
-cli.add_command(init.init)
-cli.add_command(serve.serve)
-cli.add_command(allow.allow)
-cli.add_command(dashboard.dashboard)
-cli.add_command(hook.hook)
-cli.add_command(import_export.import_store)
-cli.add_command(import_export.export)
-cli.add_command(sync.sync)
-cli.add_command(purge.purge)
-cli.add_command(backup.backup)
-cli.add_command(backup.restore)
-cli.add_command(backup.migrate)
-cli.add_command(demo.demo)
-cli.add_command(preferences.configure)
-cli.add_command(layers.consolidate)
-cli.add_command(layers.statusline)
-
-
-@cli.command()
-@setting_options
-@json_option
-@pass_settings
-def status(settings: Settings) -> None:
-    """Show where the store is and what it holds."""
-    settings.run(maintenance.status)
-
-
-@cli.command(short_help="Check every part of the store.")
-@click.option("--salvage", metavar="DIR", help="Make a new store there of what a damaged journal still holds.")
-@click.option("--reset-clock", is_flag=True, help="Set the store's time back to this machine's clock.")
-@setting_options
-@json_option
-@pass_settings
-def doctor(settings: Settings, salvage: str | None, reset_clock: bool) -> None:
-    """Check every part of the store, and say how to mend what is wrong. Exits with 1 if anything is."""
-    if salvage:
-        render.show(maintenance.salvage(settings.store, salvage), as_json=settings.json)
-        return
-    caller = config.caller(settings.project, settings.agent)
-    health = maintenance.doctor(settings.store, caller, reset_clock=reset_clock)
-    render.show(health, as_json=settings.json)
-    if not health.ok:
-        sys.exit(1)
-
-
-@cli.command()
-@setting_options
-@json_option
-@pass_settings
-def reindex(settings: Settings) -> None:
-    """Build the search index and the graph again from the journal."""
-    settings.run(maintenance.reindex)
 
 
 def main() -> None:

@@ -37,10 +37,10 @@ def purge(
     if not (dry_run or yes):
         if not sys.stdin.isatty():
             raise InvalidArgument("purge cannot be undone, and there is no terminal to ask in. Add --yes or --dry-run.")
-        settings.run(lambda workspace: purging.purge(workspace, ids, text, credentials=credentials, dry_run=True))
+        settings.run(lambda kb: kb.purge(ids, text, credentials=credentials, dry_run=True))
         if not click.confirm("Erase it for good?", err=True):
             raise InvalidArgument("Nothing was purged.")
-    settings.run(lambda workspace: purging.purge(workspace, ids, text, credentials=credentials, dry_run=dry_run))
+    settings.run(lambda kb: kb.purge(ids, text, credentials=credentials, dry_run=dry_run))
 
 
 @render.lines.register

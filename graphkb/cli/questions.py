@@ -10,16 +10,17 @@ from graphkb.assistants import clients
 from graphkb.assistants.clients import Client
 from graphkb.cli import terminal
 from graphkb.errors import Error
-from graphkb.store.preferences import SECRETS, Preferences
+from graphkb.store.preferences import Preferences
 
 T = TypeVar("T")
 
 _BUCKET = {
-    "sync_bucket": "Bucket",
-    "sync_endpoint_url": "Address of the service (- for Amazon S3)",
-    "sync_region": "Region (- for none)",
-    "sync_prefix": "Folder in the bucket",
+    "bucket": "Bucket",
+    "endpoint_url": "Address of the service (- for Amazon S3)",
+    "region": "Region (- for none)",
+    "prefix": "Folder in the bucket",
 }
+_KEYS = {"access_key": "Access key", "secret_key": "Secret key"}
 
 
 def user_wide() -> bool:
@@ -33,7 +34,7 @@ def which_clients(folder: Path, is_user_wide: bool) -> list[Client]:
 
 
 def store(usual: Path, check: Callable[[str], Path]) -> Path | None:
-    """None if the usual one will do, so that an entry with a store of its own keeps it."""
+    """Ask for the store. None means the usual one, so that an entry with a store of its own keeps it."""
     answer = _ask("Where should the store live?", str(usual), check)
     return None if answer == usual else answer
 
@@ -48,14 +49,14 @@ def vault(found: Sequence[Path]) -> Path | None:
 
 
 def bucket(known: Preferences, given: Collection[str]) -> dict[str, str]:
-    """The settings that were not given, and any new keys."""
+    """Ask for the settings that were not given, and for any new keys."""
     answers = {}
     for name in (each for each in _BUCKET if each not in given):
-        default = getattr(known, name) or (None if name == "sync_bucket" else "-")
+        default = getattr(known, f"sync_{name}") or (None if name == "bucket" else "-")
         answer = click.prompt(_BUCKET[name], default, err=True).strip()
         answers[name] = "" if answer == "-" else answer
-    for name, question in zip(SECRETS, ("Access key", "Secret key"), strict=True):
-        hint = "to keep the present one" if getattr(known, name) else "for AWS's own settings"
+    for name, question in _KEYS.items():
+        hint = "to keep the present one" if getattr(known, f"sync_{name}") else "for AWS's own settings"
         if key := click.prompt(f"{question} (empty {hint})", "", hide_input=True, show_default=False, err=True):
             answers[name] = key
     return answers

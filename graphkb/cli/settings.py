@@ -1,17 +1,19 @@
 """The options that every command takes, before or after its name."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from graphkb import config
-from graphkb.cli import render, terminal
-from graphkb.operations.results import R, Result
-from graphkb.operations.workspace import Workspace
+from graphkb.cli.terminal import ProgressBars
 
+if TYPE_CHECKING:  # `graphkb --version` loads this module, and should not load the library
+    from graphkb.knowledge_base import KnowledgeBase
+    from graphkb.operations.results import Result
+
+R = TypeVar("R", bound="Result")
 F = TypeVar("F", bound=Callable[..., Any])
 
 _HELP = {
@@ -27,27 +29,30 @@ class Settings:
     project: str | None = None
     agent: str | None = None
     json: bool = False
+    bars: ProgressBars = field(default_factory=ProgressBars)
 
-    def run(self, work: Callable[[Workspace], R]) -> R:
-        """Opens the store, does the work and prints its result."""
-        with self.opened() as (workspace, bars):
-            result = work(workspace)
-            bars.close()
-            render.show(result, as_json=self.json)
+    def run(self, work: Callable[["KnowledgeBase"], R]) -> R:
+        """Open the store, do the work and print its result."""
+        with self.opened() as kb:
+            self.show(result := work(kb))
         return result
 
-    def run_many(self, work: Callable[[Workspace], Iterable[Result]]) -> None:
-        with self.opened() as (workspace, bars):
-            for result in work(workspace):
-                bars.close()
-                render.show(result, as_json=self.json)
-
     @contextmanager
-    def opened(self) -> Iterator[tuple[Workspace, terminal.ProgressBars]]:
-        bars = terminal.ProgressBars()
-        workspace = Workspace.open(self.store, config.caller(self.project, self.agent), bars)
-        with closing(workspace.store), closing(bars):
-            yield workspace, bars
+    def opened(self) -> Iterator["KnowledgeBase"]:
+        from graphkb import knowledge_base
+
+        self.bars = ProgressBars()  # whose quiet time starts now
+        with (
+            knowledge_base.open(self.store, self.project, agent=self.agent, progress=self.bars) as kb,
+            closing(self.bars),
+        ):
+            yield kb
+
+    def show(self, result: "Result") -> None:
+        from graphkb.cli import render
+
+        self.bars.close()
+        render.show(result, as_json=self.json)
 
 
 pass_settings = click.make_pass_decorator(Settings, ensure=True)
@@ -67,11 +72,11 @@ def json_option(command: F) -> F:
 
 
 def with_settings(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Gives a command the usual options and `--json`, and passes it the settings."""
+    """Give a command the usual options and `--json`, and pass it the settings."""
     return setting_options(json_option(pass_settings(command)))
 
 
 def _keep(context: click.Context, option: click.Parameter, value: str | bool | None) -> None:
-    if value:
-        setattr(context.find_root().ensure_object(Settings), str(option.name), value)
     context.obj = context.find_root().ensure_object(Settings)
+    if value:
+        setattr(context.obj, str(option.name), value)

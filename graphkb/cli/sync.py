@@ -9,11 +9,8 @@ from graphkb import config
 from graphkb.cli import questions, render
 from graphkb.cli.settings import Settings, with_settings
 from graphkb.errors import InvalidArgument
-from graphkb.operations import finishing
-from graphkb.operations.workspace import Workspace
 from graphkb.store import preferences
 from graphkb.sync import conflicts, connect, exchange, status
-from graphkb.sync.run import Direction
 from graphkb.text.phrasing import counted
 
 _OUTCOMES = {
@@ -26,17 +23,9 @@ _dry_run = click.option("--dry-run", is_flag=True, help="Only show what would be
 
 
 def _is_dry(given: bool) -> bool:
-    """The flag may also stand before the subcommand."""
+    """Tell whether --dry-run was given, which may also stand before the subcommand."""
     parent = click.get_current_context().parent
     return given or bool(parent and parent.params.get("dry_run"))
-
-
-def _transfer(settings: Settings, direction: Direction, dry_run: bool) -> None:
-    def work(workspace: Workspace) -> exchange.Synced:
-        done = exchange.sync(workspace, direction, dry_run=dry_run)
-        return finishing.with_vectors(workspace, done) if done.pulled.count and not dry_run else done
-
-    settings.run(work)
 
 
 @click.group(invoke_without_command=True, short_help="Exchange changes with your other machines through S3.")
@@ -46,7 +35,7 @@ def sync(settings: Settings, dry_run: bool) -> None:
     """Exchange changes with your other machines through an S3 bucket. Without a command, it goes both ways."""
     command = click.get_current_context().invoked_subcommand
     if not command:
-        _transfer(settings, "both", dry_run)
+        settings.run(lambda kb: kb.sync(dry_run=dry_run))
     elif dry_run and command in ("setup", "conflicts"):
         raise InvalidArgument(f"sync {command} has no dry run. Leave out --dry-run.")
 
@@ -56,7 +45,7 @@ def sync(settings: Settings, dry_run: bool) -> None:
 @with_settings
 def push(settings: Settings, dry_run: bool) -> None:
     """Send this store's changes. It refuses if another machine has changed the same things."""
-    _transfer(settings, "push", _is_dry(dry_run))
+    settings.run(lambda kb: kb.sync("push", dry_run=_is_dry(dry_run)))
 
 
 @sync.command()
@@ -64,14 +53,14 @@ def push(settings: Settings, dry_run: bool) -> None:
 @with_settings
 def pull(settings: Settings, dry_run: bool) -> None:
     """Take in the other machines' changes, and send nothing."""
-    _transfer(settings, "pull", _is_dry(dry_run))
+    settings.run(lambda kb: kb.sync("pull", dry_run=_is_dry(dry_run)))
 
 
 @sync.command("status")
 @with_settings
 def show_status(settings: Settings) -> None:
     """Show the bucket, the last sync and what is still to be sent."""
-    settings.run(status.status)
+    settings.run(lambda kb: kb.sync_status())
 
 
 @sync.command("conflicts")
@@ -79,7 +68,7 @@ def show_status(settings: Settings) -> None:
 @with_settings
 def show_conflicts(settings: Settings, clear: bool) -> None:
     """List what two machines changed at once."""
-    settings.run(conflicts.clear if clear else conflicts.listed)
+    settings.run(lambda kb: kb.sync_conflicts(clear=clear))
 
 
 @sync.command()
@@ -95,7 +84,7 @@ def setup(settings: Settings, **given: str | None) -> None:
     The keys come from the questions, GRAPHKB_SYNC_ACCESS_KEY and GRAPHKB_SYNC_SECRET_KEY, graphkb config, or AWS's own
     settings. Keys in the environment are not saved.
     """
-    chosen = {f"sync_{name}": value for name, value in given.items() if value is not None}
+    chosen = {name: value for name, value in given.items() if value is not None}
     known = preferences.read(config.store_path(settings.store))
     if sys.stdin.isatty() and not given["bucket"]:
         chosen |= questions.bucket(known, chosen)
@@ -103,7 +92,7 @@ def setup(settings: Settings, **given: str | None) -> None:
         raise InvalidArgument(
             "There is no terminal to ask in. Give --bucket, and --endpoint-url unless it is Amazon's."
         )
-    settings.run(lambda workspace: connect.setup(workspace, chosen))
+    settings.run(lambda kb: kb.sync_setup(**chosen))
 
 
 @sync.command("upgrade-protocol", short_help="Move on from a prefix that HyperKB used.")
@@ -113,14 +102,13 @@ def setup(settings: Settings, **given: str | None) -> None:
 def upgrade_protocol(settings: Settings, prefix: str | None, dry_run: bool) -> None:
     """Import what HyperKB left under sync_prefix, and sync under another from now on. The old one is only read."""
     settings.project = config.named_project(settings.project)
-    settings.run(lambda workspace: connect.upgrade(workspace, prefix, dry_run=_is_dry(dry_run)))
+    settings.run(lambda kb: kb.sync_upgrade(prefix, dry_run=_is_dry(dry_run)))
 
 
 def _conflict(found: conflicts.Conflict) -> str:
     where = f" ({', '.join(found.fields)})" if found.fields else ""
-    return f"  {found.id} {found.title}{where}: {_OUTCOMES[found.outcome]}" + f"; see {found.copy_id}" * bool(
-        found.copy_id
-    )
+    copy = f"; see {found.copy_id}" if found.copy_id else ""
+    return f"  {found.id} {found.title}{where}: {_OUTCOMES[found.outcome]}{copy}"
 
 
 @render.lines.register
@@ -144,7 +132,7 @@ def _status(result: status.SyncStatus) -> Iterator[str]:
         yield "Sync is off. To turn it on, run: graphkb sync setup"
         return
     yield f"Bucket      {result.address}"
-    yield f"Protocol    {result.protocol}" + f": {result.problem}" * bool(result.problem)
+    yield f"Protocol    {result.protocol}" + (f": {result.problem}" if result.problem else "")
     yield f"Last sync   {result.last_status} {result.last_time}".rstrip()
     if result.last_error not in ("", result.problem):
         yield f"            {result.last_error}"

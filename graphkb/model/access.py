@@ -4,7 +4,7 @@ import hashlib
 import json
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 GLOBAL = "global"
 DEFAULT_AGENT = "default"
@@ -39,8 +39,8 @@ class Caller:
     grants: frozenset[tuple[str, str]] = frozenset()  # (reader, source): one way, and not passed on
     with_global: bool = True
     every_project: bool = False
-    # The phrases that this client has anchored, each with its topics' scores. They end with the client.
-    anchors: dict[str, dict[str, float]] = field(default_factory=dict, compare=False)
+    # What a profile keeps for one client, under names of its own. It ends with the client.
+    session: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
     # The version of each node that an assistant was last shown, for when it edits one without naming a version.
     shown: dict[str, int] = field(default_factory=dict, compare=False, repr=False)
 

@@ -1,1 +1,3 @@
-"""What a result can do in a notebook: display itself, become a data frame and be drawn."""
+"""What a notebook gets: results that display and draw themselves, and an example to try things on."""
+
+from graphkb.notebook import display, drawing  # noqa: F401 (they register with `results`)

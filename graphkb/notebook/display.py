@@ -9,14 +9,13 @@ from typing import Any
 
 from graphkb.files import front_matter
 from graphkb.model import ids
-from graphkb.notebook import frames
-from graphkb.operations import graph_values
+from graphkb.operations import frames, graph_values
 from graphkb.operations.cypher import NamedQueries, Rows
 from graphkb.operations.history import History
 from graphkb.operations.lint import Findings
 from graphkb.operations.open_nodes import OpenedNodes
 from graphkb.operations.recall import Hit, Recalled
-from graphkb.operations.results import Quote, Result
+from graphkb.operations.results import Quote, Result, html_of
 from graphkb.operations.structure import Communities, Route
 from graphkb.pictures import cell_output as out
 from graphkb.pictures.cell_output import Html
@@ -28,7 +27,8 @@ _MOST_ITEMS = 20
 _TEXT_CHARACTERS = 1200
 
 
-def html(result: Result) -> str:
+@html_of.register
+def _html(result: Result) -> str:
     return out.block(_parts(result))
 
 

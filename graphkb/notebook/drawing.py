@@ -6,21 +6,16 @@ from graphkb.errors import InvalidArgument
 from graphkb.operations import graph_values, visualize
 from graphkb.operations.cypher import Rows
 from graphkb.operations.recall import Recalled
-from graphkb.operations.results import Result
+from graphkb.operations.results import Picture, Result, draw_from
 from graphkb.operations.structure import Community, Route
 from graphkb.operations.workspace import Workspace
 from graphkb.pictures.scenes import MOST_NODES
 
 
-def draw(
-    result: Result,
-    workspace: Workspace | None,
-    depth: int | None,
-    limit: int | None,
-    output: str | os.PathLike[str] | None,
-) -> visualize.Picture:
-    if workspace is None:
-        raise InvalidArgument("This result is a copy, or a part of another. Draw the one that the call returned.")
+@draw_from.register
+def _draw(
+    workspace: Workspace, result: Result, depth: int | None, limit: int | None, output: str | os.PathLike[str] | None
+) -> Picture:
     if isinstance(result, Rows):
         nodes = result.node_ids()
         if result.whole().rows and not nodes:

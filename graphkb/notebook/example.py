@@ -27,7 +27,7 @@ _CALLER = Caller("bookshop", author="example", every_owner=True)
 _PREFIX = "graphkb-example-"
 
 
-class _TemporaryStore(Store):
+class TemporaryStore(Store):
     """Its folder goes when it is closed or dropped, or when Python exits."""
 
     def __init__(self) -> None:
@@ -82,7 +82,7 @@ def wiki_of(store: Path) -> Path:
 def build() -> Workspace:
     import yaml
 
-    files, store = Path(__file__).with_name("example_files"), _TemporaryStore()
+    files, store = Path(__file__).with_name("example_files"), TemporaryStore()
     wiki = wiki_of(store.path)
     wiki.mkdir()
     memories: dict[str, str] = {}  # ids, by the story's names for them

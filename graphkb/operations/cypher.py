@@ -9,10 +9,10 @@ from pydantic_core import to_json
 
 from graphkb.errors import QueryError, quote
 from graphkb.model.rows import clip
-from graphkb.operations import graph_values, networks, past
+from graphkb.operations import frames, graph_values, networks, past
 from graphkb.operations.arguments import JsonObject, Moment, Positive, QueryText, check_container
 from graphkb.operations.declare import operation
-from graphkb.operations.results import Result, fitted
+from graphkb.operations.results import Result, fitted, origin_of, with_origin
 from graphkb.operations.workspace import Workspace
 from graphkb.store.graph import queries
 from graphkb.store.past import Past
@@ -45,12 +45,10 @@ class Rows(Result):
         columns, rows, total = self._table
         note = f"Only the first {len(rows):,} rows are here. Page with SKIP and LIMIT." * (len(rows) < total)
         whole = Rows.model_construct(columns=columns, rows=rows, omitted=total - len(rows), note=note)
-        return whole.attached(self._workspace())
+        return with_origin(whole, origin_of(self))
 
     def to_pandas(self) -> "pandas.DataFrame":
         """The whole result."""
-        from graphkb.notebook import frames
-
         return frames.from_rows(self._all_rows(), self.whole().columns)
 
     def to_networkx(self) -> "networkx.MultiDiGraph[str]":
@@ -140,7 +138,7 @@ def cypher(
     view = workspace.read()
     table = workspace.store.sandboxes.run(view, checked, used, view.now if isinstance(view, Past) else None)
     remedy = "Raise max_tokens." if name else "Page with SKIP and LIMIT, or raise max_tokens."
-    return _reply(table, max_tokens, remedy).attached(workspace)
+    return with_origin(_reply(table, max_tokens, remedy), workspace)
 
 
 def parameter_names(query: str) -> list[str]:

@@ -15,7 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from graphkb.errors import InvalidArgument, StorageError, quote
 from graphkb.operations import masking
 from graphkb.operations.arguments import Reference
-from graphkb.operations.results import Result
+from graphkb.operations.results import Result, with_origin
 from graphkb.operations.workspace import Workspace
 
 P = ParamSpec("P")
@@ -90,6 +90,7 @@ class Operation(Declaration, Generic[P, R]):
         super().__init__(function)
         self.function = function
         self.effect = effect
+        self.result: type[Result] = function.__annotations__["return"]
 
     def __call__(self, workspace: Workspace, /, *args: P.args, **kwargs: P.kwargs) -> R:
         positional = [each.name for each in self.parameters if each.kind is not each.KEYWORD_ONLY]
@@ -107,7 +108,7 @@ class Operation(Declaration, Generic[P, R]):
 
         @masking.noted
         def call(there: Workspace) -> R:
-            return function(there, **masking.arguments(there, values))
+            return with_origin(function(there, **masking.arguments(there, values)), there)
 
         try:
             return call(workspace.in_project(project) if project else workspace)

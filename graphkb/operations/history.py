@@ -1,20 +1,16 @@
 """Every version of a node or link, with who changed it, when and why."""
 
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from graphkb.model import times
 from graphkb.model.rows import Commit, Link, Node, clip
 from graphkb.operations.arguments import Positive, Reference
 from graphkb.operations.declare import operation
-from graphkb.operations.results import Result, fitted, records_frame
+from graphkb.operations.results import Result, fitted
 from graphkb.operations.workspace import Workspace
 from graphkb.search import resolve
 from graphkb.store.view import View
 from graphkb.text import budget
-
-if TYPE_CHECKING:
-    import pandas
 
 _SHORTEST_TEXT = 200
 _SMALLEST_VERSION_BYTES = 90
@@ -48,9 +44,6 @@ class History(Result):
     replaced_by: Related | None = None
     omitted: int = 0  # earlier versions
     note: str = ""
-
-    def to_pandas(self) -> "pandas.DataFrame":
-        return records_frame(self.versions, Version)
 
 
 @operation("reads")

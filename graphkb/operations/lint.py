@@ -48,6 +48,8 @@ class Findings(Result):
     note: str = ""
     notes: list[str] = []
 
+    _list_column = "finding"
+
 
 @operation("changes")
 def lint(

@@ -37,6 +37,8 @@ class Overview(Result):
     blocked: list[Blocked] = []  # those of the open tasks that cannot go on
     note: str = ""
 
+    _list_column = "section"
+
 
 @operation("reads")
 def overview(

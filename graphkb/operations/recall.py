@@ -1,7 +1,6 @@
 """Searching, with hits cut to a budget."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from graphkb.errors import InvalidArgument
 from graphkb.files.sources import has_pages
@@ -12,7 +11,7 @@ from graphkb.model.rows import clip
 from graphkb.operations.arguments import Count, Kinds, Moment, Positive, QueryText, Tags
 from graphkb.operations.declare import operation
 from graphkb.operations.pages import freshness
-from graphkb.operations.results import Result, fitted, records_frame
+from graphkb.operations.results import Result, fitted
 from graphkb.operations.workspace import Workspace
 from graphkb.search import retrieval
 from graphkb.store.index import search
@@ -20,9 +19,6 @@ from graphkb.store.view import View
 from graphkb.text import budget, dates, passages
 from graphkb.text.bm25 import Candidate
 from graphkb.text.phrasing import listing
-
-if TYPE_CHECKING:
-    import pandas
 
 _IN_FULL = 3  # after so many hits, a passage of a file is cut down to its best lines, if room is short
 _EXCERPT_CHARACTERS = 280
@@ -61,9 +57,6 @@ class Recalled(Result):
     dates: list[str] = []  # the start and end of the time that the query named
     corrected: dict[str, str] = {}
     note: str = ""
-
-    def to_pandas(self) -> "pandas.DataFrame":
-        return records_frame(self.hits, Hit)
 
 
 @operation("reads")

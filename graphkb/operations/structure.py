@@ -11,7 +11,7 @@ from graphkb.model.ids import Kind
 from graphkb.model.rows import clip
 from graphkb.operations.arguments import Count, Kinds, Reference, WholeNumber
 from graphkb.operations.declare import operation
-from graphkb.operations.results import Result
+from graphkb.operations.results import Result, with_origin
 from graphkb.operations.workspace import Workspace
 from graphkb.search import resolve
 from graphkb.store.graph.engine import Record
@@ -164,7 +164,7 @@ def communities(
     groups = networkx.community.louvain_communities(graph, resolution=resolution, seed=seed)
     ordered = sorted(groups, key=lambda group: (-len(group), min(group)))
     return Communities(
-        communities=[_community(network, group).attached(workspace) for group in ordered], unconnected=len(alone)
+        communities=[with_origin(_community(network, group), workspace) for group in ordered], unconnected=len(alone)
     )
 
 

@@ -10,26 +10,11 @@ from graphkb.model import times
 from graphkb.operations.arguments import Count, Depth, FilePath, Reference
 from graphkb.operations.declare import operation
 from graphkb.operations.past import PastWorkspace
-from graphkb.operations.results import Result
+from graphkb.operations.results import Picture
 from graphkb.operations.workspace import Workspace
-from graphkb.pictures import cell_output, drawing, scenes, seal
+from graphkb.pictures import drawing, scenes, seal
 
 USUAL_NODES = 300
-
-
-class Picture(Result):
-    path: str
-    nodes: int
-    edges: int
-    omitted: int
-    broken_links: int = 0
-    note: str = ""
-
-    _page: str = ""  # a later picture may be written to the same path
-
-    def _repr_html_(self) -> str:
-        page = self._page or Path(self.path).read_text(encoding="utf-8")
-        return cell_output.block([cell_output.frame(page, "graphkb picture")])
 
 
 @operation("adds")

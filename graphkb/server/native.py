@@ -1,8 +1,9 @@
-"""graphkb's own twelve tools."""
+"""graphkb's own tools: the methods of the Python API that are declared as operations."""
 
 from collections.abc import Mapping
 from typing import Any
 
+from graphkb.knowledge_base import KnowledgeBase
 from graphkb.operations.catalogue import OPERATIONS
 from graphkb.operations.declare import Operation
 from graphkb.operations.edit import versions
@@ -22,7 +23,8 @@ INSTRUCTIONS = (
 
 def _tool(operation: Operation[..., Result]) -> Tool:
     def call(workspace: Workspace, arguments: Mapping[str, Any]) -> Reply:
-        result = operation.run(workspace, arguments)
+        kb = KnowledgeBase(workspace, wait_for_vectors=False)  # a server makes them in the background
+        result = getattr(kb, operation.name)(**arguments)
         workspace.caller.shown.update(_versions_in(result))
         versions.note_mentioned(workspace, written := result.to_json())
         # Text alone: given structured content as well, some clients show the model both, and some only that.

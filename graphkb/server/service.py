@@ -28,10 +28,19 @@ log = logging.getLogger("graphkb")
 
 
 def load(name: str) -> Profile:
+    """Import a profile. Each replaced server's is the `PROFILE` of its folder in `compat/`."""
     if name not in NAMES:
         raise InvalidArgument(f"There is no profile {quote(name)}. Give any of {', '.join(NAMES)}, joined by commas.")
     module = "graphkb.server.native" if name == "native" else f"graphkb.compat.{name.replace('-', '_')}"
-    profile: Profile = importlib.import_module(module).PROFILE
+    try:
+        profile: Profile = importlib.import_module(module).PROFILE
+    except ModuleNotFoundError as error:
+        if error.name not in ("graphkb.compat", module):
+            raise
+        raise InvalidArgument(
+            f"This installation lacks the profile {name}, as {error.name} is missing. Install graphkb again, or use "
+            "--profile native."
+        ) from None
     return profile
 
 
@@ -74,7 +83,7 @@ class Service:
     def caller_for(self, agent: str | None, user: str = "") -> Caller:
         """A remote client: its token's agent, if it has one."""
         caller = replace(self.caller, agent=agent, author=agent) if agent else self.caller
-        return replace(caller, user=config.label("user", user) if user else "", anchors={}, shown={})
+        return replace(caller, user=config.label("user", user) if user else "", session={}, shown={})
 
     def find(self, name: str) -> tuple[Profile, Tool] | None:
         return self.tools.get(name) or self._aliases.get(name)

@@ -4,20 +4,21 @@ import inspect
 import logging
 from collections.abc import Callable
 from functools import wraps
-from typing import Annotated, Concatenate, ParamSpec, TypeVar
+from typing import Annotated, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from pydantic import AfterValidator, Field
 
 from graphkb.errors import InvalidArgument
-from graphkb.model.topics import Entry, Topic
+from graphkb.model import topics
 from graphkb.operations import masking
 from graphkb.operations.arguments import Count, Depth, Label, MemoryText, Names, Positive, QueryText
 from graphkb.operations.declare import Declaration
+from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
 from graphkb.store import screen
 from graphkb.text import budget
 from graphkb.text.phrasing import listing
-from graphkb.topics import briefing, compaction, context, read, search, write
+from graphkb.topics import briefing, compaction, context, health, read, search, write
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -28,8 +29,39 @@ TopicName = Annotated[QueryText, AfterValidator(lambda name: name.strip().remove
 Epoch = Annotated[float, Field(ge=0, allow_inf_nan=False)]  # time.time() has a fraction
 
 
+class Entry(Result):
+    """A memory in a topic, where it is known by its epoch."""
+
+    id: str  # the memory's
+    topic: str
+    epoch: int
+    text: str
+    type: str
+    status: str
+    tags: str  # joined by commas
+    weight: str
+    author: str
+    hostname: str
+    fields: dict[str, str]  # its `@key: value` lines
+
+
+class Briefing(NamedTuple):
+    topics: list[read.Sized]  # the most recently written first
+    entries: list[tuple[Entry, float | None]]  # the newest or, with a focus, the best with their scores
+    tasks: list[Entry]
+    open_tasks: int
+    authors: list[str]
+    hostnames: list[str]
+    findings: list[health.Finding]
+
+
+def _plain(entry: topics.Entry) -> Entry:
+    """Copy an entry's values, leaving the journal's row behind."""
+    return Entry(id=entry.node.id, **{name: getattr(entry, name) for name in Entry.model_fields if name != "id"})
+
+
 def _checked(method: Callable[Concatenate["Topics", P], R]) -> Callable[Concatenate["Topics", P], R]:
-    """Arguments are checked as an operation's are, so that nothing of a wrong type reaches the journal."""
+    """Check and mask a method's arguments as an operation does, so that nothing of a wrong type reaches the journal."""
     declaration, signature = Declaration(method), inspect.signature(method)
     call: Callable[..., R] = method
 
@@ -46,7 +78,7 @@ def _checked(method: Callable[Concatenate["Topics", P], R]) -> Callable[Concaten
 
 
 class Topics:
-    """An entry has `topic`, `epoch`, `text`, `type`, `status`, `tags` and `fields`, and its memory as `node`."""
+    """One project's topics, as `kb.topics` gives them."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -56,59 +88,65 @@ class Topics:
 
     @_checked
     def create(self, name: TopicName, description: QueryText = "", keywords: Names = (), links: Names = ()) -> None:
-        write.create(self._workspace, Topic(name, description, tuple(keywords), tuple(links)))
+        write.create(self._workspace, topics.Topic(name, description, tuple(keywords), tuple(links)))
 
     @_checked
     def add(self, content: MemoryText, to: TopicName = "", *, epoch: Epoch = 0, key: Label = "") -> Entry:
-        """Without `to`, the entry is routed by its words. That fails, storing nothing, if no topic clearly fits."""
+        """Store an entry. Without `to` it is routed by its words, and refused if no topic clearly fits."""
         added = write.add(self._workspace, content, to, int(epoch), key)
         if not added.entry:
             likely = listing([each.topic.name for each in added.candidates], 3) or "none"
             raise InvalidArgument(f"No topic clearly fits (candidates: {likely}). Name one in `to`.")
-        return added.entry
+        return _plain(added.entry)
 
     @_checked
     def entries(self, name: TopicName) -> list[Entry]:
         view = self._workspace.read()
-        return read.entries(view, read.topic(view, name))
+        return [_plain(each) for each in read.entries(view, read.topic(view, name))]
 
     @_checked
     def search(
         self, query: QueryText, limit: Count = 10, *, domain: QueryText = "", archived: bool = False
     ) -> list[Entry]:
         selection = read.Selection(domain, archived=archived)
-        return [hit.entry for hit in search.find(self._workspace, query, selection, limit)]
+        return [_plain(hit.entry) for hit in search.find(self._workspace, query, selection, limit)]
 
     @_checked
     def pack(
         self, query: QueryText, max_tokens: Positive = budget.DEFAULT_TOKENS, *, domain: QueryText = ""
     ) -> list[Entry]:
-        """The best whole entries whose texts together stay within the budget."""
+        """Return the best whole entries whose texts together stay within the budget."""
 
         def fits(packed: context.Packed) -> bool:
             return sum(len(hit.entry.text.encode()) for hit in packed.hits) <= max_tokens * budget.BYTES_PER_TOKEN
 
-        return [hit.entry for hit in context.pack(self._workspace, query, read.Selection(domain), fits).hits]
+        return [_plain(hit.entry) for hit in context.pack(self._workspace, query, read.Selection(domain), fits).hits]
 
     @_checked
     def narrative(self, query: QueryText, depth: Depth = 1, *, seeds: Count = 10) -> list[Entry]:
-        """The best hits and what they link to, oldest first."""
-        return [step.entry for step in context.narrative(self._workspace, query, read.Selection(), seeds, depth)]
+        """Return the best hits and what they link to, oldest first."""
+        return [
+            _plain(step.entry) for step in context.narrative(self._workspace, query, read.Selection(), seeds, depth)
+        ]
 
     @_checked
-    def briefing(self, focus: QueryText = "", limit: Count = 10, *, domain: QueryText = "") -> briefing.Briefing:
-        return briefing.briefing(self._workspace, read.Selection(domain), limit, focus)
+    def briefing(self, focus: QueryText = "", limit: Count = 10, *, domain: QueryText = "") -> Briefing:
+        found = briefing.briefing(self._workspace, read.Selection(domain), limit, focus)
+        entries = [(_plain(entry), score) for entry, score in found.entries]
+        tasks = [_plain(each) for each in found.tasks]
+        return Briefing(found.topics, entries, tasks, found.open_tasks, found.authors, found.hostnames, found.findings)
 
     @_checked
     def archive(self, name: TopicName, epoch: int) -> Entry:
-        return write.archive(self._workspace, name, epoch)
+        return _plain(write.archive(self._workspace, name, epoch))
 
     @_checked
     def compact(self, name: TopicName, *, dry_run: bool = False) -> list[list[Entry]]:
-        """Joins each run of old entries into one, and returns the runs."""
-        return compaction.compact(self._workspace, name, compaction.Rule(), dry_run=dry_run).runs
+        """Join each run of old entries into one, and return the runs."""
+        runs = compaction.compact(self._workspace, name, compaction.Rule(), dry_run=dry_run).runs
+        return [list(map(_plain, run)) for run in runs]
 
     @_checked
     def uncompact(self, name: TopicName) -> int:
-        """Undoes the topic's last compaction. Returns how many entries came back."""
+        """Undo the topic's last compaction, and return how many entries came back."""
         return compaction.undo(self._workspace, name)

@@ -105,12 +105,11 @@ def anchor(workspace: Workspace, phrases: list[str]) -> None:
     for phrase in phrases:
         hits = find(workspace, phrase, read.Selection(), _ANCHORED_HITS, anchored=False)
         found[phrase] = {hit.entry.topic: round(hit.score, 4) for hit in reversed(hits)}
-    workspace.caller.anchors.clear()
-    workspace.caller.anchors.update(found)
+    workspace.caller.session["anchors"] = found
 
 
 def anchored_topics(workspace: Workspace) -> Mapping[str, float]:
-    scores = (each for some in list(workspace.caller.anchors.values()) for each in some.items())
+    scores = (each for some in workspace.caller.session.get("anchors", {}).values() for each in some.items())
     return dict(sorted(scores, key=lambda each: each[1]))
 
 

@@ -3,12 +3,12 @@
 import os
 import shutil
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 
 from graphkb import config
 from graphkb.errors import Error, InvalidArgument, NotFound, StorageError
 from graphkb.layers import summary
-from graphkb.model.access import Caller
 from graphkb.model.rows import Node
 from graphkb.operations import overview, projects
 from graphkb.operations.results import Result
@@ -95,28 +95,38 @@ def reindex(workspace: Workspace, *, with_vectors: bool = True) -> Status:
     return status(workspace)
 
 
-def doctor(store: str | os.PathLike[str] | None, caller: Caller, *, reset_clock: bool = False) -> Health:
-    """Tries each part of a store for real. It opens the store itself, since that is the first thing that can fail."""
+def doctor(
+    store: str | os.PathLike[str] | None = None,
+    project: str | None = None,
+    *,
+    agent: str | None = None,
+    reset_clock: bool = False,
+) -> Health:
+    """Try each part of a store for real. Unlike `kb.doctor`, this also reports on a store that does not open."""
+    caller = config.caller(project, agent)
     try:
         workspace = Workspace.open(store, caller)
     except JournalDamaged as error:
         return Health(ok=False, checks=_recovery(config.store_path(store), error))
     except Error as error:
         return Health(ok=False, checks=[Check(name="store", ok=False, detail=str(error))])
+    with closing(workspace.store):
+        return examine(workspace, reset_clock=reset_clock)
+
+
+def examine(workspace: Workspace, *, reset_clock: bool = False) -> Health:
+    """Try each part of an open store for real."""
+    if reset_clock:
+        workspace.store.clock.reset()
     checks = []
-    try:
-        if reset_clock:
-            workspace.store.clock.reset()
-        for name, check in _CHECKS.items():
-            try:
-                checks.append(Check(name=name, ok=True, detail=check(workspace)))
-            except JournalDamaged as error:  # the other checks would write, or rebuild the cache from it
-                checks += _recovery(workspace.store.path, error)
-                break
-            except (Error, OSError) as error:
-                checks.append(Check(name=name, ok=False, detail=str(error)))
-    finally:
-        workspace.store.close()
+    for name, check in _CHECKS.items():
+        try:
+            checks.append(Check(name=name, ok=True, detail=check(workspace)))
+        except JournalDamaged as error:  # the other checks would write, or rebuild the cache from it
+            checks += _recovery(workspace.store.path, error)
+            break
+        except (Error, OSError) as error:
+            checks.append(Check(name=name, ok=False, detail=str(error)))
     return Health(ok=all(check.ok for check in checks), checks=checks)
 
 

@@ -15,7 +15,15 @@ from multiprocessing.connection import Connection
 from graphkb.store.graph import engine
 
 COMMAND = [sys.executable, "-m", "graphkb"]
-_PRELOADED = ["pytest", "graphkb.cli.main", "graphkb.server.server", "graphkb.knowledge_base", engine.name()]
+_PRELOADED = [
+    "pytest",
+    "graphkb.cli.main",
+    "graphkb.cli.commands",
+    "graphkb.cli.render",
+    "graphkb.server.server",
+    "graphkb.knowledge_base",
+    engine.name(),
+]
 
 
 def _read_at_the_start(environment):

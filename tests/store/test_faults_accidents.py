@@ -12,7 +12,6 @@ import pytest
 from support import RawServer, command, memory_texts, texts
 
 import graphkb
-from graphkb import config
 from graphkb.store.disk import forks, locks, sqlite
 from graphkb.upkeep import maintenance
 
@@ -24,7 +23,7 @@ pytestmark = [
 
 def held(store):
     """What a new process finds, after the doctor has passed it."""
-    assert maintenance.doctor(store, config.caller()).ok
+    assert maintenance.doctor(store).ok
     return sorted(text for (text,) in command("cypher", "MATCH (m:Memory) RETURN m.text", "--store", store)["rows"])
 
 

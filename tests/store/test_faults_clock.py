@@ -10,7 +10,6 @@ from faults_support import SEEDS, Model, User, word
 from support import found, memory_texts, texts
 
 import graphkb
-from graphkb import config
 from graphkb.model import times
 from graphkb.store.journal import clock as store_clock
 from graphkb.upkeep import maintenance
@@ -66,9 +65,9 @@ def test_the_time_holds_after_a_restart_without_the_cache_and_can_be_reset(store
         with graphkb.open(store) as kb:
             assert texts(kb, "offer") == []
         shutil.rmtree(store / "cache")
-    (failed,) = (each for each in maintenance.doctor(store, config.caller()).checks if not each.ok)
+    (failed,) = (each for each in maintenance.doctor(store).checks if not each.ok)
     assert "--reset-clock" in failed.detail
-    assert maintenance.doctor(store, config.caller(), reset_clock=True).ok
+    assert maintenance.doctor(store, reset_clock=True).ok
     with graphkb.open(store) as kb:
         assert texts(kb, "offer") == ["The offer stands"]
 

@@ -10,7 +10,6 @@ from faults_support import FLIPS, SEEDS, Model, User, damage, flip
 from support import ToolError, command, memory_texts, run
 
 import graphkb
-from graphkb import config
 from graphkb.store.disk import cache, page_checksums, sqlite
 from graphkb.store.vectors import vector_file
 from graphkb.upkeep import maintenance
@@ -112,7 +111,7 @@ def test_a_damaged_log_that_was_partly_moved_into_the_index_is_noticed(store, tm
 
 def test_damage_under_an_open_index_is_not_sealed_in_and_the_doctor_mends_it(stores, tmp_path):
     model, store = stores(chance := random.Random(0)), tmp_path / "closed"
-    for mend in (lambda user: user.add(model, chance), lambda _: maintenance.doctor(store, config.caller())):
+    for mend in (lambda user: user.add(model, chance), lambda _: maintenance.doctor(store)):
         with User(store) as user:
             user.kb.recall("anything")
             (file,) = store.glob("cache/*/search/*.sqlite")
@@ -170,7 +169,7 @@ def test_a_damaged_journal_is_reported_untouched_or_was_harmless(stores, store, 
             reported += 1
         with pytest.raises(graphkb.StorageError, match=r"journal|format"), graphkb.open(store) as kb:
             kb.remember("Written over the damage")
-        assert not maintenance.doctor(store, config.caller()).ok
+        assert not maintenance.doctor(store).ok
         shutil.rmtree(saved := tmp_path / "saved", ignore_errors=True)
         with suppress(graphkb.StorageError):  # when nothing is readable
             maintenance.salvage(store, saved)
@@ -188,7 +187,7 @@ def test_commits_that_went_with_the_log_are_missed_until_a_restore(stores, tmp_p
     for _ in range(2):
         with pytest.raises(graphkb.StorageError, match="lost its last 8 of 16 changes"):
             graphkb.open(store)
-    advice = " ".join(check.detail for check in maintenance.doctor(store, config.caller()).checks)
+    advice = " ".join(check.detail for check in maintenance.doctor(store).checks)
     assert all(way in advice for way in ("graphkb restore", "--salvage", "graphkb sync"))
     if loss == "flipped":
         with graphkb.open(tmp_path / "closed") as kb:

@@ -12,7 +12,6 @@ from faults_support import ALL_TEXTS, SEEDS, Model, User, as_arguments, some_ent
 from support import COMMAND, RawServer, ToolError
 
 import graphkb
-from graphkb import config
 from graphkb.store import components
 from graphkb.transfer import backup
 from graphkb.upkeep import maintenance
@@ -128,7 +127,7 @@ def test_without_a_mirror_a_full_disk_cannot_be_read(disk, monkeypatch):
         user.add(Model(), random.Random(0))
     (disk.store / "journal.sqlite-shm").unlink()  # so that reading needs room
     disk.fill()
-    assert [each.name for each in maintenance.doctor(disk.store, config.caller()).checks if not each.ok] == ["writing"]
+    assert [each.name for each in maintenance.doctor(disk.store).checks if not each.ok] == ["writing"]
     monkeypatch.setattr(components, "mirrored", no_room)
     with pytest.raises(graphkb.StorageError, match="disk space"):
         graphkb.open(disk.store)

@@ -15,7 +15,6 @@ import psutil
 import pytest
 from faults_support import FAULTS, SEEDS, Model, User
 
-from graphkb import config
 from graphkb.upkeep import maintenance
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="it forks its processes")
@@ -192,7 +191,7 @@ def test_faults_lose_nothing_hold_up_nobody_and_leave_nothing_behind(seed, store
         user.kb.reindex()  # which also waits for any builder
     if IS_LONG:
         assert [kind for kind in DEADLINES if longest[kind] > DEADLINES[kind]] == []
-    assert maintenance.doctor(store, config.caller()).ok
+    assert maintenance.doctor(store).ok
     assert list(store.glob("cache/*/scratch/*/")) == []
     assert [len(list(store.glob(f"cache/*/{name}"))) for name in ("snapshots/*", "search/*.sqlite")] == [1, 1]
     # None of these faults is damage, so none costs a rebuild of the index.

@@ -257,7 +257,7 @@ def test_a_damaged_or_newer_journal_is_reported(team, member, statement, complai
     sql(team, statement)
     with pytest.raises(graphkb.StorageError, match=complaint):
         member()
-    assert not (health := maintenance.doctor(kb.path, kb._workspace.caller)).ok
+    assert not (health := maintenance.doctor(kb.path)).ok
     assert complaint in health.to_json()
 
 
@@ -328,7 +328,7 @@ def test_no_error_holds_the_password(postgres, monkeypatch, url):
 def test_no_report_child_or_file_holds_the_password(member):
     kb = member()
     kb.remember("Note")
-    health = maintenance.doctor(kb.path, kb._workspace.caller)
+    health = maintenance.doctor(kb.path)
     assert (health.ok, kb.cypher(TEXTS).rows) == (True, [["Note"]])
     (child,) = (each for each in psutil.Process().children() if str(kb.path) in " ".join(each.cmdline()))
     assert PASSWORD not in repr([health, kb.status(), kb, child.cmdline(), child.environ()])

@@ -16,9 +16,8 @@ from graphkb.operations.open_nodes import Opened, OpenedNodes
 from graphkb.operations.overview import Overview
 from graphkb.operations.recall import Recalled
 from graphkb.operations.remember import Remembered
-from graphkb.operations.results import Item
+from graphkb.operations.results import Item, Picture
 from graphkb.operations.update import Updated
-from graphkb.operations.visualize import Picture
 from graphkb.text.phrasing import counted, listing
 
 

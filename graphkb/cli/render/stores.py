@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from graphkb.cli.render.layout import Heading, counts, lines, section
+from graphkb.operations.paths.allowed import Allowed
 from graphkb.text.phrasing import counted, listing
 from graphkb.transfer.backup import BackedUp, Installed
 from graphkb.transfer.batches import Imported
@@ -80,6 +81,14 @@ def _health(result: Health) -> Iterator[str]:
     for check in result.checks:
         line = f"{'ok' if check.ok else 'FAILED':8}{check.name:14}{check.detail}"
         yield line if check.ok else Heading(line)
+
+
+@lines.register
+def _allowed(result: Allowed) -> Iterator[str]:
+    if not result.folders:
+        yield "No folder is allowed but the project and the client's roots. To add one: graphkb allow DIR"
+    for folder, how in result.folders.items():
+        yield f"{how:10}{folder}"
 
 
 def _size(size: int) -> str:

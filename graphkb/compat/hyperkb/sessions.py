@@ -140,7 +140,7 @@ def _anchor(workspace: Workspace, phrases: str, *, clear: bool) -> Json:
         search.anchor(workspace, [] if clear else list(topics.split(phrases)))
     return {
         "status": "ok",
-        "anchors": list(workspace.caller.anchors),
+        "anchors": list(workspace.caller.session.get("anchors", ())),
         "anchor_files": search.anchored_topics(workspace),
     }
 

@@ -1,4 +1,4 @@
-"""The list of folders that the person has opened to a store's tools. Only commands change it, never a tool."""
+"""The list of folders that the person has opened to a store's tools. No tool can change it."""
 
 import os
 from collections.abc import Iterator
@@ -41,7 +41,7 @@ def listed(store: Path) -> Allowed:
     return Allowed(folders={str(path): how for path, how in sorted(read(store).items())})
 
 
-def allow(store: Path, folder: str) -> Allowed:
+def allow(store: Path, folder: str) -> None:
     """Open a folder or a single file to the tools. It need not exist yet."""
     if not folder.strip():
         raise InvalidArgument("The folder's path is blank. Give a folder.")
@@ -50,17 +50,15 @@ def allow(store: Path, folder: str) -> Allowed:
         raise InvalidArgument(f"{path} cannot be allowed: {reason}. Choose another folder.")
     with _edited(store) as folders:
         folders[path] = "allowed"
-    return listed(store)
 
 
-def drop(store: Path, folder: str) -> Allowed:
+def drop(store: Path, folder: str) -> None:
     with _edited(store) as folders:
         # A folder may have become a link since it was listed.
         spellings = (Path(folder).absolute(), config.user_path(folder))
         if not (path := next(filter(folders.__contains__, spellings), None)):
             raise NotFound(f"{spellings[-1]} is not on the list. To see the list, run graphkb allow.")
         del folders[path]
-    return listed(store)
 
 
 def note_ingested(store: Path, given: str) -> None:
