@@ -60,6 +60,13 @@ WHERE b.id = $target AND l.live AND l.space IN $spaces
 RETURN l.id AS id, l.type AS type, l.wanted <> '' AS in_text, l.position AS position
 ORDER BY position;
 
+// name: links_made_by_hand_of
+// vary: Entity
+MATCH (n:Entity {id: $id})-[l:LINK]-()
+WITH l
+WHERE l.live AND l.wanted = '' AND l.space IN $spaces
+RETURN DISTINCT l.id AS id;
+
 // name: memories_retired_with
 MATCH (e:Entity {id: $id})<-[a:ABOUT]-(m:Memory)
 WITH a, m

@@ -33,6 +33,7 @@ from graphkb.operations.results import R, Result
 from graphkb.operations.update import update
 from graphkb.operations.visualize import visualize
 from graphkb.operations.workspace import Workspace
+from graphkb.operations.write_page import write_page
 from graphkb.store import preferences
 from graphkb.store.index.index import Progress
 from graphkb.sync import conflicts, connect
@@ -145,6 +146,7 @@ class KnowledgeBase(Explorer):
     forget = _method(forget)
     link = _method(link)
     history = _method(history)
+    write_page = _method(write_page)
     ingest = _method(ingest)
     lint = _method(lint)
 

@@ -16,9 +16,10 @@ from graphkb.files import text
 from graphkb.model import times
 from graphkb.model.ids import Kind
 from graphkb.model.rows import Node
-from graphkb.operations import browse, forget
+from graphkb.operations import browse
 from graphkb.operations.arguments import MemoryText, Moment, Offset, Positive, Tags, decode_json
-from graphkb.operations.edit import merge, text_links, versions
+from graphkb.operations.edit import forgetting, text_links, versions
+from graphkb.operations.edit.memories import merge
 from graphkb.operations.history import History, history
 from graphkb.operations.open_nodes import open_nodes
 from graphkb.operations.pages import freshness
@@ -115,7 +116,7 @@ def delete_row(workspace: Workspace, id: Id, seen: Positive | None = None) -> Re
     with scoped(workspace).write("forget") as transaction:
         row = resolve.row(transaction, id)
         versions.require(row, seen or row.version)
-        along = forget.retire(transaction, [row])
+        along = forgetting.retire_with_memories(transaction, [row])
     return written(transaction, memories=along)
 
 
@@ -138,7 +139,7 @@ def merge_memories(
         memories = [_node(transaction, each) for each in seen]
         for memory, version in zip(memories, seen.values(), strict=True):
             versions.require(memory, version)
-        kept = merge.merge(transaction, memories, content)
+        kept = merge(transaction, memories, content)
         if expires:
             end = None if expires == "never" else dates.moment("expires", expires, transaction.now, ahead=True)
             transaction.put(replace(kept, expires_at=end))

@@ -8,7 +8,7 @@ from starlette.responses import JSONResponse, Response
 
 from graphkb.compat.kb_server import read, wire
 from graphkb.model.rows import Node
-from graphkb.operations import timeline
+from graphkb.operations import changes
 from graphkb.operations.arguments import WholeNumber, whole_characters
 from graphkb.operations.declare import Declaration
 from graphkb.operations.workspace import Workspace
@@ -60,5 +60,5 @@ def page(view: View, node_ids: Sequence[str], offset: int, limit: int, shape: Ca
 
 def written(transaction: Transaction, status: int = 200, **more: Any) -> Response:
     """The reply to a finished write. A header names the change, so that it can be undone."""
-    number = timeline.number_of(transaction)
+    number = changes.number_of(transaction)
     return JSONResponse({"ok": True, **more}, status, {"Graphkb-Change": str(number)} if number else None)

@@ -6,7 +6,8 @@ from graphkb.compat.kb_server import read
 from graphkb.compat.kb_server.wire import Id, ProjectId, Query
 from graphkb.dashboard.routing import PAGE, Routes, scoped, written
 from graphkb.errors import NotFound, quote
-from graphkb.operations import browse, overview, projects, timeline, visualize
+from graphkb.operations import browse, overview, projects, visualize
+from graphkb.operations import changes as timeline
 from graphkb.operations.arguments import Depth, Offset, Positive
 from graphkb.operations.link import Linked, link
 from graphkb.operations.lint import lint
@@ -79,7 +80,7 @@ def picture(workspace: Workspace, project_id: ProjectId, around: Id | None = Non
 @routes.add("GET", "/api/changes")
 def changes(
     workspace: Workspace, project_id: ProjectId | None = None, until: Positive | None = None
-) -> timeline.Events:
+) -> timeline.Changes:
     return timeline.recent(scoped(workspace, project_id).read(), PAGE, until)
 
 

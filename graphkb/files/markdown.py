@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from graphkb.files import dense_markup
@@ -51,6 +52,32 @@ class Outline(NamedTuple):
     heading: str
     wiki_links: list[str]  # the names in [[double brackets]], without heading or display text
     destinations: list[str]  # of [ordinary](links) and ![embeds](too), as written
+
+
+class Heading(NamedTuple):
+    level: int
+    text: str
+    first: int  # its line, counted from 0
+    end: int  # the line after it, or after its underline
+
+
+def headings(text: str) -> list[Heading]:
+    """List the headings that divide a text: not those in code, a quotation or a list."""
+    return [
+        Heading(int(block.tag[1]), bare_heading(inline.content), block.map[0], block.map[1])
+        for block, inline in pairwise(_parser().parse(text))
+        if block.type == "heading_open" and block.level == 0 and block.map
+    ]
+
+
+def bare_heading(heading: str) -> str:
+    """Return a heading as it is shown, without its signs and emphasis."""
+    return outline(heading if re.match(r"#{1,6} ", heading) else f"# {heading}").heading
+
+
+def lines_of(text: str) -> list[str]:
+    """Cut a text into lines as the parser counts them, each with its end."""
+    return _LINE_END.split(text)
 
 
 def wiki_links(text: str, *, entries: bool = False) -> list[str]:

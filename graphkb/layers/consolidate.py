@@ -10,13 +10,14 @@ from weakref import WeakKeyDictionary
 from graphkb.errors import Error, InvalidArgument, quote
 from graphkb.layers import cards, entries, policy
 from graphkb.layers.entries import LayeredMemory
-from graphkb.layers.model import Scope
+from graphkb.layers.model import Card, Scope
 from graphkb.layers.rules import consolidation, filing
 from graphkb.layers.rules.consolidation import Action, Held, Step
 from graphkb.model import times
 from graphkb.model.access import Space
 from graphkb.model.rows import Node
 from graphkb.operations import projects
+from graphkb.operations.edit import forgetting, undoing
 from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
 from graphkb.store.store import Store
@@ -104,7 +105,7 @@ def _run(view: View, scope: Scope, automatic_but: Collection[str] | None = None)
         details = [_detail(by_id[step.id], step.action, step.reason, step.layer) for step in steps]
         if isinstance(view, Transaction) and (steps or automatic_but is None):
             for step in steps:
-                view.put(_after(view.node(step.id) or by_id[step.id].node, step))
+                _take(view, view.unchecked_node(step.id), step)
             _record(view, space, details, automatic=automatic_but is not None)
         everything += details
     return _result(covered, everything)
@@ -125,12 +126,19 @@ def _was_declared(view: View, entry: LayeredMemory) -> bool:
     return is_as_stored and filing.layer(entry.card, entry.importance) != "working"
 
 
-def _after(node: Node, step: Step) -> Node:
-    if step.card is None:
-        return replace(node, layer=step.layer) if step.layer else node.forgotten()
-    if not cards.is_card(node.text) and step.card.fields == entries.read(step.card.what)[0].fields:
-        return replace(node, text=step.card.what)
-    return entries.with_card(node, step.card)  # a fix that was told in the third sentence stays, as a field
+def _take(transaction: Transaction, node: Node, step: Step) -> None:
+    if step.card:
+        transaction.put(_compacted(node, step.card))
+    elif step.layer:
+        transaction.put(replace(node, layer=step.layer))
+    else:
+        forgetting.retire(transaction, node)
+
+
+def _compacted(node: Node, card: Card) -> Node:
+    if not cards.is_card(node.text) and card.fields == entries.read(card.what)[0].fields:
+        return replace(node, text=card.what)
+    return entries.with_card(node, card)  # a fix that was told in the third sentence stays, as a field
 
 
 def _was_restored(view: View, node: Node) -> bool:
@@ -157,33 +165,23 @@ def _undo(view: View, scope: Scope) -> Consolidated:
         return _result(covered, [], undone=True, notes=["There is no consolidation to undo."])
     runs = {space: found for space, found in runs.items() if found[-1]["at"] == latest}
     steps = [step for found in runs.values() for step in found[-1]["steps"]]
-    restored = {node_id: _taken_back(view, node_id, version) for _, node_id, version in steps}
+    changes = {node_id: undoing.change_to(view, node_id, version + 1) for _, node_id, version in steps}
+    standing = {node_id: each for node_id, each in changes.items() if each and undoing.stands(view, each)}
     reason = f"consolidated at {times.iso(latest[0])}"
     details = [
-        _detail(LayeredMemory(node), action, reason) for action, node_id, _ in steps if (node := restored[node_id])
+        _detail(LayeredMemory(before), action, reason)
+        for action, node_id, _ in steps
+        if node_id in standing and isinstance(before := standing[node_id].before, Node)
     ]
     if isinstance(view, Transaction):
-        for node in filter(None, restored.values()):
-            view.put(node)
+        for change in standing.values():
+            undoing.revert(view, change)
         for space, found in runs.items():
             last = {**projects.details(view, space)[LAST], "undone": True}
             projects.record(view, space, **{LAST: last, _RUNS: found[:-1]})
-    kept = [node_id for node_id, node in restored.items() if node is None]
-    notes = [f"Left as they are, because they were changed since: {listing(kept)}. See their history."] * bool(kept)
+    kept = [node_id for node_id in changes if node_id not in standing]
+    notes = [f"Left as they are, because they were changed since: {listing(kept)}. See their history."] if kept else []
     return _result([space.project for space in runs], details, undone=True, notes=notes)
-
-
-def _taken_back(view: View, node_id: str, version: int) -> Node | None:
-    """The memory without what the run after this version did to it, or None if that was changed again."""
-    current = view.node(node_id)
-    versions = [row for _, row in view.journal.versions(node_id, version + 1, 2)]
-    if current is None or len(versions) < 2:
-        return None
-    before, after = versions
-    changed = [name for name in ("state", "layer", "text") if getattr(before, name) != getattr(after, name)]
-    if any(getattr(current, name) != getattr(after, name) for name in changed):
-        return None
-    return replace(current, **{name: getattr(before, name) for name in changed})
 
 
 def _own_spaces(view: View, covered: Sequence[str]) -> list[Space]:

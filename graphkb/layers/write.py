@@ -15,6 +15,7 @@ from graphkb.model import times
 from graphkb.model.rows import CLOSED_STATUSES, Node
 from graphkb.operations import projects
 from graphkb.operations.arguments import memory_sized
+from graphkb.operations.edit import forgetting, memories
 from graphkb.operations.workspace import Workspace
 from graphkb.store.transaction import Transaction
 
@@ -55,9 +56,7 @@ def store(
         now, space = transaction.now, transaction.caller.space
         file = file or filing.file(card, layer, tags, now)
         # With a time of its own, an event that comes again on another day is no repeat.
-        blank = Node(
-            id=transaction.new_id("memory"), space=space, text=text, created_at=now if layer == "episodes" else None
-        )
+        blank = memories.draft(transaction, space, text, created_at=now if layer == "episodes" else None)
         if layer == "working":
             blank = replace(blank, extra={entries.DECLARED: is_declared})
         memory = entries.labelled(blank, layer, file, labels)
@@ -79,7 +78,8 @@ def store(
         memory = entries.with_id(
             transaction, memory, card.title, own.created or times.iso(memory.created_at or now)[:10]
         )
-        stored = transaction.put(relations.with_subjects(transaction, memory, subjects))
+        stored = relations.with_subjects(transaction, memory, subjects)
+        stored = transaction.put(stored) if stored.version else memories.create(transaction, stored)
     return Outcome(LayeredMemory(stored), importance, conflicts=list(map(LayeredMemory, verdict.conflicts)))
 
 
@@ -104,7 +104,7 @@ def change(
 def forget(workspace: Workspace, entry_id: str) -> LayeredMemory | None:
     with workspace.write("forget") as transaction:
         if entry := entries.find(transaction, entry_id):
-            relations.withdraw(transaction, transaction.put(entry.node.forgotten()))
+            forgetting.retire(transaction, entry.node)
         return entry
 
 

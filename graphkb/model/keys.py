@@ -12,6 +12,7 @@ from graphkb.model.rows import Link, Node, Row
 from graphkb.model.unicode import normalized
 
 NAME = "name:"
+TEXT = "text:"
 REVERSED_NAME = "eman:"  # a misspelt name sorts beside the right one either forwards or backwards
 
 MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".mdown")
@@ -70,7 +71,7 @@ def by_path(path: str) -> str:
 def by_text(text: str) -> str:
     """Texts are exact repeats if they differ only in outer white space, line ends or Unicode composition."""
     canonical = normalized("NFC", text).replace("\r\n", "\n").strip()
-    return "text:" + hashlib.blake2b(canonical.encode(), digest_size=12).hexdigest()
+    return TEXT + hashlib.blake2b(canonical.encode(), digest_size=12).hexdigest()
 
 
 def by_alias(alias: str) -> str:

@@ -50,7 +50,9 @@ def merge(base: R | None, ours: R, theirs: R) -> Merged[R]:
     ending, revived = _ending(base, ours, theirs)
     # What one side wrote and then deleted is in history, and does not contend with what the other still wants.
     first, second = (ours, theirs) if ours.state == "live" != theirs.state else (theirs, ours)
-    values = {name: _merged(*(getattr(row, name) for row in (base, second, first))) for name in _CONTENT[type(ours)]}
+    values = {
+        name: merged_value(*(getattr(row, name) for row in (base, second, first))) for name in _CONTENT[type(ours)]
+    }
     values |= {name: getattr(ending, name) for name in (*_ENDING, "retirement")}
     disputed = _disputed(base, ours, theirs) if ours.state == theirs.state == "live" else []
     if ours.state == theirs.state == "replaced" and ours.retired_by != theirs.retired_by:
@@ -96,15 +98,15 @@ def _ending(base: R, ours: R, theirs: R) -> tuple[R, bool]:
     return (live, True) if _is_edited(base, live) else (dead, False)
 
 
-def _merged(base: Any, ours: Any, theirs: Any) -> Any:
-    """None stands for a key that is not there."""
+def merged_value(base: Any, ours: Any, theirs: Any) -> Any:
+    """Merge two changes of one value. Theirs wins a clash, and None stands for a key that is not there."""
     if ours in (base, theirs):
         return theirs
     if theirs == base:
         return ours
     if isinstance(ours, Mapping) and isinstance(theirs, Mapping):
         before = base if isinstance(base, Mapping) else {}
-        found = {key: _merged(before.get(key), ours.get(key), theirs.get(key)) for key in {**theirs, **ours}}
+        found = {key: merged_value(before.get(key), ours.get(key), theirs.get(key)) for key in {**theirs, **ours}}
         return {key: value for key, value in found.items() if value is not None}
     if type(ours) is type(theirs) and type(ours) in (list, tuple):
         return type(ours)(_united(base or (), ours, theirs))
@@ -126,7 +128,7 @@ def _wording(base: Node, ours: Node, theirs: Node) -> dict[str, Any]:
     values = {name: getattr(side, name) for name in _BODY}
     if theirs.is_topic:
         links = _united(*(row.fields.get("links", "").split("\n") for row in (base, ours, theirs)))
-        header = {**_merged(base.fields, ours.fields, theirs.fields), "links": "\n".join(filter(None, links))}
+        header = {**merged_value(base.fields, ours.fields, theirs.fields), "links": "\n".join(filter(None, links))}
         values["fields"] = {name: value for name, value in header.items() if value}
     return values
 

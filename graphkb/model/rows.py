@@ -15,6 +15,7 @@ State = Literal["live", "forgotten", "replaced", "missing"]
 
 CLOSED_STATUSES = ("done", "completed", "closed", "resolved", "cancelled", "canceled", "superseded", "archived")
 LABEL_WIDTH = 80
+INDEX_ORIGIN = "_index"  # the `origin` of a generated index page, which is not counted among a project's documents
 
 
 class Retirement(NamedTuple):

@@ -1,4 +1,4 @@
-"""The twelve operations, in the order in which every door lists them."""
+"""The thirteen operations, in the order in which every door lists them."""
 
 from graphkb.operations.cypher import cypher
 from graphkb.operations.declare import Operation
@@ -14,6 +14,7 @@ from graphkb.operations.remember import remember
 from graphkb.operations.results import Result
 from graphkb.operations.update import update
 from graphkb.operations.visualize import visualize
+from graphkb.operations.write_page import write_page
 
 OPERATIONS: tuple[Operation[..., Result], ...] = (
     remember,
@@ -24,6 +25,7 @@ OPERATIONS: tuple[Operation[..., Result], ...] = (
     forget,
     link,
     history,
+    write_page,
     ingest,
     lint,
     cypher,

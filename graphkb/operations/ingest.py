@@ -15,6 +15,7 @@ from graphkb.model.rows import Node, clip
 from graphkb.operations import masking
 from graphkb.operations.arguments import FilePath, whole_characters
 from graphkb.operations.declare import operation
+from graphkb.operations.edit import forgetting
 from graphkb.operations.pages import absence, edits, freshness, reading
 from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
@@ -174,7 +175,7 @@ class _Run:
             with self._workspace.write("ingest", absence.REASON) as transaction:
                 for page in filter(None, map(transaction.live, gone)):
                     self._set_edit_aside(transaction, page)
-                    transaction.put(page.forgotten())
+                    forgetting.retire(transaction, page)
                     self._done["removed"] += 1
             if not os.path.exists(root):
                 self._report(root, "it is gone, so its files were removed. Ingest it again if it comes back.")

@@ -4,16 +4,14 @@ from typing import Literal
 
 from graphkb.errors import InvalidArgument, NotFound, quote
 from graphkb.model import ids
-from graphkb.model.rows import Link, Row
-from graphkb.operations import forget
+from graphkb.model.rows import Link
 from graphkb.operations.arguments import Label, Reference
 from graphkb.operations.declare import operation
+from graphkb.operations.edit import forgetting, links
 from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
 from graphkb.search import resolve
 from graphkb.store.transaction import Transaction
-
-DEFAULT_TYPE = "related_to"
 
 
 class Linked(Result):
@@ -39,11 +37,11 @@ def link(
     with workspace.write("unlink" if remove else "link", uses_graph=True) as transaction:
         ends = [_end(transaction, reference, dead_too=remove) for reference in (source, target)]
         between = transaction.ask("links_between", *map(ids.label_of, ends), source=ends[0], target=ends[1])
-        wanted = type or (None if remove else DEFAULT_TYPE)
+        wanted = type or (None if remove else links.DEFAULT_TYPE)
         found = [
             row
-            for each in between
-            if wanted in (None, each["type"]) and isinstance(row := transaction.row(each["id"]), Link)
+            for record in between
+            if wanted in (None, record["type"]) and isinstance(row := transaction.row(record["id"]), Link)
         ]
         if remove:
             if not found:
@@ -52,14 +50,16 @@ def link(
                     "open_nodes shows a node's links, with their types and directions."
                 )
             by_hand = [each for each in found if not each.wanted] or found
-            forget.retire(transaction, [*by_hand])
+            for each in by_hand:
+                forgetting.retire(transaction, each)
             return _reply(by_hand[0], "removed")
         if ends[0] == ends[1]:
             raise InvalidArgument(f"{quote(source)} and {quote(target)} are the same node. Give two different ones.")
         if found:
             return _reply(found[0], "exists")
-        made = between_nodes(transaction, resolve.row(transaction, ends[0]), ends[1], type or DEFAULT_TYPE)
-        return _reply(transaction.put(made, anew=True), "created")
+        made = links.from_node(transaction, transaction.unchecked_node(ends[0]), ends[1], type or links.DEFAULT_TYPE)
+        links.create(transaction, made)
+        return _reply(made, "created")
 
 
 def _end(transaction: Transaction, reference: str, *, dead_too: bool) -> str:
@@ -67,13 +67,6 @@ def _end(transaction: Transaction, reference: str, *, dead_too: bool) -> str:
         return found.id
     error = resolve.not_found(transaction, reference)
     raise error if ids.is_id(reference) else NotFound(f"{error} remember(about=[name]) creates an entity.")
-
-
-def between_nodes(transaction: Transaction, source: Row, target_id: str, type: str) -> Link:
-    """It belongs to the owner of its source, so that whoever has that node sees the link too."""
-    space = source.space._replace(project=transaction.caller.project)
-    link_id = ids.derived("link", space, source.id, target_id, type)
-    return Link(id=link_id, space=space, source=source.id, target=target_id, type=type)
 
 
 def _reply(row: Link, status: Literal["created", "exists", "removed"]) -> Linked:

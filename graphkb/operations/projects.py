@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from graphkb.compat.kb_server.read import INDEX_ORIGIN
 from graphkb.model import ids
 from graphkb.model.access import GLOBAL, Space
-from graphkb.model.rows import Node, Row
+from graphkb.model.rows import INDEX_ORIGIN, Node, Row
+from graphkb.operations.edit import forgetting
 from graphkb.store.transaction import Transaction
 from graphkb.store.view import View
 
@@ -65,7 +65,7 @@ def delete(transaction: Transaction) -> None:
     for query in ("all_nodes", "links_made_by_hand"):
         for found in transaction.ask(query, spaces=[space.key for space in spaces]):
             if (row := transaction.unchecked_row(found["id"])) and transaction.may_change(row):
-                transaction.put(row.forgotten())
+                forgetting.retire(transaction, row)
     for space in spaces:
         if is_declared(transaction, space) and transaction.caller.may_change(space.agent, space.user):
             record(transaction, space, declared=False)

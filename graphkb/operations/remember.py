@@ -1,7 +1,7 @@
 """Storing a memory."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
@@ -14,7 +14,7 @@ from graphkb.model.access import GLOBAL
 from graphkb.model.rows import Node
 from graphkb.operations.arguments import Label, MemoryText, Moment, Names, References, Tags
 from graphkb.operations.declare import operation
-from graphkb.operations.edit import entities, versions
+from graphkb.operations.edit import entities, memories, versions
 from graphkb.operations.results import Quote, Result
 from graphkb.operations.workspace import Workspace
 from graphkb.search import resolve
@@ -78,33 +78,33 @@ def remember(
         if retry and (earlier := transaction.find(keys.by_alias(retry[0]), spaces=[space.key], dead_too=True)):
             return _retried(transaction, earlier[0].id, text)
         subjects, notes = entities.subjects(transaction, space, about or (), exact=force)
-        memory = Node(
-            id=transaction.new_id("memory"),
-            space=space,
-            text=text,
+        memory = memories.draft(
+            transaction,
+            space,
+            text,
             aliases=retry,
-            replaces=tuple(old.id for old in obsolete),
-            # A replacement takes over what the caller does not say afresh.
-            about=subjects or _union(old.about for old in obsolete),
-            tags=_union([tags] if tags is not None else (old.tags for old in obsolete)),
-            type=type or next((old.type for old in obsolete), ""),
-            status=next((old.status for old in obsolete if old.type == (type or old.type) == "task"), ""),
-            layer=next((old.layer for old in obsolete if old.layer), ""),
-            importance=next((old.importance for old in obsolete if old.layer), None),
+            about=subjects,
+            type=type or "",
             session=session or "",
             expires_at=dates.moment("expires", expires, now, ahead=True) if expires else None,
             created_at=dates.moment("created_at", created_at, now) if created_at else None,
         )
+        memory = memories.correcting(memory, obsolete)
+        if tags is not None:
+            memory = replace(memory, tags=memories.union([tags]))
         verdict = (gating.lookalikes if force else gating.examine)(transaction, memory)
         existing = verdict.repeat
         if existing and obsolete and not expires:  # settling a conflict is not a reason to live longer
             memory = replace(memory, expires_at=existing.expires_at)
         for copy in _left_behind(transaction, memory):
-            memory = replace(merged(memory, copy), expires_at=memory.expires_at if expires else copy.expires_at)
+            memory = replace(
+                memories.absorb(memory, copy), expires_at=memory.expires_at if expires else copy.expires_at
+            )
             obsolete.append(copy)
-        memory = _retire(transaction, obsolete, merged(existing, memory) if existing else verdict.noted(memory))
-        memory = transaction.put(memory)
-        if not existing:
+        if existing:
+            memory = memories.supersede(transaction, obsolete, _repeated(existing, memory))
+        else:
+            memory = memories.supersede(transaction, obsolete, verdict.noted(memory))
             parsed[memory.id] = links
         if existing and expires and existing.live_until > dates.moment("expires", expires, now, ahead=True):
             notes.append("It keeps its longer life. To shorten that, use update(expires).")
@@ -122,7 +122,7 @@ def remember(
 
 
 def _resolution(transaction: Transaction, memory: Node, conflicts: list[Node], about: Sequence[str] | None) -> str:
-    """The one call that retires what a memory contradicts."""
+    """Word the one call that retires what a memory contradicts."""
     ours = [old for old in conflicts if transaction.may_change(old)]
     if not ours:
         return f"Only the agent {conflicts[0].space.agent!r} can retire {listing([old.id for old in conflicts])}."
@@ -134,7 +134,7 @@ def _resolution(transaction: Transaction, memory: Node, conflicts: list[Node], a
 
 
 def _left_behind(transaction: Transaction, correction: Node) -> list[Node]:
-    """A correction that moves to where the old fact was takes the place of its own copy in the caller's project."""
+    """Find a correction's copies in the caller's project, which it replaces when it goes to where the old fact was."""
     here = transaction.caller.space
     if correction.space == here or correction.space[1:] != here[1:]:
         return []
@@ -142,19 +142,9 @@ def _left_behind(transaction: Transaction, correction: Node) -> list[Node]:
     return [old for old in copies if old and old.id not in correction.replaces and gating.same_subject(old, correction)]
 
 
-def merged(kept: Node, repeat: Node) -> Node:
-    """A repeat adds its subjects and tags to the memory that is kept, and never shortens its life."""
-    return replace(
-        kept,
-        about=_union([kept.about, repeat.about]),
-        tags=_union([kept.tags, repeat.tags]),
-        type=kept.type or repeat.type,
-        expires_at=max(kept, repeat, key=lambda memory: memory.live_until).expires_at,
-    )
-
-
-def _union(groups: Iterable[Sequence[str]]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(item for group in groups for item in group))
+def _repeated(existing: Node, memory: Node) -> Node:
+    """Return a stored memory with what its repeat adds. It stays in its own conversation, and its own layer."""
+    return memories.absorb(existing, replace(memory, session="", layer=memory.layer or existing.layer))
 
 
 def _retried(transaction: Transaction, memory_id: str, text: str) -> Remembered:
@@ -176,13 +166,3 @@ def _memory_to_replace(transaction: Transaction, reference: str) -> Node:
     if old.state == "live":
         versions.require_text_as_shown(transaction, old)
     return old
-
-
-def _retire(transaction: Transaction, obsolete: list[Node], successor: Node) -> Node:
-    others = [old for old in obsolete if old.id != successor.id]
-    for old in others:
-        # If the successor is this very memory, the call is a retry. Otherwise the caller's knowledge is out of date.
-        if old.state == "replaced" and old.retired_by != successor.id:
-            raise resolve.not_found(transaction, old.id)
-        transaction.put(replace(old, state="replaced", retired_by=successor.id))
-    return replace(successor, replaces=_union([successor.replaces, [old.id for old in others]]))

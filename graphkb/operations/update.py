@@ -2,18 +2,17 @@
 
 from dataclasses import replace
 
-from graphkb.errors import InvalidArgument, NotFound
+from graphkb.errors import InvalidArgument
 from graphkb.files import documents
-from graphkb.model import ids
 from graphkb.model.rows import Link, Node
 from graphkb.operations.arguments import AnyText, Label, Moment, Names, Positive, Reason, Reference, Tags, memory_sized
 from graphkb.operations.declare import operation
-from graphkb.operations.edit import entities, readdressing, versions
+from graphkb.operations.edit import entities, undoing, versions
 from graphkb.operations.pages import edits
 from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
 from graphkb.search import resolve
-from graphkb.store.transaction import Transaction, forbidden
+from graphkb.store.transaction import forbidden
 from graphkb.text import dates
 
 
@@ -63,12 +62,11 @@ def update(
             raise forbidden(row)
         if version is not None:
             versions.require(row, version)
-        if isinstance(row, Link):
-            if row.wanted or any(each is not None for each in given):
-                raise InvalidArgument(f"{row.id} is a link. Change it with link, or by editing the text that holds it.")
-            _version(transaction, row, restore or 0)
-            return Updated(id=row.id, version=transaction.put(row.revived()).version)
-        node, notes = _restored(transaction, row, restore) if restore else (row, [])
+        if isinstance(row, Link) and (row.wanted or any(each is not None for each in given)):
+            raise InvalidArgument(f"{row.id} is a link. Change it with link, or by editing the text that holds it.")
+        node, notes = undoing.restored(transaction, row, restore) if restore else (row, [])
+        if not (isinstance(row, Node) and isinstance(node, Node)):
+            return Updated(id=row.id, version=transaction.put(node).version)
         if node.kind != "memory" and (about is not None or expires is not None):
             raise InvalidArgument(f"about and expires are for memories, and {node.id} is not one. Use link or forget.")
         if text is not None:
@@ -102,44 +100,10 @@ def _with_text(node: Node, text: str) -> Node:
     if node.kind == "source":
         raise InvalidArgument(f"{node.id} is a source, which is not edited. Change its file and ingest it again.")
     if node.kind == "document":
-        return documents.with_text(node, text)[0]
+        edited = documents.with_text(node, text)[0]
+        has_own_title = documents.with_text(replace(node, title=""), node.content)[0].title != node.title
+        return replace(edited, title=node.title) if has_own_title and not node.path else edited
     try:
         return replace(node, text=memory_sized(text))
     except ValueError as error:
         raise InvalidArgument(f"text cannot be stored: {error}.") from None
-
-
-def _version(transaction: Transaction, row: Node | Link, number: int) -> Node | Link:
-    if number > row.version:
-        raise NotFound(f"{row.id} has no version {number}. Its versions are 1 to {row.version}; see history.")
-    return transaction.journal.versions(row.id, until=number, most=1)[0][1]
-
-
-def _restored(transaction: Transaction, node: Node, number: int) -> tuple[Node, list[str]]:
-    old = _version(transaction, node, number)
-    assert isinstance(old, Node)
-    old = readdressing.up_to_date(transaction.journal, old, node.version)
-    notes = []
-    if node.path and node.state != "live" and old.content != node.content:
-        old = node
-        notes.append("It is back with the text that it last had, since a page follows its file.")
-    expired = old.expires_at is not None and old.expires_at <= transaction.now
-    # The digest describes the file as last read, whichever version is restored.
-    old = replace(old.revived(), expires_at=None if expired else old.expires_at, digest=node.digest)
-    old = replace(old, aliases=node.aliases, extra=node.extra)  # other ids and comments are not part of a version
-    if node.state == "replaced":
-        notes.append(f"Its replacement {node.retired_by} is unchanged. Forget that if it is wrong.")
-    went_with_it = transaction.ask("dead_links_of", ids.label_of(node.id), id=node.id)
-    if node.kind == "entity":
-        went_with_it += transaction.ask("memories_retired_with", id=node.id, spaces=transaction.readable_keys())
-    for record in went_with_it:
-        if (row := transaction.unchecked_row(record["id"])) and row.retired_by == node.id:
-            transaction.put(row.revived(), on_behalf=True)
-    if (
-        node.kind != "entity"
-        and node.state == "forgotten"
-        and node.retired_by
-        and (entity := transaction.node(node.retired_by))
-    ):
-        transaction.put(entity.revived())
-    return old, notes

@@ -26,7 +26,7 @@ def _tool(operation: Operation[..., Result]) -> Tool:
         kb = KnowledgeBase(workspace, wait_for_vectors=False)  # a server makes them in the background
         result = getattr(kb, operation.name)(**arguments)
         workspace.caller.shown.update(_versions_in(result))
-        versions.note_mentioned(workspace, written := result.to_json())
+        versions.note_mentioned(workspace.store, workspace.caller, written := result.to_json())
         # Text alone: given structured content as well, some clients show the model both, and some only that.
         return Reply(written)
 

@@ -46,7 +46,7 @@ class Arrival(Transaction):
             self.changes[row_id] = Change(versions[-1], versions[-1])
         for row in (row for versions in self.versions.values() for row in versions):
             self._known.setdefault(row.space.key, row.space)
-            if not all(map(self.stored, (row.source, row.target) if isinstance(row, Link) else row.about)):
+            if not all(map(self.unchecked_row, (row.source, row.target) if isinstance(row, Link) else row.about)):
                 raise BadLog(
                     f"{row.id} was not taken in, as it refers to a node that the bucket lacks. "
                     "Set a new sync_prefix on every machine: each then sends all that it has."

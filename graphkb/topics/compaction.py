@@ -8,6 +8,7 @@ from graphkb.model import keys, times, topics
 from graphkb.model.limits import MEMORY_BYTES
 from graphkb.model.rows import Node
 from graphkb.model.topics import Entry, Topic
+from graphkb.operations.edit import forgetting, memories, undoing
 from graphkb.operations.workspace import Workspace
 from graphkb.store.transaction import Transaction
 from graphkb.store.view import View
@@ -67,7 +68,7 @@ def compact(workspace: Workspace, name: str, rule: Rule, *, dry_run: bool = Fals
         for run in planned.runs:
             for entry in run:
                 write.move_to_archive(transaction, entry)
-            transaction.put(_joined(transaction, home, run, number))
+            memories.create(transaction, _joined(transaction, home, run, number))
         if planned.runs:
             header = replace(Topic.of(home), compacted=times.to_datetime(transaction.now).isoformat())
             transaction.put(header.onto(home))
@@ -83,13 +84,13 @@ def undo(workspace: Workspace, name: str, *, dry_run: bool = False) -> int:
             raise NotFound(f"{name} has no compaction to undo. One that was imported cannot be undone.")
         last = max(node.extra["compaction"] for node in joined)
         undone = [node for node in joined if node.extra["compaction"] == last]
-        statuses = {node_id: status for node in undone for node_id, status in node.extra["joined"].items()}
-        originals = [each for each in read.nodes(transaction, statuses) if home.title + topics.ARCHIVE in each.filed]
+        shelf, joined_ids = home.title + topics.ARCHIVE, [each for node in undone for each in node.extra["joined"]]
+        originals = [each for each in read.nodes(transaction, joined_ids) if shelf in each.filed]
         if not dry_run:
             for node in undone:
-                transaction.put(node.forgotten())
+                forgetting.retire(transaction, node)
             for original in originals:
-                _bring_back(transaction, home, original, statuses[original.id])
+                _bring_back(transaction, original, shelf)
     return len(originals)
 
 
@@ -115,9 +116,10 @@ def _joined(transaction: Transaction, home: Node, run: list[Entry], number: int)
     return replace(node, extra={"joined": statuses, "compaction": number})
 
 
-def _bring_back(transaction: Transaction, home: Node, original: Node, status: str) -> None:
-    shelf = home.title + topics.ARCHIVE
-    archive_id = read.home(transaction, Entry(shelf, original)).id
-    fields = Entry(shelf, original).fields | {"status": status}
-    back = replace(original, about=tuple(home.id if each == archive_id else each for each in original.about))
-    transaction.put(topics.with_fields(back, {k: v for k, v in fields.items() if v and k != "archived-from"}))
+def _bring_back(transaction: Transaction, original: Node, shelf: str) -> None:
+    """Revert the change that moved an entry to the archive."""
+    for version in range(original.version, 1, -1):
+        change = undoing.change_to(transaction, original.id, version)
+        if change and isinstance(change.before, Node) and shelf not in change.before.filed:
+            undoing.revert(transaction, change)
+            return

@@ -10,7 +10,7 @@ from graphkb.model import ids, keys, times, topics
 from graphkb.model.access import Space
 from graphkb.model.rows import Node
 from graphkb.model.topics import Entry, Topic
-from graphkb.operations.edit import entities, filing
+from graphkb.operations.edit import entities, filing, memories
 from graphkb.operations.workspace import Workspace
 from graphkb.search import resolve
 from graphkb.store import preferences
@@ -152,15 +152,17 @@ def append(
     among = [topic.title] if epoch else [topic.title, topic.title + topics.ARCHIVE]
     free = filing.free_epoch(transaction, among, epoch or transaction.now // times.SECOND)
     node = replace(new_entry(transaction, topic, free, signed, text), aliases=keys.retry_aliases(key))
-    return Entry(topic.title, transaction.put(replace(node, created_at=node.created_at if epoch else None)))
+    return Entry(
+        topic.title, memories.create(transaction, replace(node, created_at=node.created_at if epoch else None))
+    )
 
 
 def new_entry(transaction: Transaction, topic: Node, epoch: int, fields: dict[str, str], text: str) -> Node:
     """An entry lives with its topic, so whoever reads the topic reads all of it."""
-    node = Node(
-        id=transaction.new_id("memory"),
-        space=topic.space,
-        text=text,
+    node = memories.draft(
+        transaction,
+        topic.space,
+        text,
         about=(topic.id,),
         filed=(topic.title,),
         epoch=epoch,
@@ -192,20 +194,19 @@ def move_to_archive(transaction: Transaction, entry: Entry) -> Entry:
     source, name = read.home(transaction, entry), entry.topic + topics.ARCHIVE
     header = Topic(name, f"Archived entries from {entry.topic}", source.tags, (entry.topic,))
     shelf = ensure(transaction, header, source.space)
-    for there in read.nodes(transaction, (each.id for each in transaction.find(keys.by_entry(name, entry.epoch)))):
-        if there.text != entry.text:
-            raise InvalidArgument(
-                f"{name} already has a different entry at {entry.epoch}. Nothing was moved. "
-                "Set this one's status to archived instead."
-            )
-        transaction.put(replace(there, state="replaced", retired_by=entry.node.id))
+    copies = read.nodes(transaction, (each.id for each in transaction.find(keys.by_entry(name, entry.epoch))))
+    if any(copy.text != entry.text for copy in copies):
+        raise InvalidArgument(
+            f"{name} already has a different entry at {entry.epoch}. Nothing was moved. "
+            "Set this one's status to archived instead."
+        )
     moved = replace(
         entry.node,
         about=tuple(shelf.id if each == source.id else each for each in entry.node.about),
         filed=tuple(name if each == entry.topic else each for each in entry.node.filed),
     )
     fields = entry.fields | {"status": "archived", "archived-from": f"{entry.topic}#{entry.epoch}"}
-    return Entry(name, transaction.put(topics.with_fields(moved, fields)))
+    return Entry(name, memories.supersede(transaction, copies, topics.with_fields(moved, fields)))
 
 
 def retried(transaction: Transaction, key: str) -> Entry | None:

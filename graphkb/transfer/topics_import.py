@@ -16,7 +16,7 @@ from graphkb.model.limits import MEMORY_BYTES
 from graphkb.model.rows import Node
 from graphkb.model.topics import Entry, Topic
 from graphkb.operations import masking
-from graphkb.operations.edit import filing
+from graphkb.operations.edit import filing, forgetting, memories
 from graphkb.operations.workspace import Workspace
 from graphkb.search import resolve
 from graphkb.store import preferences
@@ -152,7 +152,7 @@ class _Import:
             for node in (each.node for each in read.entries(transaction, home) if each.node.id not in seen):
                 # It was in the file just as it is now, and has been deleted by hand.
                 if self._as_exported(transaction, node) == node or self._is_from_here(transaction, node):
-                    transaction.put(node.forgotten())
+                    forgetting.retire(transaction, node)
                     self.counts["removed"] += 1
         if transaction.may_change(home):
             transaction.put(replace(home, digest=digest))
@@ -197,7 +197,7 @@ class _Import:
         epoch = filing.free_epoch(transaction, [name], written.epoch)
         self.counts.update(memories=1, renumbered=epoch != written.epoch)
         node = write.new_entry(transaction, home, epoch, dict(written.fields), written.text)
-        return transaction.put(replace(node, aliases=(_origin(name, written.epoch),))).id
+        return memories.create(transaction, replace(node, aliases=(_origin(name, written.epoch),))).id
 
     def _report_overridden(
         self, transaction: Transaction, node: Node, name: str, shown: Callable[[Node], object]

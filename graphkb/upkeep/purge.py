@@ -9,8 +9,8 @@ from graphkb.errors import Error, Forbidden, InvalidArgument, NotFound, StorageE
 from graphkb.model import ids as row_ids
 from graphkb.model.limits import MEMORY_BYTES
 from graphkb.model.rows import Link, Node
-from graphkb.operations import forget
 from graphkb.operations.checks import secrets
+from graphkb.operations.edit import forgetting
 from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
 from graphkb.redaction import redacting, wording
@@ -70,7 +70,7 @@ def purge(
     with workspace.as_(every_project=True).write("purge") as transaction:
         # An entity takes its own memories out of use with it, as when it is forgotten.
         entities = (transaction.live(each) for each in sorted(wanted.rows) if each[0] == "e")
-        forget.retire(transaction, [each for each in entities if each])
+        forgetting.retire_with_memories(transaction, [each for each in entities if each])
     key = _key(result) if wanted.guessable or sealing else b""
     # Masking keeps credentials out in any case.
     notice = wanted.with_spots(journal.commits(END)).notice(key, keeps_out=bool(texts), sealing=sealing)

@@ -251,7 +251,7 @@ def test_every_door_and_owner_shows_unless_an_agent_is_set(web, kb, docs, store,
         assert projects(limited) == [("shop", 2), ("global", 1)]
         assert limited.refusal("GET", f"/api/nodes/{own}")[0] == 404
         assert "Private" not in json.dumps(limited.get("/api/changes"))
-        assert limited.refusal("POST", f"/api/changes/{web.get('/api/changes')['events'][0]['number']}/undo")[0] == 404
+        assert limited.refusal("POST", f"/api/changes/{web.get('/api/changes')['changes'][0]['number']}/undo")[0] == 404
         limited.write("DELETE", "/api/projects/shop")
     assert projects(web) == [("global", 1), ("shop", 1)]
 
@@ -262,11 +262,11 @@ def test_deleting_a_project_is_one_change_that_can_be_undone(web, kb, docs):
     kb.remember("Runs the shop", about=["Me", "Till"])
     kb.link("Till", "A")
     kb.forget([kb.remember("Gone before").id])
-    before, earlier = (edges(kb), memory_texts(kb)), len(web.get("/api/changes")["events"])
+    before, earlier = (edges(kb), memory_texts(kb)), len(web.get("/api/changes")["changes"])
 
     deleted = web.send("DELETE", "/api/projects/shop")
     assert (projects(web), memory_texts(kb), kb.lint().broken_links) == ([("global", 1)], ["Likes tea"], [])
-    events = web.get("/api/changes")["events"]
+    events = web.get("/api/changes")["changes"]
     assert (len(events), str(events[0]["number"])) == (earlier + 1, deleted.headers["Graphkb-Change"])
     assert undo(web, events[0]["number"]) == (200, OK | {"undone": 6, "kept": 0})
     assert (edges(kb), memory_texts(kb)) == before
@@ -278,7 +278,7 @@ def test_changes_are_undone_in_turn_and_later_work_is_kept(web, kb):
     kb.remember("Sells tea", about=["Shop"])
     kb.update(memory, "Opens at 10, see [[Shop]]")
     kb.remember("Opens at 11", replaces=[memory])
-    replacing, editing, _, adding = web.get("/api/changes", project_id="shop")["events"]
+    replacing, editing, _, adding = web.get("/api/changes", project_id="shop")["changes"]
     assert [each["can_undo"] for each in (replacing, editing, adding)] == [True, False, False]
     assert web.refusal("POST", f"/api/changes/{editing['number']}/undo")[0] == 400
     undo(web, replacing["number"])
@@ -296,8 +296,8 @@ def test_history_is_paged_whatever_the_size_of_each_change(web):
         web.write("POST", "/api/kb/import", {"project_id": "p", "docs": [{"title": "x"}] * size})
     first = web.get("/api/changes", project_id="p")
     rest = web.get("/api/changes", project_id="p", until=first["until"])
-    assert [each["tallies"][0]["count"] for each in first["events"] + rest["events"]] == sizes[::-1]
-    assert (len(rest["events"]), rest["until"], web.get("/api/changes", project_id="q")["events"]) == (3, 0, [])
+    assert [each["tallies"][0]["count"] for each in first["changes"] + rest["changes"]] == sizes[::-1]
+    assert (len(rest["changes"]), rest["until"], web.get("/api/changes", project_id="q")["changes"]) == (3, 0, [])
 
 
 def test_the_pages_search_takes_parts_of_words_long_texts_and_typos(web, kb, docs):

@@ -74,7 +74,7 @@ def test_undo_does_not_give_a_page_a_text_that_its_file_no_longer_has(kb, docs):
     for text in ("# Hours\n\nOpen at 9", "# Hours\n\nOpen at 10"):
         kb.ingest(docs({"hours.md": text}))
     with dashboard() as web:
-        reread = web.get("/api/changes")["events"][0]
+        reread = web.get("/api/changes")["changes"][0]
         assert (reread["can_undo"], web.send("POST", f"/api/changes/{reread['number']}/undo").status) == (False, 400)
 
 
@@ -252,7 +252,7 @@ def test_a_double_click_acts_once_though_another_row_takes_the_place(kb, show):
     events = page.locator(".event")
     expect(events).to_have_count(5)
     click_twice(page, events.first.get_by_role("button"), lambda: expect(events).to_have_count(6))
-    assert len(show.web.get("/api/changes")["events"]) == 6
+    assert len(show.web.get("/api/changes")["changes"]) == 6
 
 
 def test_the_browser_keeps_the_token_for_this_port_alone_and_out_of_the_address(kb, show):

@@ -18,6 +18,8 @@ from graphkb.operations.recall import Recalled
 from graphkb.operations.remember import Remembered
 from graphkb.operations.results import Item, Picture
 from graphkb.operations.update import Updated
+from graphkb.operations.visualize import Picture
+from graphkb.operations.write_page import WrittenPage
 from graphkb.text.phrasing import counted, listing
 
 
@@ -92,7 +94,7 @@ def _overview(result: Overview) -> Iterator[str]:
 
 
 @lines.register
-def _updated(result: Updated) -> Iterator[str]:
+def _updated(result: Updated | WrittenPage) -> Iterator[str]:
     yield f"{result.id} is at version {result.version}"
 
 

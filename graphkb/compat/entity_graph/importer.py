@@ -5,13 +5,13 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from graphkb.compat.entity_graph import observations, old_stores, write
+from graphkb.compat.entity_graph import observations, old_stores
 from graphkb.compat.entity_graph.old_stores import OldEntity, OldObservation, OldRelation, OldStore, Provenance
 from graphkb.model import ids, keys
 from graphkb.model.access import Space
 from graphkb.model.rows import Node
-from graphkb.operations import link, masking
-from graphkb.operations.edit import entities
+from graphkb.operations import masking
+from graphkb.operations.edit import entities, links, memories
 from graphkb.operations.workspace import Workspace
 from graphkb.store.screen import Screen
 from graphkb.store.transaction import Transaction
@@ -109,19 +109,19 @@ class _Import:
             space=entity.space, text=old.text, about=(entity.id,), aliases=aliases, **self._stamps(old) | fields
         )
         comments = [note._replace(number=self._number(transaction, "comment", note.number)) for note in old.comments]
-        transaction.put(observations.with_comments(memory, comments))
+        memories.create(transaction, observations.with_comments(memory, comments))
         self.counts.update(observations=1, comments=len(comments))
 
     def relation(self, transaction: Transaction, old: OldRelation) -> None:
         source, target = self._blank(old.source), self._blank(old.target)
-        made = link.between_nodes(transaction, source, target.id, self._screen.text(old.type))
+        made = links.from_node(transaction, source, target.id, self._screen.text(old.type))
         if transaction.unchecked_row(made.id):
             self.counts["known"] += 1
             return
         for name, end in ((old.source, source), (old.target, target)):
-            if name not in self._old.entities and not transaction.unchecked_row(end.id):
-                write.awaited(transaction, end)
-        transaction.put(replace(made, **self._stamps(old)))
+            if name not in self._old.entities:
+                entities.await_node(transaction, end)
+        links.create(transaction, replace(made, **self._stamps(old)))
         self.counts["relations"] += 1
 
     def _make_blank(self, name: str) -> Node:

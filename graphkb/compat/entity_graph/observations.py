@@ -7,6 +7,7 @@ from graphkb.errors import InvalidArgument, NotFound
 from graphkb.model import keys
 from graphkb.model.rows import Node
 from graphkb.operations import entity_lists
+from graphkb.operations.edit import memories
 from graphkb.operations.workspace import Workspace
 from graphkb.store.view import View
 
@@ -59,19 +60,14 @@ def supersede(workspace: Workspace, observation: int, text: str, reason: str) ->
         if not old.is_live(transaction.now):
             raise InvalidArgument(f"Observation {observation} is already superseded")
         successor = transaction.next_number("observation")
-        new = Node(
-            id=transaction.new_id("memory"),
-            space=old.space,
-            text=text,
-            about=old.about,
-            tags=old.tags,
-            type=old.type,
-            replaces=(old.id,),
+        new = memories.draft(
+            transaction,
+            old.space,
+            text,
             aliases=(keys.numbered("observation", successor),),
             contributor=(transaction.caller.agent, transaction.caller.user or old.made_by[1]),
         )
-        transaction.put(replace(old, state="replaced", retired_by=new.id), on_behalf=True)
-        transaction.put(new)
+        memories.supersede(transaction, [old], memories.correcting(new, [old]), on_behalf=True)
     return successor
 
 

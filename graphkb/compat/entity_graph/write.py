@@ -10,8 +10,8 @@ from dataclasses import replace
 from graphkb.errors import NotFound
 from graphkb.model import keys
 from graphkb.model.rows import Link, Node, clip
-from graphkb.operations import entity_lists, forget, link
-from graphkb.operations.edit import entities
+from graphkb.operations import entity_lists
+from graphkb.operations.edit import entities, forgetting, links, memories
 from graphkb.operations.entity_lists import Entity, Relation
 from graphkb.operations.workspace import Workspace
 from graphkb.store.transaction import Transaction
@@ -67,14 +67,15 @@ def create_relations(workspace: Workspace, given: Sequence[Relation], *, danglin
         for relation in given:
             source, target = (
                 _entity(transaction, name)
-                or (awaited(transaction, entities.blank(transaction.caller.space, name)) if dangling else None)
+                or (_awaited(transaction, entities.blank(transaction.caller.space, name)) if dangling else None)
                 for name in (relation.source, relation.target)
             )
-            if source and target:
-                made = link.between_nodes(transaction, source, target.id, relation.type)
-                if not ((known := transaction.unchecked_row(made.id)) and known.state == "live"):
-                    transaction.put(made, anew=True)
-                    created.append(relation)
+            if (
+                source
+                and target
+                and links.create(transaction, links.from_node(transaction, source, target.id, relation.type))
+            ):
+                created.append(relation)
     return created
 
 
@@ -92,8 +93,8 @@ def delete_entities(workspace: Workspace, names: Iterable[str]) -> list[Entity]:
         for record in records:
             end = record["source"] if record["source"] in doomed else record["target"]
             if end in doomed and (relation := transaction.unchecked_row(record["id"])) and relation.state == "live":
-                transaction.put(relation.forgotten(along_with=end), on_behalf=True)
-        forget.retire(transaction, [each for each in mine if each.state == "live"])
+                forgetting.retire(transaction, relation, along_with=end, on_behalf=True)
+        forgetting.retire_with_memories(transaction, [each for each in mine if each.state == "live"])
     return removed
 
 
@@ -109,8 +110,10 @@ def delete_observations(workspace: Workspace, given: Sequence[Observations]) -> 
                     transaction.node(record["id"]) if transaction.whole_text(record) in wanted[entity.title] else None
                 )
                 if memory and transaction.may_change(memory):
-                    others = tuple(each for each in memory.about if each != entity.id)
-                    transaction.put(replace(memory, about=others) if others else memory.forgotten())
+                    if others := tuple(each for each in memory.about if each != entity.id):
+                        transaction.put(replace(memory, about=others))
+                    else:
+                        forgetting.retire(transaction, memory)
 
 
 def delete_relations(workspace: Workspace, given: Sequence[Relation]) -> list[Relation]:
@@ -120,17 +123,20 @@ def delete_relations(workspace: Workspace, given: Sequence[Relation]) -> list[Re
         for relation in given:
             for source in _ends(transaction, relation.source):
                 for target in _ends(transaction, relation.target):
-                    row = transaction.row(link.between_nodes(transaction, source, target.id, relation.type).id)
+                    row = transaction.row(links.from_node(transaction, source, target.id, relation.type).id)
                     if isinstance(row, Link) and row.state == "live" and transaction.may_change(row):
-                        removed.append((transaction.put(row.forgotten()).position, relation))
+                        forgetting.retire(transaction, row)
+                        removed.append((row.position, relation))
     return [relation for _, relation in sorted(removed)]
 
 
 def _observe(transaction: Transaction, entity: Node, texts: Iterable[str], *, numbered: bool = False) -> None:
     """An observation lives with its entity, so whoever reads the entity reads all of it."""
     for text in texts:
-        memory = Node(id=transaction.new_id("memory"), space=entity.space, text=text, about=(entity.id,))
-        transaction.put(replace(memory, aliases=_number(transaction, "observation", numbered)))
+        aliases = _number(transaction, "observation", numbered)
+        memories.create(
+            transaction, memories.draft(transaction, entity.space, text, about=(entity.id,), aliases=aliases)
+        )
 
 
 def _texts_of(transaction: Transaction, entity: Node) -> list[str]:
@@ -138,8 +144,8 @@ def _texts_of(transaction: Transaction, entity: Node) -> list[str]:
     return [transaction.whole_text(each) for each in transaction.ask("observations_of", id=entity.id)]
 
 
-def awaited(transaction: Transaction, blank: Node) -> Node:
-    """The placeholder for an entity that is not there."""
+def _awaited(transaction: Transaction, blank: Node) -> Node:
+    """Return the placeholder for an entity that is not there. A forgotten entity becomes one again."""
     before = transaction.unchecked_row(blank.id)
     return transaction.put(replace(before if isinstance(before, Node) else blank, state="missing"))
 

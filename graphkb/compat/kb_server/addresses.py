@@ -1,11 +1,10 @@
 """The ids that such clients use: a number for a document, and a UUID for anything else."""
 
-from dataclasses import replace
-
 from graphkb.model import ids, keys
 from graphkb.model.access import Space
 from graphkb.model.ids import Kind
 from graphkb.model.rows import Node, Row
+from graphkb.operations.edit import entities
 from graphkb.store.index import lookups
 from graphkb.store.transaction import Transaction
 from graphkb.store.view import View
@@ -45,10 +44,8 @@ def node_id(kind: Kind, space: Space, address: str) -> str:
 
 def awaited(transaction: Transaction, placeholder_id: str, space: Space, address: str) -> str:
     """Stands in for the end of a link that is not there."""
-    if transaction.unchecked_row(placeholder_id) is None:
-        blank = Node(id=placeholder_id, space=space, state="missing", title=address)
-        transaction.put(replace(blank, aliases=(_awaiting(address),)))
-    return placeholder_id
+    blank = Node(id=placeholder_id, space=space, title=address, aliases=(_awaiting(address),))
+    return entities.await_node(transaction, blank)
 
 
 def everything_at(view: View, address: str) -> list[str]:

@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from graphkb.compat.kb_server import globs, read, write
+from graphkb.compat.kb_server import globs, write
 from graphkb.files import documents, ignoring, text
 from graphkb.files.text import Unreadable
 from graphkb.model.limits import LABEL_CHARACTERS
-from graphkb.model.rows import Node
+from graphkb.model.rows import INDEX_ORIGIN, Node
 from graphkb.operations.pages import absence
 from graphkb.operations.workspace import Workspace
 from graphkb.store.transaction import Transaction
@@ -50,7 +50,7 @@ def as_documents(transaction: Transaction, files: Iterable[File], *, overwrite: 
     """Each file's document, or None where the project has that file already, or has forgotten it."""
     space = transaction.caller.space
     by_origin = {
-        each["origin"]: each["id"] for each in transaction.ask("documents_but_index", index_origin=read.INDEX_ORIGIN)
+        each["origin"]: each["id"] for each in transaction.ask("documents_but_index", index_origin=INDEX_ORIGIN)
     }
     written: dict[str, Node | None] = {}
     for file in files:

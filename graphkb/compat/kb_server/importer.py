@@ -11,6 +11,8 @@ from graphkb.model.access import GLOBAL, Space
 from graphkb.model.ids import Kind
 from graphkb.model.rows import Link, Node
 from graphkb.operations import masking, projects
+from graphkb.operations.edit import memories
+from graphkb.operations.edit.links import create as create_link
 from graphkb.operations.workspace import Workspace
 from graphkb.store.transaction import Transaction
 from graphkb.transfer.batches import Imported, in_batches
@@ -97,9 +99,15 @@ class _Import:
         if isinstance(row, Node):
             self._nodes[row.kind, address] = row
         known = (before := transaction.unchecked_row(row.id)) is not None and not before.is_placeholder
-        if not known:
-            transaction.put(row)
         self.counts["known" if known else counted] += 1
+        if known:
+            return
+        if isinstance(row, Link):
+            create_link(transaction, row)
+        elif row.kind == "memory":
+            memories.create(transaction, row)
+        else:
+            transaction.put(row)
 
     def _end(self, transaction: Transaction, space: Space, kind: Kind, address: str) -> str:
         if (node := self._nodes.get((kind, address))) and node.space.project in (space.project, GLOBAL):

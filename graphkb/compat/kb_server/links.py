@@ -1,15 +1,16 @@
 """Links between memories, documents and sources, which may be made before their ends and made twice."""
 
 import uuid
+from dataclasses import replace
 from typing import NamedTuple
 
 from graphkb.compat.kb_server import addresses, read
 from graphkb.errors import InvalidArgument, quote
-from graphkb.model import ids, keys, times
+from graphkb.model import ids, times
 from graphkb.model.access import Space
 from graphkb.model.ids import Kind
 from graphkb.model.rows import Link, Node
-from graphkb.operations.link import DEFAULT_TYPE
+from graphkb.operations.edit import links
 from graphkb.operations.lint import STALE_DAYS
 from graphkb.operations.workspace import Workspace
 from graphkb.store.view import View
@@ -39,15 +40,8 @@ class Health(NamedTuple):
 
 
 def blank(space: Space, address: str, source_id: str, target_id: str, relation: str | None) -> Link:
-    return Link(
-        id=ids.derived("link", space, "address", address),
-        space=space,
-        aliases=(keys.uuid(address),),
-        source=source_id,
-        target=target_id,
-        type=relation or DEFAULT_TYPE,
-        extra={} if relation else {"untyped": True},
-    )
+    link = links.between(space, source_id, target_id, relation or links.DEFAULT_TYPE, address=address)
+    return link if relation else replace(link, extra={"untyped": True})
 
 
 def add(workspace: Workspace, source: End, target: End, relation: str | None) -> Described:
@@ -61,8 +55,9 @@ def add(workspace: Workspace, source: End, target: End, relation: str | None) ->
         ]
         if source.address == target.address or ends[0] == ends[1]:
             raise InvalidArgument(f"Both ends of the link are {quote(source.address)}. Give two different ids.")
-        link = transaction.put(blank(space, str(uuid.uuid4()), ends[0], ends[1], relation))
-    return Described(addresses.of(link), source, target, relation, link.updated_at)
+        link = blank(space, str(uuid.uuid4()), ends[0], ends[1], relation)
+        links.create(transaction, link)
+    return Described(addresses.of(link), source, target, relation, transaction.now)
 
 
 def touching(workspace: Workspace, address: str) -> tuple[list[Described], list[Described]]:
@@ -83,15 +78,15 @@ def every(view: View) -> list[Described]:
 
 def health(view: View) -> Health:
     """A broken link still counts as a connection here, since it is reported in its own right."""
-    links = view.ask("page_links")
-    linked = {each[end] for each in links for end in ("source", "target")}
+    records = view.ask("page_links")
+    linked = {each[end] for each in records for end in ("source", "target")}
     lone = {each["id"] for each in view.ask("unconnected")} - linked
     sources = read.nodes(view, (each for each in read.source_ids(view) if each in lone))
     return Health(
         lone_memories=read.nodes(view, (each for each in read.memory_ids(view) if each in lone)),
         lone_documents=[each for each in read.document_ids(view) if each in lone],
         stale_sources=[each for each in sources if each.updated_at < view.now - STALE_DAYS * times.DAY],
-        broken=_described(view, [each["id"] for each in links if not each["whole"]]),
+        broken=_described(view, [each["id"] for each in records if not each["whole"]]),
     )
 
 

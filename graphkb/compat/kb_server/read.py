@@ -6,12 +6,12 @@ from itertools import islice
 
 from graphkb.compat.kb_server import phrases
 from graphkb.model.ids import Kind
-from graphkb.model.rows import Node
+from graphkb.model.rows import INDEX_ORIGIN, Node
 from graphkb.store.index import search
 from graphkb.store.view import View
 
 DEFAULT_SCOPE = "default"
-INDEX_ORIGIN = "_index"  # marks a project's index page, which lists and searches pass over
+
 
 _WORDS_SOUGHT = 4
 

@@ -13,9 +13,10 @@ from graphkb.errors import InvalidArgument, NotFound, quote
 from graphkb.model.access import GLOBAL
 from graphkb.model.ids import Kind
 from graphkb.model.rows import Node
-from graphkb.operations import forget, projects
+from graphkb.operations import projects
 from graphkb.operations.arguments import Offset
 from graphkb.operations.declare import cause_of
+from graphkb.operations.edit import forgetting
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Json
 from graphkb.store.view import View
@@ -186,7 +187,7 @@ def _at(view: View, kind: Kind, address: str) -> Node:
 
 def _delete(workspace: Workspace, kind: Kind, address: str) -> Response:
     with scoped(workspace).write("forget") as transaction:
-        forget.retire(transaction, [_at(transaction, kind, address)])
+        forgetting.retire_with_memories(transaction, [_at(transaction, kind, address)])
     return written(transaction)
 
 

@@ -9,6 +9,7 @@ from graphkb.compat.kb_server import addresses, read
 from graphkb.errors import Error, InvalidArgument
 from graphkb.model import keys
 from graphkb.model.rows import Node
+from graphkb.operations.edit import forgetting
 from graphkb.operations.workspace import Workspace
 from graphkb.store.index import lookups
 from graphkb.store.vectors.qdrant import Qdrant
@@ -26,7 +27,7 @@ def publish(workspace: Workspace, document: Node, vector: Sequence[float], qdran
         qdrant.upsert(keys.shown_number(document, addresses.SCHEME), vector, {"project_id": document.space.project})
     except Error as error:
         with workspace.write("forget", "Qdrant did not take its vector") as transaction:
-            transaction.put(replace(document, vector=()).forgotten())
+            forgetting.retire(transaction, replace(document, vector=()))
         raise type(error)(f"The document was not added. {error}") from error
 
 

@@ -11,7 +11,7 @@ from graphkb.files import documents, front_matter, sources
 from graphkb.model import ids, keys
 from graphkb.model.access import Space
 from graphkb.model.ids import Kind
-from graphkb.model.rows import Node
+from graphkb.model.rows import INDEX_ORIGIN, Node
 from graphkb.operations.edit import versions
 from graphkb.operations.pages import edits
 from graphkb.store.transaction import Transaction
@@ -85,7 +85,7 @@ def edit_version(
 def put_index_page(transaction: Transaction, text: str) -> Node:
     if page := read.index_page(transaction):
         return edit_document(transaction, page, None, text, None)
-    return add_document(transaction, "Index", text, read.INDEX_ORIGIN)
+    return add_document(transaction, "Index", text, INDEX_ORIGIN)
 
 
 def file_id(space: Space, path: Path) -> str:

@@ -10,7 +10,7 @@ from graphkb.model import ids
 from graphkb.model.access import GLOBAL, Space
 from graphkb.model.rows import Link, Node
 from graphkb.operations import masking, projects
-from graphkb.operations.edit import entities
+from graphkb.operations.edit import entities, links, memories
 from graphkb.operations.workspace import Workspace
 from graphkb.store.transaction import Transaction
 from graphkb.transfer.batches import Imported, in_batches
@@ -70,20 +70,20 @@ class _Import:
         node = Node(id=node_id, space=self._space, about=tuple(dict.fromkeys(self._subjects[old_id])))
         node = entries.labelled(entries.with_card(node, old.card), old.layer, old.file, old.labels)
         node = entries.with_id(transaction, node, title, created)
-        transaction.put(replace(node, updated_at=node.time))
+        memories.create(transaction, replace(node, updated_at=node.time))
         self._counts.update(memories=1, renumbered=int(entries.LayeredMemory(node).id != old_id))
 
     def edge(self, transaction: Transaction, old: OldEdge) -> None:
         source, target = (self._entity(transaction, name)[0] for name in (old.source, old.target))
-        link = relations.between(self._space, source, transaction.screen.text(old.type), target)
+        link = links.between(self._space, source, target, transaction.screen.text(old.type))
         known = transaction.unchecked_row(link.id)
         self._counts["known" if known else "relations"] += 1
         if isinstance(known, Link) and known.state != "live":
             return
         if memory := transaction.live(self._memories.get(old.entry_id, "")):
-            transaction.put(relations.stating(transaction, memory, link))
-        elif not known:
-            transaction.put(link)
+            transaction.put(links.stating(transaction, memory, link))
+        else:
+            links.create(transaction, link)
 
     def _entity(self, transaction: Transaction, name: str, type: str = "") -> tuple[str, bool]:
         name = transaction.screen.text(name)

@@ -34,11 +34,11 @@ export function changes(root) {
   /** The server reads only so far at a time, and may find nothing of this project there. */
   async function ask(until) {
     const found = await get("changes", { project_id: place.all ? null : place.project_id, until });
-    return found.until && !found.events.length && root.isConnected ? ask(found.until) : found;
+    return found.until && !found.changes.length && root.isConnected ? ask(found.until) : found;
   }
 
-  function add({ events, until }) {
-    for (const each of events) {
+  function add({ changes, until }) {
+    for (const each of changes) {
       const day = dayOf(each.time);
       if (results.lastChild?.dataset.day !== day)
         results.append(h("section", { "data-day": day }, h("h2", null, day), h("ol.card")));
@@ -50,7 +50,7 @@ export function changes(root) {
         const found = await ask(until);
         older.remove();
         add(found);
-        results.querySelector(`[data-key="${found.events[0]?.number}"]`)?.focus();
+        results.querySelector(`[data-key="${found.changes[0]?.number}"]`)?.focus();
       }),
     );
     if (until) results.append(older);
@@ -61,7 +61,7 @@ export function changes(root) {
       ? "Whatever is added, edited or deleted appears here."
       : "For a deleted project, choose All projects.";
     keepingFocus(results, () => {
-      fill(results, !found.events.length && blank("history", "No changes yet", advice));
+      fill(results, !found.changes.length && blank("history", "No changes yet", advice));
       add(found);
     });
   }

@@ -6,13 +6,11 @@ from pathlib import Path, PurePath
 from graphkb.files import written_links
 from graphkb.model import keys
 from graphkb.model.rows import Link, Node, clip
-from graphkb.operations.edit import text_links
-from graphkb.operations.link import between_nodes
+from graphkb.operations.edit import links, text_links
 from graphkb.operations.pages import absence
 from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
 from graphkb.store.graph.engine import Record
-from graphkb.store.transaction import Transaction
 from graphkb.store.view import View, in_stored_order
 
 _UNREAD = "the file exists but has not been ingested"
@@ -96,30 +94,11 @@ def fix(workspace: Workspace) -> int:
         # Another node may answer to the name of one that has expired.
         text_links.look_again(transaction, (link for link in broken if link.wanted))
         for link in broken:
-            if not link.wanted:
-                _mend(transaction, link)
+            if not (link.wanted or _awaits_file(transaction, link)):
+                links.follow_ends(transaction, link)
         return sum(link.id in transaction.changes for link in broken)
 
 
-def _mend(transaction: Transaction, link: Link) -> None:
-    """Move a hand-made link on to a replaced end's successor, or forget it with a forgotten end, to return with that.
-
-    A link to a page that went with its file stays, since the file may come back.
-    """
-    source, target = (_successor(transaction, end) for end in (link.source, link.target))
-    if not (source and target and transaction.may_change(link)) or "missing" in (source.state, target.state):
-        return
-    if absence.went_with_file(source) or absence.went_with_file(target):
-        return
-    gone = next((end.id for end in (source, target) if not end.is_live(transaction.now)), "")
-    transaction.put(link.forgotten(along_with=gone))
-    if not gone and source.id != target.id:
-        transaction.put(between_nodes(transaction, source, target.id, link.type))
-
-
-def _successor(view: View, node_id: str) -> Node | None:
-    node, seen = view.node(node_id), set()
-    while node and node.state == "replaced" and node.id not in seen:
-        seen.add(node.id)
-        node = view.node(node.retired_by)
-    return node
+def _awaits_file(view: View, link: Link) -> bool:
+    """Tell whether an end is a page that went with its file, which may come back."""
+    return any(absence.went_with_file(view.unchecked_node(end)) for end in (link.source, link.target))

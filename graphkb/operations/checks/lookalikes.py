@@ -1,14 +1,16 @@
 """Memories that repeat or contradict each other."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 from graphkb import gates
 from graphkb.gates import gating
 from graphkb.model.rows import Node
-from graphkb.operations import remember
+from graphkb.operations.edit import memories
 from graphkb.operations.results import Quote, Result
 from graphkb.operations.workspace import Workspace
+from graphkb.store.index import lookups
 from graphkb.store.transaction import Transaction
 from graphkb.store.view import View
 
@@ -56,14 +58,37 @@ def fix(workspace: Workspace, *, likely_too: bool = False) -> int:
 
 
 def _lookalikes(view: View) -> list[_Pair]:
-    """The pairs that were pointed out when the newer was written, if both are live and still stand so."""
+    """Find the live pairs that the gates pointed out and that still stand so, and those with one text."""
     flagged = (view.live(each["id"]) for each in view.ask("memories_with_lookalikes"))
-    return [
+    noted = (
         _Pair(older, newer, relation)
         for newer in filter(None, flagged)
         for note in newer.lookalikes
         if (older := view.live(gating.noted_id(note))) and (relation := gating.current_relation(note, older, newer))
-    ]
+    )
+    groups = view.index.read(lookups.repeated_texts, view.spaces, view.now)
+    exact = (pair for group in groups for pair in _exact_repeats(list(map(view.unchecked_node, group))))
+    pairs = {(pair.older.id, pair.newer.id): pair for pair in (*noted, *exact)}
+    return sorted(pairs.values(), key=lambda pair: pair.newer.position)
+
+
+def _exact_repeats(alike: list[Node]) -> Iterator[_Pair]:
+    """Pair each of some memories that have one text with the last before it on the same subject."""
+    last: dict[str, Node] = {}  # by subject, with "" for none
+    previous = None
+    for newer in sorted(alike, key=lambda memory: memory.position):
+        candidates = map(last.get, (*newer.about, "")) if newer.about else [previous]
+        if (older := next(filter(None, candidates), None)) and not gating.recurs(older, _as_given(newer)):
+            # With another scope, or comments of its own, it is for a person to say whether one may go.
+            yield _Pair(older, newer, "same" if older.extra == newer.extra else "similar")
+        last |= dict.fromkeys(newer.about or ("",), newer)
+        previous = newer
+
+
+def _as_given(memory: Node) -> Node:
+    """Return a memory without its time, unless that is part of what it says, as in a log or for an event."""
+    is_dated = memory.filed or memory.layer == "episodes" or memory.type == "event"
+    return memory if is_dated or memory.created_at != memory.updated_at else replace(memory, created_at=None)
 
 
 def _groups(pairs: list[_Pair]) -> list[Duplicates]:
@@ -71,15 +96,15 @@ def _groups(pairs: list[_Pair]) -> list[Duplicates]:
         return []
     import networkx
 
-    memories = {memory.id: memory for pair in pairs for memory in (pair.older, pair.newer)}
+    by_id = {memory.id: memory for pair in pairs for memory in (pair.older, pair.newer)}
     groups = [
-        sorted(group, key=lambda memory_id: memories[memory_id].position)
+        sorted(group, key=lambda memory_id: by_id[memory_id].position)
         for group in networkx.connected_components(networkx.Graph((pair.older.id, pair.newer.id) for pair in pairs))
     ]
     return [
         Duplicates(
             ids=group[:_GROUP_SHOWN],
-            text=Quote.of(group[0], memories[group[0]].text).text,
+            text=Quote.of(group[0], by_id[group[0]].text).text,
             omitted=len(group[_GROUP_SHOWN:]),
             remedy="Merge them with remember(text, replaces=ids), or every group with lint(merge_similar).",
         )
@@ -88,7 +113,7 @@ def _groups(pairs: list[_Pair]) -> list[Duplicates]:
 
 
 def _merge(transaction: Transaction, pair: _Pair, wanted: tuple[str, ...]) -> bool:
-    """The older is kept, unless the newer says more."""
+    """Merge a pair into the older, unless the newer says more. Tell whether that was done."""
     kept, repeat = _survivor(transaction, pair.older.id), _survivor(transaction, pair.newer.id)
     if not (kept and repeat and kept != repeat and kept.space == repeat.space and gating.same_subject(kept, repeat)):
         return False
@@ -99,13 +124,12 @@ def _merge(transaction: Transaction, pair: _Pair, wanted: tuple[str, ...]) -> bo
         return False
     if relation == "similar" and gates.substance(repeat.text) > gates.substance(kept.text):
         kept, repeat = repeat, kept
-    transaction.put(replace(remember.merged(kept, repeat), replaces=(*kept.replaces, repeat.id)))
-    transaction.put(replace(repeat, state="replaced", retired_by=kept.id))
+    memories.supersede(transaction, [repeat], memories.absorb(kept, repeat))
     return True
 
 
 def _survivor(transaction: Transaction, memory_id: str) -> Node | None:
-    """The memory, or the one that it was merged into earlier in this transaction."""
+    """Return the memory, or the one that it was merged into earlier in this transaction."""
     memory = transaction.node(memory_id)
     while memory and memory.state == "replaced" and memory.id in transaction.changes:
         memory = transaction.node(memory.retired_by)

@@ -1,4 +1,4 @@
-"""The entities that a memory is about: found by name, or created."""
+"""Finding and creating the entities that memories are about, and the placeholders that stand in for missing nodes."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,7 +17,7 @@ _NAMES_CHECKED = 20  # for near misses, in one call
 def subjects(
     transaction: Transaction, space: Space, names: Sequence[str], *, exact: bool = False
 ) -> tuple[tuple[str, ...], list[str]]:
-    """The ids of the named entities, and what the caller should know about near misses.
+    """Return the ids of the named entities, creating any that are new, with notes on near misses.
 
     A name that differs from an entity's only in case or separators is that entity, unless `exact`.
     """
@@ -55,9 +55,16 @@ def blank(space: Space, name: str) -> Node:
 
 
 def create(transaction: Transaction, entity: Node) -> Node:
-    """A name that was forgotten starts afresh under its old ids, so its history stays in one piece."""
+    """Store a new entity. A forgotten name starts afresh under its old ids, so its history stays in one piece."""
     before = transaction.unchecked_row(entity.id)
     return transaction.put(replace(entity, aliases=before.aliases) if before and before.aliases else entity, anew=True)
+
+
+def await_node(transaction: Transaction, blank: Node) -> str:
+    """Return the id of a link's end that may not be there, storing a placeholder for it if nothing has that id."""
+    if transaction.unchecked_row(blank.id) is None:
+        transaction.put(replace(blank, state="missing"), on_behalf=True)
+    return blank.id
 
 
 def _by_id(transaction: Transaction, node_id: str) -> str:

@@ -11,7 +11,7 @@ from graphkb.model import ids, keys
 from graphkb.model.access import Space
 from graphkb.model.rows import Link, Node, Row
 from graphkb.model.topics import Address
-from graphkb.operations.edit import targets
+from graphkb.operations.edit import entities, targets
 from graphkb.search import resolve
 from graphkb.store.index import lookups
 from graphkb.store.transaction import Transaction
@@ -173,12 +173,8 @@ class _Text:
         return chosen if chosen and chosen.id != self._source.id else None
 
     def _placeholder(self, name: str) -> str:
-        """It has the id that an entity of that name would, so creating that entity completes the link."""
-        space = self._source.space
-        node_id = ids.derived("entity", space, name)
-        if self._transaction.unchecked_row(node_id) is None:
-            self._transaction.put(Node(id=node_id, space=space, state="missing", title=name), on_behalf=True)
-        return node_id
+        """Await an entity of that name, so that creating it completes the link."""
+        return entities.await_node(self._transaction, entities.blank(self._source.space, name))
 
     def _link_id(self, target: str) -> str:
         return ids.derived("link", self._source.space, self._source.id, target)

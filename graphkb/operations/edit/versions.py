@@ -2,8 +2,9 @@
 
 from graphkb.errors import InvalidArgument
 from graphkb.model import ids
+from graphkb.model.access import Caller
 from graphkb.model.rows import Link, Node
-from graphkb.operations.workspace import Workspace
+from graphkb.store.store import Store
 from graphkb.store.view import View
 
 _QUOTED_BYTES = 6_000
@@ -40,12 +41,12 @@ def require_text_as_shown(view: View, node: Node) -> None:
             raise Stale(node, version, was_named=False)
 
 
-def note_mentioned(workspace: Workspace, reply: str) -> None:
+def note_mentioned(store: Store, caller: Caller, reply: str) -> None:
     """Hold a client to the present text of each memory or document that a reply names for the first time."""
-    shown = workspace.caller.shown
+    shown = caller.shown
     for node_id in ids.found_in(reply):
         is_text = not ids.is_link(node_id) and ids.kind_of(node_id) in ("memory", "document")
-        if is_text and node_id not in shown and (row := workspace.store.journal.latest(node_id)) and row.version:
+        if is_text and node_id not in shown and (row := store.journal.latest(node_id)) and row.version:
             shown[node_id] = row.version
 
 

@@ -5,7 +5,7 @@ from pathlib import PurePath
 
 from graphkb.errors import InvalidArgument
 from graphkb.model.rows import Node
-from graphkb.operations.link import between_nodes
+from graphkb.operations.edit import links
 from graphkb.store.transaction import Transaction
 from graphkb.store.view import View
 
@@ -42,7 +42,7 @@ def set_aside(transaction: Transaction, page: Node) -> Node | None:
         return None
     blank = Node(id=transaction.new_id("document"), space=page.space, origin=PurePath(page.path).name)
     copy = transaction.put(replace(blank, title=f"{page.title} (edited copy)", text=page.text, tags=page.tags))
-    transaction.put(between_nodes(transaction, copy, page.id, LINK_TYPE))
+    links.create(transaction, links.from_node(transaction, copy, page.id, LINK_TYPE))
     return copy
 
 

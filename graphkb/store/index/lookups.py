@@ -36,6 +36,16 @@ def last_key(connection: sqlite3.Connection, prefix: str) -> str | None:
     return str(found[0]) if found else None
 
 
+def repeated_texts(connection: sqlite3.Connection, among: Collection[int], now: int) -> list[list[str]]:
+    """List the ids of each group of live memories that have one text and one space."""
+    query = """SELECT group_concat(id) FROM keys CROSS JOIN entries USING (id)
+               WHERE key IN (SELECT key FROM keys WHERE key >= ?1 AND key < ?2 GROUP BY key HAVING count(*) > 1)
+               AND live_until > ?3 AND space IN (SELECT value FROM json_each(?4))
+               GROUP BY key, space HAVING count(*) > 1"""
+    found = connection.execute(query, (keys.TEXT, keys.TEXT + _LAST, now, json.dumps(list(among))))
+    return [group.split(",") for (group,) in found]
+
+
 def next_free_epoch(connection: sqlite3.Connection, topic: str, epoch: int, among: Collection[int]) -> int:
     """Passes over a run of taken ones in one query, since a burst of entries makes a long run."""
     query = """SELECT DISTINCT key FROM keys CROSS JOIN entries USING (id) WHERE key >= ? AND key < ? AND live_until > 0

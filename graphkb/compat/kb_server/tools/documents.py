@@ -10,7 +10,7 @@ from graphkb.compat.kb_server.wire import AtLeastOne, DocumentContent, PathText,
 from graphkb.errors import Forbidden, NotFound
 from graphkb.model.limits import ITEMS
 from graphkb.model.rows import Node
-from graphkb.operations.edit import versions
+from graphkb.operations.edit import forgetting, versions
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Array, Json
 from graphkb.store.vectors.qdrant import Qdrant
@@ -130,7 +130,7 @@ def kb_delete(
     with wire.in_project_or_all(workspace, project_id, project_root).write("forget") as transaction:
         if not (document := addresses.find(transaction, "document", str(id))):
             return {"deleted": False, "message": f"KB document not found: {id}"}
-        transaction.put(document.forgotten())
+        forgetting.retire(transaction, document)
     return {"deleted": True, "id": id}
 
 

@@ -6,6 +6,7 @@ from graphkb.compat.kb_server import addresses, read, shapes, wire, write
 from graphkb.compat.kb_server.wire import AtLeastOne, Id, MemoryContent, PathText, ProjectId, Scope, Tags
 from graphkb.errors import NotFound
 from graphkb.model.rows import Node
+from graphkb.operations.edit import forgetting, memories
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Json
 from graphkb.store.view import View
@@ -36,7 +37,7 @@ def memory_store(
             write.addressed("memory", transaction.caller.space),
             wire.moment(expires_at) if expires_at else None,
         )
-        memory = transaction.put(write.as_memory(blank, content, scope, tags, expiry))
+        memory = memories.create(transaction, write.as_memory(blank, content, scope, tags, expiry))
     return shapes.only(shapes.entry(memory), "id", "scope", "project_id", "created_at", "expires_at")
 
 
@@ -140,7 +141,7 @@ def memory_delete(
     with wire.in_project(workspace, project_id, project_root).write("forget") as transaction:
         if not (memory := addresses.find(transaction, "memory", id)):
             return {"deleted": False, "message": f"Memory entry not found: {id}"}
-        transaction.put(memory.forgotten())
+        forgetting.retire(transaction, memory)
     return {"deleted": True, "id": id, "project_id": memory.space.project}
 
 

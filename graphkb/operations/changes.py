@@ -1,7 +1,6 @@
-"""The journal as a list of events, one for each call that wrote, and the undoing of a whole event."""
+"""The journal as a list of changes, one for each call that wrote, and the undoing of a whole one."""
 
 from collections import Counter
-from dataclasses import replace
 from typing import Literal
 
 from graphkb.errors import InvalidArgument, NotFound
@@ -10,8 +9,9 @@ from graphkb.model.bookkeeping import is_derived
 from graphkb.model.ids import Kind
 from graphkb.model.rows import Link, Node, clip
 from graphkb.operations import projects
+from graphkb.operations.edit import undoing
 from graphkb.operations.results import Result
-from graphkb.store.journal.journal import Change
+from graphkb.store.journal.journal import Change as RowChange
 from graphkb.store.transaction import Transaction
 from graphkb.store.view import View
 
@@ -34,7 +34,7 @@ class Tally(Result):
     count: int
 
 
-class Event(Result):
+class Change(Result):
     number: int  # for `undo`
     time: str
     author: str
@@ -46,8 +46,8 @@ class Event(Result):
     can_undo: bool
 
 
-class Events(Result):
-    events: list[Event]
+class Changes(Result):
+    changes: list[Change]
     until: int  # where older ones begin; 0 if there are none
 
 
@@ -57,34 +57,36 @@ class Undone(Result):
 
 
 def number_of(transaction: Transaction) -> int | None:
-    """The event that a finished transaction made, unless it changed nothing."""
+    """Return the number of the change that a finished transaction made, unless it changed nothing."""
     return transaction.position + len(transaction.changes) if transaction.changes else None
 
 
-def recent(view: View, most: int, until: int | None = None) -> Events:
-    """Newest first, as far as the caller sees them."""
-    found: list[Event] = []
+def recent(view: View, most: int, until: int | None = None) -> Changes:
+    """List the latest changes that the caller sees, newest first."""
+    found: list[Change] = []
     end = min(until or view.position, view.position)
     for _ in range(_COMMITS_READ):
         if not end or len(found) == most:
             break
         start = view.journal.position_before(end)
         if changes := _seen(view, start, end):
-            found.append(_event(view, end, changes))
+            found.append(_described(view, end, changes))
         end = start
-    return Events(events=found, until=end)
+    return Changes(changes=found, until=end)
 
 
 def undo(transaction: Transaction, number: int) -> Undone:
-    """Puts back what an event changed. What has been changed again since is left alone."""
+    """Put back what a call changed. What has been changed again since is left alone."""
     mark = transaction.journal.mark_from(number)
     start = transaction.journal.position_before(number)
     changes = _seen(transaction, start, number) if mark and mark.position == number else []
     if not changes:
         raise NotFound(f"There is no change {number}. The history lists those that there are.")
     undone = 0
-    for change in reversed(changes):  # entities last, when it is known whether anything is still about them
-        if _can_undo(transaction, change):
+    # Asked first, since a memory takes the links that it states along.
+    standing = [each for each in changes if _stands(transaction, each) and not _follows_file(each)]
+    for change in reversed(standing):  # entities last, when it is known whether anything is still about them
+        if not _is_needed(transaction, change):
             _revert(transaction, change)
             undone += 1
     if not undone:
@@ -95,8 +97,8 @@ def undo(transaction: Transaction, number: int) -> Undone:
     return Undone(undone=undone, kept=len(changes) - undone)
 
 
-def _seen(view: View, start: int, end: int) -> list[Change]:
-    def counts(change: Change) -> bool:
+def _seen(view: View, start: int, end: int) -> list[RowChange]:
+    def counts(change: RowChange) -> bool:
         if projects.is_record(change.after):
             return _is_there(change.before) != _is_there(change.after)
         return not is_derived(change.after)
@@ -108,7 +110,7 @@ def _is_there(row: Node | Link | None) -> bool:
     return row is not None and (bool(row.extra.get("declared")) if projects.is_record(row) else row.state == "live")
 
 
-def _how(change: Change) -> How:
+def _how(change: RowChange) -> How:
     before, after = change
     if not _is_there(after):
         return "replaced" if after.state == "replaced" else "deleted"
@@ -121,14 +123,14 @@ def _kind(row: Node | Link) -> Kind | Literal["link", "project"]:
     return "link" if isinstance(row, Link) else "project" if projects.is_record(row) else row.kind
 
 
-def _event(view: View, number: int, changes: list[Change]) -> Event:
+def _described(view: View, number: int, changes: list[RowChange]) -> Change:
     # A project's own record has no versions, and so no commit to look up.
     row = max((each.after for each in changes), key=lambda each: each.version > 0)
     commit = next((commit for commit, _ in view.journal.versions(row.id, row.version, 1)), None)
     tallies = Counter((_kind(each.after), _how(each)) for each in changes)
     # An entity that came with a memory says less than the memory does.
     first = sorted(changes, key=lambda each: _kind(each.after) in ("entity", "link"))[:_LISTED]
-    return Event(
+    return Change(
         number=number,
         time=times.iso(commit.time if commit else row.updated_at),
         author=commit.author if commit else row.author,
@@ -152,11 +154,11 @@ def _title(view: View, row: Node | Link) -> str:
     return f"{names[0]} → {row.type} → {names[1]}"
 
 
-def _can_undo(view: View, change: Change) -> bool:
+def _can_undo(view: View, change: RowChange) -> bool:
     return _stands(view, change) and not _is_needed(view, change) and not _follows_file(change)
 
 
-def _follows_file(change: Change) -> bool:
+def _follows_file(change: RowChange) -> bool:
     """Tell whether a page took its file's new text. With the old text, it would pass for the file's."""
     before, after = change
     if not (isinstance(before, Node) and isinstance(after, Node) and after.path and before.state == "live"):
@@ -164,35 +166,22 @@ def _follows_file(change: Change) -> bool:
     return before.digest != after.digest and before.content != after.content
 
 
-def _stands(view: View, change: Change) -> bool:
-    """Whether the row is as the change left it, perhaps after later changes were undone."""
-    now, after = view.unchecked_row(change.after.id), change.after
-    if now is None or not view.may_change(now):
-        return False
-    if projects.is_record(now):
-        return _is_there(now) == _is_there(after)
-    stamps = {name: getattr(after, name) for name in ("version", "updated_at", "retirement", "aliases")}
-    return _with_digest(replace(now, **stamps), after) == after
+def _stands(view: View, change: RowChange) -> bool:
+    if not projects.is_record(change.after):
+        return undoing.stands(view, change)
+    record = view.unchecked_node(change.after.id)
+    return view.may_change(record) and _is_there(record) == _is_there(change.after)
 
 
-def _is_needed(view: View, change: Change) -> bool:
-    """An entity that came with one memory stays for the others that are about it by now."""
+def _is_needed(view: View, change: RowChange) -> bool:
+    """Tell whether an entity that came with one memory must stay for the others that are about it by now."""
     if _kind(change.after) != "entity" or _how(change) not in ("added", "restored"):
         return False
     return bool(view.find(keys.by_subject(change.after.id), spaces=view.readable_keys()))
 
 
-def _revert(transaction: Transaction, change: Change) -> None:
-    before, now = change.before, transaction.unchecked_row(change.after.id)
-    assert now is not None
-    if projects.is_record(now):
-        projects.record(transaction, now.space, declared=_is_there(before))
-    elif before is None or before.is_placeholder:
-        transaction.put(now.forgotten())
+def _revert(transaction: Transaction, change: RowChange) -> None:
+    if projects.is_record(change.after):
+        projects.record(transaction, change.after.space, declared=_is_there(change.before))
     else:
-        transaction.put(_with_digest(replace(before, aliases=now.aliases, retirement=None), now))
-
-
-def _with_digest(row: Node | Link, other: Node | Link) -> Node | Link:
-    """The digest describes the file as last read, whichever version is put back."""
-    return replace(row, digest=other.digest) if isinstance(row, Node) and isinstance(other, Node) else row
+        undoing.revert(transaction, change)
