@@ -211,7 +211,10 @@ class _Run:
                     self.obsolete.append(path)
 
     def _is_as_read(self, view: View, path: Path, data: bytes) -> bool:
-        """A page that is not on this store's record may be from an older release, which guessed, and masked nothing."""
+        """Tell whether a file needs no parsing again.
+
+        A page that is not on this store's record may be from an older release, which guessed, and masked nothing.
+        """
         known = self.live.get(path)
         if not known or text.digest(data) != known["digest"]:
             return False

@@ -70,15 +70,7 @@ def overview(
     stuck = [each for each in lists["open_tasks"] if each["status"].lower() == "blocked" or each["id"] in awaited]
     blocked = [Blocked.of(each, waits_for=awaited[each["id"]][:_AWAITED]) for each in stuck[:most]]
     totals |= {"blocked_tasks": len(stuck)} if stuck else {}
-    others = [each for each in view.projects() if each not in (view.caller.project, GLOBAL)]
-    note = (
-        "These lists show only the top: read on with open_nodes, search with recall, or list everything with cypher."
-        if any(items.values())
-        else "Nothing here relates to the focus."
-        if related is not None
-        else "Nothing to list yet. Add with remember or ingest."
-    ) + (f" Other projects: {listing(others, 10)}." if others else "")
-    note = f"{note} {caveat}".rstrip()
+    note = _note(view, has_items=any(items.values()), has_focus=related is not None, caveat=caveat)
 
     def reply(count: int) -> Overview:
         shown = {name: some[:count] for name, some in items.items()}
@@ -91,6 +83,19 @@ def counts(view: View) -> dict[str, int]:
     found = {each["label"]: each["count"] for each in view.ask("count_nodes")}
     links = view.ask("count_links")[0]["count"]
     return {plural: found.get(label, 0) for label, plural in _PLURALS.items()} | {"links": links}
+
+
+def _note(view: View, *, has_items: bool, has_focus: bool, caveat: str) -> str:
+    if has_items:
+        note = "These lists show only the top: read on with open_nodes, search with recall, "
+        note += "or list everything with cypher."
+    elif has_focus:
+        note = "Nothing here relates to the focus."
+    else:
+        note = "Nothing to list yet. Add with remember or ingest."
+    if others := [each for each in view.projects() if each not in (view.caller.project, GLOBAL)]:
+        note += f" Other projects: {listing(others, 10)}."
+    return f"{note} {caveat}".rstrip()
 
 
 def _related(view: View, focus: str) -> tuple[set[str], str]:

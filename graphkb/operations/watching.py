@@ -14,7 +14,7 @@ _TICK_MILLISECONDS = 200
 
 
 def watch(workspace: Workspace, path: str, *, prune: bool = False) -> Iterator[Ingested]:
-    """Ingests now, and again after each change. Yields the first result, and each later one that has news."""
+    """Ingest now, and again after each change. Yield the first result, and each later one that has news."""
     root = workspace.path(path)
     if not os.path.exists(root):
         yield ingest(workspace, path, prune=prune)
@@ -29,7 +29,7 @@ def watch(workspace: Workspace, path: str, *, prune: bool = False) -> Iterator[I
 
 
 def _changes(root: Path, store: Path) -> Iterator[None]:
-    """Yields whenever `root` may have changed, and first once the watcher runs, so that no change falls between."""
+    """Yield whenever `root` may have changed, and first once the watcher runs, so that no change falls between."""
     import watchfiles
 
     # A single file is watched through its folder, because editors save by replacing it.
@@ -68,7 +68,7 @@ def _changes(root: Path, store: Path) -> Iterator[None]:
 
 
 def _identity(folder: Path) -> tuple[int, int] | None:
-    """None while the folder is gone or cannot be read."""
+    """Return a folder's device and inode, or None while it is gone or cannot be read."""
     with suppress(OSError), os.scandir(folder):
         found = folder.stat()
         return found.st_dev, found.st_ino

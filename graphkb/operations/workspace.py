@@ -34,7 +34,7 @@ class Workspace:
         return self.as_(project=config.project_name(project, may_look=self.may_look))
 
     def as_(self, **changes: Any) -> "Workspace":
-        """The same store, with these fields of the caller changed."""
+        """Return the same store, with these fields of the caller changed."""
         return replace(self, caller=replace(self.caller, **changes))
 
     def may_reach(self, path: Path) -> bool:
@@ -61,7 +61,7 @@ class Workspace:
         *,
         uses_graph: bool = False,
     ) -> Iterator[Transaction]:
-        """One transaction, in which entries get their places, and links follow the texts and names that changed.
+        """Open one transaction. At its end, stored places and links are made to follow what it changed.
 
         `references` holds, by node id, the links of texts that the caller has parsed already, outside the lock.
         `uses_graph` opens the graph first, so that other writers do not wait for that.

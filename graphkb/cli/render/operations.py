@@ -18,7 +18,6 @@ from graphkb.operations.recall import Recalled
 from graphkb.operations.remember import Remembered
 from graphkb.operations.results import Item, Picture
 from graphkb.operations.update import Updated
-from graphkb.operations.visualize import Picture
 from graphkb.operations.write_page import WrittenPage
 from graphkb.text.phrasing import counted, listing
 

@@ -34,7 +34,7 @@ def settle(transaction: Transaction) -> None:
 
 
 def free_epoch(transaction: Transaction, names: Collection[str], epoch: int, *, own: str = "") -> int:
-    """The first from `epoch` on that no other entry has in any of these topics."""
+    """Return the first epoch from this one on that no other entry has in any of these topics."""
     while taken := [name for name in names if _is_taken(transaction, name, epoch, own)]:
         epoch = max(
             transaction.index.read(lookups.next_free_epoch, name, epoch + 1, transaction.spaces) for name in taken

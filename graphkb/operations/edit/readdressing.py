@@ -15,7 +15,7 @@ def rewritten(text: str, addresses: Mapping[str, str]) -> str:
 
 
 def up_to_date(journal: Journal, old: Node, newest: int) -> Node:
-    """Returns an old version with the addresses that merges have given its links since, up to version `newest`."""
+    """Return an old version with the addresses that merges have given its links since, up to version `newest`."""
     if not _ADDRESS.search(old.text):
         return old
     merged: dict[str, str] = {}  # each text that a merge wrote, by the same text without epochs

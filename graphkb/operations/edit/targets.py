@@ -13,7 +13,7 @@ _CONTENDERS = 2  # of equals only the first can be meant, or the second if the f
 
 
 def choose(reference: str, source: Node, candidates: Iterable[Stub]) -> Stub | None:
-    """A path or file name wins over a title, and a title over an alias. Then the nearest folder wins."""
+    """Choose by path or file name, else by title, else by alias. Among equals the nearest folder wins."""
     folder = PurePath(source.path).parts[:-1]
 
     def preference(entry: Stub) -> tuple[object, ...]:
@@ -26,7 +26,7 @@ def choose(reference: str, source: Node, candidates: Iterable[Stub]) -> Stub | N
 
 
 def can_mean(reference: str, entry: Stub) -> bool:
-    """The path of a.md does not mean a.txt, though the two have one key."""
+    """Tell whether a reference may mean a node. The path of a.md does not mean a.txt, though the two have one key."""
     return not PurePath(reference).is_absolute() or ends_path(reference, entry.path)
 
 
@@ -51,7 +51,7 @@ class Namesakes:
 
 
 def is_outranked(entry: Stub, namesakes: Iterable[Stub]) -> bool:
-    """Whether no text can mean a node by its title or alias, as others of that title come first in its folder."""
+    """Tell whether no text can mean a node by its title or alias, as its namesakes come first in its folder."""
     folder = PurePath(entry.path).parent
     equals = (each.path for each in namesakes if each.path and each.space == entry.space and each.title == entry.title)
     earlier = (path for path in equals if path < entry.path and PurePath(path).parent == folder)
@@ -67,6 +67,6 @@ def _tie_break(reference: str, entry: Stub) -> tuple[object, ...]:
 
 
 def _folders_above(path: str) -> list[tuple[str, ...]]:
-    """The first is empty, and holds everything."""
+    """List the folders that lead to a path. The first is empty, and holds everything."""
     parts = PurePath(path).parts[:-1]
     return [parts[:depth] for depth in range(len(parts) + 1)]

@@ -22,7 +22,7 @@ DEPENDENCY = "depends_on"
 
 
 def settle(transaction: Transaction, parsed: Mapping[str, list[str]]) -> None:
-    """Reads the links of changed texts, and looks again at every link to a name that came or went."""
+    """Read the links of changed texts, and look again at every link to a name that came or went."""
     moved: set[str] = set()
     rewritten: set[str] = set()
     came: defaultdict[str, list[Node]] = defaultdict(list)
@@ -46,13 +46,13 @@ def settle(transaction: Transaction, parsed: Mapping[str, list[str]]) -> None:
 
 
 def spelt_in(view: View, node: Node) -> dict[str, str]:
-    """Each name that a node's text links to, with the id that it leads to."""
+    """Map each name that a node's text links to onto the id that it leads to."""
     links = map(view.unchecked_row, view.index.read(lookups.ids, keys.by_link_source(node.id)))
     return {name: link.target for link in links if isinstance(link, Link) for name in link.wanted}
 
 
 def look_again(transaction: Transaction, links: Iterable[Link]) -> None:
-    """Moves each of these links' names to the node that answers to it now."""
+    """Move each of these links' names to the node that answers to it now."""
     by_source: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
     for link in links:
         by_source[link.source] += [(name, link.target) for name in link.wanted]
@@ -63,12 +63,12 @@ def look_again(transaction: Transaction, links: Iterable[Link]) -> None:
 
 
 def point(transaction: Transaction, source: Node, references: Iterable[str]) -> None:
-    """Gives the source one link for each node that its references mean, and no other link from its text."""
+    """Give the source one link for each node that its references mean, and no other link from its text."""
     _Text(transaction, source, _Shared(transaction)).point(references)
 
 
 def _may_draw_links(transaction: Transaction, key: str, newcomers: list[Node]) -> bool:
-    """Whether a link may move to a node that has taken this name. One more page with a common heading draws none."""
+    """Tell whether a link may move to a node that has taken this name. Another page of a common title draws none."""
     if any(not node.path or key in keys.by_file_name(node.path) for node in newcomers):
         return True
     namesakes = transaction.find(key, spaces=list({node.space.key for node in newcomers}))
@@ -83,7 +83,7 @@ class _Shared:
         self._namesakes: dict[tuple[object, ...], targets.Namesakes] = {}
 
     def namesakes(self, reference: str, spaces: list[int]) -> targets.Namesakes:
-        """A forgotten node keeps its links until another takes its name."""
+        """Find the nodes that a reference may mean. A forgotten one keeps its links until another takes its name."""
         if (asked := (reference, *spaces)) not in self._namesakes:
             found = [
                 each
@@ -112,7 +112,7 @@ class _Text:
             self._attach(target, names)
 
     def move(self, names: Iterable[tuple[str, str]]) -> None:
-        """Each name comes with the id that it has led to."""
+        """Point each name, given with the id that it has led to, at the node that answers to it now."""
         for name, former in names:
             if (target := self._target_of(name)) != former:
                 self._attach(former, self._wanted(former) - {name})
@@ -138,7 +138,7 @@ class _Text:
         return set(_depended_on(self._source))
 
     def _target_of(self, reference: str) -> str | None:
-        """None if it names a file of a kind that is not ingested."""
+        """Return the id that a reference leads to, or None for a file of a kind that is not ingested."""
         transaction, spaces = self._transaction, self._spaces
         node = transaction.unchecked_row(reference) if ids.is_id(reference) else None
         if isinstance(node, Node) and node.space.key in spaces:
@@ -184,7 +184,10 @@ class _Text:
         return set(link.wanted) if isinstance(link, Link) and link.state != "forgotten" else set()
 
     def _attach(self, target: str, names: set[str]) -> None:
-        """A text that names itself gets no edge, but its link waits in case another node takes that name."""
+        """Store the link to a target, or forget it if no name is left.
+
+        A text that names itself gets no edge, but its link waits in case another node takes that name.
+        """
         source = self._source
         link = Link(
             id=self._link_id(target),
@@ -206,7 +209,7 @@ def _depended_on(source: Node) -> list[str]:
 
 
 def _wording(node: Node) -> tuple[object, ...]:
-    """All that a node's links are read from."""
+    """Return all that a node's links are read from."""
     return node.content, node.is_topic and node.fields.get("links"), _depended_on(node)
 
 

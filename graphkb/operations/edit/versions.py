@@ -51,7 +51,7 @@ def note_mentioned(store: Store, caller: Caller, reply: str) -> None:
 
 
 def note_written(view: View, before: Node, after: Node) -> None:
-    """A client knows the text that it has just written."""
+    """Note that a client knows the text that it has just written."""
     if after.id in view.caller.shown and after.content != before.content:
         view.caller.shown[after.id] = after.version
 

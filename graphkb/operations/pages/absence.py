@@ -23,12 +23,12 @@ _SWEEPING_ACTIONS = ("delete project", "undo")  # they say nothing against any o
 
 
 def went_with_file(node: Node) -> bool:
-    """Whether ingest removed this page, which then comes back with its file."""
+    """Tell whether ingest removed this page, which then comes back with its file."""
     return node.retirement is not None and node.retirement.reason == REASON
 
 
 def stays_out(view: View, page: Node) -> bool:
-    """Whether somebody forgot or purged this page, so that its file does not bring it back."""
+    """Tell whether somebody forgot or purged this page, so that its file does not bring it back."""
     if redacting.is_emptied(page):
         return True
     if page.state != "forgotten" or went_with_file(page):
@@ -38,7 +38,7 @@ def stays_out(view: View, page: Node) -> bool:
 
 
 def was_purged(view: View, purged: Remains, read: Node) -> bool:
-    """Whether this file's page was purged by its id: in any project, or while the file had another path."""
+    """Tell whether this file's page was purged by its id: in any project, or while the file had another path."""
     if not purged.pages:
         return False
     if any(reading.page_id(space, Path(read.path)) in purged.pages for space in set(purged.pages.values())):
@@ -54,7 +54,7 @@ class Witness:
         self._is_unmounted, self._is_vacant = cache(self._has_lost_mount), cache(self._is_suspiciously_empty)
 
     def has_read(self, view: View, page: Node) -> bool:
-        """Whether this store read the page's file. A teammate or another machine may never have had it."""
+        """Tell whether this store read the page's file. A teammate or another machine may never have had it."""
         if page.id in self._seen.pages:
             return True
         if config.journal_url():
@@ -91,7 +91,7 @@ class Witness:
         return before is not None and before.is_mount and not os.path.ismount(folder)
 
     def _is_suspiciously_empty(self, folder: Path) -> bool:
-        """An empty folder is believed if it is the one that held the files, unless many pages would all go at once."""
+        """Tell whether a folder is empty, and is not the one that held the files or would take many pages at once."""
         try:
             if not folder.is_dir() or any(not each.name.startswith(".") for each in folder.iterdir()):
                 return False

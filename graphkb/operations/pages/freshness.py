@@ -50,7 +50,7 @@ def of(view: View, page_id: str, path: str, digest: str) -> State:
 
 
 def is_same(view: View, stored: Node, read: Node) -> bool:
-    """Whether reading a file again gave the same. A page with something masked has the digest of what is left."""
+    """Tell whether a file read the same again. A page with something masked has the digest of what is left."""
     return stored.digest == read.digest or (
         screen.has_marks(stored) and stored.digest == masking.as_stored(view, read).digest
     )

@@ -24,7 +24,7 @@ def parse(node_id: str, space: Space, path: Path, data: bytes) -> tuple[Node, li
 
 
 def takes_guessing(path: Path, data: bytes) -> bool:
-    """Whether a file is a table or in a legacy encoding, which an older release may have read otherwise."""
+    """Tell whether a file is a table or in a legacy encoding, which an older release may have read otherwise."""
     if path.suffix.lower() in (".csv", ".tsv"):
         return True
     return not (data.isascii() or data.startswith(b"%PDF-") or text.encoding_of(data) == "utf-8-sig")

@@ -7,11 +7,10 @@ from typing import Annotated
 
 from pydantic import Field
 
-from graphkb.compat.kb_server import addresses, files, flat_wiki, globs, read, shapes, wire
+from graphkb.compat.kb_server import addresses, delta, files, flat_wiki, globs, read, shapes, wire
 from graphkb.compat.kb_server.wire import Boolean, PathText, ProjectId
 from graphkb.model import times
 from graphkb.model.rows import Node
-from graphkb.operations import changed_since
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Array, Json
 from graphkb.store.view import View
@@ -91,7 +90,7 @@ def summary_delta(
         message = f"This project has no summary yet. Write one from summary_project. {_STORING}"
         return {"project_id": view.caller.project, "previous_summary": None, "current_state": None, "message": message}
     found = files.texts(workspace, root, [*(include_files or ()), *(DISCOVERED if auto_discover else ())])
-    changed = changed_since.since(view, baseline)
+    changed = delta.since(view, baseline)
     listed = {
         "memories": ("memory", include_memory),
         "documents": ("document", include_kb),
@@ -103,7 +102,7 @@ def summary_delta(
         "current_state": _state(view, found, memory=include_memory, documents=include_kb),
         "changes": {
             "since": shapes.time(baseline.updated_at),
-            "files": _grouped(changed_since.of_files(workspace, view, baseline, changed, root, found)),
+            "files": _grouped(delta.of_files(workspace, view, baseline, changed, root, found)),
             **{
                 name: _grouped([(each.how, _named(each.how, each.node)) for each in changed if each.node.kind == kind])
                 for name, (kind, wanted) in listed.items()
@@ -144,14 +143,14 @@ def _state(view: View, texts: dict[str, str], *, memory: bool, documents: bool) 
     }
 
 
-def _named(how: changed_since.How, node: Node) -> Json:
+def _named(how: delta.How, node: Node) -> Json:
     """A deleted memory's text stays out of every reply."""
     if node.kind == "memory":
         return {"id": addresses.of(node)} | ({} if how == "removed" else {"preview": node.text[:200]})
     return {"id": int(addresses.of(node)) if node.kind == "document" else addresses.of(node), "title": node.title}
 
 
-def _grouped(items: Iterable[tuple[changed_since.How, object]]) -> Json:
+def _grouped(items: Iterable[tuple[delta.How, object]]) -> Json:
     groups: defaultdict[str, list[object]] = defaultdict(list, added=[], updated=[], removed=[])
     for how, item in items:
         groups[how].append(item)

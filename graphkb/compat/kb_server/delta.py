@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from graphkb.model.rows import Link, Node
-from graphkb.operations.pages import freshness
+from graphkb.operations.checks.files import on_disk
 from graphkb.operations.workspace import Workspace
 from graphkb.store.bucket.cursor import Cursor
-from graphkb.store.graph.engine import Record
 from graphkb.store.journal.journal import Change
 from graphkb.store.view import View
 
@@ -24,7 +23,7 @@ class Changed(NamedTuple):
 
 
 def since(view: View, baseline: Node) -> list[Changed]:
-    """The net change to each node since the baseline was last written, newest first. Expiry counts as removal."""
+    """List the net change to each node since the baseline was last written, newest first. Expiry counts as removal."""
     then, start = baseline.updated_at, view.journal.position_of(baseline.id, view.position)
     later = view.journal.changes(start, view.position)
     news = [each for each in later if each.after.updated_at >= then or _was_synced(view, each.after, then)]
@@ -42,17 +41,10 @@ def since(view: View, baseline: Node) -> list[Changed]:
     return sorted(found.values(), key=lambda each: (-each.node.updated_at, -each.node.position))
 
 
-def on_disk(workspace: Workspace, view: View) -> list[tuple[Literal["changed", "gone"], Record]]:
-    """The documents and sources whose files are no longer as they were read."""
-    reached = (each for each in view.ask("nodes_with_files") if workspace.may_look(Path(each["path"])))
-    states = ((freshness.of(view, each["id"], each["path"], each["digest"]), each) for each in reached)
-    return [(state, record) for state, record in states if state == "changed" or state == "gone"]
-
-
 def of_files(
     workspace: Workspace, view: View, baseline: Node, changed: list[Changed], root: Path, others: Iterable[str]
 ) -> list[tuple[How, str]]:
-    """The files that have changed since the baseline, named from the root where they lie under it.
+    """List the files that have changed since the baseline, named from the root where they lie under it.
 
     The journal tells of those that were ingested. For the rest, and for what is not ingested yet, the disk's times do.
     """
@@ -76,14 +68,14 @@ def of_files(
 
 
 def _file_changed(how: How, node: Node, before: Node | Link | None) -> bool:
-    """A document can be tagged or forgotten while its file stays as it was."""
+    """Tell whether a page's file changed. A page can be tagged or forgotten while its file stays as it was."""
     if how == "updated":
         return isinstance(before, Node) and before.digest != node.digest
     return how == "added" or not os.path.exists(node.path)
 
 
 def _unknown_to(view: View, then: int, arrival: int) -> Iterator[Change]:
-    """A baseline from another machine lacks what was unsent here when it was written, and what was written since."""
+    """Yield what a baseline from another machine lacks: what was unsent here when it was written, or came since."""
     journal = view.journal
     cursor = Cursor.of(journal, written := min(journal.position_at(then), arrival))
     unsent = {row.id for sent in cursor.pending(journal, written) for row in sent.rows}
@@ -98,7 +90,7 @@ def _unknown_to(view: View, then: int, arrival: int) -> Iterator[Change]:
 
 
 def _was_synced(view: View, node: Node | Link, then: int) -> bool:
-    """An older change is news if another machine made it, and not if it was only imported.
+    """Tell whether an older change is news: it is if another machine made it, and not if it was only imported.
 
     A synced commit has the time of its arrival, and one from an export keeps its own.
     """
