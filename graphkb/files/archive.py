@@ -41,7 +41,7 @@ def lines(entries: Iterable[Entry]) -> Iterator[bytes]:
 
 
 def read(path: Path) -> Iterator[Entry]:
-    """Raises at the first line that is wrong, and at the end if the file was cut short."""
+    """Yield each commit with its rows. Raise at the first wrong line, and at the end if the file was cut short."""
     commit, changed, count, ended = None, list[Node | Link](), 0, False
     for number, line in enumerate(text.lines(path), 1):
         try:
@@ -114,7 +114,7 @@ def checked_row(value: Any) -> Node | Link:
 
 
 def _check_node(node: Node) -> None:
-    """Once it is in the journal, a row that the index cannot take would stop every later write."""
+    """Refuse a node that the index cannot take. Once in the journal, it would stop every later write."""
     times.to_datetime(node.expires_at or 0)
     times.to_datetime((node.epoch or 0) * times.SECOND)
     if len(node.places) % 2 or len(node.vector) not in (0, 2) or (node.vector and len(b64decode(node.vector[1])) % 4):

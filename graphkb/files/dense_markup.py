@@ -32,7 +32,7 @@ def is_dense(text: str) -> bool:
 
 
 def blocks(lines: Sequence[str]) -> Iterator[Block]:
-    """Yields the blocks of code and of HTML."""
+    """Yield the blocks of code and of HTML."""
     at, in_list, may_indent = 0, False, True
     while at < len(lines):
         line, end = lines[at], at + 1

@@ -35,12 +35,12 @@ def is_attachment(name: str) -> bool:
 
 
 def is_other_kind(name: str) -> bool:
-    """Whether a name ends as a file's does, but not as a page's."""
+    """Tell whether a name ends as a file's does, but not as a page's."""
     return bool(PurePath(name).suffix) and not name.lower().endswith(_LINKED_SUFFIXES)
 
 
 def names_page(destination: str) -> bool:
-    """Whether an ordinary link counts as one even if its file is not there."""
+    """Tell whether an ordinary link counts as one even if its file is not there."""
     return _local_path(destination).lower().endswith(_LINKED_SUFFIXES)
 
 
@@ -49,14 +49,9 @@ def is_markdown(node: Node) -> bool:
 
 
 def with_text(node: Node, text: str) -> tuple[Node, list[str]]:
-    """The document holding this text, and what the text links to. A text without front matter keeps its own."""
-    if is_markdown(node):
-        front, body = front_matter.split(text)
-        found = markdown.outline(body)
-    else:
-        front, body = "", text
-        underlined = _UNDERLINED.search(text[:2000])
-        found = markdown.Outline(underlined[1].strip() if underlined else "", markdown.wiki_links(text), [])
+    """Return the document with this text, and what that links to. If the text has no front matter, the old stays."""
+    front, body = front_matter.split(text) if is_markdown(node) else ("", text)
+    found = _outline(node, body)
     fields = front_matter.read(front or node.front_matter)
     if front:
         node = replace(node, front_matter=front, tags=fields.tags, type=fields.type, names=fields.aliases)
@@ -67,19 +62,23 @@ def with_text(node: Node, text: str) -> tuple[Node, list[str]]:
 
 
 def references(node: Node) -> list[str]:
-    """What a node's text links to: names from [[wiki links]], and absolute paths from a file's Markdown links."""
+    """List what a node's text links to: names from [[wiki links]], and absolute paths from Markdown links."""
     if node.kind == "source":
         return []
     if node.kind == "memory":
         return memory_references(node.text)
-    found = (
-        markdown.outline(node.text) if is_markdown(node) else markdown.Outline("", markdown.wiki_links(node.text), [])
-    )
-    return _references(node, found) + (list(Topic.of(node).links) if node.is_topic else [])
+    return _references(node, _outline(node, node.text)) + (list(Topic.of(node).links) if node.is_topic else [])
 
 
 def memory_references(text: str) -> list[str]:
     return _pages(markdown.wiki_links(text, entries=True))
+
+
+def _outline(node: Node, body: str) -> markdown.Outline:
+    if is_markdown(node):
+        return markdown.outline(body)
+    underlined = _UNDERLINED.search(body[:2000])
+    return markdown.Outline(underlined[1].strip() if underlined else "", markdown.wiki_links(body), [])
 
 
 def _pages(names: list[str]) -> list[str]:
@@ -100,7 +99,7 @@ def _references(node: Node, found: markdown.Outline) -> list[str]:
 
 
 def named_page(folder: Path, name: str, exists: Exists = os.path.isfile) -> str | None:
-    """None if the name is that of another kind of file, here or above."""
+    """Return what the graph knows a wiki link by. None if it names another kind of file, here or above."""
     name = name.lstrip("/")
     if is_other_kind(name) and any(exists(base / name) for base in (folder, *folder.parents)):
         return None
@@ -112,7 +111,7 @@ def _unindented(text: str) -> str:
 
 
 def linked_file(folder: Path, destination: str, exists: Exists = os.path.isfile) -> str | None:
-    """The document that a link means. Web addresses, anchors, images and other kinds of file mean none."""
+    """Return the document that a link means. Web addresses, anchors, images and other kinds of file mean none."""
     if not (path := _local_path(destination)) or is_attachment(path):
         return None
     # A leading slash means the root of a site or repository, which is one of the folders above.

@@ -45,7 +45,7 @@ class EditedFile:
         return cls(real, True, text.removeprefix(mark).replace(line_end, "\n"), encoding, mark, line_end)
 
     def check_writable(self) -> None:
-        """A rename would replace even a file that its owner made read-only."""
+        """Refuse a file that its owner made read-only, since a rename would replace even that."""
         folder = next(filter(os.path.exists, self.path.parents))
         for each in (self.path, folder) if self.exists else (folder,):
             if not os.access(each, os.W_OK):

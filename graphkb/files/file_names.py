@@ -10,7 +10,7 @@ _MOST_BYTES = 150
 
 
 def slug(name: str, most: int, fallback: str = "untitled") -> str:
-    """Lower-case ASCII words between hyphens."""
+    """Spell a name as lower-case ASCII words between hyphens."""
     return re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:most].rstrip("-") or fallback
 
 
@@ -29,7 +29,7 @@ class Places:
 
 
 def stems(titles: Iterable[tuple[str, str]], reserved: Iterable[str] = ()) -> dict[str, str]:
-    """A stem for each (id, title), all in one folder."""
+    """Choose a stem for each (id, title), all in one folder."""
     places = Places(reserved)
     return {node_id: places.take((), title, "", node_id) for node_id, title in titles}
 

@@ -22,7 +22,7 @@ class Fields(NamedTuple):
 
 
 def split(text: str) -> tuple[str, str]:
-    """The front matter with its fences, and the rest. Prose between two rules is not front matter."""
+    """Return the front matter with its fences, and the rest. Prose between two rules is not front matter."""
     block = _BLOCK.match(text[:_LONGEST])
     if block and (_KEY.search(block["yaml"]) or not block["yaml"].strip()):
         return block[0], text[block.end() :]
@@ -30,7 +30,7 @@ def split(text: str) -> tuple[str, str]:
 
 
 def read(front_matter: str) -> Fields:
-    """The fields that graphkb uses. Invalid YAML costs only those fields: the block itself is kept as it is."""
+    """Read the fields that graphkb uses. Invalid YAML costs only those fields: the block itself is kept as it is."""
     block = _BLOCK.match(front_matter)
     if not block:
         return Fields()
@@ -51,7 +51,7 @@ def read(front_matter: str) -> Fields:
 
 
 def write(fields: Mapping[str, str | Sequence[str]]) -> str:
-    """A block of the fields that have a value, or nothing."""
+    """Return a block of the fields that have a value, or nothing."""
     lines = [
         f"{name}: " + (quoted(value) if isinstance(value, str) else f"[{', '.join(map(quoted, value))}]")
         for name, value in fields.items()
@@ -61,7 +61,7 @@ def write(fields: Mapping[str, str | Sequence[str]]) -> str:
 
 
 def quoted(value: str) -> str:
-    """A YAML string on one line. Its brackets are spelt so that they make no wiki link and no HTML."""
+    """Return a YAML string on one line. Its brackets are spelt so that they make no wiki link and no HTML."""
     return re.sub(
         "[<\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]|(?<=\\[)\\[",
         lambda found: f"\\u{ord(found[0]):04x}",

@@ -31,7 +31,7 @@ class Pattern(NamedTuple):
     anchored: bool  # it is matched with the path from its own folder, and otherwise with a name at any depth
 
     def matches(self, path: str, is_folder: bool) -> bool:
-        """Whether the pattern is about this very path, which has forward slashes."""
+        """Tell whether the pattern is about this very path, which has forward slashes."""
         compared = path if self.anchored else path.rpartition("/")[2]
         return (is_folder or not self.folders_only) and self.expression.fullmatch(_bytewise(compared)) is not None
 
@@ -49,7 +49,7 @@ def parse(content: str) -> list[Pattern]:
 
 
 def _bytewise(text: str) -> str:
-    """git compares bytes, so its `?` is only half of an `é`."""
+    """Give each byte a character of its own. git compares bytes, so its `?` is only half of an `é`."""
     return text if text.isascii() else text.encode(errors="surrogateescape").decode("latin-1")
 
 
@@ -70,7 +70,7 @@ def _is_any_depth(tokens: list[str]) -> bool:
 
 
 def _name(tokens: list[str]) -> str:
-    """What lies between two stars is taken at its first place and never tried again, so matching stays quick."""
+    """Translate one name's pattern. What lies between two stars is never tried again, so matching stays quick."""
     runs = [""]
     for token in tokens:
         if token.startswith("*"):

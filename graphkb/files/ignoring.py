@@ -49,7 +49,7 @@ class Rules:
         return Rules((*files, *_read(folder, folder / OWN_FILE, is_of_repository=False)), in_repository)
 
     def ignore(self, path: Path, is_folder: bool) -> bool:
-        """Whether something in the folder is ignored. The last pattern that names it decides."""
+        """Tell whether something in the folder is ignored. The last pattern that names it decides."""
         for file in reversed(self.files):
             relative = _as_compared("/".join(path.parts[len(file.folder.parts) :]), file.any_case)
             for pattern in reversed(file.patterns):
@@ -69,7 +69,7 @@ class Tree:
         return rules is None or rules.ignore(file, is_folder=False)
 
     def _rules_in(self, folder: Path) -> Rules | None:
-        """None if the folder is ignored as a whole."""
+        """Return the rules in a folder, or None if it is ignored as a whole."""
         if folder not in self._rules:
             outer = self._rules_in(folder.parent)
             self._rules[folder] = outer.entering(folder) if outer and not outer.ignore(folder, is_folder=True) else None
@@ -106,7 +106,10 @@ def _users_file(top: Path) -> Path:
 
 
 def _git_folder(top: Path) -> Path:
-    """In a worktree or a submodule `.git` is a file that names the folder, and a worktree's names the shared one."""
+    """Find the folder that holds `info/exclude`.
+
+    In a worktree or a submodule `.git` is a file that names a folder, and a worktree's names the shared one.
+    """
     folder = top / ".git"
     if os.path.isfile(folder):
         folder = top / _first_line(folder).removeprefix("gitdir: ")
@@ -118,5 +121,5 @@ def _first_line(file: Path) -> str:
 
 
 def _as_compared(name: str, any_case: bool) -> str:
-    """A Mac may spell an accented name in another way than the editor that wrote the rule."""
+    """Normalise a name, since a Mac may spell an accent in another way than the editor that wrote the rule."""
     return unicodedata.normalize("NFC", name.lower() if any_case else name)

@@ -81,7 +81,7 @@ def lines_of(text: str) -> list[str]:
 
 
 def wiki_links(text: str, *, entries: bool = False) -> list[str]:
-    """Those of `outline`. Most memories are plain enough to spare the parser, while other writers wait."""
+    """List the wiki links as `outline` does. Most memories can spare the parser, for which other writers wait."""
     if not WIKI_LINK.search(text):
         return []
     if _MAY_HIDE_LINK.search(text):
@@ -90,7 +90,7 @@ def wiki_links(text: str, *, entries: bool = False) -> list[str]:
 
 
 def outline(text: str, *, entries: bool = False) -> Outline:
-    """Finds a text's first heading and its links."""
+    """Find a text's first heading and its links."""
     if dense_markup.is_dense(text):
         return _quick_outline(text, entries=entries)
     parser = _parser()
@@ -117,7 +117,7 @@ def outline(text: str, *, entries: bool = False) -> Outline:
 
 
 def _quick_outline(text: str, *, entries: bool) -> Outline:
-    """Does without the parser, by patterns over the prose."""
+    """Find the outline of a dense text without the parser, by patterns over its prose."""
     said = prose(text)
     names: list[str] = []
     destinations: list[str] = []
@@ -132,7 +132,7 @@ def _quick_outline(text: str, *, entries: bool) -> Outline:
 
 
 def prose(text: str, *, html: bool = False) -> str:
-    """The text with its code, and unless `html` its formulas and HTML blocks, blanked out. The rest stays in place."""
+    """Blank out a text's code, and unless `html` its formulas and HTML blocks. The rest stays in place."""
     if _BLOCK_START.search(text):
         lines = _LINE_END.split(text)
         for kind, first, end in _blocks(text, lines):
@@ -147,24 +147,24 @@ def prose(text: str, *, html: bool = False) -> str:
 
 
 def _blocks(text: str, lines: list[str]) -> list[tuple[str, int, int]]:
-    """Lists each block's kind, its first line and the line after its last."""
+    """List each block's kind, its first line and the line after its last."""
     if dense_markup.is_dense(text):
         return [block[:3] for block in dense_markup.blocks(lines)]
     return [(block.type, block.map[0], block.map[1]) for block in _parser().parse(text) if block.map]
 
 
 def running_text(text: str) -> str:
-    """As `prose`, and without headings, links and addresses."""
+    """Blank out all that `prose` does, and headings, links and addresses too."""
     return _NOT_RUNNING.sub(lambda found: _blanked(found[0]), prose(text))
 
 
 def escaped(text: str) -> str:
-    """One line that shows as it is written."""
+    """Return one line that shows as it is written."""
     return re.sub(r"[\\`*\[\]<]|(?<![^\W_])_|_(?![^\W_])|%(?=%)|&(?=#?\w+;)", r"\\\g<0>", " ".join(text.split()))
 
 
 def closed(text: str) -> str:
-    """The text with a line end, and with a block of code that it leaves open closed, so that more can follow."""
+    """End a text's last line, and close a block of code that it leaves open, so that more can follow."""
     text = text if text.endswith("\n") or not text else text + "\n"
     if "```" not in text and "~~~" not in text:
         return text
@@ -181,14 +181,16 @@ def _blanked(text: str) -> str:
 
 
 def shown(span: "Token") -> str:
-    """The words of a piece of a line."""
+    """Return the words that a reader sees of a piece of a line."""
     if span.type == "wiki_link":
         return span.content.rpartition("|")[2]
-    return span.content if span.type in ("text", "text_special", "code_inline") else " " * span.type.endswith("break")
+    if span.type.endswith("break"):
+        return " "
+    return span.content if span.type in ("text", "text_special", "code_inline") else ""
 
 
 def wiki_target(inside: str, *, entries: bool = False) -> str:
-    """With `entries`, the fragment stays where it can name an entry of a topic."""
+    """Return the name in a wiki link. With `entries`, the fragment stays where it can name an entry of a topic."""
     if _NO_NAME.fullmatch(inside):
         return ""
     name = inside.partition("|")[0].removesuffix("\\")  # in a table the bar is escaped
@@ -197,14 +199,18 @@ def wiki_target(inside: str, *, entries: bool = False) -> str:
     return _FRAGMENT.split(name.strip(), maxsplit=1)[0].strip()
 
 
-def _plain(state: "StateInline", silent: bool) -> bool:
-    """Takes a run of text. The parser's own rule stops at every sign that some plug-in might want."""
-    if not (match := _PLAIN.match(state.src, state.pos, state.posMax)):
-        return False
-    if not silent:
-        state.push("text", "", 0).content = match[0]
-    state.pos = match.end()
-    return True
+def _as_text(pattern: re.Pattern[str]) -> "Rule":
+    """Make a rule that takes what the pattern matches as plain text."""
+
+    def rule(state: "StateInline", silent: bool) -> bool:
+        if not (match := pattern.match(state.src, state.pos, state.posMax)):
+            return False
+        if not silent:
+            state.push("text", "", 0).content = match[0]
+        state.pos = match.end()
+        return True
+
+    return rule
 
 
 def _wiki_link(state: "StateInline", silent: bool) -> bool:
@@ -217,18 +223,8 @@ def _wiki_link(state: "StateInline", silent: bool) -> bool:
     return True
 
 
-def _formula(state: "StateInline", silent: bool) -> bool:
-    """Brackets in `$R[[x]]$` are no link."""
-    if not (match := _MATH.match(state.src, state.pos, state.posMax)):
-        return False
-    if not silent:
-        state.push("text", "", 0).content = match[0]
-    state.pos = match.end()
-    return True
-
-
 def _footnote(state: "StateBlock", first: int, end: int, silent: bool) -> bool:
-    """A paragraph of its own. A note of one word would otherwise be read as a link's address."""
+    """Read a footnote as a paragraph. A note of one word would otherwise be read as a link's address."""
     from markdown_it.rules_block import paragraph
 
     is_note = _FOOTNOTE.match(state.src, state.bMarks[first] + state.tShift[first]) is not None
@@ -236,7 +232,7 @@ def _footnote(state: "StateBlock", first: int, end: int, silent: bool) -> bool:
 
 
 def _if_closed(rule: "Rule") -> "Rule":
-    """The parser searches twenty levels deep for the end of every bracket, which makes a run of them very slow."""
+    """Try a rule only on a bracket that is closed. The parser's search, twenty levels deep, is slow on a run."""
 
     def tried(state: "StateInline", silent: bool) -> bool:
         source, at, closer = state.src, state.pos, "]" if state.env.get("references") else "]("
@@ -251,7 +247,7 @@ def _if_closed(rule: "Rule") -> "Rule":
 
 
 def new_parser(**options: bool) -> "MarkdownIt":
-    """CommonMark with wiki links, formulas and footnotes. Whatever shows a text reads it as the graph does."""
+    """Make a parser of CommonMark with wiki links, formulas and footnotes, to read a text as the graph does."""
     from markdown_it import MarkdownIt, rules_inline
 
     parser = MarkdownIt("commonmark", options)
@@ -259,7 +255,7 @@ def new_parser(**options: bool) -> "MarkdownIt":
     parser.inline.ruler.at("link", _if_closed(rules_inline.link))
     parser.inline.ruler.at("image", _if_closed(rules_inline.image))
     parser.inline.ruler.before("link", "wiki_link", _wiki_link)
-    parser.inline.ruler.before("link", "formula", _formula)
+    parser.inline.ruler.before("link", "formula", _as_text(_MATH))  # brackets in `$R[[x]]$` are no link
     return parser
 
 
@@ -268,5 +264,5 @@ def _parser() -> "MarkdownIt":
     parser = new_parser()
     # Reading inline markup is the slow part, so `outline` does it only for the blocks that need it.
     parser.core.ruler.enableOnly(["normalize", "block"])
-    parser.inline.ruler.at("text", _plain)
+    parser.inline.ruler.at("text", _as_text(_PLAIN))  # its own stops at every sign that a plug-in might want
     return parser

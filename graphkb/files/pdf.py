@@ -20,7 +20,7 @@ _skipped: ContextVar[list[str]] = ContextVar("skipped")  # of the page that this
 
 
 def pages(data: bytes) -> list[tuple[int, str]]:
-    """Reads the pages that hold text, each with its number from 1. One that cannot be read says so instead."""
+    """Read the pages that hold text, each with its number from 1. One that cannot be read says so instead."""
     import pypdf
 
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # it reports each flaw that it works around
@@ -46,12 +46,12 @@ def pages(data: bytes) -> list[tuple[int, str]]:
 
 
 def unread(text: str) -> list[str]:
-    """Names the pages that are missing from a PDF's text, each with the cause and the remedy."""
+    """Name the pages that are missing from a PDF's text, each with the cause and the remedy."""
     return _UNREAD.findall(text)
 
 
 def _texts(pages: Sequence["PageObject"], most: int) -> tuple[dict[int, str], dict[int, Exception]]:
-    """Gives each page's text, or else its error. All are measured first, since that is quick and reading is not."""
+    """Give each page's text, or else its error. All are measured first, since that is quick and reading is not."""
     from pypdf.errors import LimitReachedError
 
     texts: dict[int, str] = {}
@@ -79,7 +79,7 @@ def _texts(pages: Sequence["PageObject"], most: int) -> tuple[dict[int, str], di
 
 
 def _note_skipped(record: logging.LogRecord) -> bool:
-    """Notes, and keeps out of the log, that pypdf left out a form within a page. It tells that in no other way."""
+    """Note, and keep out of the log, that pypdf left out a form within a page. It tells that in no other way."""
     if "XFormObject" in str(record.msg) or "form content is skipped" in str(record.msg):
         _skipped.get([]).append(record.getMessage())
     return False

@@ -9,7 +9,7 @@ from graphkb.model.limits import JSON_DEPTH, MEMORY_BYTES
 
 
 def load(content: str) -> Any:
-    """Raises Unreadable. Aliases share their values, so look only as deep as needed, and never print the whole."""
+    """Read YAML, or raise Unreadable. Aliases share values, so look no deeper than needed, and never print it all."""
     try:
         return yaml.load(content, _Loader)
     except (yaml.YAMLError, ValueError, OverflowError) as error:  # the last two for an escape such as \\UFFFFFFFF

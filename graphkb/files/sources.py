@@ -16,7 +16,7 @@ class Extracted(NamedTuple):
 
 
 def extract(data: bytes, file_type: str, *, short_rows: bool = True) -> Extracted:
-    """Raises Unreadable, with the cause and the remedy."""
+    """Return a file's text, or raise Unreadable with the cause and the remedy."""
     if file_type == "pdf":
         return _joined(pdf.pages(data))
     content = text.read(data)
@@ -27,12 +27,12 @@ def extract(data: bytes, file_type: str, *, short_rows: bool = True) -> Extracte
 
 
 def has_pages(source: Node) -> bool:
-    """If so its places are pages, and otherwise rows."""
+    """Tell whether a source's places are pages, and not rows."""
     return "pdf" in (source.type.lower(), (source.path or source.title).lower().rpartition(".")[2])
 
 
 def gaps(source: Node) -> list[str]:
-    """Names the parts of the file that could not be read as they should, each with the cause and the remedy."""
+    """Name the parts of the file that could not be read as they should, each with the cause and the remedy."""
     if has_pages(source):
         return pdf.unread(source.text)
     return tables.misfits(source.text) if source.type in ("csv", "tsv") else []
@@ -48,7 +48,7 @@ def _joined(parts: list[tuple[int, str]]) -> Extracted:
 
 
 def _unescaped(json_text: str) -> str:
-    """`caf\\u00e9` could not be found as a word. The rest stays as written, so that lines can be cited."""
+    """Write out escapes, so that `caf\\u00e9` is found as a word. The rest stays, so that lines can be cited."""
     return _ESCAPES.sub(
         lambda found: found[0] if found[0] == "\\\\" else text.mended(found[0].encode().decode("unicode_escape")),
         json_text,

@@ -50,7 +50,7 @@ class _Signs(NamedTuple):
 
 
 def find(rows: Sequence[Row]) -> list[int]:
-    """Lists the places of the headers. There may be none, or one for each of several tables."""
+    """List the places of the headers. There may be none, or one for each of several tables."""
     first = next((at for at, row in enumerate(rows) if any(row.cells[1:])), 0)
     found = [first] if first + 1 < len(rows) and _is_header(rows, first) else []
     for at in range(first + 1, len(rows) - 1):
@@ -69,7 +69,7 @@ def find(rows: Sequence[Row]) -> list[int]:
 
 
 def strangers(body: Sequence[Row]) -> set[int]:
-    """Gives the numbers of the rows that a header does not reach: words alone, set apart below rows with figures."""
+    """Give the numbers of the rows that a header does not reach: words alone, set apart below rows with figures."""
     if not body or _is_words(body[0].cells):
         return set()
     starts = [at for at in range(len(body)) if _follows_gap(body, at)]
@@ -78,7 +78,7 @@ def strangers(body: Sequence[Row]) -> set[int]:
 
 
 def _is_header(rows: Sequence[Row], at: int) -> bool:
-    """Tells whether a row reads as the header of those below it, whatever stands above."""
+    """Tell whether a row reads as the header of those below it, whatever stands above."""
     cells, body = rows[at].cells, _body(rows, at)
     if _is_all_names(cells):
         return True
@@ -102,7 +102,7 @@ def _is_header(rows: Sequence[Row], at: int) -> bool:
 
 
 def _better_of_two(rows: Sequence[Row], upper: int, lower: int) -> list[int]:
-    """Chooses between two rows in succession that each read as a header. If nothing tells them apart, neither is."""
+    """Choose between two rows in succession that each read as a header. If nothing tells them apart, neither is."""
     above, below = _signs(rows, upper).names, _signs(rows, lower).names
     if _is_all_names(rows[upper].cells) or above > below:
         return [upper]
@@ -112,7 +112,7 @@ def _better_of_two(rows: Sequence[Row], upper: int, lower: int) -> list[int]:
 
 
 def _begins_table(rows: Sequence[Row], at: int, *, is_first: bool) -> bool:
-    """Tells a header below other rows from a row of data that has words in place of its numbers."""
+    """Tell a header below other rows from a row of data that has words in place of its numbers."""
     cells, signs = rows[at].cells, _signs(rows, at)
     if _is_all_names(cells) and (is_first or _is_apart(rows, at) or (signs.labels and max(map(len, cells)) > 1)):
         return True
@@ -129,7 +129,7 @@ def _begins_table(rows: Sequence[Row], at: int, *, is_first: bool) -> bool:
 
 
 def _is_form(cells: Cells, body: Sequence[Cells]) -> bool:
-    """Tells whether the labels run down the first column, as in `Name,Ann` above `City,Oslo`."""
+    """Tell whether the labels run down the first column, as in `Name,Ann` above `City,Oslo`."""
     named = sum(_is_name(other[0]) for other in body)
     is_named = named > 0 and 2 * (named + _is_name(cells[0])) > len(body)
     return is_named and len(cells) == 2 and not _is_name(cells[1])
@@ -161,7 +161,7 @@ def _signs(rows: Sequence[Row], at: int) -> _Signs:
 
 
 def _body(rows: Sequence[Row], at: int) -> list[Cells]:
-    """Gives the first rows below one, up to any that may begin another table."""
+    """Give the first rows below one, up to any that may begin another table."""
     body: list[Cells] = []
     for below in range(at + 1, min(len(rows), at + 1 + _COMPARED)):
         cells = rows[below].cells
@@ -174,12 +174,12 @@ def _body(rows: Sequence[Row], at: int) -> list[Cells]:
 
 
 def _columns(body: Sequence[Cells], width: int) -> list[list[str]]:
-    """Lists the values in each column."""
+    """List the values in each column."""
     return [[cells[at] for cells in body if at < len(cells) and _kind(cells[at]) != "missing"] for at in range(width)]
 
 
 def _usual_kind(column: Cells) -> str:
-    """Names the kind that nearly all of a column has. Its first cell may be a unit."""
+    """Name the kind that nearly all of a column has. Its first cell may be a unit."""
     kinds = list(map(_kind, column))
     if len(kinds) > 2 and not kinds[0]:
         del kinds[0]
@@ -193,7 +193,7 @@ def _kind(cell: str) -> str:
 
 @lru_cache(maxsize=4096)
 def _kind_of_short(cell: str) -> str:
-    """Names what a cell holds. Plain words have no kind, and a code such as `INV-17` has its pattern for one."""
+    """Name what a cell holds. Plain words have no kind, and a code such as `INV-17` has its pattern for one."""
     if found := _KINDS.fullmatch(cell):
         return found.lastgroup or ""
     pattern, numbers = re.subn(r"(?:^[-+−])?\d+(?:[.,]\d+)*", "0", cell)
@@ -201,14 +201,14 @@ def _kind_of_short(cell: str) -> str:
 
 
 def _is_name(cell: str) -> bool:
-    """Tells whether a cell ends as a column's name often does, like `Unit price (EUR)` or `customerId`."""
+    """Tell whether a cell ends as a column's name often does, like `Unit price (EUR)` or `customerId`."""
     found = _WORD.findall(cell.partition("(")[0]) if len(cell) < 40 else []
     last = found[-1].casefold() if 0 < len(found) <= 3 else ""
     return (len(last) > 1 or len(cell) == 1) and (last in _NAMES or last.removesuffix("s") in _NAMES)
 
 
 def _is_all_names(cells: Cells) -> bool:
-    """Tells whether every cell is a column's name and no more, unlike `Tom Price`. An index column may have none."""
+    """Tell whether every cell is a column's name and no more, unlike `Tom Price`. An index column may have none."""
     named = cells if cells[0] else cells[1:]
     while len(named) > 2 and not named[-1]:
         named = named[:-1]
@@ -220,7 +220,7 @@ def _is_words(cells: Cells) -> bool:
 
 
 def _is_apart(rows: Sequence[Row], at: int) -> bool:
-    """Tells whether a row stands below a blank row, and perhaps a title."""
+    """Tell whether a row stands below a blank row, and perhaps a title."""
     return _follows_gap(rows, at) or (_follows_gap(rows, at - 1) and _filled(rows[at - 1].cells) == 1)
 
 

@@ -31,7 +31,7 @@ class Table(NamedTuple):
 
 
 def read(content: str, *, short_rows: bool = True) -> Table:
-    """Reads a table, or raises Unreadable. Without `short_rows`, every row must have just the header's cells."""
+    """Read a table, or raise Unreadable. Without `short_rows`, every row must have just the header's cells."""
     csv.field_size_limit(max(csv.field_size_limit(), FILE_BYTES))
     declared = _DECLARED.match(content)
     content = content[declared.end() :] if declared else content
@@ -46,7 +46,7 @@ def read(content: str, *, short_rows: bool = True) -> Table:
 
 
 def misfits(text: str) -> list[str]:
-    """Names the rows in a table's text that could not be labelled, with the cause and the remedy."""
+    """Name the rows in a table's text that could not be labelled, with the cause and the remedy."""
     found = _MISFIT.findall(text)
     if not found:
         return []
@@ -55,7 +55,7 @@ def misfits(text: str) -> list[str]:
 
 
 def _titles(rows: Sequence[Row], headers: Sequence[int], content: str) -> tuple[str, ...]:
-    """Gives the lines above the table, if they are mere titles. If any has columns, all are kept as rows."""
+    """Give the lines above the table, if they are mere titles. If any has columns, all are kept as rows."""
     if headers:
         above = [[cell for cell in cells if cell] for _, cells in rows[: headers[0]]]
     else:  # `Rent,` is a row with an empty cell
@@ -68,7 +68,7 @@ def _titles(rows: Sequence[Row], headers: Sequence[int], content: str) -> tuple[
 
 
 def _stacked(rows: Sequence[Row], headers: Sequence[int], size: int, *, short_rows: bool) -> list[tuple[int, str]]:
-    """Labels each row by the nearest header above it."""
+    """Label each row by the nearest header above it."""
     parts = [rows[first:end] for first, end in pairwise([*headers, len(rows)])]
     repeated = sum(len(part) * sum(len(name) + 2 for name in part[0].cells) for part in parts)
     if repeated > (most := expanded_size(size)):
@@ -117,7 +117,7 @@ def _unlabelled(row: Row) -> tuple[int, str]:
 
 
 def _all_rows(content: str, separator: str) -> list[Row]:
-    """Reads quotes as CSV does, unless they are part of the text, as in `"Best" pizza` or an inch mark."""
+    """Read quotes as CSV does, unless they are part of the text, as in `"Best" pizza` or an inch mark."""
     unpadded = re.sub(rf'" +(?=\n|\Z|{re.escape(separator)})', '"', content)
     try:
         quoted = list(_rows(unpadded, separator, strict=True))
@@ -134,13 +134,13 @@ def _all_rows(content: str, separator: str) -> list[Row]:
 
 
 def _are_even(rows: Sequence[Row]) -> bool:
-    """Tells whether every row with a quote in it has the usual width."""
+    """Tell whether every row with a quote in it has the usual width."""
     width = max(Counter(len(cells) for _, cells in rows).items(), key=lambda each: each[::-1], default=(0, 0))[0]
     return all(len(cells) == width for _, cells in rows if any('"' in cell for cell in cells))
 
 
 def _rows(content: str, separator: str, *, literal: bool = False, strict: bool = False) -> Iterator[Row]:
-    """Yields the rows but for blank ones and Markdown's fences. With `literal`, a quote is a character like others."""
+    """Yield the rows but for blank ones and Markdown's fences. With `literal`, a quote is a character like others."""
     number = 0
     try:
         reader = csv.reader(
@@ -160,7 +160,7 @@ def _rows(content: str, separator: str, *, literal: bool = False, strict: bool =
 
 
 def _separator(content: str) -> str:
-    """Chooses the separator that gives the most rows one width."""
+    """Choose the separator that gives the most rows one width."""
     lines = [cells[0] for _, cells in islice(_rows(content, _ONE_COLUMN, literal=True), _SAMPLE_ROWS)]
     fits = {each: fit for each in _SEPARATORS if (fit := _fit(content, each, literal=False))}
     if not fits and (fit := _fit(content, "\t", literal=True)):
@@ -180,7 +180,7 @@ def _separator(content: str) -> str:
 
 
 def _fit(content: str, separator: str, *, literal: bool) -> tuple[int, int] | None:
-    """Counts the rows that have the commonest width, and gives that width. None if this is no separator."""
+    """Count the rows that have the commonest width, and give that width. None if this is no separator."""
     sample = list(islice(_rows(content, separator, literal=literal), _SAMPLE_ROWS))
     widths = Counter(len(cells) for _, cells in sample if len(cells) > 1)
     # In a single column, only a few values happen to hold a separator.
@@ -190,7 +190,7 @@ def _fit(content: str, separator: str, *, literal: bool) -> tuple[int, int] | No
 
 
 def _is_one_column(content: str, lines: Sequence[str]) -> bool:
-    """Tells whether the commas belong to the values of a single column, such as `1,50` or `Smith, Ann`."""
+    """Tell whether the commas belong to the values of a single column, such as `1,50` or `Smith, Ann`."""
     if all(_AMOUNT.fullmatch(line) for line in lines if "," in line):
         return True
     if "," in lines[0] or not all(", " in line for line in lines if "," in line):
@@ -199,5 +199,5 @@ def _is_one_column(content: str, lines: Sequence[str]) -> bool:
 
 
 def _tail(rows: list[Row]) -> int:
-    """Counts the rows at the end that have several cells."""
+    """Count the rows at the end that have several cells."""
     return next((count for count, (_, cells) in enumerate(reversed(rows)) if len(cells) == 1), len(rows))

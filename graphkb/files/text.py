@@ -59,7 +59,7 @@ def read(data: bytes) -> str:
 
 
 def decode(data: bytes) -> str | None:
-    """The text with `\\n` line ends, or None if the bytes are not text."""
+    """Return the text with `\\n` line ends, or None if the bytes are not text."""
     text = data.decode(encoding_of(data), errors="replace").rstrip("\0\x1a")
     sample = text[:_SAMPLE]
     strange = len(_CONTROL.findall(sample))
@@ -72,7 +72,7 @@ def decode(data: bytes) -> str | None:
 
 
 def lines(path: Path) -> Iterator[str]:
-    """Reads a file of JSON lines that may be too large to hold."""
+    """Read a file of JSON lines that may be too large to hold."""
     with path.open("rb") as file:
         encoding = json.detect_encoding(file.read(4))
     with path.open(encoding=encoding, errors="surrogateescape") as opened:
@@ -80,12 +80,12 @@ def lines(path: Path) -> Iterator[str]:
 
 
 def mended(text: str) -> str:
-    """An escape in JSON or YAML can spell half of a surrogate pair, which no database accepts."""
+    """Replace half of a surrogate pair, which an escape in JSON or YAML can spell and no database accepts."""
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def encoding_of(data: bytes) -> str:
-    """Names the codec that reads the bytes best. UTF-8 is never left to a guess."""
+    """Name the codec that reads the bytes best. UTF-8 is never left to a guess."""
     if _is_utf8(data):
         return "utf-8-sig"
     import chardet
@@ -98,7 +98,7 @@ def encoding_of(data: bytes) -> str:
 
 
 def _is_utf8(data: bytes) -> bool:
-    """Tells whether the bytes are UTF-8, perhaps with a few that are damaged among more that are sound."""
+    """Tell whether the bytes are UTF-8, perhaps with a few that are damaged among more that are sound."""
     sound = data.decode(errors="ignore")
     damaged = len(data.decode(errors="replace")) - len(sound)
     if "\0" in sound.rstrip("\0")[:_SAMPLE]:  # as in UTF-16

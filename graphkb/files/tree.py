@@ -20,7 +20,7 @@ class Found(NamedTuple):
 
 
 def walk(root: Path, *, excluding: Path) -> Iterator[Found]:
-    """Every file under `root` in a fixed order, with a skipped folder as one item.
+    """Yield every file under `root` in a fixed order, with a skipped folder as one item.
 
     A wiki that was exported into the tree is passed over, or each round of export and ingest would double the graph.
     """

@@ -66,7 +66,7 @@ def _draft_prefix(path: Path) -> str:
 
 
 def replace(source: Path, target: Path) -> Path:
-    """Windows refuses while a reader or a virus scanner has either file open, which is seldom for long."""
+    """Rename a file over another, and wait while Windows refuses because a reader or a virus scanner has one open."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     while True:
         try:
@@ -78,12 +78,12 @@ def replace(source: Path, target: Path) -> Path:
 
 
 def is_in_use(error: OSError) -> bool:
-    """Whether Windows may have refused to move or delete a file because it is open."""
+    """Tell whether Windows may have refused to move or delete a file because it is open."""
     return getattr(error, "winerror", None) in _IN_USE
 
 
 def sync(path: Path) -> None:
-    """Puts a file, or a folder's list of names, on the disk. Windows syncs only what is open for writing."""
+    """Put a file, or a folder's list of names, on the disk. Windows syncs only what is open for writing."""
     if os.name == "posix" or path.is_file():
         descriptor = os.open(path, os.O_RDONLY if os.name == "posix" else os.O_RDWR)
         try:

@@ -1,7 +1,7 @@
 """Where in a text its links stand. The Markdown parser tells what they are, but not their places."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,8 +22,8 @@ class Written(NamedTuple):
     reference: str | None  # what the graph knows the link by; None if it is no link there
 
 
-def find(node: Node, exists: Callable[[str | Path], bool]) -> Iterator[Written]:
-    """The links in a node's text, as they are written. `exists` stands in for the disk."""
+def find(node: Node, exists: documents.Exists) -> Iterator[Written]:
+    """Yield the links in a node's text, as they are written. `exists` stands in for the disk."""
     from markdown_it.common.utils import unescapeAll
 
     prose, folder = markdown.prose(node.text), Path(node.path).parent

@@ -63,7 +63,7 @@ _OWN_NEWS = re.compile(r"\b(?:i|we) (?:(?:am |are )?(?:not well|out|in \w+)|slep
 
 
 def refusal(text: str, *, has_subject: bool = False) -> str:
-    """Why the text is not worth keeping, or nothing if it may be. With a subject, a bare value is a fact."""
+    """Say why the text is not worth keeping, or nothing if it may be. With a subject, a bare value is a fact."""
     if len(text) > LONGEST_CHATTER:
         return ""
     if _LOOKING.match(text):  # which file is being read is no more worth keeping than that one is
@@ -105,7 +105,7 @@ def _is_mashed(typed: list[str]) -> bool:
 
 
 def _names_something(prepared: str) -> bool:
-    """Tells whether capitals make a name of an everyday word, as in "Ask Roger" or "IT said no"."""
+    """Tell whether capitals make a name of an everyday word, as in "Ask Roger" or "IT said no"."""
     if prepared.isupper() or prepared.islower():
         return False
     for clause in _CLAUSE.findall(prepared):
@@ -125,7 +125,7 @@ def _names_something(prepared: str) -> bool:
 
 
 def _states_something(line: str) -> bool:
-    """Tells whether a clause says something of a subject, even one such as "Roger" that is also a word of chatter."""
+    """Tell whether a clause says something of a subject, even one such as "Roger" that is also a word of chatter."""
     first, _, rest = line.partition(" ")
     if first in _NAMES and re.match(r"\w+(?:s|ed)\b", rest) and not _PHRASE.match(line):
         return rest.split()[0] not in _COURTESIES
@@ -137,7 +137,7 @@ def _states_something(line: str) -> bool:
 
 
 def _reason(clause: str) -> str | None:
-    """None if the clause may hold a fact. Empty if it holds none, but is not chatter by itself."""
+    """Say why a clause is chatter. Return None if it may hold a fact, and "" if it holds none but is not chatter."""
     spoken = _words(clause)
     if re.search(f"[{words.UNSPACED}]", clause):
         return _SOCIAL if _UNSPACED.sub("", "".join(spoken)) in ("", *_SOCIAL_WORDS) else None
@@ -163,7 +163,7 @@ def _reason(clause: str) -> str | None:
 
 
 def _narrates(clause: str, line: str) -> bool:
-    """A step such as "Let me check" or "Reading the logs now", with no name, number, date or statement in it."""
+    """Tell whether a clause is a step such as "Let me check", with no name, number, date or statement in it."""
     intent = _INTENT.fullmatch(line)
     step, *rest = (intent["rest"] if intent else re.sub(f"^{_LEAD_IN}(?:still |currently )?", "", line)).split()
     if words.stem(step) not in _STEPS or len(rest) > _MOST_NARRATED:

@@ -157,13 +157,13 @@ def _content(written: list[str], tokens: list[str], *, english: bool, cased: boo
 
 
 def _counts(tokens: list[str], place: int) -> bool:
-    """Whether "one" is a number here, and not a pronoun."""
+    """Tell whether "one" is a number here, and not a pronoun."""
     following = "".join(tokens[place + 1 : place + 2])
     return following.isalpha() and not _is_grammar(following, english=True) and tokens[place - 1] != "the"
 
 
 def _is_rate(tokens: list[str], place: int) -> bool:
-    """Whether "a week" means "per week", as it does after a count."""
+    """Tell whether "a week" means "per week", as it does after a count."""
     counted = (quantities.read([token], "", english=True) for token in tokens[max(place - 4, 0) : place - 1])
     return place > 1 and tokens[place - 1] in ("a", "an") and any(counted)
 
@@ -179,7 +179,7 @@ def _is_grammar(token: str, *, english: bool) -> bool:
 
 
 def _verb(tokens: list[str], found: list[Word], *, english: bool) -> int:
-    """Where the subject ends: at an auxiliary, or else at the likeliest verb. An order has no subject."""
+    """Find where the subject ends: at an auxiliary, or else at the likeliest verb. An order has no subject."""
     if not found:
         return -1
     first = found[0]
@@ -209,7 +209,7 @@ def _verb(tokens: list[str], found: list[Word], *, english: bool) -> int:
 
 
 def _opens_with_name(word: Word, written: list[str], verb: int) -> bool:
-    """A sentence's first word has a capital anyway. It is taken for a name if it is singular and has no article."""
+    """Tell whether the first word, which has a capital anyway, is a name: singular and without an article."""
     whole = all(token[0].isupper() for token in written[:verb])
     singular = (
         written[verb].endswith(("s", "ed")) or written[verb] in lexicon.CHANGES or not word.spelling.endswith("s")
@@ -218,7 +218,7 @@ def _opens_with_name(word: Word, written: list[str], verb: int) -> bool:
 
 
 def _rejected(tokens: list[str]) -> set[int]:
-    """The places of what a text sets aside in favour of something else."""
+    """Find the places of what a text sets aside in favour of something else."""
     found, inside = set(), False
     changed = not lexicon.CHANGES.isdisjoint(tokens)
     for at, token in enumerate(tokens):
@@ -238,7 +238,7 @@ def _rejected(tokens: list[str]) -> set[int]:
 
 
 def _negated(tokens: list[str], *, english: bool) -> bool:
-    """Whether any clause is. "Not forbidden" is not."""
+    """Tell whether any clause is negated. "Not forbidden" is not."""
     for clause in re.split(r" (?:,|and|but) ", " ".join(tokens)):
         said = set(clause.split())
         negation = not said.isdisjoint(lexicon.NEGATIONS) or not (english or said.isdisjoint(lexicon.FOREIGN_NEGATIONS))

@@ -44,7 +44,7 @@ def _is_event(one: Claim) -> bool:
 
 
 def _sets_aside(difference: Difference) -> bool:
-    """The new text names what the old one states as the thing that was given up."""
+    """Tell whether the new text names what the old one states as the thing that was given up."""
     old, new = difference.old, difference.new
     rejected = {word.key for word in new.words if word.is_rejected and not word.is_light}
     kept = {word.key for word in new.words if not word.is_rejected}
@@ -61,7 +61,7 @@ def _sets_aside(difference: Difference) -> bool:
 
 
 def _other_qualifier(difference: Difference) -> bool:
-    """Whether a qualifier is itself the value that changed, as in "the default target is staging"."""
+    """Tell whether a qualifier is itself the value that changed, as in "the default target is staging"."""
     differing = difference.lost + difference.added
     single = len(difference.lost) == len(difference.added) == 1 and not _in_subject(differing)
     chosen = any(word.key in lexicon.ATTRIBUTES for word in difference.shared)
@@ -69,7 +69,7 @@ def _other_qualifier(difference: Difference) -> bool:
 
 
 def _denies(difference: Difference, lost: list[Word], added: list[Word], closeness: float | None) -> bool:
-    """One denies what the other states. A denial that is narrower than the statement is only an exception to it."""
+    """Tell whether one denies what the other states. A denial narrower than the statement is only an exception."""
     if _in_subject(lost) and _in_subject(added):
         return False
     if any(word.in_subject and is_exact(word) for word in lost + added) or difference.weight < 1:
@@ -91,7 +91,7 @@ def _denies(difference: Difference, lost: list[Word], added: list[Word], closene
 
 
 def _other_quantity(difference: Difference, lost: list[Word], added: list[Word], closeness: float | None) -> bool:
-    """A number, date or time of the same kind has another value, and the rest is about the same thing."""
+    """Tell whether a number, date or time of one kind has another value, and the rest is about the same thing."""
     kinds = {word.quantity for word in lost} & {word.quantity for word in added} - {""}
     if not kinds and difference.in_place and all(word.quantity for word in lost + added):
         kinds = {word.quantity for word in lost + added}
@@ -124,7 +124,7 @@ def _is_year(word: Word) -> bool:
 
 
 def _labels(one: Claim, number: Word) -> bool:
-    """Whether a number says which thing is meant, as in "room 4 has a projector" or "closed ticket 12"."""
+    """Tell whether a number says which thing is meant, as in "room 4 has a projector" or "closed ticket 12"."""
     before = lexicon.key(one.tokens[number.place - 1]) if number.place else ""
     if number.quantity == "number" and before in lexicon.NUMBERED:
         return True
@@ -136,7 +136,7 @@ def _labels(one: Claim, number: Word) -> bool:
 
 
 def _other_holder(difference: Difference, lost: list[Word], added: list[Word]) -> bool:
-    """Someone else has a role that only one can have."""
+    """Tell whether someone else has a role that only one can have."""
     uncased = not difference.old.english and difference.in_place and lost[0].place == added[0].place <= 1
     if not (uncased or all(word.is_name for word in lost + added)) or max(len(lost), len(added)) > 2:
         return False
@@ -155,7 +155,7 @@ def _other_holder(difference: Difference, lost: list[Word], added: list[Word]) -
 
 
 def _other_value(difference: Difference, lost: list[Word], added: list[Word], closeness: float | None) -> bool:
-    """The same subject has another name, place or tool where it can have only one."""
+    """Tell whether the same subject has another name, place or tool where it can have only one."""
     if _in_subject(lost + added) or max(len(lost), len(added)) > _LONGEST_VALUE:
         return False
     if difference.old.tokens[lost[0].place - 1] == ",":
@@ -204,7 +204,7 @@ def _other_value(difference: Difference, lost: list[Word], added: list[Word], cl
 
 
 def _other_way(difference: Difference, lost: list[Word], added: list[Word], closeness: float | None) -> bool:
-    """The same is said of the same thing, but for where or how. Unless the verb is known to take many, it takes one."""
+    """Tell whether only the where or the how differs. Unless the verb is known to take many, it takes one."""
     old, new = difference.old, difference.new
     if _in_subject(lost) and _in_subject(added):
         return False

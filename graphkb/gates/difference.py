@@ -104,7 +104,7 @@ def _are_opposites(one: Word, other: Word) -> bool:
 
 
 def _frame(claim: Claim, own: tuple[Word, ...]) -> list[tuple[str, str]]:
-    """The shared words in order, each with its preposition, and one gap for each run of other words."""
+    """List the shared words in order, each with its preposition, and one gap for each run of other words."""
     frame: list[tuple[str, str]] = []
     for word in claim.words:
         link = "" if word.after in lexicon.COPULAS else word.after
@@ -115,5 +115,5 @@ def _frame(claim: Claim, own: tuple[Word, ...]) -> list[tuple[str, str]]:
 
 
 def is_exact(word: Word) -> bool:
-    """Whether no paraphrase would add, drop or exchange it."""
+    """Tell whether a word is one that no paraphrase would add, drop or exchange."""
     return word.is_name or bool(word.quantity) or word.key in lexicon.QUALIFIERS or word.key in lexicon.KINDS

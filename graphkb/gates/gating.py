@@ -41,7 +41,7 @@ class Verdict:
     similar: list[Node] = field(default_factory=list)
 
     def noted(self, memory: Node) -> Node:
-        """The memory as it is to be stored, so that lint can list what is still open."""
+        """Return the memory with its lookalikes noted, so that lint can list what is still open."""
         found = (("conflict", self.conflicts), ("similar", self.similar))
         notes = (f"{old.id} {relation} {_wording(old, memory)}" for relation, some in found for old in some)
         return replace(memory, lookalikes=tuple(notes))
@@ -52,7 +52,7 @@ def noted_id(note: str) -> str:
 
 
 def current_relation(note: str, old: Node, new: Node) -> gates.Relation | None:
-    """How a noted pair stands now. What was decided holds until a text is edited; from then on the words decide."""
+    """Return how a noted pair stands now. What was decided holds until a text is edited; then the words decide."""
     if not same_subject(old, new):
         return None
     _, *decided = note.split()  # earlier releases noted the id alone
@@ -64,13 +64,16 @@ def current_relation(note: str, old: Node, new: Node) -> gates.Relation | None:
 
 
 def prepare(meaning: Meaning, text: str) -> None:
-    """Does the slow part of `examine` before the write lock is taken."""
+    """Do the slow part of `examine` before the write lock is taken."""
     if len(text) <= _LONGEST_EMBEDDED:
         meaning.prepare(text)
 
 
 def examine(transaction: Transaction, memory: Node) -> Verdict:
-    """Set `replaces` first: a correction is never chatter, and is not compared with what it replaces."""
+    """Judge a new memory: chatter, a repeat, or one with lookalikes.
+
+    Set `replaces` first: a correction is never chatter, and is not compared with what it replaces.
+    """
     if not memory.replaces and (refusal := gates.refusal(memory.text, has_subject=bool(memory.about))):
         return Verdict(refusal=refusal)
     related = list(_related(transaction, memory))
@@ -88,12 +91,12 @@ def examine(transaction: Transaction, memory: Node) -> Verdict:
 
 
 def lookalikes(transaction: Transaction, memory: Node) -> Verdict:
-    """The live memories that this one contradicts, and those that it nearly repeats."""
+    """Find the live memories that this one contradicts, and those that it nearly repeats."""
     return _verdict(list(_related(transaction, memory)))
 
 
 def same_subject(first: Node, second: Node) -> bool:
-    """The same words about different entities are different facts."""
+    """Tell whether two memories may be about one thing. The same words about different entities are two facts."""
     return not (first.about and second.about and set(first.about).isdisjoint(second.about))
 
 
@@ -121,7 +124,7 @@ def _related(transaction: Transaction, memory: Node) -> Iterator[tuple[Node, gat
 
 
 def _candidates(transaction: Transaction, memory: Node) -> Iterator[tuple[Node, float | None]]:
-    """Memories to compare with, the likeliest first, each with its closeness if that is known."""
+    """Yield the memories to compare with, the likeliest first, each with its closeness if that is known."""
     if len(memory.text) > gates.LONGEST_COMPARED:
         return
     where = search.Filter(transaction.spaces, transaction.now, kinds=["memory"])
@@ -144,12 +147,12 @@ def _content(stems: list[str]) -> set[str]:
 
 
 def _share(first: set[str], second: set[str]) -> float:
-    """One word is granted, since short texts can be about the same thing with few in common."""
+    """Return the share of words in common. One is granted, since short texts on one thing may have few."""
     return (len(first & second) + 1) / (len(first | second) + 1)
 
 
 def recurs(old: Node, new: Node) -> bool:
-    """A task that was closed can come up again, and so can an event on another day."""
+    """Tell whether a repeat is a new occurrence: a closed task that comes up again, or an event on another day."""
     another_day = new.created_at is not None and abs(new.created_at - old.time) > times.DAY // 2
     return another_day or old.status.lower() in CLOSED_STATUSES
 

@@ -45,7 +45,7 @@ class _Term(NamedTuple):
 
 
 def contrast(old: str, new: str) -> tuple[str, str] | None:
-    """Finds the first thing that the two write differently in a way that may matter. Either side of it may be empty."""
+    """Find the first thing that the two write differently in a way that may matter. Either side of it may be empty."""
     first, second = _terms(old), _terms(new)
     ours, theirs = _by_letters(first), _by_letters(second)
     for letters, some in ours.items():
@@ -60,7 +60,7 @@ def contrast(old: str, new: str) -> tuple[str, str] | None:
 
 
 def _terms(text: str) -> list[_Term]:
-    """Splits a text at its spaces, and takes off the punctuation and emphasis of the sentence."""
+    """Split a text at its spaces, and take off the punctuation and emphasis of the sentence."""
     text = _BULLET.sub("", _EMPHASIS.sub(r"\2", unicodedata.normalize("NFC", text)))
     found, before, opens = [], "", True
     for at, part in enumerate(_QUOTED.split(text)):
@@ -81,7 +81,7 @@ def _by_letters(terms: list[_Term]) -> dict[str, list[_Term]]:
 
 
 def _matters(one: _Term, other: _Term, old: str, new: str) -> bool:
-    """Tells whether two spellings of the same letters and digits may mean two things."""
+    """Tell whether two spellings of the same letters and digits may mean two things."""
     spellings = (one.written, other.written)
     if not all(map(_WORD.fullmatch, spellings)):
         return _plain_number(one.written) != _plain_number(other.written)
@@ -114,13 +114,13 @@ def _case_matters(first: str, second: str, before: str, old: str, new: str) -> b
 
 
 def _plain_number(written: str) -> str:
-    """Evens out `1,200` and `1200`, `9AM` and `9am`, and `5%` and `5`, whose sign is counted apart."""
+    """Even out `1,200` and `1200`, `9AM` and `9am`, and `5%` and `5`, whose sign is counted apart."""
     written = re.sub(r"(?<=\d),(?=\d{3}(?!\d))|(?<=\d)-(?=[a-z]{3})|^[$€£~]|[%€°+]$", "", written.replace("’", "'"))
     return written.lower() if re.fullmatch(r"[\d:.]+[AaPp][Mm]", written) else written
 
 
 def _signs(terms: list[_Term], other: str) -> list[str]:
-    """Lists a text's symbols in order, but for those that the other text has in words."""
+    """List a text's symbols in order, but for those that the other text has in words."""
     found = _SIGN.findall(" ".join(term.written for term in terms))
     signs = ["bits" if "b" in sign else sign.translate({0x2212: "-", 0x2013: "-"}) for sign in found]
     kept = (sign for sign in signs if sign not in _PUNCTUATION and unicodedata.category(sign[0])[0] != "M")
@@ -132,13 +132,13 @@ def _signs(terms: list[_Term], other: str) -> list[str]:
 
 
 def _lone_stops(text: str, terms: list[_Term]) -> list[str]:
-    """Lists the punctuation that is spoken of, as in `git add .` or "split on ';'"."""
+    """List the punctuation that is spoken of, as in `git add .` or "split on ';'"."""
     quoted = [term.written for term in terms if term.is_quoted and set(term.written) <= _PUNCTUATION]
     return quoted + _LONE_STOP.findall(text)
 
 
 def _has_rivals(first: list[_Term], second: list[_Term]) -> bool:
-    """Tells whether one has "over 18" where the other has "under 18", or the like."""
+    """Tell whether one has "over 18" where the other has "under 18", or the like."""
     ours, theirs = (set(pairwise([*(term.written.lower() for term in terms), ""])) for terms in (first, second))
     return any(
         following == next_word and _are_rivals(word, rival)

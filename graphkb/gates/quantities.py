@@ -34,7 +34,7 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d{2,4}")
 
 
 def read(tokens: list[str], before: str, *, english: bool) -> Quantity | None:
-    """The quantity that these lower-case tokens begin with. `before` is the token that precedes them."""
+    """Read the quantity that these lower-case tokens begin with. `before` is the token that precedes them."""
     first, recurring = tokens[0], before in ("every", "each", "per")
     if first in _PERIODS:
         return Quantity("period", f"{_UNITS[_PERIODS[first]][1]:.12g}", 1)
@@ -80,7 +80,7 @@ def _clock(found: re.Match[str]) -> Quantity:
 
 
 def _measured(digits: str, sign: str, rest: list[str]) -> tuple[str, str, int]:
-    """The kind and value of a number, and how many of the tokens after it belong to it."""
+    """Return the kind and value of a number, and how many of the tokens after it belong to it."""
     if digits.count(".") > 1:
         return "number", digits, 0
     amount, used = float(digits), 0

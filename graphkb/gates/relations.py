@@ -20,7 +20,10 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[DMS][rst]\.)(?<!Mrs\
 
 
 def compare(old: str, new: str, closeness: float | None = None) -> Relation | None:
-    """`same` never depends on `closeness`, and is sure enough for one of the two to go without a person looking."""
+    """Return how the new text stands to the old one, or None if they are unrelated.
+
+    `same` never depends on `closeness`, and is sure enough for one of the two to go without a person looking.
+    """
     if max(len(old), len(new)) > LONGEST_COMPARED:
         return None
     relation = _by_words(old, new, closeness)
@@ -32,7 +35,7 @@ def compare(old: str, new: str, closeness: float | None = None) -> Relation | No
 
 
 def same(old: str, new: str) -> bool:
-    """Tells whether two texts are surely one statement."""
+    """Tell whether two texts are surely one statement."""
     return wording.same(old, new) and not notation.contrast(old, new)
 
 
@@ -73,5 +76,5 @@ def _relation(difference: Difference, closeness: float | None) -> Relation | Non
 
 
 def substance(text: str) -> int:
-    """How much a text says, in content words."""
+    """Count how much a text says, in content words."""
     return len({word.key for word in claim(text).words if not word.is_light})

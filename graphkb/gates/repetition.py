@@ -12,7 +12,7 @@ _PAST = {"was": "is am", "were": "are", "had": "has have", "did": "does do", "co
 
 
 def repeats(difference: Difference, closeness: float | None) -> bool:
-    """Nothing exact differs, and what else differs is little enough to be wording."""
+    """Tell whether nothing exact differs, and what else differs is little enough to be wording."""
     old, new, lost, added = difference.old, difference.new, difference.lost, difference.added
     if difference.opposed or difference.changes_topic:
         return False
@@ -35,7 +35,7 @@ def repeats(difference: Difference, closeness: float | None) -> bool:
 
 
 def _puts_in_past(then: Claim, now: Claim) -> bool:
-    """Tells whether one has in the past what the other has in the present, as with "had" and "has"."""
+    """Tell whether one has in the past what the other has in the present, as with "had" and "has"."""
     only_then, only_now = set(then.tokens) - set(now.tokens), set(now.tokens) - set(then.tokens)
     verb = now.verb_token
     if verb in only_now and any(verb in _PAST[token].split() for token in only_then & _PAST.keys()):
@@ -54,6 +54,6 @@ def _puts_in_past(then: Claim, now: Claim) -> bool:
 
 
 def _shares_predicate(difference: Difference) -> bool:
-    """Two texts that share only their subject say two things about it."""
+    """Tell whether they share more than a subject. If not, they say two things about it."""
     said = {word.key for each in (difference.old, difference.new) for word in each.words if not word.in_subject}
     return any(word.key in said and not word.is_light for word in difference.shared)

@@ -12,7 +12,7 @@ _RANKING = frozenset(("over", "than", "insteadof", "not", "before", "after", "re
 
 
 def pivot(old: Claim, new: Claim) -> list[str]:
-    """What stands between two phrases that have exchanged places, if that changes who does what."""
+    """Return what stands between two phrases that have exchanged places, if that changes who does what."""
     first, second = (
         [token for token in each.tokens if token not in ("the", "a", "an", ".", "!")] for each in (old, new)
     )
@@ -39,7 +39,7 @@ def pivot(old: Claim, new: Claim) -> list[str]:
 
 
 def contradicts(difference: Difference, between: list[str]) -> bool:
-    """Tea over coffee contradicts coffee over tea, but that A calls B does not stop B from calling A."""
+    """Tell whether the swap is a contradiction. Tea over coffee is; that A calls B does not stop B calling A."""
     values = [[word.key for word in each.words if word.quantity] for each in (difference.old, difference.new)]
     ranked = not _RANKING.isdisjoint(between) or any(word.is_rejected for word in difference.old.words)
     return ranked or values[0] != values[1]

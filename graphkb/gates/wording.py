@@ -26,7 +26,7 @@ _AMBIGUOUS = re.compile(
 
 
 def same(old: str, new: str) -> bool:
-    """They differ only in spacing, contractions, a final stop, the case of ordinary words, or where a time stands."""
+    """Tell whether only spacing, contractions, a final stop, ordinary words' case or the place of a time differs."""
     old, new = (_FINAL_STOP.sub("", unicodedata.normalize("NFC", text).strip()) for text in (old, new))
     if _VERBATIM.search(old) or _VERBATIM.search(new):
         return old == new
@@ -48,7 +48,10 @@ def same(old: str, new: str) -> bool:
 
 
 def _fronts_time(fronted: list[str], plain: list[str]) -> bool:
-    """As "On Fridays we deploy" does for "We deploy on Fridays". A clause that could attach it elsewhere does not."""
+    """Tell whether one only opens with the time that ends the other, as "On Fridays we deploy" does.
+
+    A clause that could attach the time elsewhere does not count.
+    """
     found = _OPENING_TIME.fullmatch(" ".join(fronted))
     if not found or _AMBIGUOUS.search(found["clause"]):
         return False
@@ -56,7 +59,7 @@ def _fronts_time(fronted: list[str], plain: list[str]) -> bool:
 
 
 def _bare(phrase: str) -> str:
-    """Without the article or the capital that it opens with."""
+    """Drop the article or the capital that a phrase opens with."""
     return phrase[4:] if phrase.startswith(("The ", "the ")) else phrase[:1].lower() + phrase[1:]
 
 

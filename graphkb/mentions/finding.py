@@ -31,7 +31,7 @@ class Mention(NamedTuple):
 
 class Finder:
     def __init__(self, names: Mapping[str, str], prose: Iterable[str]) -> None:
-        """`names` are by node. `prose` shows the everyday words: those that it mostly writes in lower case."""
+        """Index `names`, given by node. `prose` shows the everyday words: those that it mostly writes in lower case."""
         self._by_words: defaultdict[tuple[str, ...], list[Name]] = defaultdict(list)
         seen = Counter(word for text in prose for word in words.WORD.findall(text))
         written = set(_PLAIN_WORD.findall(" ".join(seen).casefold()))
@@ -45,7 +45,7 @@ class Finder:
         self._starts = {key[:length] for key in self._by_words for length in range(1, len(key) + 1)}
 
     def find(self, text: str) -> Iterator[Mention]:
-        """Where names overlap the longest wins, and a name that several things share means none of them."""
+        """Yield the mentions. Where names overlap the longest wins, and one that several things share means none."""
         spans = list(words.WORD.finditer(text))
         folded, done = [span[0].casefold() for span in spans], 0
         for first in range(len(spans)):
@@ -71,11 +71,15 @@ def _is_distinctive(name: Name, parts: list[str], seen: Counter[str]) -> bool:
         return len(word) > 1
     if name.is_title and (word.islower() or word.casefold() in ("index", "readme", "home", "untitled")):
         return False
-    return len(word) > 2 - word.isupper() and (word.islower() or seen[word.lower()] <= seen[word])
+    shortest = 2 if word.isupper() else 3
+    return len(word) >= shortest and (word.islower() or seen[word.lower()] <= seen[word])
 
 
 def _at(text: str, name: Name, start: int, end: int) -> Mention | None:
-    """One word must be written exactly, as must a title like `npm-team`. Other names may differ in case and spacing."""
+    """Return the mention, if the name is written here and stands by itself.
+
+    One word must be written exactly, as must a title like `npm-team`. Other names may differ in case and spacing.
+    """
     spans = list(words.WORD.finditer(name.text))
     start, end = max(start - spans[0].start(), 0), end + len(name.text) - spans[-1].end()
     written = text[start:end]

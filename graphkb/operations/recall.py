@@ -136,7 +136,7 @@ def recall(
 def _hit(
     view: View, score: float, candidate: Candidate, weights: dict[str, float], width: int, *, brief: bool = False
 ) -> Hit | None:
-    """None if another process has just forgotten the node."""
+    """Cut a candidate down to a hit. Return None if another process has just forgotten its node."""
     if not (node := view.live(candidate.node)):
         return None
     whole = node.kind == "memory" and not brief

@@ -12,7 +12,7 @@ from graphkb.text.phrasing import listing
 
 
 def find(view: View, reference: str, *, dead_too: bool = False) -> Stub | None:
-    """A live node wins over a dead one, and an exact name over a looser match. Several equals are an error."""
+    """Find the node meant. A live one wins over a dead one, and an exact name over a looser; equals are an error."""
     name = reference.strip()
     if ids.is_id(name) and (entry := view.entry(name)):
         return entry if dead_too or entry.live_until > view.now else None
@@ -36,7 +36,7 @@ def find(view: View, reference: str, *, dead_too: bool = False) -> Stub | None:
 
 
 def find_row(view: View, reference: str, *, dead_too: bool = False) -> Node | Link | None:
-    """As `find`, for a node's or a link's whole state."""
+    """Find the whole state of a node, as `find` chooses it, or of a link."""
     name = reference.strip()
     if ids.is_id(name) and (found := view.row(name)):
         return found if dead_too or found.is_live(view.now) else None
@@ -78,7 +78,7 @@ def not_found(view: View, reference: str) -> NotFound:
 
 
 def hint(view: View, reference: str) -> str | None:
-    """What became of a node that was not found, or what may have been meant."""
+    """Say what became of a node that was not found, or what may have been meant."""
     name = reference.strip()
     try:
         known = find_row(view, reference, dead_too=True)

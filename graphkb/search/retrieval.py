@@ -39,7 +39,7 @@ class Found:
 
 
 def find(view: View, query: str, where: search.Filter, limit: int) -> Found:
-    """The nodes that answer, best first. A date in the query favours what was written then, and hides nothing."""
+    """Find the nodes that answer, best first. A date in the query favours what was written then, and hides nothing."""
     if not query.strip():
         candidates, total = view.index.read(search.newest, where, limit)
         return Found(ranking.rank(candidates, Evidence(view.now)).scored, total)
@@ -69,7 +69,7 @@ def find(view: View, query: str, where: search.Filter, limit: int) -> Found:
 
     found.ranked, found.is_weak = ranking.worth_showing(ranked, evidence)
     more_match = found.total > _POOL <= len(found.ranked)  # than were ranked
-    found.total = max(found.total * more_match, len(found.ranked))
+    found.total = max(found.total, len(found.ranked)) if more_match else len(found.ranked)
     found.closeness = evidence.closeness or {}
     if problem or (meant and not near):
         found.caveat = f"{KEYWORDS_ONLY}: {problem or 'the vectors could not be read'}."
@@ -79,7 +79,7 @@ def find(view: View, query: str, where: search.Filter, limit: int) -> Found:
 
 
 def holding_words(view: View, query: str, wheres: Iterable[search.Filter], limit: int) -> list[Scored]:
-    """The best nodes for each filter whose own text holds a word of the query, in any form. Nothing is guessed."""
+    """Find each filter's best nodes whose own text holds a word of the query, in any form. Nothing is guessed."""
     plan = view.index.read(search.plan, terms.parse(query), view.spaces, view.now, None, True)
     found = [view.index.read(search.matches, plan, where, limit // 2, limit)[0] for where in wheres]
     evidence = Evidence(view.now, plan.weights, wording=words.tokens(query))
@@ -113,7 +113,7 @@ def _by_words(view: View, query: str, where: search.Filter, limit: int) -> tuple
 
 
 def _meant(view: View, query: str, found: Found, speakers: Collection[str]) -> str:
-    """The query as the model should read it, or nothing if its meaning is not the point."""
+    """Return the query as the model should read it, or nothing if its meaning is not the point."""
     text = found.span.rest if found.span and found.span.relative else query
     for typo, word in found.plan.corrected.items():
         if not word.startswith(typo):  # a word's beginning is often a word too
@@ -128,7 +128,7 @@ def _meant(view: View, query: str, found: Found, speakers: Collection[str]) -> s
 def _widened(
     view: View, candidates: list[Candidate], evidence: Evidence, near: Near | None, where: search.Filter
 ) -> tuple[list[Candidate], Evidence]:
-    """Adds the passages that are nearest in meaning, and those beside the likeliest in their sessions."""
+    """Add the passages that are nearest in meaning, and those beside the likeliest in their sessions."""
     nearest = list(near.nearest) if near else []
     seeds = {each.id for each in candidates[:_SEEDS]} | set(nearest[:_SEEDS])
     candidates = _adding(view, candidates, nearest, where)
@@ -149,7 +149,7 @@ def _widened(
 def _with_entities(
     view: View, candidates: list[Candidate], evidence: Evidence, phrases: list[str], where: search.Filter
 ) -> Evidence:
-    """Notes which candidates are about the entities that the query names, or about what those are linked to."""
+    """Note which candidates are about the entities that the query names, or about what those are linked to."""
     named = view.index.read(context.entities, phrases, where)
     # In "Ann Lee", Ann is not named.
     whole = [key for key, name in named.items() if not any(_is_part(name, other) for other in named.values())]

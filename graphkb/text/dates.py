@@ -55,7 +55,7 @@ def find(query: str, now: int) -> Span | None:
 
 
 def moment(name: str, value: str, now: int, *, ahead: bool = False) -> int:
-    """An argument as a time. A bare duration counts forward from now if `ahead`, and back otherwise."""
+    """Read an argument as a time. A bare duration counts forward from now if `ahead`, and back otherwise."""
     text = value.strip().translate(_PLAIN_LETTERS)
     try:
         if match := _DURATION.fullmatch(text):
@@ -102,7 +102,7 @@ def _shift(start: datetime, unit: str, count: int) -> datetime:
 
 
 def _period(now: datetime, unit: str, offset: int) -> Range:
-    """The whole hour, day, week, month or year that lies `offset` of them from now."""
+    """Return the whole hour, day, week, month or year that lies `offset` of them from now."""
     start = now.replace(hour=now.hour if unit == "hour" else 0, minute=0, second=0, microsecond=0)
     if unit == "week":
         start -= timedelta(days=start.weekday())
@@ -135,7 +135,7 @@ def _calendar_date(match: re.Match[str], now: datetime) -> Range:
 
 
 def _between(match: re.Match[str], now: datetime) -> Range:
-    """The year may be given only once, at the end."""
+    """Read a range of two dates. The year may be given only once, at the end."""
 
     def read(written: str) -> Span:
         moment = times.from_datetime(now)

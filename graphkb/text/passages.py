@@ -29,7 +29,7 @@ class Passage(NamedTuple):
 
 
 def split(text: str, *, front_lines: int = 0, markdown: bool = True) -> list[Passage]:
-    """A passage ends at a heading, or at the paragraph that would make it too long."""
+    """Cut a text into passages. One ends at a heading, or at the paragraph that would make it too long."""
     lines = text.split("\n")
     headings = dict(_headings(lines, front_lines, markdown))
     passages: list[Passage] = []
@@ -68,7 +68,7 @@ def split(text: str, *, front_lines: int = 0, markdown: bool = True) -> list[Pas
 
 
 def split_placed(text: str, places: Sequence[int], *, rows: bool) -> list[Passage]:
-    """As `split`, and no passage crosses a page, or a gap between rows. `places` is as in `Node.places`."""
+    """Cut as `split` does, but never across a page or a gap between rows. `places` is as in `Node.places`."""
     lines, starts = text.split("\n"), list(zip(places[::2], places[1::2], strict=True))
     if rows and len(starts) > SEPARATE_ROWS:
         starts = starts[:1] + [this for before, this in pairwise(starts) if this[1] != before[1] + 1]
@@ -76,7 +76,7 @@ def split_placed(text: str, places: Sequence[int], *, rows: bool) -> list[Passag
     for (start, place), (end, _) in pairwise([*starts, (len(lines) + 1, 0)]):
         for each in split("\n".join(lines[start - 1 : end - 1]), markdown=False):
             offset = each.first_line - 1
-            passages.append(each._replace(first_line=start + offset, place=place + offset * rows))
+            passages.append(each._replace(first_line=start + offset, place=place + offset if rows else place))
     return passages
 
 
@@ -99,7 +99,7 @@ def _headings(lines: list[str], front_lines: int, markdown: bool) -> Iterator[tu
 
 
 def _pieces(body: str) -> list[str]:
-    """Only a single line can be longer than a passage. It is cut between words, so that each can be found."""
+    """Cut a line that is longer than a passage. The cuts fall between words, so that each can be found."""
     if len(body) <= PASSAGE_CHARACTERS or "\n" in body:
         return [body]
     pieces, start = [], 0
@@ -112,7 +112,7 @@ def _pieces(body: str) -> list[str]:
 
 
 def excerpt(passage: Passage, weights: Mapping[str, float], width: int) -> Passage:
-    """The run of lines, at most `width` characters long, that holds most of the weighted phrases."""
+    """Return the run of lines, at most `width` characters long, that holds most of the weighted phrases."""
     if len(passage.text) <= width:
         return passage
     lines = passage.text.split("\n")

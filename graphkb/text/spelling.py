@@ -14,7 +14,7 @@ _DIGITS = re.compile(r"\d+")
 
 
 def is_correctable(word: str) -> bool:
-    """Anything with a digit is an identifier, where one character off means something else."""
+    """Tell whether a word may be a typo. One with a digit is an identifier, where one character off is another."""
     return SHORTEST_WORD <= len(word) <= LONGEST_WORD and word.isalpha()
 
 
@@ -23,7 +23,7 @@ def allowed_edits(word: str) -> int:
 
 
 def corrections(word: str, known: Iterable[str]) -> list[str]:
-    """The known words that `word` may be a typo or the beginning of, likeliest first."""
+    """List the known words that `word` may be a typo or the beginning of, likeliest first."""
     from rapidfuzz.distance import OSA
 
     edits, letters = allowed_edits(word), sorted(word)
@@ -41,7 +41,7 @@ def corrections(word: str, known: Iterable[str]) -> list[str]:
 
 
 def nearness(name: str, other: str) -> float:
-    """From 0, unrelated, to 1, the same. Both names are folded. `Sprint 14` is not a near miss for `Sprint 15`."""
+    """Score two folded names from 0, unrelated, to 1, the same. `Sprint 14` is not a near miss for `Sprint 15`."""
     from rapidfuzz.distance import OSA
 
     if max(len(name), len(other)) > NAME_CHARACTERS or _DIGITS.findall(name) != _DIGITS.findall(other):

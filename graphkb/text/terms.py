@@ -25,7 +25,7 @@ class Term:
 
     @property
     def is_identifier(self) -> bool:
-        """One character off, it would mean something else."""
+        """Whether it would mean something else if one character were off."""
         return self.needs_every_part or any(map(str.isdigit, self.text)) or bool(_SYMBOLIC.fullmatch(self.text))
 
 
@@ -36,12 +36,12 @@ def word_term(word: str) -> Term:
 
 
 def in_two(word: str) -> Term:
-    """A word as any two that run together into it, so that `nodejs` finds `Node.js`."""
+    """Make a term of any two words that run together into this one, so that `nodejs` finds `Node.js`."""
     return Term(word, tuple(f"{words.stem(word[:at])} {words.stem(word[at:])}" for at in range(1, len(word) - 1)))
 
 
 def parse(query: str) -> list[Term]:
-    """The query's terms, without stop words unless it has nothing else."""
+    """Return the query's terms, without stop words unless it has nothing else."""
     terms = _pieces(query)
     kept = [term for term in terms if term.text not in words.STOP_WORDS] or terms
     # A quoted phrase counts on top of its words.
@@ -60,7 +60,7 @@ def _pieces(query: str) -> list[Term]:
 
 
 def _unspaced(run: str) -> Term:
-    """A run of Chinese or Japanese may be one word or a whole question; its pairs of characters cover the latter."""
+    """Make a term of a run of Chinese or Japanese. It may be a whole question, so its pairs are its parts."""
     pairs = [Term(first + second, (f"{first} {second}",)) for first, second in pairwise(run[:MOST_TERMS])]
     return Term(run, (" ".join(run),), tuple(pairs) if len(run) > 2 else ())
 

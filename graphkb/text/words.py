@@ -65,7 +65,7 @@ def lower(word: str) -> str:
 
 
 def pieces(word: str) -> list[str]:
-    """The parts of `camelCase`, `python3` or `512MB`. Any other word is its only part."""
+    """Split `camelCase`, `python3` or `512MB` into its parts. Any other word is its only part."""
     numbered = _NUMBERED.fullmatch(word)
     return list(filter(None, numbered.groups())) if numbered else _HUMP.split(word)
 
@@ -96,7 +96,7 @@ def _forms(word: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
 
 
 def tokens(text: str, spellings: set[str] | None = None) -> list[str]:
-    """The stems of a text, with a camelCase word both whole and split. Its unstemmed words go into `spellings`."""
+    """Return a text's stems, with a camelCase word both whole and split. Add its unstemmed words to `spellings`."""
     found: list[str] = []
     for word in split(prepare(text)):
         spelt, stems = _forms(word[:100])

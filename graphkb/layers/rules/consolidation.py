@@ -33,7 +33,7 @@ class Step(NamedTuple):
 
 
 def plan(memories: Sequence[Held], policy: Policy, now: int) -> list[Step]:
-    """For one scope, oldest first. Once the steps are taken, there are no more to take."""
+    """List the steps for one scope's memories, given oldest first. Once they are taken, there are no more."""
     steps = list(_leaving([each for each in memories if each.layer == "working"], policy, now))
     moved = {step.id: step.layer for step in steps}
     for each in memories:
@@ -61,7 +61,7 @@ def _leaving(working: Sequence[Held], policy: Policy, now: int) -> Iterator[Step
 
 
 def _departure(memory: Held, reason: str) -> Step:
-    """Prunes a passing task and promotes anything else, since `working` also gets all that no other layer claims."""
+    """Prune a passing task and promote anything else, since `working` also gets all that no other layer claims."""
     if memory.is_declared or passing.is_task(memory.card):
         return Step("pruned", memory.id, reason)
     return _promotion(memory, f"{reason}, and not a passing task")

@@ -27,7 +27,7 @@ def layer(card: Card, importance: float) -> Layer:
 
 
 def lasting_layer(card: Card) -> Layer:
-    """Where a memory goes if it is not to stay in `working`."""
+    """Choose where a memory goes if it is not to stay in `working`."""
     if wording.is_rule(card.what) or card.fields.keys() & {"do", "dont"}:
         return "procedures"
     said = wording.without_reason(card.what)

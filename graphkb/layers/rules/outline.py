@@ -33,7 +33,7 @@ def outline(text: str) -> Card:
 
 
 def title(text: str) -> str:
-    """The first sentence, cut at a word break."""
+    """Return the first sentence, cut at a word break."""
     whole = " ".join(wording.sentences(text[: wording.SCANNED], 1).split()).removesuffix(".") or "Untitled"
     cut = whole if len(whole) <= TITLE_WIDTH else whole[: TITLE_WIDTH + 1].rpartition(" ")[0] or whole[:TITLE_WIDTH]
     is_plain_word = (first := cut.split()[0]).isalpha() and first.islower()  # `iOS` and `main.py` keep their case
@@ -46,7 +46,7 @@ def _choice(decision: str) -> str:
 
 
 def _lifted(text: str, cues: dict[str, str]) -> dict[str, str]:
-    """What follows each cue, up to the next one. A constraint may stand inside a reason."""
+    """Return what follows each field's cue, up to the next one. A constraint may stand inside a reason."""
     stops = [each for each in cues.values() if each != "constraint"]
     starts = {name: found.end() for name, each in cues.items() if (found := cue(each).search(text))}
     clauses = {name: _clause(text[start:], stops) for name, start in starts.items()}

@@ -27,7 +27,7 @@ _DETAIL = re.compile(r"[\d:;@(]|[.!?] ")
 
 
 def is_task(card: Card) -> bool:
-    """Tells whether the text is one line that names a task, or work under way, and says no more."""
+    """Tell whether the text is one line that names a task, or work under way, and says no more."""
     text = card.what[: wording.SCANNED].strip()
     found = _LABELLED.fullmatch(text) or _UNDER_WAY.fullmatch(text)
     return found is not None and not (_DETAIL.search(found["task"]) or cue("lasting").search(found["task"]))

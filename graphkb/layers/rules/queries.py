@@ -34,7 +34,7 @@ _GENERAL = frozenset(words.tokens(" ".join(LISTS.words("general") | words.STOP_W
 
 
 def classify(query: str) -> QueryClass:
-    """The more particular wording wins: nearly every question holds a question word."""
+    """Choose a query's class. The more particular wording wins, since nearly every question holds a question word."""
     carry_on = cue("carry on").search(query)
     if carry_on and not has_subject(query[: carry_on.start()]) and not cue("how").search(query):
         return CONTINUATION
@@ -50,7 +50,7 @@ def classify(query: str) -> QueryClass:
 
 
 def sought(query: str, kind: QueryClass) -> str:
-    """What to search for. "Continue" and "remind me" ask for no memory that holds those words."""
+    """Return what to search for. "Continue" and "remind me" ask for no memory that holds those words."""
     if kind is not CONTINUATION:
         return rest if has_subject(rest := cue("manner").sub(" ", query)) else query
     rest = cue("carry on").sub(" ", query)
@@ -62,7 +62,7 @@ def has_subject(query: str) -> bool:
 
 
 def favour(matches: Sequence[tuple[float, bool, T]]) -> list[T]:
-    """Orders matches, each given with its score and whether its layer is preferred. Ties keep their order."""
+    """Order matches, each given with its score and whether its layer is preferred. Ties keep their order."""
     best = max((score for score, _, _ in matches), default=0.0)
     weighed = [
         (score if preferred else score * OTHER_LAYER_WEIGHT, match)

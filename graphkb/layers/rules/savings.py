@@ -17,7 +17,7 @@ class Receipt(NamedTuple):
 
 
 def receipt(costs: Sequence[Cost | None], tokens: int) -> Receipt:
-    """Recorded costs are never mixed with assumed ones, and only they can show a loss."""
+    """Add up what was saved. Recorded costs are never mixed with assumed ones, and only they can show a loss."""
     estimated = bool(costs) and not any(costs)
     counted = [ASSUMED] * len(costs) if estimated else list(filter(None, costs))
     spent = sum(cost.tokens for cost in counted)

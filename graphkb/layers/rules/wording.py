@@ -42,14 +42,14 @@ def _compiled(phrases: str) -> re.Pattern[str]:
 
 
 def sentences(text: str, most: int) -> str:
-    """The text up to the end of so many sentences, exactly as it was written."""
+    """Return the text up to the end of so many sentences, exactly as it was written."""
     text = text.strip()
     ends = list(islice(_SENTENCE_END.finditer(text), most))
     return text[: ends[-1].end()] if len(ends) == most else text
 
 
 def without_reason(text: str) -> str:
-    """In "we use X because it must work offline", the second half sets no rule."""
+    """Drop the clause that gives a reason. In "we use X because it must work offline", it sets no rule."""
     text = text[:SCANNED]
     found = cue("reason").search(text)
     if not (found and found.start()):
