@@ -13,15 +13,29 @@ import re
 import sqlite3
 import statistics
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+from unittest.mock import patch
 
 import graphkb
 
 Memories = list[dict[str, Any]]
 Search = Callable[[str], list[str]]
+
+NOTES = json.loads((Path(__file__).parent / "data" / "notes.json").read_bytes())
+SPLITS = ("tuning", "held_out")
+
+
+class Quality(NamedTuple):
+    """How well the notes are found. tests/search/test_quality.py holds a floor under the first three."""
+
+    top_three: float  # the share of questions whose note is among the first three hits
+    reciprocal_rank: float
+    restrained: float  # the share of questions without an answer that get three hits at most
+    stray_hits: float  # the mean number that those get
+    by_kind: dict[str, float]  # `top_three` for each kind of question
 
 
 @contextmanager
@@ -41,8 +55,11 @@ def bm25(memories: Memories) -> Iterator[Search]:
 
 @contextmanager
 def recall(memories: Memories, embeddings: str) -> Iterator[Search]:
-    os.environ["GRAPHKB_EMBEDDINGS"] = embeddings
-    with tempfile.TemporaryDirectory() as folder, graphkb.open(folder, "benchmark") as kb:
+    with (
+        patch.dict(os.environ, GRAPHKB_EMBEDDINGS=embeddings),
+        tempfile.TemporaryDirectory() as folder,
+        graphkb.open(folder, "benchmark") as kb,
+    ):
         labels = {}
         for memory in memories:
             session = str(memory["session"]) if "session" in memory else None
@@ -54,6 +71,10 @@ def recall(memories: Memories, embeddings: str) -> Iterator[Search]:
         yield lambda question: [labels[hit.id] for hit in kb.recall(question).hits]
 
 
+def reciprocal_rank(found: list[str], wanted: Collection[str]) -> float:
+    return next((1 / at for at, each in enumerate(found, 1) if each in wanted), 0)
+
+
 def locomo(folder: Path, only: list[str], methods: dict[str, Any]) -> None:
     print("LoCoMo: recall@10, recall@5, MRR")
     for method, opened in methods.items():
@@ -63,9 +84,8 @@ def locomo(folder: Path, only: list[str], methods: dict[str, Any]) -> None:
             with opened(data["memories"]) as search:
                 for question in data["questions"]:
                     found, evidence = search(question["question"]), set(question["evidence"])
-                    first = next((1 / at for at, each in enumerate(found, 1) if each in evidence), 0)
                     shares = (len(evidence.intersection(found[:most])) / len(evidence) for most in (10, 5))
-                    score = (*shares, first)
+                    score = (*shares, reciprocal_rank(found, evidence))
                     for group in (file.stem, "all"):
                         scores.setdefault(group, []).append(score)
         for group, some in sorted(scores.items()):
@@ -73,20 +93,34 @@ def locomo(folder: Path, only: list[str], methods: dict[str, Any]) -> None:
             print(f"  {method:15} {group:4} {len(some):4} questions  {means}", flush=True)
 
 
+def quality(search: Search, splits: Collection[str] = SPLITS) -> Quality:
+    ranks: list[float] = []
+    right: dict[str, list[bool]] = {}
+    for question in (each for each in NOTES["questions"] if each["split"] in splits):
+        found = search(question["question"])
+        ranks.append(reciprocal_rank(found, [question["note"]]))
+        right.setdefault(question["kind"], []).append(question["note"] in found[:3])
+    strays = [len(search(each["question"])) for each in NOTES["unanswerable"] if each["split"] in splits]
+    return Quality(
+        top_three=statistics.mean(each for some in right.values() for each in some),
+        reciprocal_rank=statistics.mean(ranks),
+        restrained=statistics.mean(count <= 3 for count in strays),
+        stray_hits=statistics.mean(strays),
+        by_kind={kind: statistics.mean(some) for kind, some in sorted(right.items())},
+    )
+
+
 def notes(only: list[str], methods: dict[str, Any]) -> None:
-    print("Notes: the right one in the top three; and hits for a question that has no answer")
-    data = json.loads((Path(__file__).parent / "data" / "notes.json").read_bytes())
+    print("Notes: the right one in the top three; MRR; and hits for a question that has no answer")
     for method, opened in methods.items():
-        with opened(data["notes"]) as search:
-            for split in (each for each in ("tuning", "held_out") if not only or each in only):
-                right: dict[str, list[bool]] = {}
-                for question in (each for each in data["questions"] if each["split"] == split):
-                    for kind in ("all", question["kind"]):
-                        right.setdefault(kind, []).append(question["note"] in search(question["question"])[:3])
-                hits = [len(search(each["question"])) for each in data["unanswerable"] if each["split"] == split]
-                shares = "  ".join(f"{kind} {statistics.mean(some):.0%}" for kind, some in sorted(right.items()))
-                few = f"mean {statistics.mean(hits):.1f}, at most three for {sum(n <= 3 for n in hits)} of {len(hits)}"
-                print(f"  {method:15} {split:9} {shares};  {few}")
+        with opened(NOTES["notes"]) as search:
+            for split in (each for each in SPLITS if not only or each in only):
+                got = quality(search, [split])
+                kinds = "  ".join(f"{kind} {share:.0%}" for kind, share in got.by_kind.items())
+                print(
+                    f"  {method:15} {split:9} all {got.top_three:.0%}  {kinds};  {got.reciprocal_rank:.3f};  "
+                    f"mean {got.stray_hits:.1f}, at most three for {got.restrained:.0%}"
+                )
 
 
 def main() -> None:
