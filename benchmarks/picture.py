@@ -23,9 +23,9 @@ RELATIONS = ("owns", "depends_on", "works_on", "part_of")
 PAINTED = "await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));"
 USABLE = f"async () => {{ while (!document.body.dataset.ready) {{ {PAINTED} }} {PAINTED} return performance.now(); }}"
 ACTIONS = {
-    "search": "panel.searchFor(graph.ranked[run].label.slice(0, 3))",
-    "open": "panel.pick(graph.ranked[run])",
-    "zoom": "panel.close(); camera.zoom(run % 2 ? 1 / 1.5 : 1.5)",
+    "search": "modules.panel.searchFor(modules.graph.ranked[run].label.slice(0, 3))",
+    "open": "modules.panel.pick(modules.graph.ranked[run])",
+    "zoom": "modules.panel.close(); modules.camera.zoom(run % 2 ? 1 / 1.5 : 1.5)",
     "filter": "document.querySelectorAll('#kinds button')[1].click()",
 }
 

@@ -1,7 +1,9 @@
 """Draws nodes and edges as one HTML page that needs nothing from the network. Its parts are in `page/`."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +11,8 @@ from graphkb.pictures import seal
 
 _PARTS = Path(__file__).with_name("page")
 _LIBRARY = "lib/vis-9.1.2/vis-network.min.js"  # in pyvis's folder of templates
+_IMPORT = re.compile(r'^import (?:\* as )?([^;]+) from "\./(\w+)\.js";', re.MULTILINE)
+_EXPORT = re.compile(r"^export (?=(?:const|function|class) (\w+))", re.MULTILINE)
 
 
 class Shape(NamedTuple):
@@ -51,7 +55,9 @@ def render(drawing: Drawing, *, open_button: bool = False) -> str:
     radii = [_radius(shape, degree[shape.id] + shape.more_edges) for shape in drawing.shapes]
     index = {shape.id: number for number, shape in enumerate(drawing.shapes)}
     # A missing node stands off, so that its broken link is long enough to be seen.
-    rooms = [radius + 8 * (shape.kind == "missing") for shape, radius in zip(drawing.shapes, radii, strict=True)]
+    rooms = [
+        radius + 8 if shape.kind == "missing" else radius for shape, radius in zip(drawing.shapes, radii, strict=True)
+    ]
     places = layout.arrange(rooms, [(index[each.source], index[each.target]) for each in drawing.arrows])
 
     network = Network(directed=True, cdn_resources="in_line")  # undirected, pyvis drops a second edge between two nodes
@@ -63,21 +69,34 @@ def render(drawing: Drawing, *, open_button: bool = False) -> str:
     # pyvis's own template loads Bootstrap from a CDN. Ours takes only the drawing library from pyvis's folder.
     network.set_template_dir(_PARTS, "page.html")
     network.templateEnv.globals.update(
-        drawing=drawing,
-        open_button=open_button,
-        library=_library(),
-        part=lambda name: (_PARTS / name).read_text(encoding="utf-8"),
+        drawing=drawing, open_button=open_button, library=_library(), linked=partial(_linked, present=set())
     )
     return seal.sealed(network.generate_html())
 
 
 def _radius(shape: Shape, degree: int) -> float:
     least, growth = (4.5, 0.7) if shape.kind in ("memory", "missing") else (5, 1.7)
-    return round(min(least + growth * float(degree**0.5), 22) + 2 * shape.highlighted, 1)
+    radius = min(least + growth * float(degree**0.5), 22)
+    return round(radius + 2 if shape.highlighted else radius, 1)
+
+
+def _linked(name: str, present: set[str]) -> str:
+    """Return a module of `page/` as inline script, after those of its imports that are not `present` yet.
+
+    An import map would need `data:` scripts, which hosts that allow only inline ones refuse. So each module becomes a
+    function that returns its exports. It may use `import * as x`, `import { x }`, and `export` before a declaration.
+    """
+    if name in present:
+        return ""
+    present.add(name)
+    source = (_PARTS / f"{name}.js").read_text(encoding="utf-8")
+    imported = "".join(_linked(each, present) for _, each in _IMPORT.findall(source))
+    body = _EXPORT.sub("", _IMPORT.sub(r"const \1 = modules.\2;", source))
+    return f"{imported}modules.{name} = (() => {{\n{body}return {{ {', '.join(_EXPORT.findall(source))} }};\n}})();\n"
 
 
 def _library() -> str:
-    """Without its last line, which would send a browser's developer tools looking for a source map."""
+    """Return the drawing library without its last line, which sends a browser looking for a source map."""
     import pyvis
 
     source = (Path(pyvis.__file__).with_name("templates") / _LIBRARY).read_text(encoding="utf-8")

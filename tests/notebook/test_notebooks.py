@@ -64,4 +64,4 @@ def test_a_notebook_runs_and_its_pictures_outlive_it(file, kb, tmp_path, monkeyp
     # The kernel and its example are gone; the saved output alone must draw the picture.
     pictures = [page for each in outputs if "<iframe" in (page := each.get("data", {}).get("text/html", ""))]
     (tmp_path / "saved.html").write_text(f'<meta charset="utf-8">{pictures[0]}', encoding="utf-8")
-    assert show(tmp_path / "saved.html").evaluate("camera.network.body.nodeIndices.length") > 8
+    assert show(tmp_path / "saved.html").evaluate("modules.camera.network.body.nodeIndices.length") > 8

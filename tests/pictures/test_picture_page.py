@@ -9,9 +9,10 @@ from playwright.sync_api import expect
 
 from graphkb.operations import visualize
 
-SHOWN = "camera.network.body.nodeIndices.map((id) => graph.index.get(id).label).sort()"
-SHOWN_EDGES = "camera.network.body.edgeIndices.map((id) => graph.edges[id].type).sort()"
-LABELS = "overlay.state.labels.map(({ text, x, y, width, height }) => ({ text, x, y, width, height }))"
+INLINE_ONLY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:"
+SHOWN = "modules.camera.network.body.nodeIndices.map((id) => modules.graph.nodeWith(id).label).sort()"
+SHOWN_EDGES = "modules.camera.network.body.edgeIndices.map((id) => modules.graph.edges[id].type).sort()"
+LABELS = "modules.overlay.state.labels.map(({ text, x, y, width, height }) => ({ text, x, y, width, height }))"
 
 
 @pytest.fixture
@@ -25,8 +26,8 @@ def shop(kb, docs):
 
 
 def spot(page, label):
-    where = "(label) => camera.network.canvasToDOM(graph.nodes.find((node) => node.label.startsWith(label)))"
-    return page.evaluate(where, label)
+    node = "modules.graph.nodes.find((node) => node.label.startsWith(label))"
+    return page.evaluate(f"(label) => modules.camera.network.canvasToDOM({node})", label)
 
 
 def click_node(page, label):
@@ -42,9 +43,10 @@ def theme(page):
 
 
 def framed(tmp_path, page):
-    """A file that shows the page as a notebook does, and keeps the messages that it posts."""
+    """A file that frames the page as a notebook does, allows only inline scripts, and keeps posted messages."""
     (tmp_path / "host.html").write_text(
-        '<!doctype html><meta charset="utf-8"><body style="height: 3000px">'
+        '<!doctype html><meta charset="utf-8">'
+        f'<meta http-equiv="Content-Security-Policy" content="{INLINE_ONLY}"><body style="height: 3000px">'
         "<script>heard = []; onmessage = (event) => heard.push(event.data)</script>"
         f'<iframe sandbox="allow-scripts" width="900" height="600" srcdoc="{html.escape(page)}"></iframe>',
         encoding="utf-8",
@@ -118,11 +120,11 @@ def test_the_keyboard_is_enough(shop, show):
     expect(page.locator("h2")).to_have_text("Orla")
     page.keyboard.press("Escape")
     expect(page.locator("#stage")).to_be_focused()
-    before, scale = spot(page, "Orla"), page.evaluate("camera.network.getScale()")
+    before, scale = spot(page, "Orla"), page.evaluate("modules.camera.network.getScale()")
     page.keyboard.press("ArrowLeft")
     assert spot(page, "Orla")["x"] == pytest.approx(before["x"] + 80, abs=1)
     page.keyboard.press("+")
-    assert page.evaluate("camera.network.getScale()") == pytest.approx(scale * 1.5)
+    assert page.evaluate("modules.camera.network.getScale()") == pytest.approx(scale * 1.5)
     page.keyboard.press("Enter")
     expect(rows(page)).to_have_count(7)
 
@@ -154,10 +156,10 @@ def test_the_theme_follows_the_system_the_address_and_the_button(shop, show):
         "light",
     ]
     page = show(path, color_scheme="dark")
-    dark = page.evaluate("marks.colours.ink")
+    dark = page.evaluate("modules.marks.colours.ink")
     assert theme(page) == "dark"
     page.click("#theme")
-    assert (theme(page), page.evaluate("marks.colours.ink") != dark) == ("light", True)
+    assert (theme(page), page.evaluate("modules.marks.colours.ink") != dark) == ("light", True)
 
 
 def test_an_embedding_page_sets_the_theme_and_hears_of_opened_nodes(shop, show, tmp_path):
@@ -176,17 +178,17 @@ def test_an_embedding_page_sets_the_theme_and_hears_of_opened_nodes(shop, show, 
 
 def test_in_a_notebook_the_wheel_zooms_only_after_a_click(shop, show, tmp_path):
     frame = show(framed(tmp_path, visualize.page(shop._workspace)))
-    scale = frame.evaluate("camera.network.getScale()")
+    scale = frame.evaluate("modules.camera.network.getScale()")
     frame.page.mouse.move(400, 300)
     frame.page.mouse.wheel(0, 20)
     frame.page.wait_for_function("scrollY === 20")
-    assert frame.evaluate("camera.network.getScale()") == scale
+    assert frame.evaluate("modules.camera.network.getScale()") == scale
     click_node(frame, "Orla")
     expect(frame.locator("h2")).to_have_text("Orla")
     assert frame.locator("#open").count() == 0
     frame.page.mouse.move(200, 300)
     frame.page.mouse.wheel(0, 20)
-    frame.wait_for_function("(scale) => camera.network.getScale() < scale", arg=scale)
+    frame.wait_for_function("(scale) => modules.camera.network.getScale() < scale", arg=scale)
 
 
 def test_a_frame_in_a_hidden_tab_fits_itself_when_it_appears(shop, show, tmp_path):
@@ -194,16 +196,16 @@ def test_a_frame_in_a_hidden_tab_fits_itself_when_it_appears(shop, show, tmp_pat
     reveal = "<script>onload = () => setTimeout(() => (document.querySelector('iframe').hidden = false), 200)</script>"
     host.write_text(host.read_text(encoding="utf-8").replace("<iframe", f"{reveal}<iframe hidden"), encoding="utf-8")
     frame = show(host)
-    assert frame.evaluate("graph.nodes.every(camera.sees)")
+    assert frame.evaluate("modules.graph.nodes.every(modules.camera.sees)")
     assert "Runbook" in [label["text"] for label in frame.evaluate(LABELS)]
 
 
 def test_on_a_phone_nothing_overflows_and_the_panel_leaves_the_node_in_view(shop, show):
     page = show(shop.visualize().path, viewport={"width": 360, "height": 700}, device_scale_factor=2)
-    assert page.evaluate("[document.body.scrollWidth, graph.nodes.every(camera.sees)]") == [360, True]
+    assert page.evaluate("[document.body.scrollWidth, modules.graph.nodes.every(modules.camera.sees)]") == [360, True]
     click_node(page, "Water")
     expect(page.locator(".text")).to_have_text("Water the plant")
-    assert page.evaluate("camera.sees(overlay.state.selected)")
+    assert page.evaluate("modules.camera.sees(modules.overlay.state.selected)")
 
 
 def test_2000_nodes_stand_still_with_no_label_on_another(kb, show):

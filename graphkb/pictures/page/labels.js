@@ -1,123 +1,185 @@
 // Writes labels where there is room for them, so that none covers another. Zooming in makes room for more.
-class Labels {
-  static CELL = 3; // pixels
-  // A cell holds how much it matters that it stays uncovered. A mark counts as the size of its node.
-  static LINE = 1;
-  static TAKEN = 255;
-  static FACE = getComputedStyle(document.body).fontFamily;
-  static measured = new Map();
+/** @import { Box, GraphNode, Point, Size } from "./types.js" */
+/** @typedef {Size & { text: string, font: string }} Measured */
+/** @typedef {Measured & Point & { node?: GraphNode }} Label */
+import * as graph from "./graph.js";
+import * as marks from "./marks.js";
 
-  constructor(context, { width, height }) {
-    Object.assign(this, { context, width, height, columns: Math.ceil(width / Labels.CELL) + 1, placed: [] });
-    this.cells = new Uint8Array(this.columns * (Math.ceil(height / Labels.CELL) + 1));
+// The canvas is cut into cells. Each holds how much it matters that it stays uncovered: a mark counts as the size of
+// its node, which lies between LINE and TAKEN.
+export const FREE = 0;
+export const LINE = 1;
+export const TAKEN = 255;
+
+export const FACE = getComputedStyle(document.body).fontFamily;
+
+// In pixels:
+const CELL = 3;
+const HEIGHT = 14;
+const PADDING = 2; // on each side of the text, and between labels
+const EDGE_LABEL_WIDTH = 130;
+const SHORT_EDGE = { spareWidth: 40, height: 55 }; // one that is shorter both ways gets no label
+
+const MOST_LINE_STEPS = 2000;
+const PLACES_ON_EDGE = [0.5, 0.62, 0.38];
+const LAST_SCRAP = /[\s,.:;]+\S{0,4}$/;
+
+/** @type {Map<string, Measured>} */
+const measured = new Map();
+
+/**
+ * Return as much of the text as fits the width, cut at a word if one ends near there.
+ * @type {(context: CanvasRenderingContext2D, text: string, font: string, most: number) => Measured}
+ */
+export function fitted(context, text, font, most) {
+  const key = `${font} ${most} ${text}`;
+  const known = measured.get(key);
+  if (known) return known;
+  context.font = font;
+  const letters = [...text];
+  let [shown, count, width] = [text, letters.length, context.measureText(text).width];
+  while (count > 1 && width > most) {
+    count = Math.min(count - 1, Math.floor((count * most) / width));
+    shown = `${letters.slice(0, count).join("").replace(LAST_SCRAP, "")}…`;
+    width = context.measureText(shown).width;
+  }
+  const label = { text: shown, font, width: width + 2 * PADDING, height: HEIGHT };
+  measured.set(key, label);
+  return label;
+}
+
+/**
+ * List the places around a mark where its label may go, the best first.
+ * @type {(node: GraphNode, centre: Point, reach: number, size: Size, strong: boolean) => Point[]}
+ */
+function placesAround(node, { x, y }, reach, { width, height }, strong) {
+  const gap = reach + CELL + 0.1;
+  const right = { x: x + gap, y: y - height / 2 };
+  if (graph.shelved.has(node) && !strong) return [right];
+  const left = { x: x - gap - width, y: y - height / 2 };
+  const below = { x: x - width / 2, y: y + gap };
+  const above = { x: x - width / 2, y: y - gap - height };
+  const corners = [below, above].flatMap((side) => [
+    { x: x - reach, y: side.y },
+    { x: x + reach - width, y: side.y },
+  ]);
+  const hangsFromRight = node.edges.length === 1 && graph.otherEnd(node.edges[0], node).x > node.x;
+  const outward = hangsFromRight ? [left, right] : [right, left];
+  return node.edges.length > 1 ? [below, above, ...outward, ...corners] : [...outward, below, above, ...corners];
+}
+
+/** @type {(node: GraphNode, strong: boolean) => { font: string, colour: string }} */
+function styleOf(node, strong) {
+  const colour = node.kind === "missing" ? marks.colours.missing : marks.colours.ink;
+  if (strong) return { font: `600 12px ${FACE}`, colour };
+  if (node.kind === "memory") return { font: `400 11px ${FACE}`, colour: marks.colours.soft };
+  return { font: `500 12px ${FACE}`, colour };
+}
+
+export class Labels {
+  /** @type {Label[]} */
+  placed = [];
+
+  /**
+   * @param {CanvasRenderingContext2D} context
+   * @param {Size} room
+   */
+  constructor(context, room) {
+    this.context = context;
+    this.room = room;
+    this.columns = Math.ceil(room.width / CELL) + 1;
+    this.cells = new Uint8Array(this.columns * (Math.ceil(room.height / CELL) + 1));
   }
 
-  // Whether `visit` holds for the start and end of each row of cells under the box.
+  /**
+   * Tell whether `visit` holds for the start and end of each row of cells under the box.
+   * @param {Box} box
+   * @param {(start: number, end: number) => boolean} visit
+   */
   everyRow({ x, y, width, height }, visit) {
-    const cell = (value, most) => Math.floor(Math.min(Math.max(value, 0), most) / Labels.CELL);
-    const [first, last] = [cell(x, this.width), cell(x + width, this.width)];
-    for (let row = cell(y, this.height); row <= cell(y + height, this.height); row++) {
+    /** @type {(value: number, most: number) => number} */
+    const cell = (value, most) => Math.floor(Math.min(Math.max(value, 0), most) / CELL);
+    const [first, last] = [cell(x, this.room.width), cell(x + width, this.room.width)];
+    for (let row = cell(y, this.room.height); row <= cell(y + height, this.room.height); row++) {
       if (!visit(row * this.columns + first, row * this.columns + last + 1)) return false;
     }
     return true;
   }
 
-  take(box, level = Labels.TAKEN) {
+  /** @param {Box} box */
+  take(box, level = TAKEN) {
     this.everyRow(box, (start, end) => {
       for (let at = start; at < end; at++) this.cells[at] = Math.max(this.cells[at], level);
       return true;
     });
   }
 
+  /**
+   * @param {Point} from
+   * @param {Point} to
+   */
   takeLine(from, to) {
-    const steps = Math.min(Math.hypot(to.x - from.x, to.y - from.y) / Labels.CELL, 2000);
+    const steps = Math.min(Math.hypot(to.x - from.x, to.y - from.y) / CELL, MOST_LINE_STEPS);
     for (let step = 0; step < steps; step++) {
       const [x, y] = [from.x + ((to.x - from.x) * step) / steps, from.y + ((to.y - from.y) * step) / steps];
-      this.take({ x, y, width: 0, height: 0 }, Labels.LINE);
+      this.take({ x, y, width: 0, height: 0 }, LINE);
     }
   }
 
+  /**
+   * @param {Box} box
+   * @param {number} tolerated
+   */
   isFree(box, tolerated) {
-    const inside = box.x >= 2 && box.y >= 2 && box.x + box.width < this.width && box.y + box.height < this.height;
-    return (
-      inside &&
-      this.everyRow(box, (start, end) => {
-        for (let at = start; at < end; at++) if (this.cells[at] > tolerated) return false;
-        return true;
-      })
-    );
+    const { width, height } = this.room;
+    if (box.x < PADDING || box.y < PADDING || box.x + box.width >= width || box.y + box.height >= height) return false;
+    return this.everyRow(box, (start, end) => {
+      for (let at = start; at < end; at++) if (this.cells[at] > tolerated) return false;
+      return true;
+    });
   }
 
-  // As much of the text as fits the width, cut at a word if one ends near there.
-  fitted(text, font, most) {
-    const key = `${font} ${most} ${text}`;
-    if (!Labels.measured.has(key)) {
-      this.context.font = font;
-      const widthOf = (some) => this.context.measureText(some).width;
-      const letters = [...text];
-      let shown = text;
-      for (let count = letters.length; count > 1 && widthOf(shown) > most;) {
-        count = Math.min(count - 1, Math.floor((count * most) / widthOf(shown)));
-        shown =
-          letters
-            .slice(0, count)
-            .join("")
-            .replace(/[\s,.:;]+\S{0,4}$/, "") + "…";
-      }
-      Labels.measured.set(key, { text: shown, font, width: widthOf(shown) + 4, height: 14 });
-    }
-    return Labels.measured.get(key);
-  }
-
-  // Tries each side of the mark, then a shorter text, then covering lines, and at last what matters up to `covers`.
-  node(node, { x, y }, reach, { covers, strong, widths, margin }) {
-    const minor = node.kind === "memory" && !strong;
-    const font = `${strong ? 600 : minor ? 400 : 500} ${minor ? 11 : 12}px ${Labels.FACE}`;
-    const colour = marks.colours[node.kind === "missing" ? "missing" : minor ? "soft" : "ink"];
-    const gap = reach + Labels.CELL + 0.1;
-    for (const tolerated of new Set([0, Labels.LINE, covers])) {
+  /**
+   * Label a node. Try each side of the mark, then a shorter text, then covering lines, then what matters up to `covers`.
+   * @param {GraphNode} node
+   * @param {Point} centre
+   * @param {number} reach
+   * @param {{ covers: number, widths: number[], strong?: boolean, margin?: number }} options
+   */
+  node(node, centre, reach, { covers, widths, strong = false, margin = 0 }) {
+    const { font, colour } = styleOf(node, strong);
+    for (const tolerated of new Set([FREE, LINE, covers])) {
       for (const most of widths) {
-        const label = this.fitted(node.label, font, most);
+        const label = fitted(this.context, node.label, font, most);
         const { width, height } = label;
-        const [below, above] = [
-          [x - width / 2, y + gap],
-          [x - width / 2, y - gap - height],
-        ];
-        const [right, left] = [
-          [x + gap, y - height / 2],
-          [x - gap - width, y - height / 2],
-        ];
-        const corners = [below, above].flatMap(([, top]) => [
-          [x - reach, top],
-          [x + reach - width, top],
-        ]);
-        const [only] = node.edges.length === 1 ? node.edges : [];
-        const outward = only && graph.far(only, node).x > node.x ? [left, right] : [right, left];
-        const sides = node.edges.length > 1 ? [below, above, ...outward] : [...outward, below, above];
-        const boxes = (!graph.shelved.has(node) || strong ? [...sides, ...corners] : [right]).map(([x, y]) => ({
-          x,
-          y,
-          width,
-          height,
-        }));
-        const box = boxes.find((each) => this.isFree(each, tolerated));
-        if (box) return this.write({ ...label, ...box, node }, colour, margin);
+        const places = placesAround(node, centre, reach, label, strong);
+        const place = places.find(({ x, y }) => this.isFree({ x, y, width, height }, tolerated));
+        if (place) return this.write({ ...label, ...place, node }, colour, margin);
       }
     }
   }
 
+  /**
+   * Label an edge, near its middle.
+   * @param {string} text
+   * @param {Point} from
+   * @param {Point} to
+   */
   edge(text, from, to) {
-    const label = this.fitted(text, `italic 10.5px ${Labels.FACE}`, 130);
+    const label = fitted(this.context, text, `italic 10.5px ${FACE}`, EDGE_LABEL_WIDTH);
     const [across, down] = [to.x - from.x, to.y - from.y];
-    if (Math.abs(across) < label.width + 40 && Math.abs(down) < 55) return;
-    for (const part of [0.5, 0.62, 0.38]) {
+    if (Math.abs(across) < label.width + SHORT_EDGE.spareWidth && Math.abs(down) < SHORT_EDGE.height) return;
+    for (const part of PLACES_ON_EDGE) {
       const box = { ...label, x: from.x + across * part - label.width / 2, y: from.y + down * part - label.height / 2 };
-      if (this.isFree(box, Labels.LINE)) return this.write(box, marks.colours.soft);
+      if (this.isFree(box, LINE)) return this.write(box, marks.colours.soft);
     }
   }
 
-  // Fades what is under a label, which would otherwise show between its letters.
-  plate({ x, y, width, height }) {
+  /**
+   * Fade what is under a label, which would otherwise show between its letters.
+   * @param {Box} box
+   */
+  fadeUnder({ x, y, width, height }) {
     const { context } = this;
     context.save();
     Object.assign(context, { fillStyle: marks.colours.ground, globalAlpha: 0.9 });
@@ -127,16 +189,21 @@ class Labels {
     context.restore();
   }
 
+  /**
+   * @param {Label} label
+   * @param {string} colour
+   */
   write(label, colour, margin = 0) {
     const { context } = this;
-    const where = [label.text, label.x + 2, label.y + label.height / 2 + 0.5];
+    const { text, x, y, width, height } = label;
+    const middle = y + height / 2 + 0.5;
     Object.assign(context, { font: label.font, textBaseline: "middle", lineJoin: "round", lineWidth: 4 });
     Object.assign(context, { strokeStyle: marks.colours.ground, fillStyle: colour });
-    if (!label.node || !this.isFree(label, Labels.LINE)) this.plate(label);
-    context.strokeText(...where);
-    context.fillText(...where);
-    const [x, y] = [label.x - 2 - margin, label.y - margin];
-    this.take({ x, y, width: label.width + 4 + 2 * margin, height: label.height + 2 * margin });
+    if (!label.node || !this.isFree(label, LINE)) this.fadeUnder(label);
+    context.strokeText(text, x + PADDING, middle);
+    context.fillText(text, x + PADDING, middle);
+    const beside = PADDING + margin;
+    this.take({ x: x - beside, y: y - margin, width: width + 2 * beside, height: height + 2 * margin });
     this.placed.push(label);
   }
 }

@@ -1,57 +1,75 @@
 // The legend, whose entries are the filters, and the lists of orphans and broken links.
-(() => {
-  const chip = (icon, name, count) => [icon, element("span", {}, name), element("small", {}, number(count))];
+/** @import { List } from "./panel.js" */
+/** @import { Kind } from "./types.js" */
+import * as camera from "./camera.js";
+import { byId, element, fill, number, setPressed } from "./dom.js";
+import * as graph from "./graph.js";
+import * as marks from "./marks.js";
+import * as panel from "./panel.js";
 
-  function filter(hidden, key, ...content) {
-    const button = element("button", { className: "chip filter", title: "Show or hide" }, ...chip(...content));
-    button.setAttribute("aria-pressed", true);
-    button.onclick = () => {
-      if (!hidden.delete(key)) hidden.add(key);
-      button.setAttribute("aria-pressed", !hidden.has(key));
-      camera.applyFilters();
-      byId("message").textContent = graph.nodes.some(graph.shows) ? "" : "The filters hide everything.";
-      summarise();
-      panel.render();
-    };
-    return button;
-  }
+/** @type {Map<string, number>} */
+const edgeCounts = new Map();
+for (const { type } of graph.edges) edgeCounts.set(type, (edgeCounts.get(type) ?? 0) + 1);
 
-  for (const [kind, { many }] of Object.entries(marks.KINDS)) {
+/** @type {(icon: Element, name: string, amount: string) => Element[]} */
+const chip = (icon, name, amount) => [icon, element("span", {}, name), element("small", {}, amount)];
+
+function summariseEdgeTypes() {
+  const [all, hidden] = [edgeCounts.size, graph.hiddenTypes.size];
+  const amount = hidden ? `${number(all - hidden)} of ${number(all)}` : number(all);
+  fill(byId("edge-summary"), ...chip(marks.lineIcon(marks.LINES.named), "Edge types", amount));
+}
+
+/**
+ * Make the button that puts a key into a set of hidden ones, and takes it out again.
+ * @type {(hidden: Set<string>, key: string, content: Element[]) => HTMLElement}
+ */
+function filter(hidden, key, content) {
+  const button = element("button", { className: "chip filter", title: "Show or hide" }, ...content);
+  setPressed(button, true);
+  button.onclick = () => {
+    if (!hidden.delete(key)) hidden.add(key);
+    setPressed(button, !hidden.has(key));
+    camera.applyFilters();
+    byId("message").textContent = graph.nodes.some(graph.shows) ? "" : "The filters hide everything.";
+    summariseEdgeTypes();
+    panel.render();
+  };
+  return button;
+}
+
+/** @type {(icon: Element, count: number, list: Omit<List, "heading">) => void} */
+function addProblem(icon, count, list) {
+  if (!count) return;
+  const { name } = list;
+  const onclick = () => (panel.showing() === name ? panel.close() : panel.list({ ...list, heading: name }));
+  const button = element("button", { className: "chip", name, onclick }, ...chip(icon, name, number(count)));
+  setPressed(button, false);
+  byId("problems").append(button);
+}
+
+export function drawLegend() {
+  for (const kind of /** @type {Kind[]} */ (Object.keys(marks.KINDS))) {
     const count = graph.nodes.filter((node) => node.kind === kind).length;
-    if (count) byId("kinds").append(filter(graph.hiddenKinds, kind, marks.kindIcon(kind), many, count));
+    const content = chip(marks.kindIcon(kind), marks.KINDS[kind].many, number(count));
+    if (count) byId("kinds").append(filter(graph.hiddenKinds, kind, content));
   }
-
-  const types = new Map();
-  for (const { type } of graph.edges) types.set(type, (types.get(type) ?? 0) + 1);
-  for (const [type, count] of [...types].sort((a, b) => b[1] - a[1])) {
-    byId("edge-types").append(filter(graph.hiddenTypes, type, marks.lineIcon(marks.lineOf({ type })), type, count));
+  for (const [type, count] of [...edgeCounts].sort((a, b) => b[1] - a[1])) {
+    const content = chip(marks.lineIcon(marks.lineOf({ type })), type, number(count));
+    byId("edge-types").append(filter(graph.hiddenTypes, type, content));
   }
-
-  function summarise() {
-    const summary = byId("edge-menu").firstElementChild;
-    summary.replaceChildren(...chip(marks.lineIcon(marks.LINES.named), "Edge types", types.size));
-    if (graph.hiddenTypes.size) summary.lastChild.prepend(`${number(types.size - graph.hiddenTypes.size)} of `);
-  }
-  summarise();
-  byId("edge-menu").hidden = !types.size;
-
-  function problem(name, icon, count, nodes, note) {
-    if (!count) return;
-    const onclick = () => (panel.showing() === name ? panel.close() : panel.list({ name, heading: name, nodes, note }));
-    const button = element("button", { className: "chip", name, onclick }, ...chip(icon, name, count));
-    button.setAttribute("aria-pressed", false);
-    byId("problems").append(button);
-  }
+  summariseEdgeTypes();
+  byId("edge-menu").hidden = !edgeCounts.size;
 
   const orphans = graph.ranked.filter((node) => node.orphan);
-  const missing = graph.ranked.filter((node) => node.kind === "missing");
-  const broken = graph.edges.filter((edge) => edge.broken);
-  problem("Orphans", marks.orphanIcon(), orphans.length, orphans, "No edge joins these to another live node.");
-  problem(
-    "Broken links",
-    marks.lineIcon(marks.LINES.broken),
-    broken.length,
-    missing,
-    "These are linked, but missing or gone.",
-  );
-})();
+  addProblem(marks.orphanIcon(), orphans.length, {
+    name: "Orphans",
+    nodes: orphans,
+    note: "No edge joins these to another live node.",
+  });
+  addProblem(marks.lineIcon(marks.LINES.broken), graph.edges.filter((edge) => edge.broken).length, {
+    name: "Broken links",
+    nodes: graph.ranked.filter((node) => node.kind === "missing"),
+    note: "These are linked, but missing or gone.",
+  });
+}

@@ -1,96 +1,137 @@
 // Connects the pointer and the keyboard, and starts the page.
-(() => {
-  const { network } = camera;
-  const [stage, search, menu] = [byId("stage"), byId("search"), byId("edge-menu")];
+/** @import { GraphNode } from "./types.js" */
+import * as camera from "./camera.js";
+import { byId, searchBox } from "./dom.js";
+import * as graph from "./graph.js";
+import { drawLegend } from "./legend.js";
+import * as marks from "./marks.js";
+import * as overlay from "./overlay.js";
+import * as panel from "./panel.js";
+import * as theme from "./theme.js";
 
-  function point(pointed) {
-    stage.classList.toggle("pointing", !!pointed);
-    overlay.show({ pointed });
-  }
+const ZOOM_STEP = 1.5;
+const DOUBLE_CLICK_ZOOM = 2;
+const PAN_PIXELS = 80;
 
-  network.on("afterDrawing", () => document.body.dataset.ready && overlay.draw());
-  network.on("click", ({ pointer }) => {
-    const node = overlay.nodeAt(pointer.DOM);
-    if (node) panel.pick(node);
-    else panel.close();
-  });
-  network.on("doubleClick", ({ pointer }) => {
-    if (overlay.state.selected) camera.frame(graph.withNeighbours(overlay.state.selected), { closest: 2 });
-    else network.moveTo({ position: pointer.canvas, scale: Math.min(5, network.getScale() * 2) });
-  });
-  byId("graph").onpointermove = ({ buttons, offsetX: x, offsetY: y }) =>
-    point(buttons ? null : overlay.nodeAt({ x, y }));
-  byId("graph").onpointerleave = () => point(null);
-  // In a notebook, the wheel scrolls the notebook until the picture has been clicked.
-  const passWheel = (event) => parent !== window && !document.hasFocus() && !event.ctrlKey && event.stopPropagation();
-  stage.addEventListener("wheel", passWheel, { capture: true, passive: true });
-  addEventListener("pointerdown", ({ target }) => {
-    if (!menu.contains(target)) menu.open = false;
-  });
+const { network } = camera;
+const stage = byId("stage");
+const menu = /** @type {HTMLDetailsElement} */ (byId("edge-menu"));
 
-  byId("zoom-in").onclick = () => camera.zoom(1.5);
-  byId("zoom-out").onclick = () => camera.zoom(1 / 1.5);
-  byId("fit").onclick = () => camera.fit();
-  byId("theme").onclick = theme.toggle;
-  addEventListener("themechange", () => {
-    marks.readColours();
-    network.redraw();
-  });
-  search.oninput = () => panel.searchFor(search.value);
+const zoomIn = () => camera.zoom(ZOOM_STEP);
+const zoomOut = () => camera.zoom(1 / ZOOM_STEP);
 
-  const rows = () => [...byId("panel-body").querySelectorAll(".row")];
-  const step = (by) => () => (rows()[rows().indexOf(document.activeElement) + by] ?? (by < 0 ? search : null))?.focus();
-  const intoPanel = () => byId("panel-body").focus();
+/** @param {GraphNode | null} pointed */
+function point(pointed) {
+  stage.classList.toggle("pointing", pointed !== null);
+  overlay.show({ pointed });
+}
 
-  function onKeys(target, actions) {
-    target.addEventListener("keydown", (event) => {
-      const plain = !(event.ctrlKey || event.metaKey || event.altKey || event.isComposing);
-      // An action returns false to leave the key to the browser.
-      if (plain && Object.hasOwn(actions, event.key) && actions[event.key](event) !== false) event.preventDefault();
-    });
-  }
+network.on("afterDrawing", () => document.body.dataset.ready && overlay.draw());
+network.on("click", ({ pointer }) => {
+  const node = overlay.nodeAt(pointer.DOM);
+  if (node) panel.pick(node);
+  else panel.close();
+});
+network.on("doubleClick", ({ pointer }) => {
+  const { selected } = overlay.state;
+  const scale = Math.min(camera.MOST_SCALE, network.getScale() * DOUBLE_CLICK_ZOOM);
+  if (selected) camera.frame(graph.withNeighbours(selected), { closest: DOUBLE_CLICK_ZOOM });
+  else network.moveTo({ position: pointer.canvas, scale });
+});
+byId("graph").onpointermove = ({ buttons, offsetX: x, offsetY: y }) => point(buttons ? null : overlay.nodeAt({ x, y }));
+byId("graph").onpointerleave = () => point(null);
 
-  onKeys(window, {
-    "/": ({ target }) => target !== search && (search.focus(), search.select()),
-    Escape() {
-      if (!menu.open) return panel.close();
-      menu.open = false;
-      menu.firstElementChild.focus();
-    },
-  });
-  onKeys(search, {
-    ArrowDown: step(1),
-    Enter() {
-      if (panel.showing() === "search" && !overlay.state.selected) rows()[0]?.click();
-      intoPanel();
-    },
-  });
-  onKeys(byId("panel"), { ArrowDown: step(1), ArrowUp: step(-1) });
-  onKeys(stage, {
-    ArrowLeft: () => camera.pan(-80, 0),
-    ArrowRight: () => camera.pan(80, 0),
-    ArrowUp: () => camera.pan(0, -80),
-    ArrowDown: () => camera.pan(0, 80),
-    "+": () => camera.zoom(1.5),
-    "=": () => camera.zoom(1.5),
-    "-": () => camera.zoom(1 / 1.5),
-    0: () => camera.fit(),
-    Enter({ target }) {
-      if (target !== stage) return false;
-      panel.list({ name: "all", heading: "Every node", nodes: graph.ranked });
-      intoPanel();
-    },
-  });
+/**
+ * Leave the wheel to a notebook until the picture has been clicked.
+ * @param {WheelEvent} event
+ */
+function passWheel(event) {
+  if (parent !== window && !document.hasFocus() && !event.ctrlKey) event.stopPropagation();
+}
+stage.addEventListener("wheel", passWheel, { capture: true, passive: true });
+addEventListener("pointerdown", (event) => {
+  if (!event.composedPath().includes(menu)) menu.open = false;
+});
 
-  // Until somebody takes over, the picture fits its frame. A frame in a hidden tab gets its size only later.
-  let touched = false;
-  for (const type of ["pointerdown", "keydown", "wheel"])
-    addEventListener(type, () => (touched = true), { passive: true });
-  new ResizeObserver(() => {
-    if (!stage.clientWidth || !stage.clientHeight) return;
-    network.setSize("100%", "100%");
-    if (!touched) camera.fit({ animated: false });
-    document.body.dataset.ready = "true";
-    network.redraw();
-  }).observe(stage);
-})();
+byId("zoom-in").onclick = zoomIn;
+byId("zoom-out").onclick = zoomOut;
+byId("fit").onclick = () => camera.fit();
+byId("theme").onclick = theme.toggle;
+addEventListener("themechange", () => {
+  marks.readColours();
+  network.redraw();
+});
+searchBox.oninput = () => panel.searchFor(searchBox.value);
+
+const rows = () => /** @type {HTMLElement[]} */ ([...byId("panel-body").querySelectorAll(".row")]);
+
+/** @param {1 | -1} by */
+function focusNextRow(by) {
+  const all = rows();
+  const next = all[all.indexOf(/** @type {HTMLElement} */ (document.activeElement)) + by];
+  if (next) next.focus();
+  else if (by < 0) searchBox.focus();
+}
+
+/**
+ * Give keys their actions. An action returns false to leave the key to the browser.
+ * @type {(target: GlobalEventHandlers, actions: Record<string, (event: KeyboardEvent) => unknown>) => void}
+ */
+function onKeys(target, actions) {
+  target.addEventListener("keydown", (event) => {
+    const plain = !(event.ctrlKey || event.metaKey || event.altKey || event.isComposing);
+    if (plain && Object.hasOwn(actions, event.key) && actions[event.key](event) !== false) event.preventDefault();
+  });
+}
+
+onKeys(window, {
+  "/"({ target }) {
+    if (target === searchBox) return false;
+    searchBox.focus();
+    searchBox.select();
+  },
+  Escape() {
+    if (!menu.open) return panel.close();
+    menu.open = false;
+    byId("edge-summary").focus();
+  },
+});
+onKeys(searchBox, {
+  ArrowDown: () => focusNextRow(1),
+  Enter() {
+    if (panel.showing() === "search" && !overlay.state.selected) rows()[0]?.click();
+    byId("panel-body").focus();
+  },
+});
+onKeys(byId("panel"), { ArrowDown: () => focusNextRow(1), ArrowUp: () => focusNextRow(-1) });
+onKeys(stage, {
+  ArrowLeft: () => camera.pan(-PAN_PIXELS, 0),
+  ArrowRight: () => camera.pan(PAN_PIXELS, 0),
+  ArrowUp: () => camera.pan(0, -PAN_PIXELS),
+  ArrowDown: () => camera.pan(0, PAN_PIXELS),
+  "+": zoomIn,
+  "=": zoomIn,
+  "-": zoomOut,
+  0: () => camera.fit(),
+  Enter({ target }) {
+    if (target !== stage) return false;
+    panel.list({ name: "all", heading: "Every node", nodes: graph.ranked });
+    byId("panel-body").focus();
+  },
+});
+
+drawLegend();
+
+// Until somebody takes over, the picture fits its frame. A frame in a hidden tab gets its size only later.
+let touched = false;
+function noteTouch() {
+  touched = true;
+}
+for (const type of ["pointerdown", "keydown", "wheel"]) addEventListener(type, noteTouch, { passive: true });
+new ResizeObserver(() => {
+  if (!stage.clientWidth || !stage.clientHeight) return;
+  network.setSize("100%", "100%");
+  if (!touched) camera.fit({ animated: false });
+  document.body.dataset.ready = "true";
+  network.redraw();
+}).observe(stage);

@@ -1,160 +1,205 @@
-// The side panel, which shows one node or a list of them. Stored text only ever enters the page as text nodes.
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children.filter(Boolean));
-  return made;
+// The side panel, which shows one node or a list of them.
+/** @import { Edge, GraphNode } from "./types.js" */
+/** @typedef {{ name: string, heading: string, nodes: GraphNode[], note?: string }} List */
+/** @typedef {Partial<List> & { node?: GraphNode }} Step A node, or a list. */
+import * as camera from "./camera.js";
+import { byId, counted, element, fill, number, searchBox, setPressed } from "./dom.js";
+import * as graph from "./graph.js";
+import * as marks from "./marks.js";
+import * as overlay from "./overlay.js";
+
+const ROWS_AT_ONCE = 60;
+const WIKI_LINK = /(\[\[[^[\]\n]+\]\])/;
+const TEXT_STYLES = { memory: "lead", document: "file", source: "file", entity: "", missing: "" };
+
+const body = byId("panel-body");
+const openButton = document.getElementById("open"); // only the dashboard's picture has it
+
+/** @type {Step[]} The last is on show. */
+let trail = [];
+
+/** @param {string} words */
+const aside = (words) => element("p", { className: "aside" }, words);
+
+/** @type {(node: GraphNode, detail?: string) => HTMLElement} */
+function row(node, detail) {
+  const point = () => overlay.show({ pointed: node });
+  const leave = () => overlay.show({ pointed: null });
+  const events = { onpointerenter: point, onpointerleave: leave, onfocus: point, onblur: leave };
+  const title = element("span", { dir: "auto" }, node.label);
+  const words = element("div", {}, title, detail && element("small", {}, detail));
+  const properties = { className: "row", onclick: () => follow(node), ...events };
+  return element("button", properties, marks.kindIcon(node.kind), words);
 }
 
-const number = (count) => count.toLocaleString("en");
-const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
-
-const panel = (() => {
-  const ROWS_AT_ONCE = 60;
-  const body = byId("panel-body");
-  const aside = (text) => element("p", { className: "aside" }, text);
-  let trail = []; // of {node} and {name, heading, nodes, note}; the last is on show
-
-  function row(node, detail) {
-    const point = (pointed) => () => overlay.show({ pointed });
-    const events = { onclick: () => follow(node), onpointerenter: point(node), onpointerleave: point(null) };
-    const words = element(
-      "div",
-      {},
-      element("span", { dir: "auto" }, node.label),
-      detail && element("small", {}, detail),
-    );
-    const made = element("button", { className: "row", ...events, onfocus: point(node), onblur: point(null) });
-    made.append(marks.kindIcon(node.kind), words);
-    return made;
+/** @type {(nodes: GraphNode[], detailOf?: (node: GraphNode) => string | undefined) => HTMLElement} */
+function rows(nodes, detailOf) {
+  const list = element("div", {});
+  const more = element("button", { className: "row aside", onclick: () => extend().focus() });
+  function extend() {
+    more.remove();
+    const next = nodes.slice(list.children.length, list.children.length + ROWS_AT_ONCE);
+    const added = next.map((node) => row(node, detailOf?.(node)));
+    list.append(...added);
+    more.textContent = `Show more (${number(nodes.length - list.children.length)} left)`;
+    if (list.children.length < nodes.length) list.append(more);
+    return added[0];
   }
+  extend();
+  return list;
+}
 
-  function rows(nodes, detailOf = () => "") {
-    const list = element("div", {});
-    const more = element("button", { className: "row aside", onclick: () => extend().focus() });
-    function extend() {
-      more.remove();
-      const next = nodes.slice(list.children.length, list.children.length + ROWS_AT_ONCE);
-      const added = next.map((node) => row(node, detailOf(node)));
-      list.append(...added);
-      more.textContent = `Show more (${number(nodes.length - list.children.length)} left)`;
-      if (list.children.length < nodes.length) list.append(more);
-      return added[0];
-    }
-    extend();
-    return list;
-  }
-
-  // The text, in which a [[link]] to a drawn neighbour can be followed.
-  function text(node) {
-    const targets = new Map(node.edges.map(({ target }) => [graph.fold(target.label), target]));
-    const pieces = node.text
-      .trim()
-      .split(/(\[\[[^[\]\n]+\]\])/)
-      .map((piece, at) => {
-        const [name, shown = name] = piece.slice(2, -2).split("|");
-        const target = at % 2 && targets.get(graph.fold(name.split("#")[0].trim()));
-        return target ? element("button", { onclick: () => follow(target) }, shown) : piece;
-      });
-    const style = { memory: "lead", document: "file", source: "file" }[node.kind] ?? "";
-    return element("div", { className: `text ${style}`, dir: "auto" }, ...pieces, node.more_text && "…");
-  }
-
-  function links(node) {
-    const groups = new Map();
-    for (const edge of node.edges) {
-      const out = edge.source === node;
-      const plain = new Map([
-        ["about", out ? "About" : "Memories"],
-        ["links_to", out ? "Links to" : "Linked from"],
-      ]);
-      const name = plain.get(edge.type) ?? (out ? `${edge.type} →` : `← ${edge.type}`);
-      const heading = edge.broken ? `${name} (broken)` : name;
-      const order = edge.broken ? 0 : heading === "Memories" ? 3 : out ? 1 : 2;
-      if (!groups.has(heading)) groups.set(heading, { heading, order, nodes: [] });
-      groups.get(heading).nodes.push(graph.far(edge, node));
-    }
-    const byLabel = (a, b) => a.label.localeCompare(b.label, undefined, { numeric: true });
-    return [...groups.values()]
-      .sort((a, b) => a.order - b.order)
-      .flatMap(({ heading, nodes }) => [element("h3", {}, heading), rows(nodes.sort(byLabel))]);
-  }
-
-  function details(node) {
-    const day = node.time && new Date(node.time).toLocaleDateString("en-GB", { dateStyle: "medium" });
-    const facts = [node.kind !== "missing" && node.id, node.status, day].filter(Boolean).join(" · ");
-    const tags = node.tags.map((tag) => element("button", { onclick: () => searchFor(`#${tag}`) }, `#${tag}`));
-    return [
-      node.kind !== "memory" && element("h2", { dir: "auto" }, node.label),
-      node.text && text(node),
-      node.more_text && aside(`The text goes on for ${counted(node.more_text, "more character")}.`),
-      tags.length && element("div", { className: "tags" }, ...tags),
-      facts && aside([node.path, facts].filter(Boolean).join("\n")),
-      node.orphan && aside("An orphan: no edge joins it to another live node."),
-      ...links(node),
-      node.more_edges && aside(`${counted(node.more_edges, "more edge is", "more edges are")} not drawn.`),
-    ];
-  }
-
-  function detailInList(node) {
-    if (!graph.shows(node)) return "Hidden by a filter";
-    if (node.kind !== "missing") return node.path;
-    const others = node.edges.length > 1 ? ` and ${number(node.edges.length - 1)} more` : "";
-    return `${node.edges[0].target === node ? "From" : "To"} ${graph.far(node.edges[0], node).label}${others}`;
-  }
-
-  function render() {
-    const { node, nodes, name, heading, note } = trail.at(-1) ?? {};
-    const hadFocus = byId("panel").contains(document.activeElement);
-    byId("panel").hidden = !trail.length;
-    byId("back").hidden = trail.length < 2;
-    if (byId("open")) byId("open").hidden = parent === window || !node || node.kind === "missing";
-    const kind = node && [marks.KINDS[node.kind].one, node.type].filter(Boolean).join(" · ");
-    byId("panel-kind").replaceChildren(...(node ? [marks.kindIcon(node.kind), kind] : [heading ?? ""]));
-    body.replaceChildren(
-      ...(node ? details(node) : [note && aside(note), nodes && rows(nodes, detailInList)]).filter(Boolean),
-    );
-    body.scrollTop = 0;
-    for (const chip of byId("problems").children) chip.setAttribute("aria-pressed", chip.name === trail[0]?.name);
-    if (trail[0]?.name !== "search") byId("search").value = "";
-    if (hadFocus) (trail.length ? body : byId("stage")).focus();
-    overlay.show({ selected: node ?? null, listed: nodes ?? null, pointed: null });
-  }
-
-  function look() {
-    const { node, nodes } = trail.at(-1);
-    const wanted = node ? graph.withNeighbours(node) : nodes.filter(graph.shows);
-    if (node) camera.frame(wanted, { closest: Math.max(1.3, camera.network.getScale()) });
-    else if (!wanted.every(camera.sees)) camera.fit();
-  }
-
-  function go(to, looking = true) {
-    trail = to;
-    render();
-    if (looking && trail.length) look();
-  }
-
-  const follow = (node) => go([...trail, { node }]);
-
-  // A click on the picture moves it only if the panel would cover the node.
-  function pick(node) {
-    go([{ node }], false);
-    if (!camera.sees(node)) camera.frame([node], { closest: camera.network.getScale() });
-  }
-
-  function searchFor(query) {
-    if (byId("search").value !== query) byId("search").value = query; // setting it would end an input method's work
-    if (!query.trim()) return go([]);
-    const nodes = graph.search(query);
-    const note = nodes.length ? "" : "No drawn node holds these words.";
-    go([{ name: "search", heading: counted(nodes.length, "match", "matches"), nodes, note }]);
-  }
-
-  body.tabIndex = -1;
-  byId("back").onclick = () => go(trail.slice(0, -1));
-  byId("close").onclick = () => go([]);
-  byId("open")?.addEventListener("click", () =>
-    parent.postMessage({ type: "graphkb:open", id: trail.at(-1).node.id }, "*"),
+/**
+ * Show a node's text, in which a [[link]] to a drawn neighbour can be followed.
+ * @type {(node: GraphNode, words: string) => HTMLElement}
+ */
+function text(node, words) {
+  const targets = new Map(node.edges.map(({ target }) => [graph.fold(target.label), target]));
+  const pieces = words
+    .trim()
+    .split(WIKI_LINK)
+    .map((piece, at) => {
+      const [name, shown = name] = piece.slice(2, -2).split("|");
+      const target = at % 2 && targets.get(graph.fold(name.split("#")[0].trim()));
+      return target ? element("button", { onclick: () => follow(target) }, shown) : piece;
+    });
+  return element(
+    "div",
+    { className: `text ${TEXT_STYLES[node.kind]}`, dir: "auto" },
+    ...pieces,
+    node.more_text ? "…" : "",
   );
+}
 
-  return { pick, searchFor, render, list: (list) => go([list]), close: () => go([]), showing: () => trail[0]?.name };
-})();
+/** @type {(type: string, out: boolean) => string} */
+function edgeName(type, out) {
+  if (type === "about") return out ? "About" : "Memories";
+  if (type === "links_to") return out ? "Links to" : "Linked from";
+  return out ? `${type} →` : `← ${type}`;
+}
+
+/**
+ * Return the heading that an edge is listed under. Broken links come first, and memories last.
+ * @type {(edge: Edge, out: boolean) => { heading: string, order: number }}
+ */
+function groupOf(edge, out) {
+  const heading = edgeName(edge.type, out);
+  if (edge.broken) return { heading: `${heading} (broken)`, order: 0 };
+  if (out) return { heading, order: 1 };
+  return { heading, order: edge.type === "about" ? 3 : 2 };
+}
+
+/** @type {(a: GraphNode, b: GraphNode) => number} */
+const byLabel = (a, b) => a.label.localeCompare(b.label, undefined, { numeric: true });
+
+/** @param {GraphNode} node */
+function links(node) {
+  /** @type {Map<string, { order: number, nodes: GraphNode[] }>} */
+  const groups = new Map();
+  for (const edge of node.edges) {
+    const { heading, order } = groupOf(edge, edge.source === node);
+    const group = groups.get(heading) ?? { order, nodes: [] };
+    group.nodes.push(graph.otherEnd(edge, node));
+    groups.set(heading, group);
+  }
+  return [...groups]
+    .sort(([, a], [, b]) => a.order - b.order)
+    .flatMap(([heading, { nodes }]) => [element("h3", {}, heading), rows(nodes.sort(byLabel))]);
+}
+
+/** @param {GraphNode} node */
+function details(node) {
+  const day = node.time && new Date(node.time).toLocaleDateString("en-GB", { dateStyle: "medium" });
+  const facts = [node.kind !== "missing" && node.id, node.status, day].filter(Boolean).join(" · ");
+  const tags = node.tags.map((tag) => element("button", { onclick: () => searchFor(`#${tag}`) }, `#${tag}`));
+  return [
+    node.kind !== "memory" && element("h2", { dir: "auto" }, node.label),
+    node.text && text(node, node.text),
+    node.more_text ? aside(`The text goes on for ${counted(node.more_text, "more character")}.`) : null,
+    tags.length > 0 && element("div", { className: "tags" }, ...tags),
+    facts && aside([node.path, facts].filter(Boolean).join("\n")),
+    node.orphan && aside("An orphan: no edge joins it to another live node."),
+    ...links(node),
+    node.more_edges ? aside(`${counted(node.more_edges, "more edge is", "more edges are")} not drawn.`) : null,
+  ];
+}
+
+/** @param {GraphNode} node */
+function detailInList(node) {
+  if (!graph.shows(node)) return "Hidden by a filter";
+  if (node.kind !== "missing") return node.path;
+  const [first, ...rest] = node.edges;
+  const others = rest.length ? ` and ${number(rest.length)} more` : "";
+  return `${first.target === node ? "From" : "To"} ${graph.otherEnd(first, node).label}${others}`;
+}
+
+/** Return the name of the list at which the trail began, if it began at one. */
+export const showing = () => trail[0]?.name;
+
+export function render() {
+  const { node, nodes, heading, note } = trail.at(-1) ?? {};
+  const hadFocus = byId("panel").contains(document.activeElement);
+  byId("panel").hidden = !trail.length;
+  byId("back").hidden = trail.length < 2;
+  if (openButton) openButton.hidden = parent === window || !node || node.kind === "missing";
+  if (node) {
+    const kind = [marks.KINDS[node.kind].one, node.type].filter(Boolean).join(" · ");
+    fill(byId("panel-kind"), marks.kindIcon(node.kind), kind);
+    fill(body, ...details(node));
+  } else {
+    fill(byId("panel-kind"), heading);
+    fill(body, note && aside(note), nodes && rows(nodes, detailInList));
+  }
+  body.scrollTop = 0;
+  for (const chip of byId("problems").querySelectorAll("button")) setPressed(chip, chip.name === showing());
+  if (showing() !== "search") searchBox.value = "";
+  if (hadFocus) (trail.length ? body : byId("stage")).focus();
+  overlay.show({ selected: node ?? null, listed: nodes ?? null, pointed: null });
+}
+
+/**
+ * Show the last of these steps, and bring it into view.
+ * @param {Step[]} steps
+ */
+function go(steps) {
+  trail = steps;
+  render();
+  const { node, nodes } = trail.at(-1) ?? {};
+  const closest = Math.max(camera.USUAL_SCALE, camera.network.getScale());
+  if (node) camera.frame(graph.withNeighbours(node), { closest });
+  else if (nodes && !nodes.filter(graph.shows).every(camera.sees)) camera.fit();
+}
+
+/** @param {GraphNode} node */
+const follow = (node) => go([...trail, { node }]);
+
+/** @param {List} shown */
+export const list = (shown) => go([shown]);
+
+export const close = () => go([]);
+
+/**
+ * Show a node that was clicked. The picture moves only if the panel would cover it.
+ * @param {GraphNode} node
+ */
+export function pick(node) {
+  trail = [{ node }];
+  render();
+  if (!camera.sees(node)) camera.frame([node], { closest: camera.network.getScale() });
+}
+
+/** @param {string} query */
+export function searchFor(query) {
+  if (searchBox.value !== query) searchBox.value = query; // setting it would end an input method's work
+  if (!query.trim()) return close();
+  const nodes = graph.search(query);
+  const note = nodes.length ? "" : "No drawn node holds these words.";
+  list({ name: "search", heading: counted(nodes.length, "match", "matches"), nodes, note });
+}
+
+body.tabIndex = -1;
+byId("back").onclick = () => go(trail.slice(0, -1));
+byId("close").onclick = close;
+openButton?.addEventListener("click", () =>
+  parent.postMessage({ type: "graphkb:open", id: trail.at(-1)?.node?.id }, "*"),
+);
