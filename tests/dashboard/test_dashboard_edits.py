@@ -3,11 +3,7 @@
 import time
 
 import pytest
-from browser_support import browser  # noqa: F401 (a fixture)
-from dashboard_page_support import (
-    press,
-    visit,  # noqa: F401 (a fixture)
-)
+from dashboard_page_support import press
 from dashboard_support import dashboard
 from made_up_keys import Keys
 from playwright.sync_api import expect
@@ -19,7 +15,7 @@ DRAFT = "Half an hour of careful typing"
 
 
 @pytest.fixture
-def show(visit):  # noqa: F811
+def show(visit):
     """As `visit`, for tests in which requests are meant to fail."""
     yield visit
     visit.trouble[:] = [each for each in visit.trouble if "Failed to load resource" not in each]

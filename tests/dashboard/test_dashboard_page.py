@@ -4,10 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from browser_support import (
-    MARKUP,
-    browser,  # noqa: F401 (a fixture)
-)
+from browser_support import MARKUP
 from dashboard_page_support import press
 from playwright.sync_api import expect
 from support import edges, memory_texts, node

@@ -6,6 +6,7 @@ from pathlib import Path
 import nbformat
 import pytest
 from browser_support import (
+    browser,  # noqa: F401 (the fixture that `show` needs)
     show,  # noqa: F401
 )
 from nbclient import NotebookClient

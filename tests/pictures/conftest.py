@@ -1,0 +1,3 @@
+from browser_support import browser, show
+
+__all__ = ["browser", "show"]
