@@ -1,17 +1,27 @@
-"""Where things stand among the topics, and a look back over their entries."""
+"""Where things stand among the topics: what is new, what is open and what is amiss."""
 
 import json
+from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from graphkb.model import topics
 from graphkb.model.topics import Entry
 from graphkb.operations.workspace import Workspace
+from graphkb.store.graph.engine import Record
 from graphkb.store.graph.queries import NO_LIMIT
 from graphkb.store.view import View
-from graphkb.topics import health, read, search, tasks
+from graphkb.topics import read, search, tasks
 
 _TASKS = 20
+
+
+Detail = dict[str, Any]
+
+
+class Finding(NamedTuple):
+    check: str
+    details: list[Detail]
 
 
 class Briefing(NamedTuple):
@@ -21,14 +31,7 @@ class Briefing(NamedTuple):
     open_tasks: int
     authors: list[str]
     hostnames: list[str]
-    findings: list[health.Finding]
-
-
-class Review(NamedTuple):
-    entries: list[Entry]
-    untagged: list[Entry]
-    stale: list[Entry]
-    repeats: list[list[Entry]]
+    findings: list[Finding]
 
 
 def briefing(workspace: Workspace, selection: read.Selection, most: int, focus: str = "") -> Briefing:
@@ -53,16 +56,36 @@ def briefing(workspace: Workspace, selection: read.Selection, most: int, focus: 
         count,
         sorted({author for author, _ in signed if author}),
         sorted({hostname for _, hostname in signed if hostname}),
-        health.at_a_glance(view, sizes),
+        [Finding(name, details) for name, check in CHECKS.items() if (details := check(view, sizes))],
     )
 
 
-def review(view: View, selection: read.Selection, most: int) -> Review:
-    """Of the newest entries, whatever their status."""
-    entries = read.newest(view, selection, most)
-    return Review(
-        entries,
-        [each for each in entries if not each.node.tags],
-        [each for each in entries if each.status == "active" and health.is_stale(each.epoch, view.now)],
-        health.repeats(entries, lambda each: (each.topic, each.text)),
-    )
+def place(entry: Record, **more: object) -> Detail:
+    """Say which entry a finding is about."""
+    return {"file": entry["topic"], "epoch": entry["epoch"], **more}
+
+
+def _broken_links(view: View, _: list[read.Sized]) -> list[Detail]:
+    return [place(each, target=each["wanted"]) for each in view.ask("broken_links_of_entries")]
+
+
+def _broken_headers(_: View, sizes: list[read.Sized]) -> list[Detail]:
+    names = {each.topic.name for each in sizes}
+    return [{"file": topic.name, "target": link} for topic, *_ in sizes for link in topic.links if link not in names]
+
+
+def _empty_topics(_: View, sizes: list[read.Sized]) -> list[Detail]:
+    return [{"file": each.topic.name} for each in sizes if not (each.entries or topics.is_archive(each.topic.name))]
+
+
+def _misplaced(view: View, _: list[read.Sized]) -> list[Detail]:
+    return [place(each) for each in view.ask("misplaced_entries")]
+
+
+# These are quick enough for every briefing.
+CHECKS: dict[str, Callable[[View, list[read.Sized]], list[Detail]]] = {
+    "broken_outbound_links": _broken_links,
+    "header_link_integrity": _broken_headers,
+    "empty_files": _empty_topics,
+    "misplaced_archived": _misplaced,
+}

@@ -40,7 +40,7 @@ class Step(NamedTuple):
 
 def pack(workspace: Workspace, query: str, selection: read.Selection, fits: Callable[[Packed], bool]) -> Packed:
     """Whole entries, best first; one that does not fit is passed over. `fits` measures the caller's whole reply."""
-    found = search.find(workspace, query, selection, PACKED_HITS, anchored=False)
+    found = search.find(workspace, query, selection, PACKED_HITS)
     hits = [hit._replace(score=hit.score * weights.PACKING.of(hit.entry)) for hit in found]
     hits.sort(key=lambda hit: -hit.score)
     # Room is kept to say that something is left out, unless everything fits.
@@ -76,9 +76,7 @@ def narrative(
 ) -> list[Step]:
     """The best hits, and the entries that they link to within `depth` hops: oldest first, or else best first."""
     view = workspace.read()
-    frontier = [
-        Step(hit.entry, hit.score, 0) for hit in search.find(workspace, query, selection, seeds, anchored=False)
-    ]
+    frontier = [Step(hit.entry, hit.score, 0) for hit in search.find(workspace, query, selection, seeds)]
     steps = {step.entry.node.id: step for step in frontier}
     for hops in range(1, depth + 1):
         reached = [

@@ -38,6 +38,7 @@ class Selection:
     author: str = ""
     hostname: str = ""
     archived: bool = False  # whether archives count
+    favoured: Collection[str] = ()  # topics whose entries a search ranks higher
 
     def covers(self, topic: str) -> bool:
         itself = self.with_domain_itself and topic == self.domain
@@ -54,8 +55,10 @@ class Selection:
         if self.topics is not None:
             groups.append([("topic", name) for name in self.topics])
         if self.domain:
-            groups.append([("under", self.domain), *[("topic", self.domain)] * self.with_domain_itself])
-        groups.append([("shelf", "current"), *[("shelf", "archive")] * self.archived])
+            facets = ("under", "topic") if self.with_domain_itself else ("under",)
+            groups.append([(facet, self.domain) for facet in facets])
+        shelves = ("current", "archive") if self.archived else ("current",)
+        groups.append([("shelf", shelf) for shelf in shelves])
         return search.Filter(
             view.spaces,
             view.now,

@@ -9,7 +9,7 @@ from graphkb.model.topics import Entry
 
 RECENCY_SHARE = 0.2
 STALENESS_SHARE = 0.2  # the most that an active entry loses on top, from two half-lives on
-ANCHORED = 1.5  # for the entries of a topic that the client has anchored
+FAVOURED = 1.5  # for the entries of a topic that a search favours
 
 
 class Emphasis(NamedTuple):
@@ -37,5 +37,5 @@ PACKING = Emphasis(
 def freshness(entry: Entry, now: int, half_life_days: float) -> float:
     half_lives = max(now - entry.epoch * times.SECOND, 0) / times.DAY / half_life_days
     goes_stale = entry.status == "active" and entry.type != "decision" and entry.weight != "high"
-    staleness = min(max(half_lives - 2, 0) / 2, 1) * goes_stale
+    staleness = min(max(half_lives - 2, 0) / 2, 1) if goes_stale else 0
     return (1 - RECENCY_SHARE * (1 - math.pow(0.5, half_lives))) * (1 - STALENESS_SHARE * staleness)

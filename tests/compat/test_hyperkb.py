@@ -562,7 +562,7 @@ def test_a_narrative_follows_entry_links_and_latest(hkb):
 def test_a_check_that_needs_no_texts_counts_the_links_without_reading_any(hkb, monkeypatch):
     hkb("hkb_add", create_file=True, to="shop.tills")
     hkb("hkb_add", to="shop.tills", content="See [[shop.ovens]] and [[shop.doors]]")
-    monkeypatch.delattr("graphkb.topics.health.Survey.spelt")
+    monkeypatch.delattr("graphkb.compat.hyperkb.health.Survey.spelt")
     assert hkb("hkb_health", checks="quality")["stats"]["total_entry_links"] == 2
 
 
@@ -574,7 +574,7 @@ def test_a_store_without_links_is_healthy(hkb):
 
 
 def test_each_of_the_thirteen_checks_can_fail_and_the_repairs_work(hkb, monkeypatch):
-    monkeypatch.setattr("graphkb.topics.health.CROWDED", 3)
+    monkeypatch.setattr("graphkb.compat.hyperkb.health.CROWDED", 3)
     topic(hkb, "garden.empty", file_links=["no.where"])
     add(hkb, "Twice", epoch=OLD)
     add(hkb, "@status: archived\ntwice")

@@ -1,9 +1,10 @@
 """hkb_context."""
 
 import json
+from dataclasses import replace
 from typing import Annotated, Literal
 
-from graphkb.compat.hyperkb import wire
+from graphkb.compat.hyperkb import anchors, wire
 from graphkb.compat.hyperkb.wire import Line, Spelt, Top
 from graphkb.errors import InvalidArgument
 from graphkb.operations.workspace import Workspace
@@ -42,6 +43,7 @@ def hkb_context(
     if mode == "packed":
         return _packed(workspace, topic, selection, max_tokens, "shallow" if depth == "shallow" else "deep")
     if mode == "suggest":
+        selection = replace(selection, favoured=anchors.topics(workspace))
         found = context.suggest(workspace, topic, selection, min(top, _SUGGESTIONS))
         return {"task": topic, "suggestions": list(map(_suggestion, found))}
     hops = max(0, min(int(depth), 2)) if depth.removeprefix("-").isdecimal() and len(depth) < 20 else 1

@@ -3,7 +3,7 @@
 import json
 from typing import Annotated, Any, Literal
 
-from graphkb.compat.hyperkb import wire
+from graphkb.compat.hyperkb import anchors, wire
 from graphkb.compat.hyperkb.wire import Epoch, File, Files, JsonText, Key, Line, Lines, Offset, Spelt, Text, Top
 from graphkb.errors import Error, InvalidArgument
 from graphkb.model import topics
@@ -11,9 +11,11 @@ from graphkb.model.topics import Address, Topic
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Json
 from graphkb.store.view import View
+from graphkb.text import terms, words
 from graphkb.topics import links, read, search, write
 
 BATCH = 50
+_SNIPPET = 200
 
 tools = wire.tools()
 
@@ -44,10 +46,8 @@ def hkb_add(
         wire.require("create_file", to=to)
         header = Topic(to, description, _distinct(keywords), _distinct(file_links))
         similar = write.create(workspace, header, key)
-        return {
-            "status": "ok",
-            "message": f"Created {to}.md." + f" Similar topics: {', '.join(similar)}." * bool(similar),
-        }
+        hint = f" Similar topics: {', '.join(similar)}." if similar else ""
+        return {"status": "ok", "message": f"Created {to}.md.{hint}"}
     added = write.add(workspace, content, to, epoch, key)
     if added.entry:
         return appended(added)
@@ -96,12 +96,13 @@ def hkb_search(
             | {"reason": reason}
             for topic, score, reason in write.routes(workspace.read(), query)[:5]
         ]
-    selection = wire.selection(**common, status=status, type=type, archived=include_archived)
+    favoured = anchors.topics(workspace)
+    selection = wire.selection(**common, status=status, type=type, archived=include_archived, favoured=favoured)
     hits = search.page(workspace, query, selection, offset, top, literally=mode != "bm25", by_words=mode != "rg")
     return [
         wire.shown(hit.entry, "file_name content epoch status type tags weight author hostname")
-        | {"snippet": search.snippet(hit.entry.text, query), "score": round(hit.score, 4)}
-        | {"source": "+".join(["rg"] * hit.is_literal + ["bm25"] * hit.has_words)}
+        | {"snippet": _snippet(hit.entry.text, query), "score": round(hit.score, 4)}
+        | {"source": "+".join(name for name, found in (("rg", hit.is_literal), ("bm25", hit.has_words)) if found)}
         for hit in hits
     ]
 
@@ -175,6 +176,15 @@ def hkb_update(
     if error := write.revise(workspace, [revision])[0]:
         raise error
     return {"status": "ok", "file": file, "epoch": epoch}
+
+
+def _snippet(text: str, query: str) -> str:
+    """Return the text around the first match, with `...` where it is cut."""
+    lowered = text.lower()
+    places = (lowered.find(part) for part in (*search.pieces(query), *words.tokens(query)[: terms.MOST_TERMS]))
+    start = max(min(next((at for at in places if at >= 0), 0) - _SNIPPET // 3, len(text) - _SNIPPET), 0)
+    end = start + _SNIPPET
+    return ("..." if start else "") + text[start:end] + ("..." if end < len(text) else "")
 
 
 def _batch(workspace: Workspace, updates: str) -> Json:

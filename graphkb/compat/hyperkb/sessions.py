@@ -3,13 +3,15 @@
 from collections import Counter
 from typing import Literal
 
-from graphkb.compat.hyperkb import entries, wire
+from graphkb.compat.hyperkb import anchors, entries, health, views, wire
 from graphkb.compat.hyperkb.wire import Epoch, File, Files, Key, Line, Offset, Spelt, Text, Top
 from graphkb.files import task_text
 from graphkb.model import topics
+from graphkb.model.topics import split
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Json
-from graphkb.topics import briefing, read, search, tasks, views
+from graphkb.store.view import View
+from graphkb.topics import briefing, read, tasks
 
 _SUMMED = (*topics.OPEN_STATUSES, "completed", "cancelled")
 _DISTRIBUTED = ("type", "status", "author", "hostname")
@@ -105,11 +107,13 @@ def hkb_session(
         clear: Drop the anchors
     """
     if action == "anchor":
-        return _anchor(workspace, topics, clear=clear)
+        if clear or topics:
+            anchors.replace(workspace, () if clear else split(topics))
+        return {"status": "ok", "anchors": anchors.phrases(workspace), "anchor_files": anchors.topics(workspace)}
     listed = views.named(workspace.read(), view).topics if view else None
-    selection = wire.selection(domain, after, before, topics=listed)
+    selection = wire.selection(domain, after, before, topics=listed, favoured=anchors.topics(workspace))
     if action == "review":
-        return _review(briefing.review(workspace.read(), selection, top), group_by)
+        return _review(workspace.read(), selection, top, group_by)
     echoed = {name: value for name, value in (("focus", focus), ("view", view)) if value}
     return _briefing(briefing.briefing(workspace, selection, top, focus)) | echoed
 
@@ -133,16 +137,6 @@ def hkb_view(
         return shown(views.named(workspace.read(), name))
     every = views.every(workspace.read())
     return {"views": list(map(shown, every)), "count": len(every)}
-
-
-def _anchor(workspace: Workspace, phrases: str, *, clear: bool) -> Json:
-    if clear or phrases:
-        search.anchor(workspace, [] if clear else list(topics.split(phrases)))
-    return {
-        "status": "ok",
-        "anchors": list(workspace.caller.session.get("anchors", ())),
-        "anchor_files": search.anchored_topics(workspace),
-    }
 
 
 def _briefing(found: briefing.Briefing) -> Json:
@@ -174,10 +168,14 @@ def _briefing(found: briefing.Briefing) -> Json:
     }
 
 
-def _review(found: briefing.Review, group_by: str) -> Json:
+def _review(view: View, selection: read.Selection, most: int, group_by: str) -> Json:
+    """Look back over the newest entries, whatever their status."""
+    newest = read.newest(view, selection, most)
+    untagged = [wire.shown(each, "file epoch") for each in newest if not each.node.tags]
+    stale = [wire.shown(each, "file epoch") for each in newest if health.is_stale(each.status, each.epoch, view.now)]
     group_by = group_by if group_by in ("type", "status") else "file"
-    items = [wire.shown(each, "epoch preview status type tags file author hostname") for each in found.entries]
-    groups, epochs = wire.grouped((each[group_by], each) for each in items), [each.epoch for each in found.entries]
+    items = [wire.shown(each, "epoch preview status type tags file author hostname") for each in newest]
+    groups, epochs = wire.grouped((each[group_by], each) for each in items), [each.epoch for each in newest]
     return {
         "summary": {
             "total_entries": len(items),
@@ -186,13 +184,13 @@ def _review(found: briefing.Review, group_by: str) -> Json:
         },
         f"entries_by_{group_by}": groups,
         "diagnostics": {
-            "untagged_count": len(found.untagged),
-            "untagged": [wire.shown(each, "file epoch") for each in found.untagged],
-            "stale_active_count": len(found.stale),
-            "stale_active": [wire.shown(each, "file epoch") for each in found.stale],
+            "untagged_count": len(untagged),
+            "untagged": untagged,
+            "stale_active_count": len(stale),
+            "stale_active": stale,
             "potential_duplicates": [
                 wire.shown(group[0], "file preview") | {"epochs": sorted(each.epoch for each in group)}
-                for group in found.repeats
+                for group in health.repeats(newest, lambda each: (each.topic, each.text))
             ],
         },
     } | {f"{name}_distribution": Counter(each[name] or "unknown" for each in items) for name in _DISTRIBUTED}

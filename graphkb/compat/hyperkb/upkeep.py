@@ -1,54 +1,17 @@
 """hkb_health."""
 
-import json
 import time
 from typing import Annotated, Literal
 
-from graphkb.compat.hyperkb import sync, wire
+from graphkb.compat.hyperkb import health, sync, wire
 from graphkb.compat.hyperkb.wire import File, Line, Spelt
-from graphkb.errors import InvalidArgument, quote
 from graphkb.model import topics
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Json
 from graphkb.store import preferences
-from graphkb.topics import compaction, health
+from graphkb.topics import compaction
 from graphkb.upkeep import maintenance
 from graphkb.version import __version__
-
-_SHOWN = 50
-_FIX, _REINDEX = 'hkb_health(action="check", fix=true)', 'hkb_health(action="reindex")'
-_CREATE = "hkb_add(create_file=true, to={target})"
-_UPDATE = "hkb_update(file={file}, epoch={epoch}, "
-
-# For each check: how grave a finding is, what was found, the remedy, and the call for it.
-_CHECKS = {
-    "entry_links_coverage": ("warning", "links that are missing from the graph", "Run with fix.", _FIX),
-    "orphan_entry_links": ("warning", "links that no text spells out", "Run with fix.", _FIX),
-    "broken_outbound_links": ("warning", "links to something missing", "Create it, or correct the link.", ""),
-    "self_links": ("warning", "links to their own topic or entry", "Remove them from the text.", ""),
-    "header_link_integrity": ("warning", "header links to a missing topic", "Create the topic.", _CREATE),
-    "db_vs_disk_file_count": ("error", "differences between the graph's topics and the index's", "Reindex.", _REINDEX),
-    "disk_db_entry_drift": ("error", "differences between the graph's entries and the index's", "Reindex.", _REINDEX),
-    "empty_files": ("warning", "topics without entries", "Add to them, or leave them.", ""),
-    "misplaced_archived": (
-        "warning",
-        "archived entries outside an archive",
-        "Move them.",
-        _UPDATE + 'action="archive")',
-    ),
-    "compaction_readiness": (
-        "warning",
-        "large topics",
-        "Preview a compaction.",
-        'hkb_health(action="compact", file={file})',
-    ),
-    "stale_active": ("warning", "active entries over 30 days old", "Give a status to those that are over.", ""),
-    "untagged_entries": ("warning", "entries without tags", "Tag them with hkb_update.", ""),
-    "potential_duplicates": ("warning", "groups of entries that begin alike", "Archive the repeats.", ""),
-}
-_NAMES = list(_CHECKS)
-_GROUPS = {"all": _NAMES, "quick": _NAMES[:-3], "links": _NAMES[:5], "sync": [_NAMES[0], *_NAMES[5:7]]}
-_GROUPS |= {"quality": _NAMES[7:]} | {name: [name] for name in _NAMES}
 
 tools = wire.tools()
 
@@ -122,14 +85,12 @@ def _cluster(cluster: compaction.Cluster) -> Json:
 
 def _check(workspace: Workspace, groups: str, *, fix: bool) -> Json:
     began = time.perf_counter()
-    if unknown := [name for name in topics.split(groups) if name not in _GROUPS]:
-        raise InvalidArgument(f"checks cannot be {quote(unknown[0])}. Give all, quick, links, sync or quality.")
-    names = [name for name in _NAMES if any(name in _GROUPS[group] for group in topics.split(groups))]
+    names = health.chosen(groups)
     mended = health.relink(workspace) if fix else 0
     survey = health.Survey(workspace.read())
-    checks = list(map(_finding, health.examine(survey, names)))
+    checks = [health.run(survey, name) for name in names]
     journal, cache = maintenance.sizes(workspace)
-    fixes = [{"name": _NAMES[0], "action": f"Read the links of {mended} entries again."}] if mended else []
+    fixes = [{"name": "entry_links_coverage", "action": f"Read the links of {mended} entries again."}] if mended else []
     return {
         "summary": {"checks_run": len(checks)}
         | {status: sum(each["status"] == status for each in checks) for status in ("ok", "warning", "error")}
@@ -149,21 +110,6 @@ def _check(workspace: Workspace, groups: str, *, fix: bool) -> Json:
         "protocol": sync.protocol(workspace),
         "duration_ms": round(1000 * (time.perf_counter() - began)),
     } | ({"fixes_applied": fixes} if fix else {})
-
-
-def _finding(found: health.Finding) -> Json:
-    gravity, what, remedy, call = _CHECKS[found.check]
-    count, details = len(found.details), found.details[:_SHOWN]
-    calls = (call.format(**{name: json.dumps(value) for name, value in each.items()}) for each in details if call)
-    return {
-        "name": found.check,
-        "status": gravity if count else "ok",
-        "count": count,
-        "details": details,
-        "message": f"{what.capitalize()}: {count or 'none'}.",
-        "fix_hint": remedy if count else "",
-        "fix_commands": list(dict.fromkeys(calls)),
-    }
 
 
 def _human(size: int) -> str:

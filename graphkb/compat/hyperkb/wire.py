@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from datetime import UTC, datetime
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -25,6 +24,7 @@ from graphkb.store.bucket.last_status import Standing
 from graphkb.store.bucket.log import PROTOCOL
 from graphkb.sync import status
 from graphkb.sync.exchange import Blocked
+from graphkb.text import dates
 from graphkb.text.phrasing import abridged
 from graphkb.topics.read import Selection
 from graphkb.version import __version__
@@ -37,7 +37,6 @@ _COMMANDS = {
     "store_upgrade_required": "graphkb sync upgrade-protocol",
     "protocol_unverified": "graphkb sync status",
 }
-_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
 _DURATION = re.compile(r"([0-9]{1,9})([smhdw]?)")
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:T[0-9]{2}:[0-9]{2}:[0-9]{2}Z?)?")
 
@@ -168,7 +167,7 @@ def selection(domain: str = "", after: str = "", before: str = "", **more: Any) 
 def seconds(name: str, value: str) -> int:
     if not (found := _DURATION.fullmatch(value.lower())):
         raise InvalidArgument(f"{name}: {quote(value)} is not a duration. Give seconds, or one such as 30m, 4h or 7d.")
-    return int(found[1]) * _SECONDS[found[2]]
+    return dates.seconds(int(found[1]), found[2] or "s")
 
 
 def shown(entry: Entry, names: str) -> Json:
@@ -198,11 +197,8 @@ def _epoch(name: str, value: str) -> int | None:
         return min(int(value), LAST_EPOCH)
     if (found := _DURATION.fullmatch(value.lower())) and found[2] not in ("", "s"):
         return max(times.now() // times.SECOND - seconds(name, value), 0)
-    try:
-        if _DATE.fullmatch(value):
-            return int(datetime.fromisoformat(value).replace(tzinfo=UTC).timestamp())
-    except ValueError:
-        pass
+    if _DATE.fullmatch(value) and (moment := dates.iso_time(value)) is not None:
+        return moment // times.SECOND
     raise InvalidArgument(
         f"{name}: {quote(value)} is not a time. Give an epoch, an age such as 4h or 7d, "
         "or a UTC time such as 2026-03-04 or 2026-03-04T10:00:00Z."
