@@ -13,8 +13,8 @@ from pathlib import Path
 from common import Prose, Server, milliseconds, spread
 
 import graphkb
-from graphkb.model.topics import Topic
 from graphkb.topics import topic_files
+from graphkb.topics.model import Topic
 
 CALLS = 100
 ENTRIES_PER_TOPIC = 100

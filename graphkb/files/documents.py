@@ -12,7 +12,7 @@ from graphkb.files.vaults import vault_of
 from graphkb.model.keys import DOCUMENT_SUFFIXES, MARKDOWN_SUFFIXES
 from graphkb.model.limits import LABEL_CHARACTERS
 from graphkb.model.rows import Node
-from graphkb.model.topics import Topic
+from graphkb.model.topics import header_links
 
 _FOLDER_PAGES = ("index", "_index", "README", "readme")  # a link to a folder means its front page
 _LINKED_SUFFIXES = (*DOCUMENT_SUFFIXES, ".pdf", ".csv", ".tsv")  # links to JSON and YAML mostly mean code
@@ -67,7 +67,7 @@ def references(node: Node) -> list[str]:
         return []
     if node.kind == "memory":
         return memory_references(node.text)
-    return _references(node, _outline(node, node.text)) + (list(Topic.of(node).links) if node.is_topic else [])
+    return _references(node, _outline(node, node.text)) + (list(header_links(node.fields)) if node.is_topic else [])
 
 
 def memory_references(text: str) -> list[str]:

@@ -6,12 +6,12 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from graphkb.model import topics
-from graphkb.model.topics import Entry
 from graphkb.operations.workspace import Workspace
 from graphkb.store.graph.engine import Record
 from graphkb.store.graph.queries import NO_LIMIT
 from graphkb.store.view import View
 from graphkb.topics import read, search, tasks
+from graphkb.topics.model import OPEN_STATUSES, Entry
 
 _TASKS = 20
 
@@ -40,12 +40,12 @@ def briefing(workspace: Workspace, selection: read.Selection, most: int, focus: 
     entries: list[tuple[Entry, float | None]]
     if focus.strip():
         entries = [(hit.entry, hit.score) for hit in search.find(workspace, focus, selection, most)]
-        every = tasks.page(view, selection, topics.OPEN_STATUSES, 0, NO_LIMIT).tasks
+        every = tasks.page(view, selection, OPEN_STATUSES, 0, NO_LIMIT).tasks
         open_ = [task for task in every if focus.strip().lower() in f"{task.text}\n{task.tags}".lower()]
         count = len(open_)
     else:
         entries = [(entry, None) for entry in read.newest(view, replace(selection, status="active"), most)]
-        open_, statuses = tasks.page(view, selection, topics.OPEN_STATUSES, 0, _TASKS)
+        open_, statuses = tasks.page(view, selection, OPEN_STATUSES, 0, _TASKS)
         count = statuses.total()
     covered = [each for each in sizes if selection.covers(each.topic.name)]
     signed = list(map(json.loads, set[str]().union(*(each.provenances for each in covered))))

@@ -7,12 +7,12 @@ from graphkb.errors import InvalidArgument, NotFound
 from graphkb.model import keys, times, topics
 from graphkb.model.limits import MEMORY_BYTES
 from graphkb.model.rows import Node
-from graphkb.model.topics import Entry, Topic
 from graphkb.operations.edit import forgetting, memories, undoing
 from graphkb.operations.workspace import Workspace
 from graphkb.store.transaction import Transaction
 from graphkb.store.view import View
 from graphkb.topics import read, write
+from graphkb.topics.model import Entry, Topic, minute
 
 _KEPT_STATUSES = ("archived", "superseded", "resolved")
 _KEPT_TYPES = ("task", "decision", "view")
@@ -107,7 +107,7 @@ def _may_join(view: View, home: Node, entry: Entry) -> bool:
 
 
 def _joined(transaction: Transaction, home: Node, run: list[Entry], number: int) -> Node:
-    heading = f"[Compacted {len(run)} entries from {topics.minute(run[0].epoch)} to {topics.minute(run[-1].epoch)}]"
+    heading = f"[Compacted {len(run)} entries from {minute(run[0].epoch)} to {minute(run[-1].epoch)}]"
     texts, epochs = "\n---\n".join(each.text for each in run), ", ".join(str(each.epoch) for each in run)
     tags = ", ".join(sorted({tag for each in run for tag in each.node.tags}))
     fields = {"type": "note"} | ({"tags": tags} if tags else {}) | {"compacted": "true"}

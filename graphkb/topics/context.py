@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from graphkb.model import topics
-from graphkb.model.topics import Entry, Topic
 from graphkb.operations.workspace import Workspace
 from graphkb.search import resolve
 from graphkb.text import budget
 from graphkb.topics import links, read, search, weights
+from graphkb.topics.model import Entry, Topic
 
 PACKED_HITS = 30
 LINKED_TOPIC_SHARE = 0.6

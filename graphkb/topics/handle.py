@@ -9,7 +9,6 @@ from typing import Annotated, Concatenate, NamedTuple, ParamSpec, TypeVar
 from pydantic import AfterValidator, Field
 
 from graphkb.errors import InvalidArgument
-from graphkb.model import topics
 from graphkb.operations import masking
 from graphkb.operations.arguments import Count, Depth, Label, MemoryText, Names, Positive, QueryText
 from graphkb.operations.declare import Declaration
@@ -18,7 +17,7 @@ from graphkb.operations.workspace import Workspace
 from graphkb.store import screen
 from graphkb.text import budget
 from graphkb.text.phrasing import listing
-from graphkb.topics import briefing, compaction, context, health, read, search, write
+from graphkb.topics import briefing, compaction, context, model, read, search, write
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -52,10 +51,10 @@ class Briefing(NamedTuple):
     open_tasks: int
     authors: list[str]
     hostnames: list[str]
-    findings: list[health.Finding]
+    findings: list[briefing.Finding]
 
 
-def _plain(entry: topics.Entry) -> Entry:
+def _plain(entry: model.Entry) -> Entry:
     """Copy an entry's values, leaving the journal's row behind."""
     return Entry(id=entry.node.id, **{name: getattr(entry, name) for name in Entry.model_fields if name != "id"})
 
@@ -88,7 +87,7 @@ class Topics:
 
     @_checked
     def create(self, name: TopicName, description: QueryText = "", keywords: Names = (), links: Names = ()) -> None:
-        write.create(self._workspace, topics.Topic(name, description, tuple(keywords), tuple(links)))
+        write.create(self._workspace, model.Topic(name, description, tuple(keywords), tuple(links)))
 
     @_checked
     def add(self, content: MemoryText, to: TopicName = "", *, epoch: Epoch = 0, key: Label = "") -> Entry:

@@ -5,10 +5,11 @@ from typing import NamedTuple
 from graphkb.files import documents
 from graphkb.model import keys, topics
 from graphkb.model.rows import Link, Node
-from graphkb.model.topics import Address, Entry, Topic
+from graphkb.model.topics import Address
 from graphkb.store.index import lookups
 from graphkb.store.view import View
 from graphkb.topics import read
+from graphkb.topics.model import Entry, Topic
 
 
 class Neighbours(NamedTuple):

@@ -9,12 +9,12 @@ from typing import NamedTuple
 from graphkb.errors import NotFound, quote
 from graphkb.model import keys, times, topics
 from graphkb.model.rows import Node
-from graphkb.model.topics import Entry, Topic
 from graphkb.search import resolve
 from graphkb.store.graph.engine import Record
 from graphkb.store.index import search
 from graphkb.store.view import View
 from graphkb.text.phrasing import listing
+from graphkb.topics.model import Entry, Topic
 
 
 class Sized(NamedTuple):

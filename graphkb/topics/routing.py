@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from graphkb.model.topics import Topic
 from graphkb.text import words
+from graphkb.topics.model import Topic
 
 # Each shared word is evidence, so a score means the same with one topic as with a thousand.
 NAMED = 0.65  # a word of the name or a keyword, if no other topic has it

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from graphkb.errors import InvalidArgument
-from graphkb.model.topics import Entry
 from graphkb.operations.workspace import Workspace
 from graphkb.search import retrieval
 from graphkb.store import preferences
@@ -14,6 +13,7 @@ from graphkb.store.index.substring import Scope, holding
 from graphkb.store.view import View
 from graphkb.text import terms, words
 from graphkb.topics import read, weights
+from graphkb.topics.model import Entry
 
 _POOL = 100  # however few are wanted, so that a short list is the top of a longer one
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from graphkb.errors import InvalidArgument, quote
 from graphkb.files import task_text
 from graphkb.model import keys, times
-from graphkb.model.topics import Entry, Topic, with_fields
 from graphkb.operations.workspace import Workspace
 from graphkb.store import preferences
 from graphkb.store.view import View
 from graphkb.topics import read, write
+from graphkb.topics.model import Entry, Topic, with_fields
 
 DEFAULT_TOPIC = "tasks.default"
 PRIORITIES = ("low", "normal", "high", "critical")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from graphkb.errors import InvalidArgument
 from graphkb.files.text import Unreadable
 from graphkb.model import topics
-from graphkb.model.topics import Topic
+from graphkb.topics.model import Topic, parse, split
 
 FOLDER = ".hkb"
 STORAGE = "storage"
@@ -55,7 +55,7 @@ def read(content: str, stem: str) -> TopicFile:
     for epoch, lines in _blocks(content[found.end() if found else 0 :]):
         if len(epoch) > 12 or not 0 < int(epoch) <= topics.LAST_EPOCH:
             problems.append(f"the entry >>> {epoch[:20]} is left out, as that is no time in seconds since 1970")
-        elif (parsed := topics.parse("\n".join(lines))) != ({}, ""):
+        elif (parsed := parse("\n".join(lines))) != ({}, ""):
             entries.append(Written(int(epoch), *parsed))
     return TopicFile(topic, entries, problems)
 
@@ -74,7 +74,7 @@ def block(entry: Written) -> str:
     """Text from another door may look like a delimiter or a field. A space, or a blank line, keeps it prose."""
     fields = [f"@{name}: {' '.join(value.splitlines())}".rstrip() for name, value in entry.fields.items()]
     prose = [f" {line}" if is_delimiter(line) else line for line in entry.text.split("\n")]
-    gap = [""] if topics.parse(prose[0])[0] else []
+    gap = [""] if parse(prose[0])[0] else []
     return "\n".join([f">>> {entry.epoch}", *fields, *gap, *prose, "<<<\n"])
 
 
@@ -107,4 +107,4 @@ def _text(value: object) -> str:
 
 
 def _list(value: object) -> tuple[str, ...]:
-    return tuple(filter(None, map(_text, value))) if isinstance(value, list) else topics.split(_text(value))
+    return tuple(filter(None, map(_text, value))) if isinstance(value, list) else split(_text(value))

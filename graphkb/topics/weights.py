@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from graphkb.model import times
-from graphkb.model.topics import Entry
+from graphkb.topics.model import Entry
 
 RECENCY_SHARE = 0.2
 STALENESS_SHARE = 0.2  # the most that an active entry loses on top, from two half-lives on

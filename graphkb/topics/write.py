@@ -9,7 +9,6 @@ from graphkb.errors import Error, InvalidArgument, quote
 from graphkb.model import ids, keys, times, topics
 from graphkb.model.access import Space
 from graphkb.model.rows import Node
-from graphkb.model.topics import Entry, Topic
 from graphkb.operations.edit import entities, filing, memories
 from graphkb.operations.workspace import Workspace
 from graphkb.search import resolve
@@ -17,6 +16,7 @@ from graphkb.store import preferences
 from graphkb.store.transaction import Transaction, forbidden
 from graphkb.store.view import View
 from graphkb.topics import links, read, routing, topic_files
+from graphkb.topics.model import STATUSES, Entry, Topic, parse, split, with_fields
 
 VIEWS = "views.workspaces"
 
@@ -119,7 +119,7 @@ def ensure(transaction: Transaction, topic: Topic, space: Space | None = None) -
 
 def parsed(content: str, most_bytes: int) -> tuple[dict[str, str], str]:
     """An entry's fields and prose."""
-    fields, text = topics.parse(checked(content, most_bytes).strip())
+    fields, text = parse(checked(content, most_bytes).strip())
     if not text:
         raise InvalidArgument("The content is blank. Give some text, after any @key: value lines.")
     return fields, text
@@ -134,8 +134,8 @@ def checked(text: str, most_bytes: int) -> str:
 
 
 def status_field(status: str) -> dict[str, str]:
-    if status and status not in topics.STATUSES:
-        raise InvalidArgument(f"{quote(status)} is not a status. They are {', '.join(topics.STATUSES)}.")
+    if status and status not in STATUSES:
+        raise InvalidArgument(f"{quote(status)} is not a status. They are {', '.join(STATUSES)}.")
     return {"status": status} if status else {}
 
 
@@ -169,7 +169,7 @@ def new_entry(transaction: Transaction, topic: Node, epoch: int, fields: dict[st
         author=fields.get("author", ""),
         created_at=epoch * times.SECOND,
     )
-    return topics.with_fields(node, fields)
+    return with_fields(node, fields)
 
 
 def revised(entry: Entry, revision: Revision, most_bytes: int) -> Node:
@@ -178,11 +178,11 @@ def revised(entry: Entry, revision: Revision, most_bytes: int) -> Node:
     given, text = parsed(revision.content, most_bytes) if revision.content else ({}, entry.text)
     fields = entry.fields | given | status_field(revision.status)
     if revision.add_tags or revision.remove_tags:
-        tags = {*topics.split(fields.get("tags", "")), *revision.add_tags}.difference(revision.remove_tags)
+        tags = {*split(fields.get("tags", "")), *revision.add_tags}.difference(revision.remove_tags)
         fields["tags"] = ", ".join(sorted(tags))
         if not tags:
             del fields["tags"]
-    return topics.with_fields(replace(entry.node, text=text), fields)
+    return with_fields(replace(entry.node, text=text), fields)
 
 
 def move_to_archive(transaction: Transaction, entry: Entry) -> Entry:
@@ -206,7 +206,7 @@ def move_to_archive(transaction: Transaction, entry: Entry) -> Entry:
         filed=tuple(name if each == entry.topic else each for each in entry.node.filed),
     )
     fields = entry.fields | {"status": "archived", "archived-from": f"{entry.topic}#{entry.epoch}"}
-    return Entry(name, memories.supersede(transaction, copies, topics.with_fields(moved, fields)))
+    return Entry(name, memories.supersede(transaction, copies, with_fields(moved, fields)))
 
 
 def retried(transaction: Transaction, key: str) -> Entry | None:

@@ -7,11 +7,11 @@ from pathlib import Path
 from graphkb.errors import InvalidArgument
 from graphkb.files import export_record, text, whole_file
 from graphkb.model.rows import Node
-from graphkb.model.topics import Topic
 from graphkb.operations.workspace import Workspace
 from graphkb.store.graph.queries import NO_LIMIT
 from graphkb.text.phrasing import listing
 from graphkb.topics import read, topic_files
+from graphkb.topics.model import Topic
 from graphkb.transfer import folders
 from graphkb.transfer.topics_import import as_written
 

@@ -14,7 +14,6 @@ from graphkb.files import text
 from graphkb.model import keys, topics
 from graphkb.model.limits import MEMORY_BYTES
 from graphkb.model.rows import Node
-from graphkb.model.topics import Entry, Topic
 from graphkb.operations import masking
 from graphkb.operations.edit import filing, forgetting, memories
 from graphkb.operations.workspace import Workspace
@@ -25,6 +24,7 @@ from graphkb.store.journal.records import Mark
 from graphkb.store.screen import Screen
 from graphkb.store.transaction import Transaction
 from graphkb.topics import read, topic_files, write
+from graphkb.topics.model import Entry, Topic, parse, with_fields
 from graphkb.topics.topic_files import TopicFile, Written
 from graphkb.transfer.batches import Imported, batch_rows
 from graphkb.transfer.importer import Importer
@@ -191,9 +191,7 @@ class _Import:
             if is_from_file and name in node.filed:
                 self.counts["updated"] += 1
                 self._report_overridden(transaction, node, f"{name}#{written.epoch}", shown)
-                return transaction.put(
-                    topics.with_fields(replace(node.revived(), text=written.text), written.fields)
-                ).id
+                return transaction.put(with_fields(replace(node.revived(), text=written.text), written.fields)).id
         epoch = filing.free_epoch(transaction, [name], written.epoch)
         self.counts.update(memories=1, renumbered=epoch != written.epoch)
         node = write.new_entry(transaction, home, epoch, dict(written.fields), written.text)
@@ -239,7 +237,7 @@ def as_written(entry: Entry) -> Written:
 
 def _as_read(written: Written) -> tuple[dict[str, str], str]:
     """What a file would give back for it."""
-    return topics.parse(topic_files.block(written).replace("\r\n", "\n").partition("\n")[2].removesuffix("<<<\n"))
+    return parse(topic_files.block(written).replace("\r\n", "\n").partition("\n")[2].removesuffix("<<<\n"))
 
 
 def _origin(name: str, epoch: int) -> str:

@@ -21,7 +21,7 @@ from graphkb.model.access import Space
 from graphkb.model.rows import Node
 from graphkb.model.unicode import normalized
 from graphkb.text import dates, passages, terms, words
-from graphkb.topics import topic_files
+from graphkb.topics import model, topic_files
 
 NOW = times.from_datetime(datetime(2026, 3, 4, 12, tzinfo=UTC))
 SPACING = (" ", "\n", "\n\n", "\r\n", "\r", "\t", "    ", "\x85", "\u2028", "\0")
@@ -206,7 +206,7 @@ def test_any_topic_file_gives_what_can_be_stored(header, body):
 
 @fuzzed(100, lines | yaml_texts, st.dictionaries(st.sampled_from(["type", "a-1"]), lines), texts(*FIELDS, " ", "\n"))
 def test_a_topic_file_reads_back_with_its_entries_apart(description, fields, prose):
-    topic = topics.Topic("garden.pumps", f"About {description}", ("no", "1.10"))
+    topic = model.Topic("garden.pumps", f"About {description}", ("no", "1.10"))
     entries = [topic_files.Written(1, fields, f"{prose}."), topic_files.Written(2, {}, "Last")]
     file = topic_files.read(topic_files.write(topic, entries), "other.name")
     assert (file.topic, file.problems) == (topic, [])
@@ -393,5 +393,5 @@ def test_letters_that_only_a_pattern_takes_for_plain_ones_mean_the_same_time():
 
 
 def test_a_next_line_character_in_a_topics_header_is_kept():
-    topic = topics.Topic("garden.pumps", "Pumps\x85and valves")
+    topic = model.Topic("garden.pumps", "Pumps\x85and valves")
     assert topic_files.read(topic_files.write(topic, []), "other.name").topic == topic

@@ -17,13 +17,12 @@ import graphkb
 from graphkb.compat.kb_server import phrases
 from graphkb.files import documents, export_record, sources, task_text, text
 from graphkb.layers import cards, policy
-from graphkb.model import topics
 from graphkb.model.access import Space
 from graphkb.model.rows import Node
 from graphkb.server.service import NAMES, Service
 from graphkb.store.bucket import segment
 from graphkb.text import passages, words
-from graphkb.topics import topic_files
+from graphkb.topics import model, topic_files
 from graphkb.transfer import backup_file
 from graphkb.transfer.backup import restore
 
@@ -293,7 +292,7 @@ def check_repetitive_texts():
     memory = Node(id="m_aaaaaaaaaa", space=Space("shop", "default", ""))
     readers = [
         lambda content: documents.references(Node(id=memory.id, space=memory.space, text=f"{content} [[a]]")),
-        lambda content: topics.parse(f"@key: a{content}b"),
+        lambda content: model.parse(f"@key: a{content}b"),
         lambda content: cards.read(f"- **importance**: {content}x"),
         lambda content: task_text.read(f"Task\nDepends: {content}"),
         lambda content: phrases.rank("a", [[content]]),

@@ -7,12 +7,13 @@ from graphkb.compat.hyperkb import anchors, wire
 from graphkb.compat.hyperkb.wire import Epoch, File, Files, JsonText, Key, Line, Lines, Offset, Spelt, Text, Top
 from graphkb.errors import Error, InvalidArgument
 from graphkb.model import topics
-from graphkb.model.topics import Address, Topic
+from graphkb.model.topics import Address
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Json
 from graphkb.store.view import View
 from graphkb.text import terms, words
 from graphkb.topics import links, read, search, write
+from graphkb.topics.model import Topic, split
 
 BATCH = 50
 _SNIPPET = 200
@@ -172,7 +173,7 @@ def hkb_update(
     wire.require(action, file=file, epoch=epoch)
     if action == "archive":
         return {"status": "ok", "archived_to": write.archive(workspace, file, epoch).topic, "epoch": epoch}
-    revision = write.Revision(file, epoch, new_content, set_status, topics.split(add_tags), topics.split(remove_tags))
+    revision = write.Revision(file, epoch, new_content, set_status, split(add_tags), split(remove_tags))
     if error := write.revise(workspace, [revision])[0]:
         raise error
     return {"status": "ok", "file": file, "epoch": epoch}
@@ -221,7 +222,7 @@ def _revision(item: Any) -> write.Revision | None:
         return None
     if not (given.get("file") and given["epoch"]):
         return None
-    tags = (topics.split(given[name]) for name in ("add_tags", "remove_tags"))
+    tags = (split(given[name]) for name in ("add_tags", "remove_tags"))
     return write.Revision(given["file"], given["epoch"], "", given["set_status"], *tags)
 
 

@@ -18,6 +18,7 @@ from graphkb.store.index import lookups
 from graphkb.store.view import View
 from graphkb.topics import briefing, read
 from graphkb.topics.briefing import Detail, place
+from graphkb.topics.model import split
 
 STALE_DAYS = 30
 CROWDED = 50  # entries in a topic, from which on compaction is worth a look
@@ -66,9 +67,9 @@ class Survey:
 
 def chosen(groups: str) -> list[str]:
     """Return the names of the checks in these groups. A check is also a group of its own."""
-    if unknown := [name for name in topics.split(groups) if name not in _GROUPS]:
+    if unknown := [name for name in split(groups) if name not in _GROUPS]:
         raise InvalidArgument(f"checks cannot be {quote(unknown[0])}. Give all, quick, links, sync or quality.")
-    return [name for name in _CHECKS if any(name in _GROUPS[group] for group in topics.split(groups))]
+    return [name for name in _CHECKS if any(name in _GROUPS[group] for group in split(groups))]
 
 
 def run(survey: Survey, name: str) -> Json:

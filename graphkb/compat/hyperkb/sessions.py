@@ -6,14 +6,13 @@ from typing import Literal
 from graphkb.compat.hyperkb import anchors, entries, health, views, wire
 from graphkb.compat.hyperkb.wire import Epoch, File, Files, Key, Line, Offset, Spelt, Text, Top
 from graphkb.files import task_text
-from graphkb.model import topics
-from graphkb.model.topics import split
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Json
 from graphkb.store.view import View
 from graphkb.topics import briefing, read, tasks
+from graphkb.topics.model import OPEN_STATUSES, Entry, split
 
-_SUMMED = (*topics.OPEN_STATUSES, "completed", "cancelled")
+_SUMMED = (*OPEN_STATUSES, "completed", "cancelled")
 _DISTRIBUTED = ("type", "status", "author", "hostname")
 
 tools = wire.tools()
@@ -47,7 +46,7 @@ def hkb_task(
     """
     workspace = wire.signing(workspace)
     if action == "create":
-        before = [name.strip("[] ") for name in topics.split(blocked_by)]
+        before = [name.strip("[] ") for name in split(blocked_by)]
         home, rank = file or tasks.DEFAULT_TOPIC, priority.lower() or "normal"
         return entries.appended(
             tasks.create(
@@ -55,7 +54,7 @@ def hkb_task(
             )
         )
     if action == "list":
-        statuses = None if status == "all" else topics.split(status) or topics.OPEN_STATUSES
+        statuses = None if status == "all" else split(status) or OPEN_STATUSES
         selection = wire.selection(
             domain, with_domain_itself=False, topics=[file] if file else None, archived=bool(file)
         )
@@ -140,7 +139,7 @@ def hkb_view(
 
 
 def _briefing(found: briefing.Briefing) -> Json:
-    def item(entry: topics.Entry, score: float | None) -> Json:
+    def item(entry: Entry, score: float | None) -> Json:
         relevance = {} if score is None else {"relevance": round(score, 4)}
         return wire.shown(entry, "epoch preview type tags author hostname") | relevance
 

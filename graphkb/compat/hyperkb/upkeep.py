@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 
 from graphkb.compat.hyperkb import health, sync, wire
 from graphkb.compat.hyperkb.wire import File, Line, Spelt
-from graphkb.model import topics
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Json
 from graphkb.store import preferences
 from graphkb.topics import compaction
+from graphkb.topics.model import minute
 from graphkb.upkeep import maintenance
 from graphkb.version import __version__
 
@@ -76,7 +76,7 @@ def _cluster(cluster: compaction.Cluster) -> Json:
     epochs = [each.epoch for each in cluster.entries]
     return {
         "size": len(epochs),
-        "time_range": [topics.minute(epochs[0]), topics.minute(epochs[-1])],
+        "time_range": [minute(epochs[0]), minute(epochs[-1])],
         "epochs": epochs,
         "eligible": cluster.is_eligible,
         **wire.shown(cluster.entries[0], "preview"),

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from graphkb.errors import InvalidArgument, NotFound, quote
-from graphkb.model import topics
 from graphkb.model.limits import MEMORY_BYTES
-from graphkb.model.topics import Entry, Topic
 from graphkb.operations.workspace import Workspace
 from graphkb.search import resolve
 from graphkb.store.view import View
 from graphkb.text.phrasing import listing
 from graphkb.topics import read, write
+from graphkb.topics.model import Entry, Topic, split
 
 _HOME = Topic(write.VIEWS, "Named sets of topics to focus on.", ("view", "workspace"))
 
@@ -24,9 +23,7 @@ class Saved(NamedTuple):
 
 def save(workspace: Workspace, name: str, names: Sequence[str], description: str = "") -> Saved:
     """One of the same name moves to the archive. The topics need not exist yet."""
-    saved = Saved(
-        " ".join(name.split()), topics.split(" ".join(",".join(names).split())), " ".join(description.split())
-    )
+    saved = Saved(" ".join(name.split()), split(" ".join(",".join(names).split())), " ".join(description.split()))
     if not (saved.name and saved.topics):
         raise InvalidArgument("A view needs a name and at least one topic.")
     lines = {"name": saved.name, "files": ", ".join(saved.topics), "description": saved.description}
@@ -58,7 +55,5 @@ def _stored(view: View) -> list[tuple[Entry, Saved]]:
     for entry in read.entries(view, home) if home else ():
         lines = {label: value.strip() for label, _, value in (line.partition(":") for line in entry.text.split("\n"))}
         if entry.type == "view" and entry.status == "active" and lines.get("name"):
-            found.append(
-                (entry, Saved(lines["name"], topics.split(lines.get("files", "")), lines.get("description", "")))
-            )
+            found.append((entry, Saved(lines["name"], split(lines.get("files", "")), lines.get("description", ""))))
     return found

@@ -14,7 +14,7 @@ from graphkb.files import text
 from graphkb.model import times
 from graphkb.model.access import DEFAULT_AGENT
 from graphkb.model.limits import ITEMS, LABEL_CHARACTERS, QUERY_CHARACTERS
-from graphkb.model.topics import LAST_EPOCH, Entry
+from graphkb.model.topics import LAST_EPOCH
 from graphkb.operations.arguments import as_list
 from graphkb.operations.declare import Declaration
 from graphkb.operations.workspace import Workspace
@@ -26,6 +26,7 @@ from graphkb.sync import status
 from graphkb.sync.exchange import Blocked
 from graphkb.text import dates
 from graphkb.text.phrasing import abridged
+from graphkb.topics.model import Entry
 from graphkb.topics.read import Selection
 from graphkb.version import __version__
 

@@ -4,11 +4,11 @@ import json
 import re
 from typing import NamedTuple
 
+from graphkb.model import topics
 from graphkb.model.access import Space
 from graphkb.model.ids import KINDS
 from graphkb.model.rows import Link, Node, Row
 from graphkb.model.times import NEVER
-from graphkb.model.topics import Entry
 from graphkb.store.graph.engine import Engine, Record
 
 # The engine's memory is fixed, and a file may be 50 MiB. `View.whole_text` reads the rest from the journal.
@@ -39,7 +39,6 @@ def create(engine: Engine) -> None:
 
 
 def node_record(node: Node) -> Record:
-    entry = Entry.of(node) if node.filed else None
     return {
         "id": node.id,
         "title": node.label,
@@ -57,8 +56,8 @@ def node_record(node: Node) -> Record:
         "header": json.dumps(node.fields) if node.is_topic else "",
         "topic": " ".join(node.filed),
         "epoch": node.epoch,
-        "standing": entry.status if entry else "",
-        "provenance": json.dumps([entry.author, entry.hostname]) if entry else "",
+        "standing": topics.status_of(node) if node.filed else "",
+        "provenance": json.dumps([topics.author_of(node), node.fields.get("hostname", "")]) if node.filed else "",
         "path": node.path,
         "origin": node.origin,
         "digest": node.digest,
