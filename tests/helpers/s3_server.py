@@ -21,7 +21,7 @@ from ports import free_ports
 
 HOST, BUCKET = "127.0.0.1", "memory"
 ACCESS_KEY, SECRET_KEY = "dummy-access-key", "dummy-secret-key-for-tests"
-MISSING = "no S3 server is installed; put SeaweedFS's weed on PATH, or run: pip install 'moto[server]'"
+MISSING = "no S3 server is installed; put SeaweedFS's weed on PATH, or run: pip install -e '.[test]'"
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
