@@ -51,7 +51,8 @@ def test_a_notebook_runs_and_its_pictures_outlive_it(file, kb, tmp_path, monkeyp
     kb.in_project("global").remember("The kettle is descaled monthly")
     changes, notebook = kb.status().changes, nbformat.read(file, as_version=4)
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
-    assert not any(cell.outputs or cell.execution_count for cell in cells), "commit it without outputs"
+    saved = file.read_text(encoding="utf-8")
+    assert "image/png" in saved and "<iframe" not in saved, "run: python scripts/notebooks.py"
 
     NotebookClient(notebook, timeout=120).execute()
 
