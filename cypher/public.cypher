@@ -49,7 +49,7 @@ COPY Memory FROM (
         importance DOUBLE, layer STRING, path STRING, front_matter STRING, project STRING, author STRING,
         version INT64, created_at TIMESTAMP, updated_at TIMESTAMP, expires_at TIMESTAMP
     )
-    FROM 'Memory.csv' (header = true, parallel = false, auto_detect = false, escape = '"', null_strings = ['no_value'])
+    FROM 'Memory.csv' (header = false, parallel = false, auto_detect = false, escape = '"', null_strings = ['no_value'])
     RETURN id, title, nullif(name, ''), text, nullif(type, ''), nullif(status, ''),
            list_filter(string_split(tags, decode(BLOB('\\x09'))), tag -> tag <> ''), nullif(session, ''), importance,
            nullif(layer, ''), nullif(path, ''), nullif(front_matter, ''), project, author, version,

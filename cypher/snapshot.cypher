@@ -4,13 +4,13 @@
 // name: load_nodes
 // vary: Memory, no_value
 COPY Memory FROM 'Memory.csv'
-    (header = true, parallel = false, auto_detect = false, escape = '"', null_strings = ['no_value']);
+    (header = false, parallel = false, auto_detect = false, escape = '"', null_strings = ['no_value']);
 
 // name: load_edges
 // vary: LINK, Memory, Entity, no_value
 COPY LINK FROM 'LINK-Memory-Entity.csv'
     (from = 'Memory', to = 'Entity',
-     header = true, parallel = false, auto_detect = false, escape = '"', null_strings = ['no_value']);
+     header = false, parallel = false, auto_detect = false, escape = '"', null_strings = ['no_value']);
 
 // name: count_stored_nodes
 MATCH (n) RETURN count(*) AS count;

@@ -33,6 +33,9 @@ class NewerStore(StorageError):
     """The store was written by a later version of graphkb, and was left untouched."""
 
 
+CLOSED = "The store was closed. Open it again with graphkb.open()."
+
+
 def quote(value: object, width: int = 80) -> str:
     """A value as an error message shows it: quoted, printable, on one line and short."""
     try:

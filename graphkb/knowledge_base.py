@@ -34,14 +34,14 @@ from graphkb.operations.update import update
 from graphkb.operations.visualize import visualize
 from graphkb.operations.workspace import Workspace
 from graphkb.operations.write_page import write_page
-from graphkb.store import preferences
 from graphkb.store.index.index import Progress
 from graphkb.sync import conflicts, connect
 from graphkb.sync import status as sync_state
 from graphkb.sync.exchange import Synced, sync
 from graphkb.sync.run import Direction
 from graphkb.topics.handle import Topics
-from graphkb.transfer import obsidian_export
+from graphkb.topics.settings import TopicSettings
+from graphkb.transfer import obsidian_export, old_bucket
 from graphkb.transfer.backup import BackedUp, backup, migrate, restore
 from graphkb.transfer.batches import Imported
 from graphkb.transfer.export import Written, export
@@ -230,7 +230,7 @@ class KnowledgeBase(Explorer):
         """
         named = {f"sync_{name}": value for name, value in settings.items()}
         for name in named:
-            preferences.require_known(name)
+            TopicSettings.require_known(name)
         return connect.setup(self._workspace, named)
 
     def sync_status(self) -> sync_state.SyncStatus:
@@ -241,9 +241,9 @@ class KnowledgeBase(Explorer):
         """List what two machines changed at once, or `clear` that list. No text is removed."""
         return conflicts.clear(self._workspace) if clear else conflicts.listed(self._workspace)
 
-    def sync_upgrade(self, prefix: str | None = None, *, dry_run: bool = False) -> connect.Upgraded:
+    def sync_upgrade(self, prefix: str | None = None, *, dry_run: bool = False) -> old_bucket.Upgraded:
         """Import what HyperKB left under `sync_prefix`, and sync under `prefix` from now on."""
-        return connect.upgrade(self._workspace, prefix, dry_run=dry_run)
+        return old_bucket.upgrade(self._workspace, prefix, dry_run=dry_run)
 
     # Looking after the store
 
@@ -267,7 +267,7 @@ class KnowledgeBase(Explorer):
 
     def config(self, /, **changes: Any) -> dict[str, Any]:
         """Change the given settings, and return them all, with secrets masked. None goes back to the default."""
-        return (preferences.write(self.path, changes) if changes else preferences.read(self.path)).masked()
+        return (TopicSettings.write(self.path, changes) if changes else TopicSettings.read(self.path)).masked()
 
     def allow(self, folder: str | os.PathLike[str] | None = None, *, drop: bool = False) -> allowed.Allowed:
         """Let assistants' tools use a folder outside the project, or `drop` it. Return the list of such folders."""

@@ -12,6 +12,7 @@ from graphkb.errors import InvalidArgument
 from graphkb.store import preferences
 from graphkb.sync import conflicts, connect, exchange, status
 from graphkb.text.phrasing import counted
+from graphkb.transfer import old_bucket
 
 _OUTCOMES = {
     "kept_both": "both texts are kept",
@@ -148,7 +149,7 @@ def _connected(result: connect.Connected) -> Iterator[str]:
 
 
 @render.lines.register
-def _upgraded(result: connect.Upgraded) -> Iterator[str]:
+def _upgraded(result: old_bucket.Upgraded) -> Iterator[str]:
     if not result.old_address:
         yield f"{result.address} needs no upgrade"
         return

@@ -11,7 +11,7 @@ from graphkb.cli import terminal
 from graphkb.cli.settings import Settings, with_settings
 from graphkb.errors import InvalidArgument
 from graphkb.knowledge_base import KnowledgeBase
-from graphkb.store import preferences
+from graphkb.topics.settings import TopicSettings
 from graphkb.transfer.backup import Place
 
 _replace = click.option("--force", is_flag=True, help="Replace a journal that is not empty. The old one is kept aside.")
@@ -100,7 +100,7 @@ def config(settings: Settings, key: str | None, value: str | None, ask: bool, un
     if ways > 1 or (ways and key is None):
         raise InvalidArgument("Give a KEY, and with it at most one of VALUE, --set and --unset.")
     if key:
-        preferences.require_known(key)
+        TopicSettings.require_known(key)
     if ask:
         is_typed = sys.stdin.isatty()
         value = click.prompt(key or "", hide_input=True, err=True) if is_typed else terminal.piped("the value")

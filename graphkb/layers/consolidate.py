@@ -122,7 +122,7 @@ def _was_declared(view: View, entry: LayeredMemory) -> bool:
     node = entry.node
     if entries.DECLARED in node.extra:
         return bool(node.extra[entries.DECLARED])
-    is_as_stored = node.version == 1 and view.journal.versions(node.id, 1, 1)[0][0].action == "remember"
+    is_as_stored = node.version == 1 and view.commit_of(node).action == "remember"
     return is_as_stored and filing.layer(entry.card, entry.importance) != "working"
 
 
@@ -143,7 +143,7 @@ def _compacted(node: Node, card: Card) -> Node:
 
 def _was_restored(view: View, node: Node) -> bool:
     """Someone wanted it back, so only a run that is asked for may take it again."""
-    return node.version > 1 and view.journal.versions(node.id, node.version, 1)[0][0].action == "restore"
+    return node.version > 1 and view.commit_of(node).action == "restore"
 
 
 def _record(transaction: Transaction, space: Space, details: Sequence[Detail], *, automatic: bool) -> None:

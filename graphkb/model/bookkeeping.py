@@ -5,7 +5,7 @@ from typing import Any
 
 from graphkb.model import ids
 from graphkb.model.access import DEFAULT_AGENT, GLOBAL, Space
-from graphkb.model.rows import Link, Node, Row
+from graphkb.model.rows import Commit, Link, Node, Row
 
 HOME = Space(GLOBAL, DEFAULT_AGENT)
 
@@ -17,6 +17,11 @@ NOTICE = "purge"  # the key in `extra` of a purge's notice
 
 def blank(record_id: str, extra: Mapping[str, Any], space: Space = HOME) -> Node:
     return Node(id=record_id, space=space, state="missing", extra=extra, created_at=0)
+
+
+def commit(time: int, author: str, action: str) -> Commit:
+    """Return a commit that graphkb makes by itself, for no caller."""
+    return Commit(time, HOME.agent, HOME.user, author, action, "")
 
 
 def is_record(row: Row) -> bool:

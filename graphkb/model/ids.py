@@ -11,6 +11,7 @@ from graphkb.model.access import Space
 
 Kind = Literal["memory", "document", "source", "entity"]
 KINDS: tuple[Kind, ...] = ("memory", "document", "source", "entity")
+LABELS = tuple(kind.capitalize() for kind in KINDS)  # the graph's node tables
 
 _KIND_BY_LETTER = {kind[0]: kind for kind in KINDS}
 _SHAPE = re.compile(r"[mdsel]_[a-z2-7]{10,12}")
@@ -23,6 +24,11 @@ def fresh(kind: Kind | Literal["link"]) -> str:
 def derived(kind: Kind | Literal["link"], space: Space, *parts: str) -> str:
     """The same space and parts give the same id on every machine, so finding such a row is a key lookup."""
     return _format(kind, hashlib.blake2b(json.dumps([*space, *parts]).encode(), digest_size=10).digest(), 12)
+
+
+def addressed(kind: Kind, space: Space, address: str) -> str:
+    """Return the id of the node that a client knows by a number or a UUID. So a link to it can precede it."""
+    return derived(kind, space, "address", address)
 
 
 def found_in(text: str) -> set[str]:

@@ -19,6 +19,7 @@ MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".mdown")
 DOCUMENT_SUFFIXES = (*MARKDOWN_SUFFIXES, ".txt", ".text", ".rst")
 SOURCE_SUFFIXES = (".pdf", ".csv", ".tsv", ".json", ".yaml", ".yml")
 
+DOCUMENTS = "document"  # the scheme in which documents are numbered
 UNNUMBERED = 1_000_000_000
 
 _PATH_DEPTH = 12

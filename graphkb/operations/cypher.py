@@ -15,7 +15,6 @@ from graphkb.operations.declare import operation
 from graphkb.operations.results import Result, fitted, origin_of, with_origin
 from graphkb.operations.workspace import Workspace
 from graphkb.store.graph import queries
-from graphkb.store.past import Past
 from graphkb.store.user_cypher import guard
 from graphkb.store.user_cypher.sandbox import Table
 from graphkb.text import budget
@@ -135,8 +134,7 @@ def cypher(
         return _reply(_listing(), max_tokens, "Raise max_tokens.")
     checked, used = guard.bind(guard.check(_named(name) if name else query), parameters or {})
     workspace = past.at(workspace, as_of) if as_of else workspace
-    view = workspace.read()
-    table = workspace.store.sandboxes.run(view, checked, used, view.now if isinstance(view, Past) else None)
+    table = workspace.read().run_cypher(checked, used)
     remedy = "Raise max_tokens." if name else "Page with SKIP and LIMIT, or raise max_tokens."
     return with_origin(_reply(table, max_tokens, remedy), workspace)
 

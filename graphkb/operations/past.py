@@ -10,7 +10,7 @@ from graphkb.text import dates
 
 @dataclass(frozen=True, kw_only=True)
 class PastWorkspace(Workspace):
-    """For Cypher, pictures and networks. See `Past` for why nothing else can read it."""
+    """For Cypher, pictures and networks. It cannot be searched."""
 
     moment: int
 

@@ -8,7 +8,6 @@ from itertools import zip_longest
 from graphkb.model import ids
 from graphkb.pictures.drawing import Arrow
 from graphkb.store.graph.queries import NO_LIMIT
-from graphkb.store.past import Past
 from graphkb.store.view import View
 
 _MOST_LOOKUPS = 20
@@ -24,7 +23,7 @@ class Edges:
         self._view = view
         self._known: dict[str, list[Arrow]] = {}
         self._complete = False
-        self.most_lookups = 0 if isinstance(view, Past) else _MOST_LOOKUPS + view.position // _CHANGES_PER_LOOKUP
+        self.most_lookups = _MOST_LOOKUPS + view.position // _CHANGES_PER_LOOKUP
 
     def of(self, node_id: str) -> list[Arrow]:
         if node_id not in self._known and not self._complete:

@@ -10,10 +10,10 @@ from graphkb.errors import StorageError
 from graphkb.model import bookkeeping
 from graphkb.store import purging
 from graphkb.store.disk.cache import Cache, Scratch, spare_folder
-from graphkb.store.disk.folder_lock import FolderLock
-from graphkb.store.disk.locks import WAIT_SECONDS, Busy, Stuck
+from graphkb.store.disk.locks import WAIT_SECONDS, Busy, FolderLock, Stuck
 from graphkb.store.disk.sqlite import Unwritable
 from graphkb.store.graph.graph import Graph
+from graphkb.store.graph.past import PastGraphs
 from graphkb.store.index.index import Index, Progress
 from graphkb.store.journal.clock import Clock
 from graphkb.store.journal.journal import Journal
@@ -29,7 +29,7 @@ log = logging.getLogger("graphkb")
 Opener = Callable[[ExitStack], tuple[Journal, Cache]]  # it leaves on the stack what is to be closed
 
 
-class Parts:
+class Components:
     def __init__(self, folder: Path | None, opener: Opener) -> None:
         """`folder` is the one that a purge clears, if not just the cache's own."""
         self._seen = self._written = Mark()
@@ -41,7 +41,8 @@ class Parts:
             self.clock = Clock(self.cache, self.journal)
             self.index = stack.enter_context(closing(Index(self.cache, self.journal)))
             self.graph = stack.enter_context(closing(Graph(self.cache, self.journal)))
-            self.sandboxes = stack.enter_context(closing(Sandboxes(self.cache)))
+            self.past_graphs = stack.enter_context(closing(PastGraphs(self.cache, self.journal)))
+            self.sandboxes = stack.enter_context(closing(Sandboxes(self.cache, self.journal)))
             self.meaning = stack.enter_context(closing(Meaning(self.cache, self.index)))
             self.close = stack.pop_all().close
 
@@ -65,6 +66,7 @@ class Parts:
             record = self.journal.latest(bookkeeping.LAST_REWRITE)
             if record and record.extra["id"] != self.rewrite:
                 self.graph.drop()
+                self.past_graphs.drop()
                 self.sandboxes.drop()
                 self.rewrite = record.extra["id"]
             self._seen = mark
@@ -106,7 +108,7 @@ class Parts:
         return acknowledged is not None and mark.position >= acknowledged and self.journal.has(mark)
 
 
-def local(path: Path) -> Parts:
+def open_local(path: Path) -> Components:
     def opener(stack: ExitStack) -> tuple[Journal, Cache]:
         cache, file = Cache(path), path / JOURNAL_FILE
         used = cache.has_been_used()
@@ -120,33 +122,21 @@ def local(path: Path) -> Parts:
                 f"{barred} is read-only, so nothing can be written to the store. "
                 "Make it writable, or copy the store to a folder of your own."
             )
-        cache.retire_old_layouts()
+        cache.remove_old_layouts()
         return stack.enter_context(closing(LocalJournal(file, cache, create=not used))), cache
 
-    return Parts(path, opener)
+    return Components(path, opener)
 
 
-def team(path: Path | None, url: str) -> Parts:
+def open_team(path: Path | None, url: str) -> Components:
     """Without a folder, the cache is a temporary one."""
     from graphkb.store.journal.replica import TeamJournal
 
     def opener(stack: ExitStack) -> tuple[Journal, Cache]:
-        folder = path or stack.enter_context(closing(Scratch(spare_folder(0)))).path
+        folder = path or stack.enter_context(Scratch(spare_folder(0)))
         journal = stack.enter_context(closing(TeamJournal(folder, url)))
-        journal.cache.retire_old_layouts()
+        journal.cache.remove_old_layouts()
         stack.enter_context(closing(FolderLock(journal.cache.store, alone=False, seconds=WAIT_SECONDS)))
         return journal, journal.cache
 
-    return Parts(path, opener)
-
-
-def mirrored(path: Path, refusal: str) -> Parts:
-    """For reading alone. A write is answered with the refusal."""
-    from graphkb.store.mirror import Mirror
-
-    def opener(stack: ExitStack) -> tuple[Journal, Cache]:
-        mirror = Mirror(path / JOURNAL_FILE, refusal)
-        stack.callback(mirror.scratch.discard)
-        return stack.enter_context(closing(mirror)), mirror.cache
-
-    return Parts(None, opener)
+    return Components(path, opener)

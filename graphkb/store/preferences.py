@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from pydantic import ConfigDict, Field, ValidationError
 
@@ -11,7 +11,6 @@ from graphkb import config
 from graphkb.errors import InvalidArgument, quote
 from graphkb.files import whole_file
 from graphkb.model.deferred import Deferred
-from graphkb.model.limits import MEMORY_BYTES
 from graphkb.store.disk.locks import Lock
 
 FILE_NAME = "config.json"
@@ -23,77 +22,72 @@ _SHORTEST_HINTED = 8
 
 
 class Preferences(Deferred):
+    """The settings that the store itself uses. A feature adds its own in a subclass; all share the two files."""
+
     model_config = ConfigDict(allow_inf_nan=False, str_strip_whitespace=True)
 
     mask_credentials: bool = Field(default=True, description="Whether keys and passwords are masked before storing")
-    default_source: str = Field(
-        default="", max_length=200, description="The author of entries when HKB_SOURCE is not set"
-    )
-    max_entry_size: int = Field(default=MEMORY_BYTES, gt=0, le=MEMORY_BYTES, description="The most bytes in an entry")
-    route_confidence_threshold: float = Field(
-        default=0.6, ge=0, le=1, description="The score at which an entry is routed"
-    )
-    rg_weight: float = Field(default=0.5, ge=0, description="The weight of literal matches in a search of entries")
-    bm25_weight: float = Field(default=0.5, ge=0, description="The weight of whole words in a search of entries")
-    recency_half_life_days: int = Field(default=180, gt=0, description="How fast an entry's age counts against it")
     sync_enabled: bool = Field(default=False, description="Whether the store is synced")
     sync_bucket: str = Field(default="", description="The S3 bucket")
     sync_prefix: str = Field(default="graphkb/", description="The folder in the bucket")
     sync_region: str = Field(default="", description="The bucket's region")
     sync_endpoint_url: str = Field(default="", description="The address of a service other than Amazon's")
     sync_interval: int = Field(default=60, gt=0, description="Seconds between syncs in the background")
-    sync_squash_threshold: int = Field(default=20, gt=0, description="Accepted, and without effect")
     sync_access_key: str = Field(default="", repr=False, description="A secret")
     sync_secret_key: str = Field(default="", repr=False, description="A secret")
 
+    @classmethod
+    def read(cls, store: Path, trying: Mapping[str, Any] | None = None) -> Self:
+        """Read the settings, as if `trying` had been written. A secret in the environment wins over the file's."""
+        given = {
+            name: value
+            for prefix in ("HKB_", "GRAPHKB_")
+            for name in SECRETS
+            if (value := config.setting(prefix + name.upper()))
+        }
+        saved = _file(store / FILE_NAME) | _file(store / SECRETS_FILE_NAME)
+        return cls._checked({**saved, **(trying or {}), **given}, "" if trying else f" in {store / FILE_NAME}")
+
+    @classmethod
+    def write(cls, store: Path, changes: Mapping[str, Any], *, only_unset: bool = False) -> Self:
+        """Save settings, and return all of them. Values may be text, as typed. `None` goes back to the default."""
+        for name in changes:
+            cls.require_known(name)
+        typed = cls._checked({name: value for name, value in changes.items() if value is not None}, "").model_dump()
+        with Lock(store / f"{FILE_NAME}.lock"):
+            for path, is_secret in ((store / FILE_NAME, False), (store / SECRETS_FILE_NAME, True)):
+                before = _file(path)
+                names = [name for name in changes if (name in SECRETS) == is_secret]
+                if names := [name for name in names if not (only_unset and name in before)]:
+                    after = before | {name: typed[name] for name in names}
+                    kept = {name: value for name, value in after.items() if changes.get(name, ...) is not None}
+                    whole_file.write(path, json.dumps(kept, indent=2).encode() + b"\n")
+        return cls.read(store)
+
+    @classmethod
+    def require_known(cls, name: str) -> None:
+        if name not in cls.model_fields:
+            raise InvalidArgument(f"There is no setting {quote(name)}. They are {', '.join(cls.model_fields)}.")
+
     def masked(self) -> dict[str, Any]:
-        """A short secret gives no hint, since four characters would be most of it."""
+        """Return the values with the secrets hidden. A long secret shows its last four characters."""
         values = self.model_dump()
         hints = {name: values[name][-4:] if len(values[name]) >= _SHORTEST_HINTED else "" for name in SECRETS}
         return values | {name: _MASK + hints[name] if values[name] else "(not set)" for name in SECRETS}
 
-
-def read(store: Path, trying: Mapping[str, Any] | None = None) -> Preferences:
-    """A secret in the environment wins over the file's. `trying` is taken as if it had been written."""
-    given = {
-        name: value
-        for prefix in ("HKB_", "GRAPHKB_")
-        for name in SECRETS
-        if (value := config.setting(prefix + name.upper()))
-    }
-    saved = _file(store / FILE_NAME) | _file(store / SECRETS_FILE_NAME)
-    return _checked({**saved, **(trying or {}), **given}, "" if trying else f" in {store / FILE_NAME}")
-
-
-def write(store: Path, changes: Mapping[str, Any], *, only_unset: bool = False) -> Preferences:
-    """Values may be text, as they are typed. `None` goes back to the default."""
-    for name in changes:
-        require_known(name)
-    typed = _checked({name: value for name, value in changes.items() if value is not None}, "").model_dump()
-    with Lock(store / f"{FILE_NAME}.lock"):
-        for path, is_secret in ((store / FILE_NAME, False), (store / SECRETS_FILE_NAME, True)):
-            before = _file(path)
-            mine = [name for name in changes if (name in SECRETS) == is_secret and not (only_unset and name in before)]
-            if mine:
-                after = before | {name: typed[name] for name in mine}
-                _replace(path, {name: value for name, value in after.items() if changes.get(name, ...) is not None})
-    return read(store)
+    @classmethod
+    def _checked(cls, values: Mapping[str, Any], where: str) -> Self:
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            name = str(problem["loc"][0])
+            shown = "that" if name in SECRETS else quote(problem["input"])
+            cause = problem["msg"].replace("Input should", "it should")
+            raise InvalidArgument(f"{name}{where} cannot be {shown}: {cause}. Set it with graphkb config.") from None
 
 
-def require_known(name: str) -> None:
-    if name not in Preferences.model_fields:
-        raise InvalidArgument(f"There is no setting {quote(name)}. They are {', '.join(Preferences.model_fields)}.")
-
-
-def _checked(values: Mapping[str, Any], where: str) -> Preferences:
-    try:
-        return Preferences.model_validate(values)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        name = str(problem["loc"][0])
-        shown = "that" if name in SECRETS else quote(problem["input"])
-        cause = problem["msg"].replace("Input should", "it should")
-        raise InvalidArgument(f"{name}{where} cannot be {shown}: {cause}. Set it with graphkb config.") from None
+read, write = Preferences.read, Preferences.write
 
 
 def _file(path: Path) -> dict[str, Any]:
@@ -106,8 +100,3 @@ def _file(path: Path) -> dict[str, Any]:
     if not isinstance(values, dict):
         raise InvalidArgument(f"{path} does not hold a JSON object. Mend it, or delete it to use the defaults.")
     return values
-
-
-def _replace(path: Path, values: Mapping[str, Any]) -> None:
-    with whole_file.draft(path) as draft:
-        draft.write_bytes(json.dumps(values, indent=2).encode() + b"\n")

@@ -13,8 +13,8 @@ from graphkb.model import bookkeeping
 from graphkb.store.bucket import restored
 from graphkb.store.bucket.cursor import Cursor
 from graphkb.store.components import JOURNAL_FILE
-from graphkb.store.disk.cache import Cache, Scratch
-from graphkb.store.disk.folder_lock import FolderLock
+from graphkb.store.disk.cache import Cache
+from graphkb.store.disk.locks import FolderLock
 from graphkb.store.disk.sqlite import log_of
 from graphkb.store.journal import journal
 from graphkb.store.journal.journal import Journal
@@ -119,17 +119,8 @@ class Replacement:
 def replacement(store: Path, *, force: bool, is_restore: bool = False) -> Iterator[Replacement]:
     """With `is_restore` the new journal is an earlier state, which must not sync until it is told to."""
     make_folder(store)
-    with scratch_folder(Cache(store)) as folder:
+    with Cache(store).scratch() as folder:
         yield Replacement(store, folder, force, is_restore)
-
-
-@contextmanager
-def scratch_folder(cache: Cache) -> Iterator[Path]:
-    scratch = Scratch(cache)
-    try:
-        yield scratch.path
-    finally:
-        scratch.discard()
 
 
 def copy_local(store: Path, file: Path) -> None:

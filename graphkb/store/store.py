@@ -1,13 +1,11 @@
 """A store: one folder that holds a journal, and a cache of what is derived from it."""
 
-import logging
-import os
 import secrets
 import threading
 import time
 import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from graphkb import config
@@ -15,8 +13,7 @@ from graphkb.errors import StorageError
 from graphkb.model import bookkeeping
 from graphkb.model.access import Caller
 from graphkb.model.rows import Commit, Row
-from graphkb.store import components
-from graphkb.store.components import JOURNAL_FILE, Parts
+from graphkb.store.components import JOURNAL_FILE, Components, open_local, open_team
 from graphkb.store.disk import forks, locks
 from graphkb.store.disk.cache import Cache
 from graphkb.store.disk.locks import Stuck
@@ -26,28 +23,23 @@ from graphkb.store.index.index import Index, Progress
 from graphkb.store.journal.clock import Clock
 from graphkb.store.journal.journal import Append, Edit, Journal
 from graphkb.store.journal.records import Mark
+from graphkb.store.mirror import Mirror
 from graphkb.store.transaction import Transaction
-from graphkb.store.user_cypher.sandboxes import Sandboxes
 from graphkb.store.vectors.meaning import Meaning
 from graphkb.store.view import View
 
-RETRY_SECONDS = 5.0  # how often reads try the store's own folder again, while they use a mirror. Writes always do.
-
-_LONGEST_CALL_SECONDS = 60.0  # a mirror stays so long after its last use, for the calls that are under way
 _OWN_FILES = (
     *(f"{JOURNAL_FILE}*", "cache/", "replaced-*/"),
     *("config.json*", "secrets.json", "allowed.json*", "files_read.json*"),
 )
 _IGNORED = ("# graphkb's store", *(f"/{name}" for name in _OWN_FILES))
 
-log = logging.getLogger("graphkb")
-
 
 class Store:
     """Safe to share between threads, and to open any number of times at once.
 
-    While its folder is full or read-only, or a suspended process stands in the way, its parts are those of a mirror,
-    which is only read. A forked child opens parts of its own when it first uses them.
+    While its own folder cannot be used, its components are those of a mirror (see `mirror.py`). A forked child opens
+    components of its own when it first uses them.
     """
 
     def __init__(self, path: Path, *, local: bool = False) -> None:
@@ -60,39 +52,37 @@ class Store:
         self._open()
 
     @property
+    def components(self) -> Components:
+        return self._mirror.in_use or self._own or self._open()
+
+    @property
     def journal(self) -> Journal:
-        return self._parts.journal
+        return self.components.journal
 
     @property
     def cache(self) -> Cache:
-        return self._parts.cache
+        return self.components.cache
 
     @property
     def index(self) -> Index:
-        return self._parts.index
+        return self.components.index
 
     @property
     def clock(self) -> Clock:
-        return self._parts.clock
+        return self.components.clock
 
     @property
     def meaning(self) -> Meaning:
-        return self._parts.meaning
+        return self.components.meaning
 
     @property
     def graph(self) -> Graph:
-        return self._parts.graph
-
-    @property
-    def sandboxes(self) -> Sandboxes:
-        return self._parts.sandboxes
+        return self.components.graph
 
     def read(self, caller: Caller, progress: Progress | None = None) -> View:
         """What the caller sees now, including every write that any process has had acknowledged."""
         used, mark = self._for_reading(progress)
-        view = View(used.journal, used.index, used.meaning, used.graph, caller, mark.position, self.path)
-        view.now = used.clock.now()
-        return view
+        return View(used, caller, mark.position, used.clock.now(), self.path)
 
     def catch_up(self, progress: Progress | None = None) -> Mark:
         """Brings the index up to the journal, and follows any purge."""
@@ -102,7 +92,7 @@ class Store:
         """Edits every commit, and clears the folder of what they held. Unless rows are added, it may do nothing."""
         own = self._for_writing()
         record = bookkeeping.blank(bookkeeping.LAST_REWRITE, {"id": secrets.token_hex(8)})
-        commit = Commit(own.clock.now(writing=True), *bookkeeping.HOME[1:], "purge", "purge", "")
+        commit = bookkeeping.commit(own.clock.now(writing=True), "purge", "purge")
         if own.journal.rewrite(edit, commit, [*added, record], even_unchanged=bool(added)):
             own.index.rebuild(progress)
             own.catch_up(locked=True)
@@ -113,11 +103,7 @@ class Store:
     def write(self, caller: Caller, action: str, reason: str = "") -> Iterator[Transaction]:
         """One transaction. When the block ends, its rows are on disk and can be found; if it raises, nothing is."""
         with self.appending() as (append, position):
-            own = self._own or self._open_own()
-            transaction = Transaction(
-                own.journal, own.index, own.meaning, own.graph, caller, position, reason, self.path, action
-            )
-            transaction.now = own.clock.now(writing=True)
+            transaction = Transaction(self._own or self._open_own(), caller, position, self.path, action, reason)
             yield transaction
             if changed := transaction.changed_rows():
                 commit = Commit(transaction.now, caller.agent, caller.user, caller.author, action, transaction.reason)
@@ -164,39 +150,32 @@ class Store:
             forks.keep_forever(inherited)
             self._begin()
 
-    @property
-    def _parts(self) -> Parts:
-        return self._used or self._open()
-
     def _begin(self) -> None:
         self._writes_fail = False
-        self._switching = threading.Lock()
-        self._own: Parts | None = None
-        self._mirror: Parts | None = None
-        self._used: Parts | None = None
-        self._retry_at = self._mirror_lasts_until = 0.0
+        self._opening = threading.Lock()
+        self._own: Components | None = None
         self._opened = ExitStack()
+        self._mirror = self._opened.enter_context(closing(Mirror(self.path, self._url)))
         self._close = weakref.finalize(self, self._opened.close)
 
-    def _open(self) -> Parts:
+    def _open(self) -> Components:
         try:
-            self._used = self._open_own()
+            return self._open_own()
         except (Unwritable, Stuck) as error:
-            return self._fall_back(error, None)[0]
-        return self._used
+            return self._mirror.take_over(error, None)[0]
 
-    def _for_reading(self, progress: Progress | None) -> tuple[Parts, Mark]:
+    def _for_reading(self, progress: Progress | None) -> tuple[Components, Mark]:
         self._require_open()
-        if (used := self._parts) is self._mirror and time.monotonic() < self._retry_at:
+        if (used := self.components) is not self._own and time.monotonic() < self._mirror.retry_at:
             return used, used.catch_up(progress)
         try:
             return self._caught_up(progress, to_read=True)
         except (Unwritable, Stuck) as error:
-            return self._fall_back(error, progress)
+            return self._mirror.take_over(error, progress)
 
-    def _for_writing(self) -> Parts:
+    def _for_writing(self) -> Components:
         self._require_open()
-        if (own := self._own) and own is self._used and not self._mirror and own.is_current():
+        if (own := self._own) and not self._mirror.copy and own.is_current():
             return own
         deadline = time.monotonic() + locks.WRITE_PATIENCE_SECONDS  # the cache's locks have only a reader's patience
         while True:
@@ -207,26 +186,18 @@ class Store:
                     raise
                 time.sleep(0.1)
 
-    def _caught_up(self, progress: Progress | None, *, to_read: bool = False) -> tuple[Parts, Mark]:
+    def _caught_up(self, progress: Progress | None, *, to_read: bool = False) -> tuple[Components, Mark]:
         own = self._own or self._open_own()
         mark = own.catch_up(progress, to_read=to_read)
-        if self._used is not own:
-            self._mirror_lasts_until = time.monotonic() + _LONGEST_CALL_SECONDS
-            self._used = own
-        # A mirror must not keep what has been purged.
-        if (mirror := self._mirror) and (mirror.rewrite != own.rewrite or time.monotonic() > self._mirror_lasts_until):
-            with self._switching:
-                if self._used is own:
-                    self._mirror = None
-                    mirror.close()
+        self._mirror.hand_back(own)
         return own, mark
 
-    def _open_own(self) -> Parts:
-        with self._switching:
+    def _open_own(self) -> Components:
+        with self._opening:
             if not self._own:
                 try:
                     make_folder(self.path)
-                    self._own = components.team(self.path, self._url) if self._url else components.local(self.path)
+                    self._own = open_team(self.path, self._url) if self._url else open_local(self.path)
                     _hide_from_git(self.path)
                 except OSError as error:
                     raise Unwritable(
@@ -235,22 +206,6 @@ class Store:
                     ) from error
                 self._opened.callback(self._own.close)
             return self._own
-
-    def _fall_back(self, error: Unwritable | Stuck, progress: Progress | None) -> tuple[Parts, Mark]:
-        """Turns to the mirror, and raises the error if that does no better."""
-        if isinstance(error, Stuck) if self._url else os.access(self.path / JOURNAL_FILE, os.R_OK):
-            with suppress(Unwritable, OSError), self._switching:
-                if not self._mirror:
-                    self._mirror = (
-                        components.team(None, self._url) if self._url else components.mirrored(self.path, str(error))
-                    )
-                    self._opened.callback(self._mirror.close)
-                    log.warning("%s Reading goes on from a temporary copy.", error)
-                mark = self._mirror.catch_up(progress)
-                self._retry_at = time.monotonic() + RETRY_SECONDS
-                self._used = self._mirror
-                return self._mirror, mark
-        raise error
 
     def _require_open(self) -> None:
         if not self._close.alive:

@@ -10,12 +10,10 @@ from graphkb.model import ids, keys
 from graphkb.model.access import Caller
 from graphkb.model.keys import Stub
 from graphkb.model.rows import Link, Node, Retirement, Row
-from graphkb.store.graph.graph import Graph
+from graphkb.store.components import Components
 from graphkb.store.index import lookups
-from graphkb.store.index.index import Index
-from graphkb.store.journal.journal import Change, Journal
+from graphkb.store.journal.journal import Change
 from graphkb.store.screen import REREADING, Screen
-from graphkb.store.vectors.meaning import Meaning
 from graphkb.store.view import View
 
 R = TypeVar("R", bound=Node | Link)
@@ -30,19 +28,10 @@ def forbidden(row: Row) -> Forbidden:
 
 class Transaction(View):
     def __init__(
-        self,
-        journal: Journal,
-        index: Index,
-        meaning: Meaning,
-        graph: Graph,
-        caller: Caller,
-        position: int,
-        reason: str,
-        folder: Path | None = None,
-        action: str = "",
+        self, own: Components, caller: Caller, position: int, folder: Path | None, action: str, reason: str = ""
     ) -> None:
-        """Without the store's folder nothing is masked, as sync must merge the rows as they are."""
-        super().__init__(journal, index, meaning, graph, caller, position, folder)
+        """Begin at a position of the journal, under its lock. Without the store's folder nothing is masked."""
+        super().__init__(own, caller, position, own.clock.now(writing=True), folder)
         self.screen = Screen(folder, self if action in REREADING else None)
         self.reason = self.screen.text(reason)
         self.screened: set[str] = set()  # the rows that were put with something taken out
@@ -127,13 +116,8 @@ class Transaction(View):
         node = self.node(node_id)
         return Stub.of(node) if node else None
 
-    def unchecked_rows(self, key: str) -> list[Node | Link]:
-        """The rows under a key, whoever may see them: for bookkeeping, never for a reply."""
-        found = {each for each in self.index.read(lookups.ids, key) if each not in self.changes} | self._keyed[key]
-        return [row for row_id in sorted(found) if (row := self.unchecked_row(row_id))]
-
-    def links(self, key: str) -> list[Link]:
-        return [row for row in self.unchecked_rows(key) if isinstance(row, Link)]
+    def _ids(self, key: str) -> list[str]:
+        return sorted({each for each in super()._ids(key) if each not in self.changes} | self._keyed[key])
 
     def _entries(self, key: str) -> list[Stub]:
         staged = [self.changes[row_id].after for row_id in sorted(self._keyed[key])]

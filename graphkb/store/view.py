@@ -1,21 +1,19 @@
 """One caller's view of a store, for the length of one call. Nothing outside the caller's spaces comes out of it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from graphkb.model import keys, times
+from graphkb.model import keys
 from graphkb.model.access import Caller, Space
 from graphkb.model.keys import Stub
-from graphkb.model.rows import Link, Node, Row
+from graphkb.model.rows import Commit, Link, Node, Row
+from graphkb.store.components import Components
 from graphkb.store.graph import queries
 from graphkb.store.graph.engine import Record
-from graphkb.store.graph.graph import Graph
 from graphkb.store.index import lookups
-from graphkb.store.index.index import Index
-from graphkb.store.journal.journal import Journal
-from graphkb.store.vectors.meaning import Meaning
+from graphkb.store.user_cypher.sandbox import Scope, Table
 from graphkb.text import spelling
 
 
@@ -24,22 +22,15 @@ def in_stored_order(records: Iterable[Record]) -> list[Record]:
 
 
 class View:
-    def __init__(
-        self,
-        journal: Journal,
-        index: Index,
-        meaning: Meaning,
-        graph: Graph,
-        caller: Caller,
-        position: int,
-        folder: Path | None = None,
-    ) -> None:
-        self.journal, self.index, self.meaning, self._graph = journal, index, meaning, graph
+    is_past = False
+
+    def __init__(self, components: Components, caller: Caller, position: int, now: int, folder: Path | None) -> None:
+        self.components = components
+        self.journal, self.index, self.meaning = components.journal, components.index, components.meaning
         self.caller = caller
-        self.position = position
+        self.position, self.now = position, now
         self.folder = folder  # the store's, whose settings say what is masked
-        self.now = times.now()
-        self._known = {space.key: space for space in (caller.space, *index.read(lookups.spaces))}
+        self._known = {space.key: space for space in (caller.space, *self.index.read(lookups.spaces))}
         self.spaces = self.spaces_of(caller)
 
     def spaces_of(self, caller: Caller) -> list[int]:
@@ -67,7 +58,12 @@ class View:
         """Runs a query from `cypher/`, filling in `$now` and `$spaces`."""
         query = queries.get(name, *words)
         given = {key: value for key, value in (("now", self.now), ("spaces", self.spaces)) if key in query.parameters}
-        return self._graph.ask(query, given | parameters, self.position)
+        return self._answer(query, given | parameters)
+
+    def run_cypher(self, query: str, parameters: Mapping[str, Any]) -> Table:
+        """Run a user's own query, which the guard has checked, on a graph of only what the caller sees."""
+        scope = Scope(tuple(self.spaces), self.is_past)
+        return self.components.sandboxes.run(scope, self.position, self.now, query, parameters)
 
     def open_graph(self) -> None:
         """Does now what the first query would have to wait for."""
@@ -99,6 +95,22 @@ class View:
         assert isinstance(node, Node)
         return node
 
+    def unchecked_rows(self, key: str) -> list[Node | Link]:
+        """Return the rows under a key, whoever may see them: for bookkeeping, never for a reply."""
+        return [row for row_id in self._ids(key) if (row := self.unchecked_row(row_id))]
+
+    def links(self, key: str) -> list[Link]:
+        """Return the links under a key, whoever may see them."""
+        return [row for row in self.unchecked_rows(key) if isinstance(row, Link)]
+
+    def version(self, row_id: str, number: int) -> Node | Link:
+        """Return a row as it was at one of its versions, the first of which is 1."""
+        return self.journal.versions(row_id, number, 1)[0][1]
+
+    def commit_of(self, row: Row) -> Commit:
+        """Return the commit that made this version of a row. A placeholder has none, and must not be given."""
+        return self.journal.versions(row.id, row.version, 1)[0][0]
+
     def whole_text(self, record: Record) -> str:
         """The text of a node from a query, of which the graph may hold only the start."""
         node = self.node(record["id"]) if record["size"] > len(record["text"]) else None
@@ -121,6 +133,12 @@ class View:
         found += [(swapped, entry) for entry in self.find(keys.by_name(swapped), spaces=among) if swapped != folded]
         scored = sorted((-spelling.nearness(folded, other), entry.title, entry) for other, entry in found)
         return list(dict.fromkeys(entry for score, _, entry in scored if score))
+
+    def _answer(self, query: queries.Query, parameters: Mapping[str, Any]) -> list[Record]:
+        return self.components.graph.ask(query, parameters, self.position)
+
+    def _ids(self, key: str) -> list[str]:
+        return self.index.read(lookups.ids, key)
 
     def _entries(self, key: str) -> list[Stub]:
         return self.index.read(lookups.entries, key)

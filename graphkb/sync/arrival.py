@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from graphkb.model import bookkeeping, keys
 from graphkb.model.access import Caller
-from graphkb.model.rows import Commit, Link, Node
+from graphkb.model.rows import Link, Node
 from graphkb.store.bucket.bucket import BadLog
 from graphkb.store.bucket.cursor import Cursor
 from graphkb.store.bucket.segment import Sent
@@ -20,8 +20,7 @@ CALLER = Caller(bookkeeping.HOME.project, author="sync", every_owner=True, every
 
 class Arrival(Transaction):
     def __init__(self, store: Store, append: Append, position: int) -> None:
-        super().__init__(store.journal, store.index, store.meaning, store.graph, CALLER, position, "")
-        self.now = store.clock.now(writing=True)
+        super().__init__(store.components, CALLER, position, None, "sync")  # rows are merged unmasked, as they are
         self.versions: dict[str, list[Node | Link]] = {}  # those that arrived, oldest first
         self._append = append
         self._end = self.position
@@ -63,17 +62,14 @@ class Arrival(Transaction):
         """What was put here follows the cursor, and so is sent with the next push."""
         self._end += 1
         cursor = cursor.passing(self.position, self._end)
-        self._append(self._commit("sync"), [cursor.as_row()])
+        self._append(bookkeeping.commit(self.now, CALLER.author, "sync"), [cursor.as_row()])
         if own := [self._placed(after, before) for before, after in self.changes.values() if after is not before]:
-            self._append(self._commit("merge"), own)
+            self._append(bookkeeping.commit(self.now, CALLER.author, "merge"), own)
         return cursor
 
     def _placed(self, row: Node | Link, current: Node | Link | None) -> Node | Link:
         self._end += 1
         return replace(row, position=current.position if current and not current.is_placeholder else self._end)
-
-    def _commit(self, action: str) -> Commit:
-        return Commit(self.now, CALLER.agent, CALLER.user, CALLER.author, action, "")
 
 
 @contextmanager

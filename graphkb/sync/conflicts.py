@@ -8,7 +8,6 @@ from graphkb.model import bookkeeping, keys, times
 from graphkb.model.rows import Link, Node
 from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
-from graphkb.store.index import lookups
 from graphkb.store.transaction import Transaction
 from graphkb.store.view import View
 
@@ -58,7 +57,7 @@ def topics_of(row: Node | Link | None) -> tuple[str, ...]:
 
 
 def _open(view: View) -> list[Node | Link]:
-    found = filter(None, map(view.unchecked_row, view.index.read(lookups.ids, keys.by_alias(_OPEN))))
+    found = view.unchecked_rows(keys.by_alias(_OPEN))
     return sorted((each for each in found if view.caller.may_read(each.space)), key=lambda each: each.position)
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from graphkb.compat.kb_server import addresses
 from graphkb.model import ids, keys
 from graphkb.model.merging import with_strings
 from graphkb.model.rows import Link, Node
@@ -54,13 +53,12 @@ def _namesakes(sides: Sides) -> Iterator[tuple[str, str]]:
         theirs = sides.theirs(row_id)
         if row_id[0] != "d" or not theirs or theirs.is_placeholder or ours.is_placeholder or not sides.is_new(row_id):
             continue
-        numbers = {keys.number_of(each, addresses.SCHEME) for each in sides.own_versions(row_id)}
-        if row_id in (addresses.node_id("document", ours.space, str(each)) for each in numbers) and not sides.common(
-            row_id
-        ):
-            number = sides.next_number(addresses.SCHEME)
-            new_id = addresses.node_id("document", ours.space, str(number))
-            alias = keys.numbered(addresses.SCHEME, number)
+        numbers = {keys.number_of(each, keys.DOCUMENTS) for each in sides.own_versions(row_id)}
+        is_numbered = row_id in (ids.addressed("document", ours.space, str(each)) for each in numbers)
+        if is_numbered and not sides.common(row_id):
+            number = sides.next_number(keys.DOCUMENTS)
+            new_id = ids.addressed("document", ours.space, str(number))
+            alias = keys.numbered(keys.DOCUMENTS, number)
             sides.ours[new_id] = replace(ours, id=new_id, aliases=(alias,), contributor=ours.made_by)
             sides.ours[row_id] = theirs
             yield row_id, new_id

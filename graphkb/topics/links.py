@@ -6,7 +6,6 @@ from graphkb.files import documents
 from graphkb.model import keys, topics
 from graphkb.model.rows import Link, Node
 from graphkb.model.topics import Address
-from graphkb.store.index import lookups
 from graphkb.store.view import View
 from graphkb.topics import read
 from graphkb.topics.model import Entry, Topic
@@ -68,11 +67,10 @@ def followed(view: View, entry: Entry) -> tuple[list[Entry], list[str]]:
 
 def _naming(view: View, name: str) -> list[tuple[Node, Link, Address]]:
     """Each link whose text names this topic, with its source, even if the entry that it asks for is not there."""
-    rows = map(view.unchecked_row, view.index.read(lookups.ids, keys.by_wanting(keys.by_name(name))))
     return [
         (source, link, address)
-        for link in rows
-        if isinstance(link, Link) and (source := view.live(link.source))
+        for link in view.links(keys.by_wanting(keys.by_name(name)))
+        if (source := view.live(link.source))
         for address in map(_address, link.wanted)
         if address and address.topic == name
     ]

@@ -7,13 +7,13 @@ from typing import NamedTuple
 from graphkb.errors import InvalidArgument
 from graphkb.operations.workspace import Workspace
 from graphkb.search import retrieval
-from graphkb.store import preferences
 from graphkb.store.index import search
 from graphkb.store.index.substring import Scope, holding
 from graphkb.store.view import View
 from graphkb.text import terms, words
 from graphkb.topics import read, weights
 from graphkb.topics.model import Entry
+from graphkb.topics.settings import TopicSettings
 
 _POOL = 100  # however few are wanted, so that a short list is the top of a longer one
 
@@ -37,7 +37,7 @@ def find(
     """Best first. Every filter and factor applies before `most` does."""
     if not query.strip():
         raise InvalidArgument("The query is blank. Give words to search for.")
-    view, chosen = workspace.read(), preferences.read(workspace.store.path)
+    view, chosen = workspace.read(), TopicSettings.read(workspace.store.path)
     wheres = [selection.filter(view)]
     if within := list(filter(selection.covers, selection.favoured)):
         wheres.append(replace(selection, topics=within).filter(view))

@@ -9,10 +9,10 @@ from graphkb.errors import InvalidArgument, quote
 from graphkb.files import task_text
 from graphkb.model import keys, times
 from graphkb.operations.workspace import Workspace
-from graphkb.store import preferences
 from graphkb.store.view import View
 from graphkb.topics import read, write
 from graphkb.topics.model import Entry, Topic, with_fields
+from graphkb.topics.settings import TopicSettings
 
 DEFAULT_TOPIC = "tasks.default"
 PRIORITIES = ("low", "normal", "high", "critical")
@@ -40,7 +40,7 @@ def create(
     if priority not in PRIORITIES:
         raise InvalidArgument(f"{quote(priority)} is not a priority. They are {', '.join(PRIORITIES)}.")
     fields = {"type": "task", "status": "pending"} | ({} if priority == "normal" else {"tags": f"priority-{priority}"})
-    most = preferences.read(workspace.store.path).max_entry_size
+    most = TopicSettings.read(workspace.store.path).max_entry_size
     text = write.checked(task_text.write(title, description, list(depends_on)), most)
     with workspace.write("remember") as transaction:
         if earlier := write.retried(transaction, key):
@@ -53,7 +53,7 @@ def create(
 def update(workspace: Workspace, topic: str, epoch: int, status: str = "", note: str = "", key: str = "") -> None:
     if not (status or note.strip()):
         raise InvalidArgument("There is nothing to change. Give a status, a note or both.")
-    most = preferences.read(workspace.store.path).max_entry_size
+    most = TopicSettings.read(workspace.store.path).max_entry_size
     with workspace.write("update") as transaction:
         task = one(transaction, topic, epoch)
         retry = tuple(f"changed-{alias}" for alias in keys.retry_aliases(key))

@@ -12,11 +12,11 @@ from graphkb.model.rows import Node
 from graphkb.operations.edit import entities, filing, memories
 from graphkb.operations.workspace import Workspace
 from graphkb.search import resolve
-from graphkb.store import preferences
 from graphkb.store.transaction import Transaction, forbidden
 from graphkb.store.view import View
 from graphkb.topics import links, read, routing, topic_files
 from graphkb.topics.model import STATUSES, Entry, Topic, parse, split, with_fields
+from graphkb.topics.settings import TopicSettings
 
 VIEWS = "views.workspaces"
 
@@ -51,7 +51,7 @@ def create(workspace: Workspace, topic: Topic, key: str = "") -> list[str]:
 
 def add(workspace: Workspace, content: str, to: str = "", epoch: int = 0, key: str = "") -> Added:
     """Without `to`, the entry goes to the topic that it surely belongs in, if there is one."""
-    chosen = preferences.read(workspace.store.path)
+    chosen = TopicSettings.read(workspace.store.path)
     fields, text = parsed(content, chosen.max_entry_size)
     candidates = [] if to else routes(workspace.read(), text)
     with workspace.write("remember") as transaction:
@@ -77,7 +77,7 @@ def routes(view: View, text: str) -> list[routing.Route]:
 
 def revise(workspace: Workspace, revisions: Sequence[Revision]) -> list[Error | None]:
     """Each stands alone. Returns why each failed, if it did."""
-    most, outcomes = preferences.read(workspace.store.path).max_entry_size, list[Error | None]()
+    most, outcomes = TopicSettings.read(workspace.store.path).max_entry_size, list[Error | None]()
     with workspace.write("update") as transaction:
         for revision in revisions:
             try:

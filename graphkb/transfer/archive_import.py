@@ -30,17 +30,7 @@ def import_archive(workspace: Workspace, found: Found) -> Imported:
     for batch in batching.by_size(archive.read(path), lambda entry: len(entry[1]), BATCH):
         done += sum(len(changed) for _, changed in batch)
         with store.appending(is_last=done == total) as (append, position):
-            lookup = Transaction(
-                store.journal,
-                store.index,
-                store.meaning,
-                store.graph,
-                workspace.caller,
-                position,
-                "",
-                store.path,
-                "import",
-            )
+            lookup = Transaction(store.components, workspace.caller, position, store.path, "import")
             for commit, changed in batch:
                 new: list[Node | Link] = []
                 for row in changed:

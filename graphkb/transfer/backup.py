@@ -41,7 +41,7 @@ def backup(workspace: Workspace, file: str | os.PathLike[str], *, force: bool = 
     store, target = workspace.store, workspace.path(os.fspath(file))
     with _files("The backup"):
         _check_target(store.path, target, force)
-        with replacing.scratch_folder(store.cache) as folder:
+        with store.cache.scratch() as folder:
             store.journal.copy_to(copy := folder / JOURNAL_FILE)
             changes = replacing.verify(copy)
             members = {JOURNAL_FILE: copy}

@@ -18,13 +18,13 @@ from graphkb.operations import masking
 from graphkb.operations.edit import filing, forgetting, memories
 from graphkb.operations.workspace import Workspace
 from graphkb.search import resolve
-from graphkb.store import preferences
 from graphkb.store.graph.queries import NO_LIMIT
 from graphkb.store.journal.records import Mark
 from graphkb.store.screen import Screen
 from graphkb.store.transaction import Transaction
 from graphkb.topics import read, topic_files, write
 from graphkb.topics.model import Entry, Topic, parse, with_fields
+from graphkb.topics.settings import TopicSettings
 from graphkb.topics.topic_files import TopicFile, Written
 from graphkb.transfer.batches import Imported, batch_rows
 from graphkb.transfer.importer import Importer
@@ -159,10 +159,10 @@ class _Import:
 
     def settings(self, workspace: Workspace, path: Path) -> None:
         with suppress(OSError, ValueError, AttributeError, RecursionError, text.Unreadable):
-            given, defaults = json.loads(text.read(path.read_bytes())), preferences.Preferences()
+            given, defaults = json.loads(text.read(path.read_bytes())), TopicSettings()
             for name in (each for each in _SETTINGS if given.get(each) not in (None, getattr(defaults, each))):
                 try:
-                    preferences.write(workspace.store.path, {name: given[name]}, only_unset=True)
+                    TopicSettings.write(workspace.store.path, {name: given[name]}, only_unset=True)
                 except InvalidArgument as error:
                     self.problems.append(f"{path.name}: {error}")
 

@@ -20,7 +20,6 @@ from graphkb.store.graph import engine, queries
 from graphkb.store.journal import journal
 from graphkb.store.journal import salvage as salvaging
 from graphkb.store.journal.local import JournalDamaged
-from graphkb.store.user_cypher import sandbox
 from graphkb.text.phrasing import counted
 from graphkb.transfer.backup import Installed
 from graphkb.version import __version__
@@ -209,7 +208,7 @@ def _check_graph(workspace: Workspace) -> str:
 
 
 def _check_cypher(workspace: Workspace) -> str:
-    sandbox.run(workspace.read(), workspace.store.cache, queries.get("count_stored_nodes").text, {})
+    workspace.read().run_cypher(queries.get("count_stored_nodes").text, {})
     return "a query runs in its own process"
 
 

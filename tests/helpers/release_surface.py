@@ -29,7 +29,7 @@ from graphkb.dashboard.application import application
 from graphkb.operations.declare import Operation
 from graphkb.operations.results import Result
 from graphkb.server import service
-from graphkb.store import preferences
+from graphkb.topics.settings import TopicSettings
 from graphkb.transfer import backup
 from graphkb.upkeep import maintenance
 
@@ -209,7 +209,7 @@ def _settings(kb):
     trees = (ast.parse(file.read_bytes()) for file in (ROOT / "graphkb").rglob("*.py"))
     named = {node.value for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Constant)}
     with mock.patch.object(config, "setting", wraps=config.setting) as setting:  # for names that are put together
-        stored = preferences.read(kb.path)
+        stored = TopicSettings.read(kb.path)
     composed = {call.args[0] for call in setting.call_args_list}
     for name in composed | (named & set(re.findall(r"\b[A-Z]+(?:_[A-Z]+)+\b", _promises()))):
         yield f"variable {name}", []

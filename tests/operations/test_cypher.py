@@ -7,9 +7,7 @@ import graphkb
 from graphkb import config
 from graphkb.model.rows import CLOSED_STATUSES
 from graphkb.operations import cypher
-from graphkb.store import past
 from graphkb.store.user_cypher import guard
-from graphkb.text import dates
 
 pytestmark = pytest.mark.storage
 
@@ -69,7 +67,7 @@ def test_a_parameter_may_have_any_name(kb):
 
 
 def test_the_engine_refuses_a_write_that_passed_the_guard(kb, monkeypatch):
-    monkeypatch.setattr(cypher.cypher_guard, "check", lambda query: query)
+    monkeypatch.setattr(cypher.guard, "check", lambda query: query)
     with pytest.raises(graphkb.QueryError, match="read-only"):
         kb.cypher("CREATE (:Entity {id: 'x'})")
 
@@ -223,9 +221,9 @@ def test_a_query_as_of_a_time_sees_the_graph_as_it_stood(kb, clock):
         None: ["Coffee"],
         "2030-01-01": ["Coffee"],
     }
-    query, view = "MATCH (n) RETURN n.title ORDER BY n.title", kb._workspace.read()
+    query = "MATCH (n) RETURN n.title ORDER BY n.title"
     for as_of, titles in expected.items():
         assert [title for (title,) in kb.cypher(query, as_of=as_of).rows] == titles
-        assert sorted(row.label for row in past.rows(view, as_of and dates.moment("", as_of, clock.now))) == titles
+        assert not as_of or sorted(title for _, title in kb.as_of(as_of).to_networkx().nodes(data="title")) == titles
     with pytest.raises(graphkb.InvalidArgument, match="as_of"):
         kb.cypher(query, as_of="once")

@@ -13,6 +13,8 @@ from picture_support import drawn, source
 
 import graphkb
 from graphkb.operations import structure
+from graphkb.store.disk import children
+from graphkb.store.graph import past
 
 pytestmark = pytest.mark.storage
 
@@ -104,7 +106,9 @@ def everything(graph):
     ]
 
 
-def test_the_past_answers_as_the_present_did_then(kb, docs, clock, store):
+@pytest.mark.parametrize("few_changes", [0, past.FEW_CHANGES], ids=["built by a child", "applied here"])
+def test_the_past_answers_as_the_present_did_then(few_changes, kb, docs, clock, store, monkeypatch):
+    monkeypatch.setattr(past, "FEW_CHANGES", few_changes)
     with graphkb.open(store, "elsewhere") as other:
         other.remember("This belongs to another project", about=["Orla"])
     kb.ingest(docs({"run.md": "---\ntags: [ops]\n---\n# Runbook\n[[Orla]] [[Database]] [[Nowhere]] [[Old]]"}))
@@ -144,6 +148,20 @@ def test_the_past_knows_the_names_of_its_time_and_only_reads(kb, clock):
     with pytest.raises(graphkb.InvalidArgument, match="is not a time"):
         kb.as_of("once upon a time")
     assert not any(hasattr(then, name) for name in ("remember", "update", "forget", "link", "ingest", "lint"))
+
+
+def test_a_graph_of_the_past_is_built_once_and_keeps_nothing_that_is_purged(kb, clock, store, monkeypatch):
+    monkeypatch.setattr(past, "FEW_CHANGES", 0)
+    kb.remember("The safe opens with quince marmalade", about=["Safe"])
+    clock.advance(2)
+    kb.remember("Lunch is served at noon")
+    then, started, start = kb.as_of("1d"), [], children.start
+    monkeypatch.setattr(children, "start", lambda *arguments: started.append(arguments) or start(*arguments))
+    assert len(then.to_networkx()) == len(then.hubs().hubs) + 1 == 2
+    assert len(started) == 1
+    kb.purge(text="quince marmalade")
+    assert not any(b"quince" in file.read_bytes() for file in store.rglob("*") if file.is_file())
+    assert set(drawn(then.visualize())) == {"The safe opens with (purged)", "Safe"}
 
 
 def test_the_past_shows_only_what_the_caller_may_read(store):

@@ -15,8 +15,8 @@ from support import edges, entity, texts
 
 import graphkb
 from graphkb.model.rows import Link, Node, State
-from graphkb.store import preferences
 from graphkb.store.journal import journal
+from graphkb.topics.settings import TopicSettings
 from graphkb.transfer import backup
 
 pytestmark = pytest.mark.storage
@@ -78,7 +78,7 @@ def answers(kb, door, node_ids):
     found = {name: json.loads(result.to_json()) for name, result in native_answers(kb)}
     found |= {f"history of {each}": json.loads(kb.history(each, **WHOLE).to_json()) for each in node_ids}
     found |= {f"recall {query}": texts(kb, query)[:1] for query in ("descale", "麺包", "alarm code", "4471", "van")}
-    settings = preferences.read(kb.path).model_dump(exclude_defaults=True)
+    settings = TopicSettings.read(kb.path).model_dump(exclude_defaults=True)
     return found | dict(profile_answers(door)) | {"settings": settings}
 
 

@@ -21,8 +21,8 @@ from support import Door, entity, relation
 import graphkb
 from graphkb.model import times
 from graphkb.server.service import Service
-from graphkb.store import preferences
 from graphkb.store.journal import journal
+from graphkb.topics.settings import TopicSettings
 
 HERE = Path(__file__).resolve().with_name(f"format-{journal.FORMAT}")
 NOTES = Path("/srv/bakery")
@@ -146,7 +146,7 @@ def sync(kb, other_store):
     with closing(s3_server.Server()) as server, graphkb.open(other_store, "bakery") as other:
         settings = s3_server.Prefix(server).settings
         for each in (kb, other):
-            preferences.write(each.path, settings)
+            TopicSettings.write(each.path, settings)
         shared = other.remember("The shop closes at six").id
         other.sync(), kb.sync()
         other.update(shared, "The shop closes at seven"), kb.update(shared, "The shop closes at five")
@@ -154,7 +154,7 @@ def sync(kb, other_store):
         assert kb.sync().conflicts
         kb.purge(text="4471")
         kb.sync()
-        preferences.write(kb.path, dict.fromkeys(settings))
+        TopicSettings.write(kb.path, dict.fromkeys(settings))
 
 
 def write(store, clock):
@@ -176,7 +176,7 @@ def write(store, clock):
         kb.remember("The alarm code is 4471, on the left panel")
         kb.purge([kb.remember("The safe opens with the spare key").id])
         sync(kb, store.with_name("other"))
-        preferences.write(store, {"recency_half_life_days": 90, "default_source": "counter"})
+        TopicSettings.write(store, {"recency_half_life_days": 90, "default_source": "counter"})
         kb.backup(HERE / "backup.zip")
         kb.export(HERE / "export", "jsonl")
     for service in services:

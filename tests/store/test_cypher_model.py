@@ -7,6 +7,7 @@ import json
 import os
 import random
 from contextlib import suppress
+from dataclasses import replace
 
 import pytest
 from support import SEEDS
@@ -14,9 +15,9 @@ from support import SEEDS
 import graphkb
 from graphkb.model import times
 from graphkb.model.rows import Node
-from graphkb.store import past
+from graphkb.store.past import Past
 from graphkb.store.user_cypher import public_tables
-from graphkb.store.user_cypher.sandbox import Sandbox
+from graphkb.store.user_cypher.sandbox import Sandbox, Scope
 
 pytestmark = pytest.mark.storage
 
@@ -116,9 +117,22 @@ def in_order(rows):
     return sorted(json.dumps(row, default=str, sort_keys=True) for row in rows)
 
 
-def from_journal(view, as_of):
+def live_rows(view):
+    """Yield what a view should show, straight from the journal. A link's ends and a memory's subjects are shown too."""
+    seen = set()
+    for _, row in view.journal.changes(0, view.position):
+        if row.space.key not in view.spaces or not row.is_live(view.now):
+            continue
+        if isinstance(row, Node):
+            seen.add(row.id)
+            yield replace(row, about=tuple(each for each in row.about if each in seen))
+        elif row.source in seen and row.target in seen:
+            yield row
+
+
+def from_journal(view):
     nodes, edges = [], []
-    for row in past.rows(view, as_of):
+    for row in live_rows(view):
         if row.author == "filler":
             continue
         if isinstance(row, Node):
@@ -147,14 +161,15 @@ def test_a_kept_graph_answers_as_a_fresh_one(seed, store, docs, clock):
         tags = fill(own._workspace, 2500 * (seed % 2))
         for number in range(STEPS):
             writer.step(number)
-            view = reader._workspace.read()
+            present = reader._workspace.read()
             for as_of in [None, *[writer.random.randint(began, clock.now)] * (number % 8 == 0)]:
-                answers = [in_order(kept.sandboxes.run(view, query, {}, as_of).rows) for query in QUERIES]
-                assert answers[:2] == from_journal(view, as_of), f"step {number}"
+                view = Past(present, as_of) if as_of else present
+                answers = [in_order(view.run_cypher(query, {}).rows) for query in QUERIES]
+                assert answers[:2] == from_journal(view), f"step {number}"
                 assert "Secret" not in str(answers)
                 if number % FRESH_EVERY == 0:
-                    fresh = Sandbox(kept.cache)
-                    expected = [in_order(fresh.run(view, query, {}, as_of).rows) for query in QUERIES]
+                    fresh = Sandbox(kept.cache, kept.journal, Scope(tuple(view.spaces), view.is_past))
+                    expected = [in_order(fresh.run(view.position, view.now, query, {}).rows) for query in QUERIES]
                     fresh.close()
                     assert answers == expected, f"step {number}"
         filled = reader.cypher("MATCH (m:Memory {author: 'filler'}) RETURN m.id, m.tags", max_tokens=10**6)

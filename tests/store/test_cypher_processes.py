@@ -43,7 +43,7 @@ def has_ended(process):
 
 def start_runaway(pool, kb):
     job = pool.submit(kb.cypher, RUNAWAY)
-    assert eventually(lambda: any(each.running_since for each in list(kb._workspace.store.sandboxes._keys)))
+    assert eventually(lambda: any(each.running_since for each in list(kb._workspace.store.components.sandboxes._all)))
     return job
 
 

@@ -223,7 +223,6 @@ def test_an_old_layout_goes_once_nobody_has_the_store_open_and_its_import_is_not
     layouts = lambda: sorted(int(path.name[1:]) for path in store.glob("cache/v[0-9]*"))  # noqa: E731
     with User(store) as user:
         user.kb.recall("first")
-        (store / "cache" / "imported").rename(store / "cache" / f"v{cache.LAYOUT}" / "imported")  # as it once was
         old.write_text(old.read_text().replace("First", "Second"))
         monkeypatch.setattr(cache, "LAYOUT", cache.LAYOUT + 1)
         graphkb.open(store).close()

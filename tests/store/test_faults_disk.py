@@ -12,7 +12,7 @@ from faults_support import ALL_TEXTS, SEEDS, Model, User, as_arguments, some_ent
 from support import COMMAND, RawServer, ToolError
 
 import graphkb
-from graphkb.store import components
+from graphkb.store import mirror
 from graphkb.transfer import backup
 from graphkb.upkeep import maintenance
 
@@ -128,7 +128,7 @@ def test_without_a_mirror_a_full_disk_cannot_be_read(disk, monkeypatch):
     (disk.store / "journal.sqlite-shm").unlink()  # so that reading needs room
     disk.fill()
     assert [each.name for each in maintenance.doctor(disk.store).checks if not each.ok] == ["writing"]
-    monkeypatch.setattr(components, "mirrored", no_room)
+    monkeypatch.setattr(mirror, "spare_folder", no_room)
     with pytest.raises(graphkb.StorageError, match="disk space"):
         graphkb.open(disk.store)
 

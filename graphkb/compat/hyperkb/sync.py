@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field
 
 from graphkb.compat.hyperkb import wire
 from graphkb.compat.hyperkb.wire import Line
@@ -10,11 +10,20 @@ from graphkb.errors import InvalidArgument, quote
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Json
 from graphkb.store import preferences
-from graphkb.sync import conflicts, connect, exchange, status, worker
+from graphkb.sync import conflicts, exchange, status, worker
 from graphkb.sync.conflicts import Conflict
 from graphkb.sync.run import Busy
 
 tools = wire.tools()
+
+_SETTINGS = (
+    *("sync_enabled", "sync_bucket", "sync_prefix", "sync_region", "sync_endpoint_url", "sync_interval"),
+    *("sync_squash_threshold", *preferences.SECRETS),
+)
+
+
+class _Settings(preferences.Preferences):
+    sync_squash_threshold: int = Field(default=20, gt=0)  # HyperKB's clients read and set it; it has no effect
 
 
 def _as_text(value: Any) -> Any:
@@ -109,14 +118,16 @@ def _status(workspace: Workspace) -> Json:
 
 
 def _config(workspace: Workspace, key: str, value: str, dry_run: bool) -> Json:
-    names = [name for name in preferences.Preferences.model_fields if name.startswith("sync_")]
+    store = workspace.store.path
     if not key:
-        shown = preferences.read(workspace.store.path).masked()
-        return {name: shown[name] for name in names}
-    if key not in names:
-        raise InvalidArgument(f"{quote(key)} is not a sync setting. They are {', '.join(names)}.")
+        shown = _Settings.read(store).masked()
+        return {name: shown[name] for name in _SETTINGS}
+    if key not in _SETTINGS:
+        raise InvalidArgument(f"{quote(key)} is not a sync setting. They are {', '.join(_SETTINGS)}.")
     if not value:
-        return {"status": "ok", "key": key, "value": preferences.read(workspace.store.path).masked()[key]}
-    chosen = connect.configure(workspace, {key: value}, dry_run=dry_run)
+        return {"status": "ok", "key": key, "value": _Settings.read(store).masked()[key]}
+    if workspace.reach and workspace.reach.is_confined:  # whoever sets the bucket gets every owner's rows
+        raise InvalidArgument("A restricted or remote client may not change where the store syncs. Use graphkb config.")
+    chosen = (_Settings.read if dry_run else _Settings.write)(store, {key: value})
     stored = "****" if key in preferences.SECRETS else getattr(chosen, key)
     return {"status": "dry_run" if dry_run else "ok", "key": key, "value": stored}

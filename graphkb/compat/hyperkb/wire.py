@@ -19,7 +19,6 @@ from graphkb.operations.arguments import as_list
 from graphkb.operations.declare import Declaration
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Json, Reply, Tool, Tools, UnknownTool
-from graphkb.store import preferences
 from graphkb.store.bucket.last_status import Standing
 from graphkb.store.bucket.log import PROTOCOL
 from graphkb.sync import status
@@ -28,6 +27,7 @@ from graphkb.text import dates
 from graphkb.text.phrasing import abridged
 from graphkb.topics.model import Entry
 from graphkb.topics.read import Selection
+from graphkb.topics.settings import TopicSettings
 from graphkb.version import __version__
 
 PREVIEW = 150
@@ -152,7 +152,7 @@ def failure(error: Error) -> Reply:
 def signing(workspace: Workspace) -> Workspace:
     """The workspace with the author that new entries get."""
     own = workspace.caller.author if workspace.caller.author != DEFAULT_AGENT else "unknown"
-    source = config.setting("HKB_SOURCE") or preferences.read(workspace.store.path).default_source or own
+    source = config.setting("HKB_SOURCE") or TopicSettings.read(workspace.store.path).default_source or own
     return workspace.as_(author=config.label("author", source))
 
 

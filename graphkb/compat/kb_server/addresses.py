@@ -9,7 +9,7 @@ from graphkb.store.index import lookups
 from graphkb.store.transaction import Transaction
 from graphkb.store.view import View
 
-SCHEME = "document"
+SCHEME = keys.DOCUMENTS
 
 _UUID = keys.uuid("")
 
@@ -39,7 +39,7 @@ def find(view: View, kind: Kind, address: str, *, dead_too: bool = False) -> Nod
 
 def node_id(kind: Kind, space: Space, address: str) -> str:
     """It follows from the address, so that a link made before the node is complete when the node arrives."""
-    return ids.derived(kind, space, "address", address)
+    return ids.addressed(kind, space, address)
 
 
 def awaited(transaction: Transaction, placeholder_id: str, space: Space, address: str) -> str:

@@ -33,8 +33,7 @@ def stays_out(view: View, page: Node) -> bool:
         return True
     if page.state != "forgotten" or went_with_file(page):
         return False
-    ((commit, _),) = view.journal.versions(page.id, page.version, 1)
-    return commit.action not in _SWEEPING_ACTIONS
+    return view.commit_of(page).action not in _SWEEPING_ACTIONS
 
 
 def was_purged(view: View, purged: Remains, read: Node) -> bool:
@@ -60,7 +59,8 @@ class Witness:
         if config.journal_url():
             return False
         # A commit from another machine has the time of its arrival, while its rows keep theirs.
-        ((commit, read),) = view.journal.versions(page.id, edits.as_read(view, page).version, 1)
+        read = edits.as_read(view, page)
+        commit = view.commit_of(read)
         return commit.action == "ingest" and commit.time == read.updated_at
 
     def obstacle(self, file: Path) -> Path | None:

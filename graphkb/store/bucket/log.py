@@ -17,12 +17,8 @@ from graphkb.store.bucket.segment import Segment
 PROTOCOL = 3  # 1 and 2 are HyperKB's, which keep other things in other places
 MARKER = "graphkb-protocol.json"
 SEGMENTS = "segments/"
-OLD_MARKER, OLD_MANIFEST, OLD_OBJECTS, OLD_FILES = (
-    "_sync/protocol.json",
-    "_sync/manifest.json",
-    "_sync/objects/",
-    "storage/",
-)
+OLD_MARKER = "_sync/protocol.json"
+OLD_FILES = "storage/"
 
 _START_OVER = "Put it back, or set a new sync_prefix on every machine: each then sends all that it has."
 

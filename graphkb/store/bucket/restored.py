@@ -11,7 +11,6 @@ from pathlib import Path
 
 from graphkb.errors import InvalidArgument
 from graphkb.model import bookkeeping, times
-from graphkb.model.rows import Commit
 from graphkb.store import preferences
 from graphkb.store.bucket.cursor import Cursor
 from graphkb.store.disk.cache import Cache
@@ -33,9 +32,7 @@ def announcement(store: Path, cursor: Cursor, head: Mark) -> StoredCommit:
     """Returns the commit that tells a team's other members of a restore that was made from this folder."""
     cursor = replace(cursor, restore=secrets.token_hex(8))
     acknowledge(store, cursor)
-    return StoredCommit.after(
-        head, Commit(times.now(), *bookkeeping.HOME[1:], "restore", "sync", ""), [cursor.as_row()]
-    )
+    return StoredCommit.after(head, bookkeeping.commit(times.now(), "restore", "sync"), [cursor.as_row()])
 
 
 def acknowledge(store: Path, cursor: Cursor) -> None:

@@ -13,8 +13,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from graphkb.store.disk.folder_lock import FolderLock
-from graphkb.store.disk.locks import Lock
+from graphkb.store.disk.locks import FolderLock, Lock
 
 LAYOUT = 9  # raised when the graph's or the index's schema changes; each layout has a folder of its own
 
@@ -51,41 +50,32 @@ class Cache:
         for folder in (self.folder("scratch"), *filter(_is_private, _spare_folders())):
             _sweep(folder)
 
-    def retire_old_layouts(self) -> None:
-        """Takes over what they know, and removes them unless the store is open anywhere, in this process too."""
-        older = [path for number in range(LAYOUT) if (path := self.root / f"v{number}").is_dir()]
-        for layout in older:
-            for marker in layout.glob(f"{_IMPORTED}/*"):
-                (self.folder(_IMPORTED) / marker.name).touch()
-            if any(layout.glob("search/*.sqlite")) and not self.head.exists():
-                self.folder("search")
-                self.head.touch()
-                with suppress(FileNotFoundError):
-                    (layout / "search" / _HEAD).replace(self.head)
-        if older:
+    def remove_old_layouts(self) -> None:
+        """Remove what older versions left, unless the store is open anywhere, in this process too."""
+        if older := [path for number in range(LAYOUT) if (path := self.root / f"v{number}").is_dir()]:
             with (
                 suppress(OSError),
-                closing(Scratch(self.folder("scratch"))) as scratch,
-                closing(FolderLock(self.store, alone=True, seconds=0)),
+                Scratch(self.folder("scratch")) as trash,
+                closing(FolderLock(self.store, alone=True)),
             ):
                 for layout in older:
-                    layout.rename(scratch.path / layout.name)  # which Windows refuses while a file in it is open
+                    layout.rename(trash / layout.name)  # which Windows refuses while a file in it is open
 
-    def _place_for_scratch(self) -> Path:
-        """Another disk, if this one cannot take a copy of the graph: reading needs one."""
+    def scratch(self) -> "Scratch":
+        """Make a scratch folder: on another disk, if this one cannot take the copy of the graph that reading needs."""
         folder = self.folder("scratch")
         needed = _MARGIN_BYTES + size_of(self.folder("snapshots").iterdir())
         if not has_room(folder, needed):
             with suppress(OSError):
-                return spare_folder(needed)
-        return folder
+                folder = spare_folder(needed)
+        return Scratch(folder)
 
 
 class Scratch:
-    """A folder that belongs to this process for as long as it holds the lock beside it."""
+    """A folder that belongs to this process for as long as it holds the lock beside it. `with` gives its path."""
 
-    def __init__(self, place: Cache | Path, name: str | None = None) -> None:
-        folder = place._place_for_scratch() if isinstance(place, Cache) else place
+    def __init__(self, folder: Path, name: str | None = None) -> None:
+        """Make a new folder inside `folder`, or take over the one with this name."""
         if not name:
             _sweep(folder)  # a server outlives many children
         self.path = folder / (name or f"{os.getpid()}-{secrets.token_hex(4)}")
@@ -98,13 +88,17 @@ class Scratch:
             self.discard()
             raise
 
+    def __enter__(self) -> Path:
+        return self.path
+
+    def __exit__(self, *_: object) -> None:
+        self.discard()
+
     def discard(self) -> None:
         shutil.rmtree(self.path, ignore_errors=True)
         self._lock.release()
         with suppress(OSError):
             self.path.with_suffix(".lock").unlink()
-
-    close = discard
 
 
 def has_room(folder: Path, size: int) -> bool:

@@ -3,9 +3,12 @@
 import os
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from graphkb import config
+from graphkb.errors import StorageError
 
 _ENVIRONMENT = {
     "PYTHONIOENCODING": "utf-8",  # a pipe would get the locale's encoding
@@ -27,6 +30,16 @@ def start(module: str, *arguments: str | Path, own_session: bool = False) -> "su
         start_new_session=own_session,
         creationflags=config.NO_WINDOW,
     )
+
+
+@contextmanager
+def exiting_on_error() -> Iterator[None]:
+    """In a child: tell the parent of a failure in one line, and exit at once."""
+    try:
+        yield
+    except (StorageError, OSError) as error:
+        print(" ".join(str(error).split()), file=sys.stderr, flush=True)
+        os._exit(1)  # after an I/O error, closing the engine can abort or hang
 
 
 def last_words(child: "subprocess.Popen[bytes]", errors: bytes) -> str:

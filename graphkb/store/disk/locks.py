@@ -6,9 +6,11 @@ from one that is suspended (by Ctrl-Z or a debugger), and gives up on the latter
 
 import os
 import random
+import sys
 import threading
 import time
 import weakref
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from io import FileIO
@@ -90,6 +92,42 @@ class Lock:
             # Short steps at first, or a busy writer would starve the rest.
             time.sleep(random.uniform(0.0002, 0.002 if waited < 1 else 0.02))
         return True
+
+
+class FolderLock:
+    """Shows that a folder's journal is open, so that nothing replaces it meanwhile. It ends with its process.
+
+    The lock is on the folder itself, since the journal may be damaged and the cache deleted. Windows needs none: it
+    does not let an open file be moved.
+    """
+
+    def __init__(self, folder: Path, *, alone: bool, seconds: float = 0) -> None:
+        """Take the lock, or raise TimeoutError."""
+        self.close: Callable[[], object] = lambda: None
+        if sys.platform == "win32":
+            return
+        descriptor = os.open(folder, os.O_RDONLY)
+        self.close = weakref.finalize(self, os.close, descriptor)
+        deadline = time.monotonic() + seconds
+        while not _lock_folder(descriptor, alone):
+            if time.monotonic() > deadline:
+                self.close()
+                raise TimeoutError(f"another process is using {folder}")
+            time.sleep(0.02)
+
+
+def _lock_folder(descriptor: int, alone: bool) -> bool:
+    if sys.platform != "win32":
+        import fcntl
+
+        try:
+            fcntl.flock(descriptor, (fcntl.LOCK_EX if alone else fcntl.LOCK_SH) | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        except OSError:
+            if alone:  # a file system without such locks can still be read and written
+                raise
+    return True
 
 
 class _Holdings:

@@ -7,6 +7,7 @@ copy of the folder always brings its own, and is never mixed with the one that i
 
 import math
 import os
+import shutil
 import sqlite3
 import time
 import weakref
@@ -297,6 +298,14 @@ def log_of(path: Path) -> Path:
     return path.with_name(f"{path.name}-wal")
 
 
+def copy_with_log(path: Path, copy: Path) -> Path:
+    """Copy a file and its write-ahead log, without opening either in SQLite."""
+    shutil.copyfile(path, copy)
+    with suppress(FileNotFoundError):
+        shutil.copyfile(log_of(path), log_of(copy))
+    return copy
+
+
 def newest(folder: Path, prefix: str) -> Path | None:
     """Of the files that `successor` has named."""
     found = (path for path in folder.glob(f"{prefix}*.sqlite") if path.stem.removeprefix(prefix).isdecimal())
@@ -311,7 +320,7 @@ def successor(folder: Path, prefix: str) -> Path:
 
 def create(path: Path, schema: Iterable[str], on_damage: Callable[[str], StorageError]) -> Path:
     """Makes a file of the cache, which gets its name only when it is complete. The caller holds the folder's lock."""
-    _remove(path.parent.glob("new*"))
+    remove(path.parent.glob("new*"))
     path.with_name("new").touch(mode=0o600)
     database = Database(path.with_name("new"), durable=False, on_damage=on_damage)
     try:
@@ -321,12 +330,13 @@ def create(path: Path, schema: Iterable[str], on_damage: Callable[[str], Storage
         database.use_write_ahead_log()
     finally:
         database.close()
-    _remove(path.parent.glob("new-*"))
+    remove(path.parent.glob("new-*"))
     return whole_file.replace(database.path, path)
 
 
-def _remove(files: Iterable[Path]) -> None:
-    for file in files:
+def remove(files: Iterable[Path]) -> None:
+    """Remove what can be removed. Windows refuses while another process has a file open."""
+    for file in list(files):
         with suppress(OSError):
             file.unlink()
 

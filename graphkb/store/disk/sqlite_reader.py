@@ -1,26 +1,22 @@
 """Reads another program's SQLite file without touching it."""
 
-import shutil
 import sqlite3
 from collections.abc import Iterable
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from graphkb.errors import InvalidArgument
-from graphkb.store.disk.cache import Cache, Scratch
+from graphkb.store.disk.cache import Cache
+from graphkb.store.disk.sqlite import copy_with_log
 
 SIGNATURE = b"SQLite format 3\0"
 
 
 def read_tables(path: Path, names: Iterable[str], cache: Cache) -> dict[str, list[dict[str, Any]]]:
     """The rows of those tables that exist. It reads a copy: merely opening the file could merge its log into it."""
-    scratch = Scratch(cache)
     try:
-        shutil.copyfile(path, scratch.path / "copy")
-        with suppress(FileNotFoundError):
-            shutil.copyfile(f"{path}-wal", scratch.path / "copy-wal")
-        with closing(sqlite3.connect(scratch.path / "copy")) as connection:
+        with cache.scratch() as folder, closing(sqlite3.connect(copy_with_log(path, folder / "copy"))) as connection:
             connection.row_factory = sqlite3.Row
             connection.text_factory = lambda data: data.decode(errors="replace")
             present = {row["name"] for row in connection.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")}
@@ -33,5 +29,3 @@ def read_tables(path: Path, names: Iterable[str], cache: Cache) -> dict[str, lis
         raise InvalidArgument(
             f"{path} cannot be read ({error}). Stop the program that uses it, or restore it."
         ) from error
-    finally:
-        scratch.discard()

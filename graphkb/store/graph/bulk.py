@@ -4,70 +4,64 @@ import secrets
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import ExitStack, chdir
+from functools import cache
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from graphkb.model.ids import label_of
 from graphkb.store.graph.engine import Engine, EngineError, Record
 
 Table = tuple[str, ...]  # a node's label, or an edge's followed by those of its ends
+Line = tuple[Table, bytes]  # a record as CSV, with its columns in the table's order
 
 
-def line(values: Iterable[Any]) -> bytes:
-    """A row in the form that `add_lines` takes, for a caller that loads it many times."""
-    cells = [
-        value.replace('"', '""') if type(value) is str else "" if value is None else str(value) for value in values
-    ]
-    return ('"' + '","'.join(cells) + '"\n').encode()
+def node_line(record: Record) -> Line:
+    return _table(label_of(record["id"])), _csv(record)
+
+
+def edge_line(label: str, record: Record) -> Line:
+    return _table(label, label_of(record["source"]), label_of(record["target"])), _csv(record)
 
 
 class Load:
     """For child processes only: loading changes the working directory, and needs more memory than a server should."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, lines: Iterable[Line]) -> None:
+        """Write the lines into a file for each table."""
         self._folder = folder
-        self._files = ExitStack()
-        self._writers: dict[Table, BinaryIO] = {}
-        self._tables: list[Table] = []
-        self._counts: Counter[str] = Counter()
-        self._no_value = f"null_{secrets.token_hex(6)}"
-
-    def add_node(self, record: Record) -> None:
-        self._add((label_of(record["id"]),), record)
-        self._counts["nodes"] += 1
-
-    def add_edge(self, table: str, record: Record) -> None:
-        self._add((table, label_of(record["source"]), label_of(record["target"])), record)
-        self._counts["edges"] += 1
-
-    def add_lines(self, table: Table, lines: list[bytes]) -> None:
-        """A whole table at once, its header first."""
-        with self._new_file(table).open("wb", buffering=1 << 20) as file:
-            file.writelines(lines)
-        self._counts["nodes" if len(table) == 1 else "edges"] += len(lines) - 1
-
-    def finish_files(self) -> int:
-        """Returns their size in bytes."""
-        self._files.close()
-        return sum(file.stat().st_size for file in self._folder.glob("*.csv"))
+        self._counts: Counter[Table] = Counter()
+        files: dict[Table, BinaryIO] = {}
+        with ExitStack() as stack:
+            for table, data in lines:
+                if table not in files:
+                    files[table] = stack.enter_context((folder / f"{'-'.join(table)}.csv").open("wb", 1 << 16))
+                files[table].write(data)
+                self._counts[table] += 1
+        self.size = sum(file.stat().st_size for file in folder.glob("*.csv"))
 
     def into(self, engine: Engine, node_query: str) -> None:
+        no_value = f"null_{secrets.token_hex(6)}"
         with chdir(self._folder):
-            for table in sorted(self._tables, key=len):
-                engine.do(node_query if len(table) == 1 else "load_edges", *table, self._no_value)
+            for table in sorted(self._counts, key=len):
+                engine.do(node_query if len(table) == 1 else "load_edges", *table, no_value)
 
     def check(self, engine: Engine) -> None:
-        for what, query in (("nodes", "count_stored_nodes"), ("edges", "count_stored_edges")):
-            found = engine.do(query)[0]["count"]
-            if found != self._counts[what]:
-                raise EngineError(f"{self._counts[what]} {what} were loaded, but the graph holds {found}")
+        """Raise an error unless the graph holds as many nodes and edges as were loaded."""
+        nodes = sum(count for table, count in self._counts.items() if len(table) == 1)
+        for query, loaded in (("count_stored_nodes", nodes), ("count_stored_edges", self._counts.total() - nodes)):
+            if (found := engine.do(query)[0]["count"]) != loaded:
+                raise EngineError(f"{loaded} rows were loaded, but {query} finds {found}")
 
-    def _add(self, table: Table, record: Record) -> None:
-        if table not in self._writers:
-            self._writers[table] = self._files.enter_context(self._new_file(table).open("wb", buffering=1 << 16))
-            self._writers[table].write(line(record))
-        self._writers[table].write(line(record.values()))
 
-    def _new_file(self, table: Table) -> Path:
-        self._tables.append(table)
-        return self._folder / f"{'-'.join(table)}.csv"
+@cache
+def _table(*labels: str) -> Table:
+    """Return one object for all of a table's lines, of which a caller may keep millions."""
+    return labels
+
+
+def _csv(record: Record) -> bytes:
+    cells = [
+        value.replace('"', '""') if type(value) is str else "" if value is None else str(value)
+        for value in record.values()
+    ]
+    return ('"' + '","'.join(cells) + '"\n').encode()

@@ -3,7 +3,7 @@
 import importlib.util
 import os
 import weakref
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import Any
 
 from graphkb import config
 from graphkb.errors import StorageError, quote
+from graphkb.model.ids import LABELS
 from graphkb.store.disk import forks
 from graphkb.store.graph import queries
 
@@ -19,6 +20,7 @@ ENGINES = ("kuzu", "ladybug")
 POOL_BYTES = 256 << 20
 
 Record = dict[str, Any]
+Step = tuple[queries.Query, Record]  # a statement with its parameters
 
 
 class EngineError(StorageError):
@@ -82,6 +84,20 @@ class Engine:
             raise TypeError(f"{query.name} takes {sorted(query.parameters)}, not {sorted(parameters)}")
         columns, rows, _ = self.execute(query.text, parameters, keep=bool(parameters))
         return [dict(zip(columns, row, strict=True)) for row in rows]
+
+    def run_together(self, steps: Iterable[Step]) -> list[Record]:
+        """Run statements as one transaction, and return all their records."""
+        self.do("begin")
+        found = [record for step in steps for record in self.run(*step)]
+        self.do("commit")
+        return found
+
+    def create_tables(self, for_nodes: str, *for_edges: str) -> None:
+        """Create a schema by the names of its queries. The first is run once for each label."""
+        for label in LABELS:
+            self.do(for_nodes, label)
+        for query in for_edges:
+            self.do(query)
 
     @forks.undivided
     def execute(

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from graphkb.errors import StorageError
+from graphkb.errors import CLOSED, StorageError
 from graphkb.store.disk.cache import Cache
 from graphkb.store.graph.engine import EngineError, Record
 from graphkb.store.graph.queries import Query
@@ -29,13 +29,6 @@ CLOSE_SECONDS = 3
 log = logging.getLogger("graphkb")
 
 
-class _Copy(WorkingCopy):
-    def __init__(self, cache: Cache, snapshots: Snapshots, source: tuple[Path, int]) -> None:
-        self.source = source
-        self.move_at = 0  # when it has used this much, a fresh copy is wanted
-        super().__init__(cache, snapshots)
-
-
 class Graph:
     """The copy is opened on the first query, so a process that only writes and searches never loads the engine."""
 
@@ -44,7 +37,7 @@ class Graph:
         self._cache = cache
         self._journal = journal
         self._lock = threading.RLock()  # guards the copy
-        self._copy: _Copy | None = None
+        self._copy: WorkingCopy | None = None
         self._moving = threading.Lock()  # held while a background thread has an engine open
         self._starting = threading.Lock()
         self._threads: dict[str, threading.Thread] = {}
@@ -129,26 +122,20 @@ class Graph:
         self._renew_if_due(position)
         return found
 
-    def _is_near(self, copy: _Copy, position: int) -> bool:
+    def _is_near(self, copy: WorkingCopy, position: int) -> bool:
         """Whether catching up is quicker than starting again from a snapshot."""
         if position < (due := _due_after(copy.position)):
             return True
         return position - copy.position <= _most_to_apply(copy.base) and self.snapshots.position() < due
 
-    def _fresh_copy(self, position: int) -> _Copy | None:
+    def _fresh_copy(self, position: int) -> WorkingCopy | None:
         """None if the newest snapshot is too far behind."""
         if self._closed:
-            raise StorageError("The store was closed. Open it again with graphkb.open().")
-        copy, ready = _Copy(self._cache, self.snapshots, self._source()), False
-        try:
-            ready = position - copy.base <= _most_to_apply(copy.base) and copy.advance(self._journal, position)
-        finally:
-            if not ready:
-                copy.discard()
-        copy.move_at = (copy.used + copy.budget) // 2
-        return copy if ready else None
+            raise StorageError(CLOSED)
+        copy = WorkingCopy(self._cache, self.snapshots.copy_newest, self._source())
+        return copy.at(self._journal, position, _most_to_apply(copy.base))
 
-    def _replace(self, copy: _Copy | None) -> None:
+    def _replace(self, copy: WorkingCopy | None) -> None:
         old, self._copy = self._copy, copy
         if copy:
             self._build_at = _due_after(copy.base)
@@ -221,9 +208,9 @@ class Graph:
         except (StorageError, OSError) as error:
             self._report("No new copy of the graph could be made: %s", error)
 
-    def _take(self, fresh: _Copy) -> None:
+    def _take(self, fresh: WorkingCopy) -> None:
         """What was written while the copy was being made is applied first, and the old copy is discarded last."""
-        spare: _Copy | None = fresh
+        spare: WorkingCopy | None = fresh
         try:
             if fresh.source == self._source() and self._is_near(fresh, position := self._journal.head().position):
                 fresh.advance(self._journal, position)

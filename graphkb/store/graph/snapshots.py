@@ -1,11 +1,12 @@
 """Snapshots: the whole graph at one mark, as a compact file that is never changed once it is published."""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Callable
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -14,9 +15,10 @@ from xxhash import xxh3_64
 from graphkb.errors import StorageError
 from graphkb.model.rows import Node
 from graphkb.store.disk import children
-from graphkb.store.disk.cache import Cache, Scratch
+from graphkb.store.disk.cache import Cache
 from graphkb.store.disk.locks import LONG_WAIT_SECONDS, Busy, Stuck
-from graphkb.store.graph import engine, tables
+from graphkb.store.disk.sqlite import remove
+from graphkb.store.graph import bulk, engine, tables
 from graphkb.store.graph.bulk import Load
 from graphkb.store.graph.engine import Engine, EngineError
 from graphkb.store.journal.journal import Journal
@@ -27,18 +29,6 @@ class Snapshot(NamedTuple):
     mark: Mark
     checksum: int
     path: Path
-
-    def copy_to(self, target: Path) -> bool:
-        """False if the snapshot has gone or is damaged. The engine itself would serve a flipped bit as data."""
-        try:
-            with target.open("wb") as copy:
-                if _checksum(self.path, copy) == self.checksum:
-                    return True
-            self.path.unlink()
-        except FileNotFoundError:
-            pass
-        target.unlink(missing_ok=True)
-        return False
 
 
 class Snapshots:
@@ -53,14 +43,60 @@ class Snapshots:
         newest = self.newest()
         return newest.mark.position if newest else 0
 
+    def copy_newest(self, target: Path) -> int:
+        """Copy the newest intact snapshot. Return its position, or 0 if there is none."""
+        while snapshot := self.newest():
+            with suppress(FileNotFoundError), target.open("wb") as copy:  # it may have just been superseded
+                if _checksum(snapshot.path, copy) == snapshot.checksum:  # the engine would serve a flipped bit as data
+                    return snapshot.mark.position
+                snapshot.path.unlink()
+            target.unlink(missing_ok=True)
+        return 0
+
     def ensure(self, position: int, *, give_up: Callable[[], bool] = lambda: False) -> None:
-        """Returns once there is a snapshot at or after `position`, whichever process builds it."""
-        if not self._await_other_builders(give_up):
-            return
-        for is_last_try in (False, True):
+        """Return once there is a snapshot at or after `position`, whichever process builds it."""
+        if self._await_other_builders(give_up) and self.position() < position:
+            self._run_builder(str(position), give_up=give_up)
+
+    def write_throwaway(self, position: int, target: Path) -> int:
+        """Have a child write a snapshot at exactly this position, for the caller alone. Return the position."""
+        self._run_builder(str(position), str(target), give_up=lambda: False)
+        return position
+
+    def discard_all(self) -> None:
+        with self._cache.lock("snapshot"):
+            remove(each.path for each in self._all())
+
+    def build(self, position: int) -> None:
+        """Build and publish a snapshot at the journal's head. This is the child's side of `ensure`."""
+        with self._building():
             if self.position() >= position:
                 return
-            child = children.start(__name__, self._journal.path, str(position))
+            if (mark := self._journal.head()).position < position:
+                raise StorageError("the journal was replaced meanwhile")
+            with self._cache.scratch() as folder:
+                file = _write_graph(self._journal, mark.position, folder)
+                name = f"{mark.position}-{mark.stamp}-{_checksum(file)}.{engine.name()}"
+                file.replace(self._cache.folder("snapshots") / name)
+                found, newest = self._all(), self.newest()  # this one may have been overtaken, or purged, meanwhile
+                remove(each.path for each in found if each != newest)
+
+    def build_throwaway(self, position: int, target: Path) -> None:
+        """Build a snapshot that is not published. This is the child's side of `write_throwaway`."""
+        with self._building(), self._cache.scratch() as folder:
+            shutil.move(_write_graph(self._journal, position, folder), target)
+
+    @contextmanager
+    def _building(self) -> Iterator[None]:
+        """Hold the lock that a purge waits for. The child does so itself, as it may outlive whoever started it."""
+        with ExitStack() as stack:
+            with suppress(Stuck):  # a suspended builder must not stop all others
+                stack.enter_context(self._cache.lock("snapshot"))
+            yield
+
+    def _run_builder(self, *arguments: str, give_up: Callable[[], bool]) -> None:
+        for is_last_try in (False, True):
+            child = children.start(__name__, self._journal.path, *arguments)
             try:
                 _, errors = child.communicate(timeout=LONG_WAIT_SECONDS)
             except subprocess.TimeoutExpired:
@@ -73,29 +109,6 @@ class Snapshots:
                 )
             if not child.returncode or give_up():
                 return
-
-    def discard_all(self) -> None:
-        with self._cache.lock("snapshot"):
-            self._discard(self._all())
-
-    def build(self, position: int) -> None:
-        """The child's side of `ensure`. It holds the lock itself, because it may outlive the process that began it."""
-        with ExitStack() as stack:
-            with suppress(Stuck):  # the lock only saves building twice
-                stack.enter_context(self._cache.lock("snapshot"))
-            if self.position() >= position:
-                return
-            if (mark := self._journal.head()).position < position:
-                raise StorageError("the journal was replaced meanwhile")
-            scratch = Scratch(self._cache)
-            try:
-                file = _write_graph(self._journal, mark, scratch.path)
-                name = f"{mark.position}-{mark.stamp}-{_checksum(file)}.{engine.name()}"
-                file.replace(self._cache.folder("snapshots") / name)
-                found, newest = self._all(), self.newest()  # this one may have been overtaken, or purged, meanwhile
-                self._discard([each for each in found if each != newest])
-            finally:
-                scratch.discard()
 
     def _await_other_builders(self, give_up: Callable[[], bool]) -> bool:
         """Returns False if the caller gave up. A builder that is suspended is not waited for."""
@@ -117,46 +130,39 @@ class Snapshots:
                 found.append(Snapshot(Mark(int(position), stamp), int(checksum), path))
         return found
 
-    def _discard(self, snapshots: list[Snapshot]) -> None:
-        for each in snapshots:
-            with suppress(OSError):  # on Windows, while another process copies it; the next build tries again
-                each.path.unlink()
 
-
-def _write_files(journal: Journal, mark: Mark, folder: Path) -> Load:
-    load, plain = Load(folder), {}
-    for _, row in journal.changes(0, mark.position):
+def _lines(journal: Journal, position: int) -> Iterator[bulk.Line]:
+    plain = {}
+    for _, row in journal.changes(0, position):
         if isinstance(row, Node):
-            load.add_node(tables.node_record(row))
+            yield bulk.node_line(tables.node_record(row))
             for entity_id in row.about:
-                load.add_edge("ABOUT", tables.about_record(row, entity_id) | {"live": True})
+                yield bulk.edge_line("ABOUT", tables.about_record(row, entity_id) | {"live": True})
             if found := tables.Plain.of(row):
                 plain[row.id] = found
         else:
-            load.add_edge("LINK", tables.link_record(row, plain.get(row.source), plain.get(row.target)))
-    return load
+            yield bulk.edge_line("LINK", tables.link_record(row, plain.get(row.source), plain.get(row.target)))
 
 
-def _write_graph(journal: Journal, mark: Mark, folder: Path) -> Path:
-    load = _write_files(journal, mark, folder)
-    size = load.finish_files()
+def _write_graph(journal: Journal, position: int, folder: Path) -> Path:
+    load = Load(folder, _lines(journal, position))
     try:
-        return _load(load, folder / "lean", size, max(engine.POOL_BYTES, size * 3 // 4))
+        return _load(load, folder / "lean", max(engine.POOL_BYTES, load.size * 3 // 4))
     except EngineError as error:
         if "memory" not in str(error):
             raise
     # The engine takes all of its pool if it may, and how much it needs depends on the rows.
-    return _load(load, folder / "graph", size, 2 * engine.POOL_BYTES + 3 * size)
+    return _load(load, folder / "graph", 2 * engine.POOL_BYTES + 3 * load.size)
 
 
-def _load(load: Load, file: Path, size: int, pool_bytes: int) -> Path:
+def _load(load: Load, file: Path, pool_bytes: int) -> Path:
     # Each bulk load uses up some of the engine's address space, so this leaves far more than the file needs.
-    graph = Engine(file, data_bytes=size + (1 << 28), pool_bytes=pool_bytes)
-    tables.create(graph)
+    graph = Engine(file, data_bytes=load.size + (1 << 28), pool_bytes=pool_bytes)
+    graph.create_tables(*tables.SCHEMA)
     load.into(graph, "load_nodes")
     graph.do("checkpoint")
     graph.close()
-    graph = Engine(file, data_bytes=size)
+    graph = Engine(file, data_bytes=load.size)
     load.check(graph)
     graph.close()
     return file
@@ -175,10 +181,10 @@ def _checksum(path: Path, copy: BinaryIO | None = None) -> int:
 if __name__ == "__main__":
     if hasattr(os, "nice"):
         os.nice(5)
-    journal_path = Path(sys.argv[1])
-    try:
-        with closing(Journal(journal_path)) as journal:
-            Snapshots(Cache(journal_path.parent), journal).build(int(sys.argv[2]))
-    except (StorageError, OSError) as error:
-        print(" ".join(str(error).split()), file=sys.stderr, flush=True)
-        os._exit(1)  # after an I/O error, closing the engine can abort or hang
+    path, position = Path(sys.argv[1]), int(sys.argv[2])
+    with children.exiting_on_error(), closing(Journal(path)) as journal:
+        snapshots = Snapshots(Cache(path.parent), journal)
+        if len(sys.argv) > 3:
+            snapshots.build_throwaway(position, Path(sys.argv[3]))
+        else:
+            snapshots.build(position)

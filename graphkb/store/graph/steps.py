@@ -7,26 +7,18 @@ from typing import Any
 from graphkb.model.ids import label_of
 from graphkb.model.rows import Link, Node
 from graphkb.store.graph import queries, tables
-from graphkb.store.graph.engine import Record
+from graphkb.store.graph.engine import Record, Step
 from graphkb.store.journal.journal import Journal
 
-_FEWEST_IN_BATCH = 6
+# What a change costs of the engine's memory, until its graph is replaced.
+INSERT_BYTES = 2_500
+CELL_BYTES = 45_000
 
+_FEWEST_IN_BATCH = 6
 _MOST_INSERTS = 500
 _SCANNED_PER_LOOKUP = 2_000
-_OFTEN_EDITED = (
-    "title",
-    "text",
-    "size",
-    "status",
-    "tags",
-    "state",
-    "live_until",
-    "updated_at",
-    "version",
-)  # never null
-
-Step = tuple[queries.Query, Record]
+# These columns are never null, which a list of values could not carry.
+_OFTEN_EDITED = ("title", "text", "size", "status", "tags", "state", "live_until", "updated_at", "version")
 
 
 def between(journal: Journal, after: int, until: int) -> Iterator[Step]:
@@ -65,6 +57,12 @@ def batched(steps: Iterable[Step], position: int) -> Iterator[Step]:
     yield from others
 
 
+def node_edits(before: Record, after: Record) -> Iterator[Step]:
+    """Yield a statement for each cell in which two records of a node differ. It suits users' tables too."""
+    for column, value in _differences(before, after):
+        yield queries.get("set_node_column", label_of(after["id"]), column), {"id": after["id"], "value": value}
+
+
 def _without_nulls(record: Record) -> Record:
     return record | {
         column: "" if record[column] is None else str(record[column]) for column in ("importance", "epoch")
@@ -74,8 +72,7 @@ def _without_nulls(record: Record) -> Record:
 def _node_steps(before: Node | None, after: Node) -> Iterator[Step]:
     label, record = label_of(after.id), tables.node_record(after)
     if before:
-        for column, value in _differences(tables.node_record(before), record):
-            yield queries.get("set_node_column", label, column), {"id": after.id, "value": value}
+        yield from node_edits(tables.node_record(before), record)
     else:
         yield queries.get("insert_node", label), record
     if tables.Plain.of(before) not in (None, tables.Plain.of(after)):

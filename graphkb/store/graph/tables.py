@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from graphkb.model import topics
 from graphkb.model.access import Space
-from graphkb.model.ids import KINDS
 from graphkb.model.rows import Link, Node, Row
 from graphkb.model.times import NEVER
-from graphkb.store.graph.engine import Engine, Record
+from graphkb.store.graph.engine import Record
 
+SCHEMA = ("create_node_table", "create_about_table", "create_link_table")
 # The engine's memory is fixed, and a file may be 50 MiB. `View.whole_text` reads the rest from the journal.
 TEXT_CHARACTERS = 1 << 16
 
@@ -29,13 +29,6 @@ class Plain(NamedTuple):
         if not (isinstance(row, Node) and row.kind == "entity" and row.live_until == NEVER and not row.is_topic):
             return None
         return cls(row.space, json.dumps(row.title)) if len(row.title) <= _NAME_CHARACTERS else None
-
-
-def create(engine: Engine) -> None:
-    for kind in KINDS:
-        engine.do("create_node_table", kind.capitalize())
-    engine.do("create_about_table")
-    engine.do("create_link_table")
 
 
 def node_record(node: Node) -> Record:

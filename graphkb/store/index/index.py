@@ -5,7 +5,6 @@ import os
 import sqlite3
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,7 +12,7 @@ from graphkb.errors import StorageError
 from graphkb.store.disk.cache import Cache
 from graphkb.store.disk.locks import Busy
 from graphkb.store.disk.page_checksums import SealedDatabase
-from graphkb.store.disk.sqlite import Database, Unwritable, create, make_room, newest, successor
+from graphkb.store.disk.sqlite import Database, Unwritable, create, make_room, newest, remove, successor
 from graphkb.store.index import indexing, substring
 from graphkb.store.journal.journal import Journal
 from graphkb.store.journal.records import Mark
@@ -164,9 +163,7 @@ class Index:
     def _create(self) -> Database:
         folder = self._cache.folder("search")
         path = successor(folder, _PREFIX)
-        for old in list(folder.glob(f"{_PREFIX}*")):
-            with suppress(OSError):  # on Windows, while another process has it open
-                old.unlink()
+        remove(folder.glob(f"{_PREFIX}*"))
         database = self._sealed(create(path, (*indexing.SCHEMA, *substring.SCHEMA), self._damaged))
         database.seal()
         return database

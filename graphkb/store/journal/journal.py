@@ -14,11 +14,19 @@ from graphkb.errors import NewerStore, StorageError
 from graphkb.model import rows
 from graphkb.model.rows import Commit, Link, Node, Row
 from graphkb.store.disk import forks
-from graphkb.store.disk.folder_lock import FolderLock
-from graphkb.store.disk.locks import WAIT_SECONDS
+from graphkb.store.disk.locks import WAIT_SECONDS, FolderLock
 from graphkb.store.disk.sqlite import Database, log_of, make_room, read_only, uri
 from graphkb.store.journal import differences
-from graphkb.store.journal.records import RANDOM_DIGITS, Mark, Stored, StoredCommit, batches, is_intact, new_stamp
+from graphkb.store.journal.records import (
+    RANDOM_DIGITS,
+    Mark,
+    Stored,
+    StoredCommit,
+    batches,
+    head_of,
+    is_intact,
+    new_stamp,
+)
 from graphkb.store.journal.watched import WatchedDatabase
 
 FORMAT = 2  # it opens format 1 as it is, and marks it as format 2 at the first write
@@ -69,7 +77,7 @@ class Journal:
 
     def head(self) -> Mark:
         with self._database.read() as connection:
-            return _head(connection)
+            return head_of(connection)
 
     def has(self, mark: Mark) -> bool:
         """Whether something derived up to this mark was derived from this journal."""
@@ -204,7 +212,7 @@ class Journal:
         """For a file that is a copy of another journal. Commits that it has already are passed over."""
         for batch in batches(records):
             with self._database.write() as connection:
-                head = _head(connection)
+                head = head_of(connection)
                 for record in batch:
                     if record.previous == head:
                         head = _insert(connection, record)
@@ -228,8 +236,8 @@ class Journal:
             for stored in connection.execute("SELECT position, checksum, row FROM changes"):
                 self._decode(connection, *stored)
                 count += 1
-            if count != _head(connection).position:
-                raise self._damaged(f"it should hold {_head(connection).position} changes and holds {count}")
+            if count != head_of(connection).position:
+                raise self._damaged(f"it should hold {head_of(connection).position} changes and holds {count}")
         return count
 
     def probe(self) -> None:
@@ -252,7 +260,7 @@ class Journal:
 
     def _append(self, connection: sqlite3.Connection, commit: Commit, changed: Sequence[Row]) -> Mark:
         return _insert(
-            connection, StoredCommit.after(_head(connection), commit, changed, partial(self._encode, connection))
+            connection, StoredCommit.after(head_of(connection), commit, changed, partial(self._encode, connection))
         )
 
     def _edited(self, edit: Edit) -> Iterator[StoredCommit]:
@@ -375,12 +383,6 @@ def _insert(connection: sqlite3.Connection, record: StoredCommit) -> Mark:
     connection.executemany("INSERT INTO changes VALUES (?, ?, ?, ?)", record.changes)
     connection.execute("INSERT INTO commits VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*record.mark, *record.commit))
     return record.mark
-
-
-def _head(connection: sqlite3.Connection) -> Mark:
-    return Mark(
-        *connection.execute("SELECT position, stamp FROM commits ORDER BY position DESC LIMIT 1").fetchone() or ()
-    )
 
 
 def _is_empty(connection: sqlite3.Connection) -> bool:

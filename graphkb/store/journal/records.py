@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import sqlite3
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from graphkb.model.rows import Commit, Row
 
 BATCH_BYTES = 4 << 20
 RANDOM_DIGITS = 16  # of a stamp. The checksum of its commit follows them, except in commits made in format 1.
+HEAD_QUERY = "SELECT position, stamp FROM commits ORDER BY position DESC LIMIT 1"
 
 
 class Mark(NamedTuple):
@@ -18,6 +20,11 @@ class Mark(NamedTuple):
 
     position: int = 0
     stamp: str = ""
+
+
+def head_of(connection: sqlite3.Connection) -> Mark:
+    """Return the mark of a journal file's last commit."""
+    return Mark(*connection.execute(HEAD_QUERY).fetchone() or ())
 
 
 class Stored(NamedTuple):

@@ -17,14 +17,15 @@ from typing import TypeVar
 
 from graphkb.errors import StorageError
 from graphkb.model.rows import Commit, Link, Node, Row
-from graphkb.store.disk.cache import Cache, Scratch
+from graphkb.store.disk import sqlite
+from graphkb.store.disk.cache import Cache
 from graphkb.store.disk.sqlite import Database
 from graphkb.store.journal import postgres
 from graphkb.store.journal.journal import END, Append, Change, Edit, Journal
 from graphkb.store.journal.postgres_log import Diverged, SharedJournal, Writer
 from graphkb.store.journal.records import Mark, StoredCommit
 
-_REPLICAS = "replica-*.sqlite"
+_PREFIX = "replica-"
 
 T = TypeVar("T")
 
@@ -148,7 +149,7 @@ class TeamJournal(Journal):
     def _prepare_shared(self) -> None:
         if self._shared.exists():
             return
-        if any(self.cache.store.glob(_REPLICAS)):
+        if sqlite.newest(self.cache.store, _PREFIX):
             raise StorageError(
                 f"The journal at {self.name} is missing, though this store has used it. "
                 f"Restore it with graphkb restore, or delete {self.cache.store} to begin an empty one."
@@ -196,13 +197,10 @@ class TeamJournal(Journal):
             if not (lock := self.cache.lock("replica")).take(deadline - time.monotonic()):
                 raise self._still_fetching()
             with lock:
-                if not (path := max(folder.glob(_REPLICAS), default=None)):
-                    scratch = Scratch(self.cache)
-                    try:
-                        self._shared.copy_to(new := scratch.path / "new", meanwhile=self._keep_alive)
-                        path = new.replace(folder / _REPLICAS.replace("*", str(time.time_ns())))
-                    finally:
-                        scratch.discard()
+                if not (path := sqlite.newest(folder, _PREFIX)):
+                    with self.cache.scratch() as scratch:
+                        self._shared.copy_to(scratch / "new", meanwhile=self._keep_alive)
+                        path = (scratch / "new").replace(sqlite.successor(folder, _PREFIX))
         except OSError as error:
             raise StorageError(
                 f"The cache cannot be written: {error}. Check free disk space and permissions."
@@ -219,9 +217,7 @@ class TeamJournal(Journal):
 
 
 def _discard(replica: Path, cause: str) -> ReplicaLost:
-    for file in replica.parent.glob(f"{replica.name}*"):
-        with suppress(OSError):  # on Windows, while it is open
-            file.unlink()
+    sqlite.remove(replica.parent.glob(f"{replica.name}*"))
     return ReplicaLost(
         f"The cached copy of the journal cannot be used ({cause}), so it is fetched again. "
         f"If this repeats, delete {replica.parent} and run: graphkb doctor"

@@ -1,6 +1,5 @@
 """Saves what is still readable of a damaged journal into a new one. The damaged files are only copied."""
 
-import shutil
 import sqlite3
 import zlib
 from collections.abc import Iterator
@@ -12,7 +11,7 @@ from typing import Any, NamedTuple
 
 from graphkb.model import bookkeeping, rows, times
 from graphkb.model.rows import Commit, Link, Node
-from graphkb.store.disk.sqlite import log_of
+from graphkb.store.disk.sqlite import copy_with_log
 from graphkb.store.journal import differences
 from graphkb.store.journal.journal import Journal
 from graphkb.store.journal.records import Mark, StoredCommit, is_intact
@@ -30,10 +29,7 @@ class Saved(NamedTuple):
 
 def save(damaged: Path, target: Path, scratch: Path) -> Saved:
     """Keeps each change that passes its checksum, unless it needs a node or an earlier version that is lost."""
-    copy = scratch / "damaged.sqlite"
-    shutil.copyfile(damaged, copy)
-    with suppress(FileNotFoundError):
-        shutil.copyfile(log_of(damaged), log_of(copy))
+    copy = copy_with_log(damaged, scratch / "damaged.sqlite")
     with copy.open("r+b") as file:
         file.seek(_HEADER_PAGES)
         file.write(bytes(4))
@@ -59,7 +55,7 @@ class _Sieve:
         ends = iter(sorted(commits))
         mark, end = Mark(), 0
         group: list[Node | Link] = []
-        unknown = Commit(times.now(), *bookkeeping.HOME[1:], "salvage", "salvage", "")
+        unknown = bookkeeping.commit(times.now(), "salvage", "salvage")
         for position, _, checksum, stored in _readable(source, "changes", most):
             try:
                 data = differences.expanded(_checked(checksum, stored), partial(_load, source))

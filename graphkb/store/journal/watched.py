@@ -15,10 +15,11 @@ from graphkb.errors import StorageError
 from graphkb.store.disk import forks, state_file
 from graphkb.store.disk.sqlite import Database, unwritable, uri
 from graphkb.store.disk.sqlite_guard import identity, memory_of
+from graphkb.store.journal.records import HEAD_QUERY
 
 _CHANGING = "changing"
 _LOOKS = 5
-_CONTENT = ("PRAGMA schema_version", "SELECT position, stamp FROM commits ORDER BY position DESC LIMIT 1")
+_CONTENT = ("PRAGMA schema_version", HEAD_QUERY)
 
 
 class Replaced(StorageError):

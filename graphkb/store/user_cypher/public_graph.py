@@ -4,14 +4,15 @@ New rows are inserted and edits are set. Nothing is deleted and no list is overw
 wrongly afterwards: when a row must go, the graph is loaded again, from lines that are kept ready for that.
 """
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import Any
 
+from graphkb.model.ids import LABELS
 from graphkb.model.rows import Link, Node
-from graphkb.store.disk.cache import Cache, Scratch
-from graphkb.store.graph import bulk, engine, queries
-from graphkb.store.graph.engine import Engine, EngineError, Record
+from graphkb.store.disk.cache import Cache
+from graphkb.store.graph import bulk, engine, queries, steps
+from graphkb.store.graph.engine import Engine, EngineError, Step
 from graphkb.store.journal.journal import Journal
 from graphkb.store.user_cypher import public_tables
 from graphkb.store.user_cypher.public_rows import Difference, Line, PublicRows
@@ -21,10 +22,6 @@ FEW_CHANGES = 30
 LINES_PER_CHANGE = 1000
 # Changes hold the engine's memory until the next load.
 MEMORY_BUDGET = 64 << 20
-_INSERT_BYTES = 2_500
-_CELL_BYTES = 45_000
-
-Step = tuple[queries.Query, Record]
 
 
 class PublicGraph:
@@ -74,7 +71,7 @@ class PublicGraph:
     def _read_ids(self, table: int) -> None:
         assert self._engine
         known = self._ids.setdefault(table, {})
-        for label in public_tables.LABELS:
+        for label in LABELS:
             if any(each["number"]["table"] == table for each in self._engine.do("any_public_node", label)):
                 (found,) = self._engine.do("public_ids_from", label, first=max(known, default=-1) + 1)
                 known.update(zip(found["offsets"] or (), found["ids"] or (), strict=True))
@@ -83,21 +80,24 @@ class PublicGraph:
         """False if the graph has to be loaded instead."""
         if not self._engine or len(differences) > FEW_CHANGES + len(self._rows) // LINES_PER_CHANGE:
             return False
-        steps: list[Step] = []
+        wanted: list[Step] = []
         for old, new in differences:
             if not new:
                 return False
-            if not old:
-                steps.append(self._insertion(new))
-                self._used += _INSERT_BYTES + 2 * len(new.data)
-                continue
-            edits = {} if new.ends else dict(self._edits(new.row_id, earlier))
-            if not edits or "tags" in edits:
-                return False
-            for column, value in edits.items():
-                steps.append((queries.get("set_node_column", *new.table, column), {"id": new.row_id, "value": value}))
-            self._used += _CELL_BYTES * len(edits) + 2 * len(new.data)
-        return not steps or (self._used <= MEMORY_BUDGET and _apply(self._engine, steps))
+            if old:
+                edits = [] if new.ends else self._edits(new.row_id, earlier)
+                if not edits or any("tags" in query.words for query, _ in edits):
+                    return False
+                wanted += edits
+                self._used += steps.CELL_BYTES * len(edits) + 2 * len(new.data)
+            else:
+                wanted.append(self._insertion(new))
+                self._used += steps.INSERT_BYTES + 2 * len(new.data)
+        if wanted and self._used <= MEMORY_BUDGET:
+            with suppress(EngineError):
+                self._engine.run_together(wanted)
+                return True
+        return not wanted
 
     def _insertion(self, line: Line) -> Step:
         row = self._journal.latest(line.row_id, self._rows.position)
@@ -108,36 +108,18 @@ class PublicGraph:
         assert row
         return queries.get("insert_public_node", *line.table), public_tables.node_record(row)
 
-    def _edits(self, node_id: str, earlier: int) -> Iterator[tuple[str, Any]]:
+    def _edits(self, node_id: str, earlier: int) -> list[Step]:
         before, after = (self._journal.latest(node_id, position) for position in (earlier, self._rows.position))
         assert isinstance(before, Node) and isinstance(after, Node)
-        old = public_tables.node_record(before)
-        return ((column, value) for column, value in public_tables.node_record(after).items() if value != old[column])
+        return list(steps.node_edits(public_tables.node_record(before), public_tables.node_record(after)))
 
     def _load(self) -> None:
         self.discard()
-        scratch = Scratch(self._cache)
-        try:
-            load = bulk.Load(scratch.path)
-            for table, lines in self._rows.tables().items():
-                load.add_lines(table, lines)
-            size = load.finish_files()
-            pool = 2 * engine.POOL_BYTES + 6 * size
-            graph = Engine(None, data_bytes=2 * size + MEMORY_BUDGET, pool_bytes=pool, compressed=False)
+        with self._cache.scratch() as folder:
+            load = bulk.Load(folder, self._rows.lines())
+            pool = 2 * engine.POOL_BYTES + 6 * load.size
+            graph = Engine(None, data_bytes=2 * load.size + MEMORY_BUDGET, pool_bytes=pool, compressed=False)
             graph.keep_no_plans()
-            public_tables.create(graph)
+            graph.create_tables(*public_tables.SCHEMA)
             load.into(graph, "load_public_nodes")
-        finally:
-            scratch.discard()
         self._engine, self._used = graph, 0
-
-
-def _apply(graph: Engine, steps: list[Step]) -> bool:
-    try:
-        graph.do("begin")
-        for query, values in steps:
-            graph.run(query, values)
-        graph.do("commit")
-    except EngineError:
-        return False
-    return True

@@ -1,18 +1,13 @@
 """The live rows of some spaces at one point in the journal, kept as lines that are ready to be bulk-loaded."""
 
 from collections.abc import Collection, Iterator
-from functools import cache
 from typing import NamedTuple
 
-from graphkb.model.ids import label_of
 from graphkb.model.rows import Link, Node
 from graphkb.model.times import NEVER
 from graphkb.store.graph import bulk
-from graphkb.store.graph.engine import Record
 from graphkb.store.journal.journal import Journal
 from graphkb.store.user_cypher import public_tables
-
-_ABOUT = ("ABOUT", "Memory", "Entity")
 
 
 class Line(NamedTuple):
@@ -41,7 +36,6 @@ class PublicRows:
         self._shown: dict[str, Line] = {}
         self._expiries: dict[str, int] = {}
         self._expired: set[str] = set()
-        self._headers: dict[bulk.Table, bytes] = {}
 
     def move(self, position: int, now: int) -> list[Difference]:
         """Forward or back. Returns how that changes what is shown, nodes before edges."""
@@ -63,12 +57,8 @@ class PublicRows:
             edges += [key for key, edge in self._edges.items() if not came_or_went.isdisjoint(edge.ends)]
         return found + [each for key in edges if (each := self._show(key, self._joined(key)))]
 
-    def tables(self) -> dict[bulk.Table, list[bytes]]:
-        """What is shown, each table with its header."""
-        tables = {table: [header] for table, header in self._headers.items()}
-        for line in self._shown.values():
-            tables[line.table].append(line.data)
-        return {table: lines for table, lines in tables.items() if len(lines) > 1}
+    def lines(self) -> Iterator[bulk.Line]:
+        return (line[:2] for line in self._shown.values())
 
     def __len__(self) -> int:
         return len(self._shown)
@@ -94,15 +84,15 @@ class PublicRows:
 
     def _add(self, row: Node | Link) -> None:
         if isinstance(row, Link):
-            table, ends = ("LINK", label_of(row.source), label_of(row.target)), (row.source, row.target)
-            self._edges[row.id] = self._line(table, public_tables.link_record(row), row.id, ends)
+            line = bulk.edge_line("LINK", public_tables.link_record(row))
+            self._edges[row.id] = Line(*line, row.id, (row.source, row.target))
             return
-        self._nodes[row.id] = self._line((label_of(row.id),), public_tables.node_record(row), row.id)
+        self._nodes[row.id] = Line(*bulk.node_line(public_tables.node_record(row)), row.id)
         if row.live_until != NEVER:
             self._expiries[row.id] = row.live_until
         for key, entity_id in zip(_edge_keys(row), row.about, strict=True):
             ends = (row.id, entity_id)
-            self._edges[key] = self._line(_ABOUT, public_tables.about_record(*ends), row.id, ends)
+            self._edges[key] = Line(*bulk.edge_line("ABOUT", public_tables.about_record(*ends)), row.id, ends)
 
     def _remove(self, row: Node | Link) -> None:
         self._nodes.pop(row.id, None)
@@ -110,17 +100,6 @@ class PublicRows:
         for key in _edge_keys(row):
             self._edges.pop(key, None)
 
-    def _line(self, table: bulk.Table, record: Record, row_id: str, ends: tuple[str, ...] = ()) -> Line:
-        if table not in self._headers:
-            self._headers[table] = bulk.line(record.keys())
-        return Line(_shared(table), bulk.line(record.values()), row_id, ends)
-
 
 def _edge_keys(row: Node | Link) -> list[str]:
     return [row.id] if isinstance(row, Link) else [row.id + entity_id for entity_id in row.about]
-
-
-@cache
-def _shared(table: bulk.Table) -> bulk.Table:
-    """One object for all of a table's lines."""
-    return table

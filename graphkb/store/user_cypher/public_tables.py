@@ -3,22 +3,15 @@
 import re
 from datetime import datetime, timedelta
 
-from graphkb.model.ids import KINDS
+from graphkb.model.ids import LABELS
 from graphkb.model.rows import Link, Node
 from graphkb.store.graph import queries
-from graphkb.store.graph.engine import Engine, Record
+from graphkb.store.graph.engine import Record
 
-LABELS = tuple(kind.capitalize() for kind in KINDS)
+SCHEMA = ("create_public_node_table", "create_public_about_table", "create_public_link_table")
 
 _EPOCH = datetime(1970, 1, 1)  # the engine's timestamps have no zone
 _COLUMN = re.compile(r"\b([a-z_]+) ([A-Z][A-Z0-9]+(?:\[\])?)")
-
-
-def create(engine: Engine) -> None:
-    for label in LABELS:
-        engine.do("create_public_node_table", label)
-    engine.do("create_public_about_table")
-    engine.do("create_public_link_table")
 
 
 def schema() -> str:

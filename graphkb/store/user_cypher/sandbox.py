@@ -8,18 +8,17 @@ import subprocess
 import threading
 import time
 from collections.abc import Mapping
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from graphkb.errors import QueryError, StorageError
-from graphkb.store import past
 from graphkb.store.disk import children
 from graphkb.store.disk.cache import Cache
 from graphkb.store.graph.engine import Record
+from graphkb.store.journal.journal import Journal
 from graphkb.store.journal.records import Mark
 from graphkb.store.user_cypher import public_tables
-from graphkb.store.view import View
 
 CHILD = "graphkb.store.user_cypher.sandbox_child"
 DEADLINE_SECONDS = 10.0
@@ -33,35 +32,36 @@ class Table(NamedTuple):
     total: int
 
 
-def run(view: View, cache: Cache, query: str, parameters: Mapping[str, Any], as_of: int | None = None) -> Table:
-    """One query, on a graph that is loaded for it alone. `Sandboxes` keeps the graph for the next."""
-    with closing(Sandbox(cache)) as sandbox:
-        return sandbox.run(view, query, parameters, as_of)
+class Scope(NamedTuple):
+    """Whose graph a sandbox holds."""
+
+    spaces: tuple[int, ...]
+    is_past: bool  # kept apart, so that a look at the past does not unload the present
 
 
 class Sandbox:
-    """For one thread at a time, and for views of the same spaces. Its process is started whenever there is none."""
+    """For one thread at a time. Its process is started whenever there is none."""
 
-    def __init__(self, cache: Cache) -> None:
+    def __init__(self, cache: Cache, journal: Journal, scope: Scope) -> None:
+        self.scope = scope
         self.running_since: float | None = None  # of the query itself, once the graph is ready
-        self._cache = cache
+        self._cache, self._journal = cache, journal
         self._child: subprocess.Popen[bytes] | None = None
         self._mark = Mark()
         self._source: Path | None = None  # the file that the child reads
         self._abandoned = False
 
-    def run(self, view: View, query: str, parameters: Mapping[str, Any], as_of: int | None = None) -> Table:
-        """The deadline counts from when the graph is ready."""
-        if view.journal.path != self._source or not view.journal.has(self._mark):
+    def run(self, position: int, now: int, query: str, parameters: Mapping[str, Any]) -> Table:
+        """Run a query on the graph at a position of the journal. The deadline counts from when the graph is ready."""
+        if self._journal.path != self._source or not self._journal.has(self._mark):
             self.close()
-        position, now = past.point(view, as_of)
-        if as_of is None:  # another thread may have been here with a later view, and going back means loading again
+        if not self.scope.is_past:  # another thread may have been here later, and going back means loading again
             position = max(position, self._mark.position)
         request = {"position": position, "now": now, "query": query, "parameters": dict(parameters)}
         limits = {"most": MOST_ROWS, "seconds": DEADLINE_SECONDS, "last_seconds": DEADLINE_SECONDS + 2 * GRACE_SECONDS}
         try:
-            self._prepare(view, request | limits)
-            self._mark = (view.journal.mark_from(position) if position else None) or Mark()
+            self._prepare(request | limits)
+            self._mark = (self._journal.mark_from(position) if position else None) or Mark()
             reply = self._answer()
         except BaseException:  # after an interrupt too, a reply could be left to be taken for the next query's
             self.close()
@@ -84,14 +84,14 @@ class Sandbox:
         if self._child:
             self._end()
 
-    def _prepare(self, view: View, request: Record) -> None:
+    def _prepare(self, request: Record) -> None:
         if self._child and not self._send(request):  # it has died since the last query
             self._end()
         if not self._child:
             self._refuse_if_abandoned()
-            self._source = view.journal.path
+            self._source = self._journal.path
             # A notebook's kernel would wait for a child in its own process group before it shuts down.
-            self._child = children.start(CHILD, self._source, *map(str, view.spaces), own_session=True)
+            self._child = children.start(CHILD, self._source, *map(str, self.scope.spaces), own_session=True)
             if not self._send(request):
                 self._refuse_if_abandoned()
                 raise StorageError(f"The graph could not be loaded for the query ({self._end()}). Run: graphkb doctor")

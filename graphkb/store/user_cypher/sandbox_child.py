@@ -16,7 +16,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from graphkb.errors import StorageError
+from graphkb.store.disk import children
 from graphkb.store.disk.cache import Cache
 from graphkb.store.graph.engine import EngineError, Record
 from graphkb.store.journal.journal import Journal
@@ -134,9 +134,6 @@ if __name__ == "__main__":
     threading.Thread(target=_leave_with, args=(os.getppid(),), daemon=True).start()
     journal_path = Path(sys.argv[1])
     os.chdir(journal_path.anchor)  # the user's folder may be deleted meanwhile
-    try:
+    with children.exiting_on_error():
         _serve(Journal(journal_path), [int(key) for key in sys.argv[2:]])
-    except (StorageError, OSError) as error:
-        print(" ".join(str(error).split()), file=sys.stderr, flush=True)
-        os._exit(1)
     os._exit(0)  # there is nothing worth closing

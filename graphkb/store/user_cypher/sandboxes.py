@@ -3,37 +3,32 @@
 import threading
 import time
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
-from graphkb.errors import StorageError
+from graphkb.errors import CLOSED, StorageError
 from graphkb.store.disk.cache import Cache
-from graphkb.store.user_cypher.sandbox import Sandbox, Table
-from graphkb.store.view import View
+from graphkb.store.journal.journal import Journal
+from graphkb.store.user_cypher.sandbox import Sandbox, Scope, Table
 
 MOST_SANDBOXES = 4
 IDLE_SECONDS = 300.0
 PATIENCE_SECONDS = 1.0  # behind a query that has run for longer, another takes a sandbox of its own
 
 
-class Key(NamedTuple):
-    spaces: tuple[int, ...]
-    past: bool  # kept apart, so that a look at the past does not unload the present
-
-
 class Sandboxes:
     """Safe to share between threads."""
 
-    def __init__(self, cache: Cache) -> None:
-        self._cache = cache
+    def __init__(self, cache: Cache, journal: Journal) -> None:
+        self._cache, self._journal = cache, journal
         self._closed = False
         self._changed = threading.Condition()
-        self._keys: dict[Sandbox, Key] = {}
+        self._all: set[Sandbox] = set()
         self._idle: dict[Sandbox, threading.Timer] = {}  # the longest idle first
 
-    def run(self, view: View, query: str, parameters: Mapping[str, Any], as_of: int | None = None) -> Table:
-        sandbox = self._take(Key(tuple(view.spaces), as_of is not None))
+    def run(self, scope: Scope, position: int, now: int, query: str, parameters: Mapping[str, Any]) -> Table:
+        sandbox = self._take(scope)
         try:
-            return sandbox.run(view, query, parameters, as_of)
+            return sandbox.run(position, now, query, parameters)
         finally:
             self._give_back(sandbox)
 
@@ -47,31 +42,31 @@ class Sandboxes:
         with self._changed:
             self._closed = True
             self.drop()
-            for sandbox in self._keys:  # its thread closes it
+            for sandbox in self._all:  # its thread closes it
                 sandbox.abandon()
             self._changed.notify_all()
 
-    def _take(self, key: Key) -> Sandbox:
+    def _take(self, scope: Scope) -> Sandbox:
         with self._changed:
             while not self._closed:
-                if sandbox := self._available(key):
+                if sandbox := self._available(scope):
                     return sandbox
                 self._changed.wait(PATIENCE_SECONDS / 4)
-        raise StorageError("The store was closed. Open it again with graphkb.open().")
+        raise StorageError(CLOSED)
 
-    def _available(self, key: Key) -> Sandbox | None:
+    def _available(self, scope: Scope) -> Sandbox | None:
         for sandbox in reversed(self._idle):
-            if self._keys[sandbox] == key:
+            if sandbox.scope == scope:
                 self._idle.pop(sandbox).cancel()
                 return sandbox
-        if any(its_key == key and not _is_slow(sandbox) for sandbox, its_key in self._keys.items()):
+        if any(sandbox.scope == scope and not _is_slow(sandbox) for sandbox in self._all):
             return None
-        if len(self._keys) >= MOST_SANDBOXES:
+        if len(self._all) >= MOST_SANDBOXES:
             if not self._idle:
                 return None
             self._retire(next(iter(self._idle)))
-        sandbox = Sandbox(self._cache)
-        self._keys[sandbox] = key
+        sandbox = Sandbox(self._cache, self._journal, scope)
+        self._all.add(sandbox)
         return sandbox
 
     def _give_back(self, sandbox: Sandbox) -> None:
@@ -91,7 +86,7 @@ class Sandboxes:
 
     def _retire(self, sandbox: Sandbox) -> None:
         self._idle.pop(sandbox).cancel()
-        del self._keys[sandbox]
+        self._all.remove(sandbox)
         sandbox.close()
 
 

@@ -4,11 +4,10 @@ import json
 import sqlite3
 import zlib
 from collections.abc import Collection, Iterable
-from contextlib import suppress
 
 from graphkb.errors import StorageError
 from graphkb.store.disk.cache import Cache
-from graphkb.store.disk.sqlite import Database, create, newest, successor
+from graphkb.store.disk.sqlite import Database, create, newest, remove, successor
 
 _SCHEMA = """CREATE TABLE vectors (id INTEGER PRIMARY KEY AUTOINCREMENT, digest INTEGER UNIQUE, vector BLOB,
              checksum INTEGER)"""
@@ -22,13 +21,10 @@ class VectorFile:
     """As with the index, a damaged file is succeeded by one with a new name, since others may have it open."""
 
     def __init__(self, cache: Cache, model: str) -> None:
-        self._folder = cache.root / "vectors"
+        folder = cache.root / "vectors"
         with cache.lock("vectors"):
-            self._folder.mkdir(exist_ok=True)
-            if not (path := newest(self._folder, f"{model}.")):
-                self._remove(f"{model}-[0-9]*.sqlite*")  # from before vectors had checksums
-                path = create(successor(self._folder, f"{model}."), [_SCHEMA], StorageError)
-        self._path = path
+            folder.mkdir(exist_ok=True)
+            self._path = newest(folder, f"{model}.") or create(successor(folder, f"{model}."), [_SCHEMA], StorageError)
         self._database = Database(self._path, durable=False, on_damage=self._damaged)
 
     def last(self) -> int:
@@ -72,13 +68,8 @@ class VectorFile:
         return [row[:2] for row in rows]
 
     def _damaged(self, cause: str) -> StorageError:
-        self._remove(f"{self._path.name}*")
+        remove(self._path.parent.glob(f"{self._path.name}*"))
         return VectorsDamaged(f"the vectors were damaged ({cause}) and are being made again")
-
-    def _remove(self, pattern: str) -> None:
-        for file in self._folder.glob(pattern):
-            with suppress(OSError):  # on Windows, while another process has it open
-                file.unlink()
 
 
 def _checksum(digest: int, vector: bytes) -> int:
