@@ -1,11 +1,10 @@
 """The Python API. The commands, the native tools, the hook and the dashboard all call it."""
 
-import inspect
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Concatenate, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from graphkb import config
 from graphkb.errors import InvalidArgument
@@ -17,23 +16,14 @@ from graphkb.model import times
 from graphkb.model.access import Caller
 from graphkb.notebook import example as bookshop
 from graphkb.operations import networks, past, projects, structure, watching
-from graphkb.operations.cypher import NamedQueries, Rows, cypher, named_queries
-from graphkb.operations.declare import Operation, P
-from graphkb.operations.forget import forget
-from graphkb.operations.history import history
-from graphkb.operations.ingest import Ingested, ingest
-from graphkb.operations.link import link
-from graphkb.operations.lint import Findings, lint
-from graphkb.operations.open_nodes import open_nodes
-from graphkb.operations.overview import overview
+from graphkb.operations.catalogue import Methods, Operations, method
+from graphkb.operations.cypher import NamedQueries, cypher, named_queries
+from graphkb.operations.ingest import Ingested
+from graphkb.operations.lint import Findings
 from graphkb.operations.paths import allowed
-from graphkb.operations.recall import recall
-from graphkb.operations.remember import remember
 from graphkb.operations.results import R, Result
-from graphkb.operations.update import update
 from graphkb.operations.visualize import visualize
 from graphkb.operations.workspace import Workspace
-from graphkb.operations.write_page import write_page
 from graphkb.store.index.index import Progress
 from graphkb.sync import conflicts, connect
 from graphkb.sync import status as sync_state
@@ -56,23 +46,6 @@ if TYPE_CHECKING:
 __all__ = ["KnowledgeBase", "PastGraph", "doctor", "example", "migrate", "open", "restore", "salvage", "temporary"]
 
 
-def _method(operation: Operation[P, R]) -> Callable[Concatenate["Explorer", P], R]:
-    """Make a method of an operation. Its tool and its command call that method by name."""
-
-    def method(self: "Explorer", /, *args: P.args, **kwargs: P.kwargs) -> R:
-        result = operation(self._workspace, *args, **kwargs)
-        if isinstance(result, Rows) and not kwargs.get("max_tokens"):  # the caller has asked for no budget
-            result.warning_if_cut()
-        return self._finished(result)
-
-    # For help() and a notebook's completions: the names and defaults, without the validators in the annotations.
-    own = inspect.Parameter("self", inspect.Parameter.POSITIONAL_ONLY)
-    parameters = [each.replace(annotation=each.empty) for each in operation.parameters]
-    method.__dict__["__signature__"] = inspect.Signature([own, *parameters], return_annotation=operation.result)
-    method.__name__, method.__doc__ = operation.name, operation.function.__doc__
-    return method
-
-
 def _wrote_in_bulk(result: Result) -> bool:
     if isinstance(result, Findings):
         return bool(result.fixed.get("changed_files"))
@@ -81,18 +54,14 @@ def _wrote_in_bulk(result: Result) -> bool:
     return isinstance(result, Ingested | Imported)
 
 
-class Explorer:
+class Explorer(Methods):
     """What can be asked of the graph both now and as it stood at an earlier time."""
 
-    def __init__(self, workspace: Workspace, *, wait_for_vectors: bool = True) -> None:
-        """Wrap a door's workspace, which costs nothing. A program calls `graphkb.open` instead."""
-        self._workspace, self._waits_for_vectors = workspace, wait_for_vectors
-
-    cypher = _method(cypher)
-    visualize = _method(visualize)
-    shortest_path = _method(structure.shortest_path)
-    hubs = _method(structure.hubs)
-    communities = _method(structure.communities)
+    cypher = method(cypher)
+    visualize = method(visualize)
+    shortest_path = method(structure.shortest_path)
+    hubs = method(structure.hubs)
+    communities = method(structure.communities)
 
     @property
     def path(self) -> Path:
@@ -115,17 +84,14 @@ class Explorer:
         """Return the graph as it stood at a time: an ISO time, a day (its start), or a duration ago such as `7d`."""
         return PastGraph(past.at(self._workspace, when))
 
-    def _finished(self, result: R) -> R:
-        """Make the vectors of a bulk write, since the process may exit at once. The next search does a single one's."""
-        if self._waits_for_vectors and _wrote_in_bulk(result):
-            self._workspace.store.meaning.finish(self._workspace.progress)
-        return result
-
 
 class PastGraph(Explorer):
     """The graph at an earlier time. It only reads, and lasts while its knowledge base is open."""
 
     _workspace: past.PastWorkspace
+
+    def __init__(self, workspace: past.PastWorkspace) -> None:
+        self._workspace = workspace
 
     @property
     def time(self) -> datetime:
@@ -135,20 +101,12 @@ class PastGraph(Explorer):
         return f"<PastGraph {str(self.path)!r}, project {self.project!r}, as of {times.iso(self._workspace.moment)}>"
 
 
-class KnowledgeBase(Explorer):
+class KnowledgeBase(Explorer, Operations):
     """One project of a store. Any number may be open at once, in any processes, and threads may share one."""
 
-    remember = _method(remember)
-    recall = _method(recall)
-    open_nodes = _method(open_nodes)
-    overview = _method(overview)
-    update = _method(update)
-    forget = _method(forget)
-    link = _method(link)
-    history = _method(history)
-    write_page = _method(write_page)
-    ingest = _method(ingest)
-    lint = _method(lint)
+    def __init__(self, workspace: Workspace, *, wait_for_vectors: bool = True) -> None:
+        """Wrap a door's workspace, which costs nothing. A program calls `graphkb.open` instead."""
+        self._workspace, self._waits_for_vectors = workspace, wait_for_vectors
 
     @property
     def topics(self) -> Topics:
@@ -280,6 +238,12 @@ class KnowledgeBase(Explorer):
     def close(self) -> None:
         """Free the working copy. Every write is already on disk, so nothing is lost without this."""
         self._workspace.store.close()
+
+    def _finished(self, result: R) -> R:
+        """Make the vectors of a bulk write, since the process may exit at once. The next search does a single one's."""
+        if self._waits_for_vectors and _wrote_in_bulk(result):
+            self._workspace.store.meaning.finish(self._workspace.progress)
+        return result
 
     def _over(self, workspace: Workspace) -> Self:
         return type(self)(workspace, wait_for_vectors=self._waits_for_vectors)

@@ -70,7 +70,7 @@ class _Notebook:
         return self._variables[name]
 
     def _knowledge_base(self, name: str | None) -> Explorer:
-        """The named one, else `kb`, else the notebook's only one, else the default store."""
+        """Choose the named one, else `kb`, else the notebook's only one, else the default store."""
         if isinstance(chosen := self._variables.get(name or _USUAL_NAME), Explorer):
             return chosen
         if name:
@@ -90,7 +90,7 @@ class _Notebook:
 
 
 def _brief(error: Error) -> list[str]:
-    """The message, with the schema on lines of its own, and the caller's line that led to it."""
+    """Show an error as its message, with the schema on lines of its own, and the caller's line that led to it."""
     message = str(error)
     if isinstance(error, QueryError):
         message = message.replace(" Nodes: ", "\n\nNodes: ").replace(" Edges: ", "\nEdges: ")

@@ -20,7 +20,7 @@ _JSON = TypeAdapter[Any](Any)  # the standard library indents in pure Python, ma
 
 
 def _array(value: Any) -> Any:
-    """An array may come as a JSON string, but a lone item may not."""
+    """Accept an array as a JSON string too, but not a lone item in its place."""
     value = arguments.decode_json(value) if isinstance(value, str) and value.lstrip().startswith("[") else value
     return arguments.as_list(value) if isinstance(value, list) else value
 
@@ -88,6 +88,7 @@ class Profile:
     uses_model: bool = False  # if so, the embedding model is loaded as soon as a client has connected
     agent_variable: str | None = None
     unknown_session_status: int = 404
+    open_health: bool = False  # over HTTP, the whole of /health needs no token
     framed_input: bool = False  # over stdio, a message may also come under a Content-Length header
     start: Callable[[], None] = lambda: None  # when a server is made
     dashboard_tools: Callable[[StartDashboard], Sequence[Tool]] | None = None  # offered where a door has a dashboard

@@ -25,7 +25,7 @@ def load(path: Path, text: str) -> Table:
 
 
 def edited(path: Path, text: str, change: Callable[[Table], object]) -> str:
-    """The text after `change` has altered its values. It may add and replace keys, but not remove any."""
+    """Return the text after `change` has altered its values. It may add and replace keys, but not remove any."""
     old, new = load(path, text), load(path, text)
     try:
         change(new)
@@ -41,7 +41,7 @@ def edited(path: Path, text: str, change: Callable[[Table], object]) -> str:
 
 
 def part(table: Table, key: str, kind: type[C]) -> C:
-    """The object or list under a key, which is added if it is missing."""
+    """Return the object or list under a key, adding it if it is missing."""
     if table.get(key) is None:
         table[key] = kind()
     if not isinstance(found := table[key], kind):
@@ -50,7 +50,7 @@ def part(table: Table, key: str, kind: type[C]) -> C:
 
 
 def _toml_versions(text: str, old: Table, new: Table) -> Iterator[str]:
-    """New tables get a header. That cannot go inside braces or among dotted keys, so braces are tried next."""
+    """Yield the text with headers for new tables, then with braces, which also fit in braces or among dotted keys."""
     import tomlkit
 
     def in_braces(value: Any) -> Any:

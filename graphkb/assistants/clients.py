@@ -2,9 +2,10 @@
 
 import os
 import shutil
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from platformdirs import user_config_path
 
@@ -23,6 +24,18 @@ class Files:
 
 
 @dataclass(frozen=True)
+class HookFormat:
+    """How a client lists a hook, and what it wants one to print. The defaults are what most of them share."""
+
+    start_event: str = "SessionStart"
+    file_fields: Mapping[str, Any] = field(default_factory=dict)  # that its file of hooks must have
+    item: Callable[[str], Any] = lambda line: {"hooks": [{"type": "command", "command": line}]}
+    output: Callable[[str, str], Any] = lambda event, text: {
+        "hookSpecificOutput": {"hookEventName": event, "additionalContext": text}
+    }
+
+
+@dataclass(frozen=True)
 class Client:
     name: str
     program: str
@@ -30,7 +43,11 @@ class Client:
     user: Files
     signs: tuple[Path, ...]  # of its use, besides its program and its file of servers
     key: str = "mcpServers"
-    has_workspace: bool = False  # it fills in ${workspaceFolder}, and may start a server in any folder
+    entry_fields: Mapping[str, str] = field(default_factory=dict)  # that a server's entry must have
+    hook: HookFormat = field(default_factory=HookFormat)
+    # It fills in ${workspaceFolder}, may start a server in any folder, and names the folder on a hook's input.
+    has_workspace: bool = False
+    sets_project_dir: bool = False  # its servers get CLAUDE_PROJECT_DIR too. Others may set that for hooks alone
     advice: str = ""
 
     def files(self, user_wide: bool) -> Files:
@@ -42,7 +59,7 @@ class Client:
 
 
 def known(folder: Path) -> list[Client]:
-    """Every client, with its files for the project in this folder."""
+    """List every client, with its files for the project in this folder."""
     home, apps = Path.home(), user_config_path(roaming=True)
     moved_claude = config.setting("CLAUDE_CONFIG_DIR")
     claude = config.user_path(moved_claude) if moved_claude else home / ".claude"
@@ -59,6 +76,7 @@ def known(folder: Path) -> list[Client]:
             here(".mcp.json", "CLAUDE.md", ".claude/settings.json"),
             Files((claude if moved_claude else home) / ".claude.json", claude / "CLAUDE.md", claude / "settings.json"),
             (claude, folder / ".claude", folder / "CLAUDE.md"),
+            sets_project_dir=True,
         ),
         Client(
             "claude-desktop",
@@ -78,6 +96,8 @@ def known(folder: Path) -> list[Client]:
             ),
             (apps / "Code", folder / ".vscode", folder / ".github/copilot-instructions.md"),
             key="servers",
+            entry_fields={"type": "stdio"},
+            hook=HookFormat(item=lambda line: {"type": "command", "command": line}),
             has_workspace=True,
         ),
         Client(
@@ -86,6 +106,12 @@ def known(folder: Path) -> list[Client]:
             here(".cursor/mcp.json", "AGENTS.md", ".cursor/hooks.json"),
             Files(cursor / "mcp.json", None, cursor / "hooks.json"),
             (cursor, folder / ".cursor", folder / ".cursorrules"),
+            hook=HookFormat(
+                start_event="sessionStart",
+                file_fields={"version": 1},
+                item=lambda line: {"command": line},
+                output=lambda _, text: {"additional_context": text},
+            ),
             has_workspace=True,
         ),
         Client(
@@ -112,8 +138,12 @@ NAMES = ("claude-code", "claude-desktop", "vscode", "cursor", "codex", "gemini")
 _OTHER_NAMES = {"claude": "claude-code", "copilot": "vscode", "vs-code": "vscode", "gemini-cli": "gemini"}
 
 
+def named(name: str) -> Client:
+    return next(client for client in known(Path()) if client.name == name)
+
+
 def chosen(folder: Path, given: Iterable[str], user_wide: bool) -> list[Client]:
-    """The named clients, else those in use, else all. One without project files has to be asked for."""
+    """Return the named clients, else those in use, else all. One without project files has to be asked for."""
     names = [name for each in given for part in each.split(",") if (name := "-".join(part.lower().split()))]
     names = [_OTHER_NAMES.get(name, name) for name in names]
     if unknown := [name for name in names if name not in (*NAMES, "all")]:

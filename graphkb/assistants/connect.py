@@ -103,7 +103,7 @@ class _Run:
         elif files.hooks:
             line = hooks.command(self.launcher, client.name, settings)
             # While the entry cannot be read, a hook that is there is likelier to match it than a new one.
-            put = partial(hooks.put, client=client.name, line=line, replace=entry is not None)
+            put = partial(hooks.put, form=client.hook, line=line, replace=entry is not None)
             self._edit(client, files.hooks, "hook", partial(client_settings.edited, files.hooks, change=put))
 
     def finish(self) -> Connected:
@@ -128,8 +128,7 @@ class _Run:
         return merged[0] if merged else None
 
     def _fill(self, client: Client, entry: ServerEntry) -> None:
-        if client.name == "vscode":
-            entry.fields.setdefault("type", "stdio")
+        entry.fields.update(dict(client.entry_fields) | entry.fields)
         entry.start_with(self.launcher)
         defaults = {} if entry.stands_in() else self._defaults(client)
         for name in entries.SETTINGS:
@@ -139,7 +138,7 @@ class _Run:
             entry.export_to(self.choices.vault)
 
     def _defaults(self, client: Client) -> dict[str, str | None]:
-        """Written out, because a server and a hook may each get another environment and working directory."""
+        """Choose a new entry's settings. They are written out, as a server and a hook may get other environments."""
         if self._is_user_wide(client):
             project = entries.WORKSPACE if client.has_workspace else None
         else:
@@ -162,7 +161,8 @@ class _Run:
     def _edit(self, client: Client, path: Path, holds: str, change: Callable[[str], str]) -> None:
         real = os.path.realpath(path)
         draft = self.drafts.setdefault(real, _Draft(path))
-        draft.holds += [] if holds in draft.holds else [holds]
+        if holds not in draft.holds:
+            draft.holds.append(holds)
         try:
             if real in self.user_files and not self._is_user_wide(client):
                 raise Forbidden(f"{path} is the user-wide file {real}. Pass --user to change it.")

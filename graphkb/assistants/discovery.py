@@ -38,7 +38,7 @@ def own_entries(folder: Path, user_wide: bool) -> list[ServerEntry]:
 
 
 def usual_store(folder: Path, user_wide: bool) -> Path:
-    """The store that a new entry gets: the one that the other assistants use, so that they all share it."""
+    """Choose the store for a new entry: the one that the other assistants use, so that they all share it."""
 
     def used(scope: bool) -> str | None:
         stores = (entry.get("store") for entry in own_entries(folder, scope) if not entry.stands_in())
@@ -57,7 +57,7 @@ def old_stores(folder: Path) -> list[Path]:
 
 
 def vaults(folder: Path) -> list[Path]:
-    """The vault around the folder comes first, then those that Obsidian opened most recently."""
+    """Find Obsidian's vaults: first the one around the folder, then those that it opened most recently."""
     found = [each for each in (folder, *folder.parents) if os.path.isdir(each / ".obsidian")]
     homes = (
         user_config_path(roaming=True),

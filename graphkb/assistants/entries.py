@@ -19,7 +19,7 @@ _AS_MODULE = ["-m", "graphkb"]
 
 
 def launcher() -> list[str]:
-    """This installation's command, by absolute path, because clients start servers with a trimmed PATH."""
+    """Return this installation's command by absolute path, because clients start servers with a trimmed PATH."""
     folders = [sysconfig.get_path("scripts")]
     if Path(sys.argv[0]).stem == NAME:
         folders.append(str(Path(sys.argv[0]).absolute().parent))
@@ -30,7 +30,7 @@ def launcher() -> list[str]:
 
 
 def expanded(value: str, folder: Path) -> str:
-    """A value with the client's own variables filled in, or spelled as graphkb's settings spell them."""
+    """Fill in the client's own variables, or spell them as graphkb's settings do."""
     return value.replace("${env:", "${").replace("${userHome}", str(Path.home())).replace(WORKSPACE, str(folder))
 
 
@@ -40,7 +40,7 @@ class ServerEntry:
 
     @classmethod
     def within(cls, settings: Table, key: str) -> "ServerEntry":
-        """Changing the entry changes the settings."""
+        """Find or add the entry in a client's settings. Changing it changes them."""
         entry = cls(part(part(settings, key, dict), NAME, dict))
         args, env = entry.fields.get("args") or [], entry.fields.get("env") or {}
         if not (isinstance(args, list) and all(isinstance(each, str) for each in args) and isinstance(env, dict)):
@@ -56,13 +56,13 @@ class ServerEntry:
         return self.fields.get("env") or {}
 
     def is_direct(self) -> bool:
-        """False for a URL or a wrapper such as Docker, whose store may be out of reach."""
+        """Tell whether it starts graphkb itself. Behind a URL or a wrapper like Docker, the store may be out of reach."""
         if not (command := self.fields.get("command")):
             return not self.fields.keys() & {"url", "httpUrl", "serverUrl"}
         return PureWindowsPath(str(command)).stem == NAME or self.args[:2] == _AS_MODULE
 
     def stands_in(self) -> bool:
-        """Another server's profile has its own defaults for the store and the project, and its data is there."""
+        """Tell whether it serves another server's profile, which has its own default store and project."""
         return bool(re.search(r"--profile[= ](?!native( |$))", " ".join(self.args)))
 
     def get(self, setting: str) -> str | None:
@@ -71,7 +71,7 @@ class ServerEntry:
         return str(self.env.get(_variable(setting)) or "").strip() or None
 
     def set(self, setting: str, value: str) -> None:
-        """In the place and the spelling that the entry uses already."""
+        """Write a setting, in the place and the spelling that the entry uses already."""
         if (at := self._position(setting)) is not None:
             self.args[at] = f"--{setting}={value}" if self.args[at].startswith(f"--{setting}=") else value
         elif _variable(setting) in self.env:
@@ -91,7 +91,7 @@ class ServerEntry:
         return self.env.get("OBSIDIAN_VAULT_PATH") if self.env.get("OBSIDIAN_AUTO_EXPORT") == "true" else None
 
     def _position(self, setting: str) -> int | None:
-        """Of the argument that holds the value. The last one counts."""
+        """Find the argument that holds the setting's value. The last one counts."""
         for at in reversed(range(len(self.args))):
             if self.args[at].startswith(f"--{setting}=") or (at and self.args[at - 1] == f"--{setting}"):
                 return at

@@ -73,7 +73,7 @@ def set_up(
     vaults: Sequence[Path],
     progress: Progress | None = None,
 ) -> SetUp:
-    """Of the old stores and vaults that were found, those that are not taken up are offered in the notes."""
+    """Connect the clients and import. The old stores and vaults that are not taken up are offered in the notes."""
     done = connect(choices)
     served = next((each for each in done.settings.values() if "store" in each), {}) | dict(choices.given)
     old_stores = [path for path in old_stores if not {path, path.parent} & set(to_import)]
@@ -98,7 +98,7 @@ def set_up(
 
 
 def _import(path: Path, choices: Choices, served: dict[str, str], progress: Progress | None) -> OldStoreImport:
-    """Into the server's store and as its agent. As with `graphkb import`, the project is global unless one is named."""
+    """Import into the server's store and as its agent. The project is global unless one is named."""
     if choices.dry_run:
         return OldStoreImport(path=str(path))
     try:

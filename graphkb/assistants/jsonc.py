@@ -29,7 +29,7 @@ class _Node:
 
 
 def load(text: str) -> Any:
-    """A text without a value counts as an empty object. Raises json.JSONDecodeError, which names the line."""
+    """Read the value, or an empty object if there is none. Raises json.JSONDecodeError, which names the line."""
     with suppress(ValueError, RecursionError):
         value = _DECODER.decode(text)  # much faster, and a client's file can hold megabytes
         if _is_shallow(value):
@@ -38,7 +38,7 @@ def load(text: str) -> Any:
 
 
 def updated(text: str, value: Any) -> str:
-    """The text, changed as little as possible to hold the value. New parts follow the layout around them."""
+    """Change the text as little as possible to hold the value. New parts follow the layout around them."""
     root = _parse(text)
     if root is None:
         return (text.rstrip() + "\n").lstrip() + json.dumps(value, indent=2, ensure_ascii=False) + "\n"
@@ -96,7 +96,7 @@ def _scalar(text: str, start: int) -> _Node:
 
 
 def _key(text: str, start: int) -> tuple[str, int]:
-    """A member's name, and where its value starts."""
+    """Read a member's name, and find where its value starts."""
     if not text.startswith('"', start):
         _expected("a name in double quotes or '}'", text, start)
     key, end = _DECODER.raw_decode(text, start)

@@ -11,7 +11,7 @@ _MARKER = re.compile(rf"^[ \t]*({BEGIN}|{END})(?=[ \t\r]*$)", re.MULTILINE)
 
 
 def put(path: Path, text: str, content: str) -> str:
-    """The text with the content between the markers. Without markers, the block is added at the end."""
+    """Put the content between the markers. Without markers, the block is added at the end."""
     block, markers = f"{BEGIN}\n{content}\n{END}", list(_MARKER.finditer(text))
     if not markers:
         gap = "" if not text or text.endswith("\n\n") else "\n" if text.endswith("\n") else "\n\n"

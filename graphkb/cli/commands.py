@@ -19,7 +19,7 @@ _METAVARS = {"integer": "N", "object": "JSON"}
 _OWN_OPTIONS = {
     "ingest": [click.Option(["--watch"], is_flag=True, help="Keep it current until interrupted.")],
     "lint": [
-        click.Option(["--check", "--strict"], is_flag=True, help="Exit with 1 if anything is found."),
+        click.Option(["--check"], is_flag=True, help="Exit with 1 if anything is found."),
         click.Option(
             ["--fail-on"],
             multiple=True,

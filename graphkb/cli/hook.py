@@ -21,16 +21,16 @@ def hook() -> None:
 
 
 @hook.command("overview")
-@click.option("--client", default="claude-code", show_default=True, type=click.Choice(clients.NAMES))
+@click.option("--client", "name", default="claude-code", show_default=True, type=click.Choice(clients.NAMES))
 @setting_options
 @pass_settings
-def overview_hook(settings: Settings, client: str) -> None:
+def overview_hook(settings: Settings, name: str) -> None:
     """Print the overview as the JSON that the client adds to its context."""
-    project = settings.project
-    if not project and client in ("cursor", "vscode") and not sys.stdin.isatty():
+    client, project = clients.named(name), settings.project
+    if not project and client.has_workspace and not sys.stdin.isatty():
         project = hooks.workspace_folder(sys.stdin.buffer.read())
-    if client != "claude-code":
-        os.environ.pop("CLAUDE_PROJECT_DIR", None)  # others may set it for hooks, but their servers do not get it
+    if not client.sets_project_dir:
+        os.environ.pop("CLAUDE_PROJECT_DIR", None)
     agent = settings.agent or config.setting("GRAPHKB_AGENT") or DEFAULT_AGENT  # it sees what the server will see
     try:
         kb = knowledge_base.open(settings.store, project, agent=agent)
@@ -38,4 +38,4 @@ def overview_hook(settings: Settings, client: str) -> None:
         raise Error(str(error)) from error  # it would exit with 2, which tells a client to stop the work
     with kb:
         result = kb.overview()
-    click.echo(hooks.reply(client, "\n".join([_HEADING, *render.lines(result), result.note])))
+    click.echo(hooks.reply(client.hook, "\n".join([_HEADING, *render.lines(result), result.note])))

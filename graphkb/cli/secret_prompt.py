@@ -13,7 +13,7 @@ _KILL = "\x15"
 
 
 def ask(question: str) -> str:
-    """Everything up to an Enter that nothing follows at once."""
+    """Read, unseen, everything up to an Enter that nothing follows at once."""
     if sys.platform == "win32":
         return str(click.prompt(f"{question} (one line; pipe in a longer one)", hide_input=True, err=True))
     import termios

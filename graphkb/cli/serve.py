@@ -74,13 +74,7 @@ def serve(
             from graphkb.server.http import serve_http
 
             serve_http(
-                service,
-                "streamable-http" if http else "sse",
-                host,
-                port,
-                more_hosts=allow_host,
-                store=settings.store,
-                open_report="j5ed" in names,  # that server's monitors read it without a token
+                service, "streamable-http" if http else "sse", host, port, more_hosts=allow_host, store=settings.store
             )
         else:
             from graphkb.server.stdio import serve_stdio

@@ -22,7 +22,7 @@ _natively_unicode = True
 
 
 def use_unicode() -> None:
-    """Stored text may be in any script, so output is UTF-8 whatever the locale says."""
+    """Make the output UTF-8 whatever the locale says, since stored text may be in any script."""
     global _natively_unicode
     _natively_unicode = codecs.lookup(sys.stdout.encoding or "utf-8").name == "utf-8"
     for stream in (sys.stdout, sys.stderr):
@@ -31,12 +31,12 @@ def use_unicode() -> None:
 
 
 def is_natively_unicode() -> bool:
-    """If not, whoever reads the output may not expect UTF-8."""
+    """Tell whether the output was UTF-8 to begin with. If not, whoever reads it may not expect that."""
     return _natively_unicode
 
 
 def argument(value: str) -> str:
-    """An argument that is valid UTF-8 is read as that, even where the locale has another encoding."""
+    """Read an argument as UTF-8 if it is valid as that, even where the locale has another encoding."""
     try:
         return os.fsencode(value).decode()
     except UnicodeError:
@@ -44,7 +44,7 @@ def argument(value: str) -> str:
 
 
 def piped(wanted: str) -> str:
-    """Standard input, in whatever encoding it comes."""
+    """Read standard input, in whatever encoding it comes."""
     if len(data := sys.stdin.buffer.read(FILE_BYTES + 1)) > FILE_BYTES:
         raise InvalidArgument("Standard input is over the limit of 50 MiB for a file. Split it.")
     if (given := decode(data)) is None:
@@ -53,7 +53,7 @@ def piped(wanted: str) -> str:
 
 
 def printable(text: str) -> str:
-    """Stored text must not be able to send escape sequences to the terminal."""
+    """Escape control characters, so that stored text cannot send escape sequences to the terminal."""
     return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
@@ -79,7 +79,7 @@ class ProgressBars:
         self._display.update(self._tasks[doing], completed=done, total=total)
 
     def close(self) -> None:
-        """Takes the bars off the screen. More work draws new ones."""
+        """Take the bars off the screen. More work draws new ones."""
         if self._display:
             self._display.stop()
         self._display, self._tasks = None, {}

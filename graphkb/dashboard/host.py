@@ -11,8 +11,7 @@ from graphkb import config
 from graphkb.errors import Error, Forbidden, quote
 from graphkb.operations.workspace import Workspace
 from graphkb.server import tokens
-from graphkb.server.gate import is_loopback
-from graphkb.server.listening import listen
+from graphkb.server.gate import is_loopback, listen
 
 if TYPE_CHECKING:
     import uvicorn

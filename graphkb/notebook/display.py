@@ -73,7 +73,7 @@ def _recalled(result: Recalled) -> Iterator[Html]:
 
 
 def _excerpt(hit: Hit) -> str:
-    """Without blank lines, and without front matter unless that is all."""
+    """Return a hit's text without blank lines, and without front matter unless that is all."""
     body = front_matter.split(hit.text)[1] if hit.kind == "document" and hit.lines[:1] == [1] else ""
     return "\n".join(filter(str.strip, (body.strip() or hit.text).splitlines()))
 
@@ -117,7 +117,9 @@ def _findings(result: Findings) -> Iterator[Html]:
     for name in frames.record_lists(Findings):
         if found := getattr(result, name):
             total = result.totals.get(name, len(found))
-            yield out.heading(_words(name).capitalize() + (f": {len(found):,} of {total:,}" * (len(found) < total)))
+            yield out.heading(
+                _words(name).capitalize() + (f": {len(found):,} of {total:,}" if len(found) < total else "")
+            )
             yield from _records(map(_finding, found))
     if result.next_offset:
         yield out.note(f"For more, raise max_tokens or pass offset={result.next_offset}.")
@@ -125,12 +127,12 @@ def _findings(result: Findings) -> Iterator[Html]:
 
 
 def _finding(finding: Result) -> dict[str, Any]:
-    """A link's ends go by their files or titles, where it has them."""
+    """Return a finding's fields, with a link's ends named by their files or titles where it has them."""
     fields = dict(finding)
     if "source" not in fields:
         return fields
     source, title, path, line = (fields.pop(name, "") for name in ("source", "source_title", "path", "line"))
-    where = out.code(PurePath(path).name + f":{line}" * bool(line), path) if path else None
+    where = out.code(PurePath(path).name + (f":{line}" if line else ""), path) if path else None
     fields["target"] = fields.pop("target_title", "") or fields["target"]
     rest = {name: value for name, value in fields.items() if name not in ("id", "type")}
     return {"in": where or out.node(ids.kind_of(source), title or source)} | rest
@@ -138,11 +140,12 @@ def _finding(finding: Result) -> dict[str, Any]:
 
 @_parts.register
 def _route(result: Route) -> Iterator[Html]:
-    yield out.chain(
-        part
-        for step in result.steps
-        for part in (*[out.arrow(step.link, step.direction)] * bool(step.direction), out.node(step.kind, step.title))
-    )
+    parts = []
+    for step in result.steps:
+        if step.direction:
+            parts.append(out.arrow(step.link, step.direction))
+        parts.append(out.node(step.kind, step.title))
+    yield out.chain(parts)
     yield out.note(result.note)
 
 
@@ -150,7 +153,8 @@ def _route(result: Route) -> Iterator[Html]:
 def _communities(result: Communities) -> Iterator[Html]:
     rows = ({"#": number, "label": each.label, "nodes": each.nodes} for number, each in enumerate(result.communities))
     yield from _records(rows)
-    yield out.note(f"Unconnected nodes, which are in no community: {result.unconnected:,}." * bool(result.unconnected))
+    if result.unconnected:
+        yield out.note(f"Unconnected nodes, which are in no community: {result.unconnected:,}.")
 
 
 @_parts.register
@@ -181,7 +185,7 @@ def _facts(fields: Mapping[str, Any]) -> Html:
 
 
 def _records(records: Iterable[dict[str, Any]], **headings: str) -> Iterator[Html]:
-    """A table without its empty columns, in which ids come last, and a node's kind is a mark before its title."""
+    """Make a table without empty columns, in which ids come last, and a node's kind is a mark before its title."""
     rows = list(records)
     shown = [_with_mark(each) for each in rows[:MOST_ROWS]]
     used = dict.fromkeys(name for each in shown for name in each if any(row.get(name) for row in shown) or name == "#")
@@ -232,13 +236,13 @@ def _value(value: Any, titles: Mapping[str, str]) -> Any:
         pairs = dict(value).items()
         return _value([out.joined([f"{key}:", _value(item, titles)]) for key, item in pairs], titles)
     if isinstance(value, list):
-        more = [f"{len(value) - _MOST_ITEMS:,} more"] * (len(value) > _MOST_ITEMS)
+        more = [f"{len(value) - _MOST_ITEMS:,} more"] if len(value) > _MOST_ITEMS else []
         return out.chips([*(_value(item, titles) for item in value[:_MOST_ITEMS]), *more])
     return out.code(value) if isinstance(value, str) and ids.is_id(value) else value
 
 
 def _walk(nodes: list[dict[str, Any]], edges: list[dict[str, Any]]) -> Iterator[str | tuple[str, str]]:
-    """A path's node ids in turn with its edges' types and directions."""
+    """Yield a path's node ids in turn with its edges' types and directions."""
     if len(nodes) > len(edges):
         here = nodes[0]["id"]
     elif edges:  # it comes without its ends

@@ -54,7 +54,7 @@ def _remove(owner: int, folder: Path, lock: BaseFileLock) -> None:
 
 
 def _sweep() -> None:
-    """Removes this user's examples whose lock nobody holds: a notebook's kernel is often killed."""
+    """Remove this user's examples whose lock nobody holds: a notebook's kernel is often killed."""
     for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
         with suppress(OSError):  # which a lock that is held raises too
             own = sys.platform == "win32" or folder.lstat().st_uid == os.getuid()

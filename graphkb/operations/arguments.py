@@ -64,7 +64,7 @@ def decode_json(value: str) -> Any:
 
 
 def as_list(value: Any) -> Any:
-    """Clients send a list as a JSON string, or one item without its list. A notebook sends a data frame's column."""
+    """Make a list of a JSON string or a lone item, as clients send them, or of a data frame's column."""
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, str):
         value = decode_json(value) if _JSON_LIST.match(value) else [value]
@@ -75,7 +75,7 @@ def as_list(value: Any) -> Any:
 
 
 def _as_words(value: Any) -> Any:
-    """As `as_list`, and one string may hold several words between commas."""
+    """Make a list as `as_list` does, except that one string may hold several words between commas."""
     if isinstance(value, str) and not _JSON_LIST.match(value):
         value = [word for word in map(str.strip, value.split(",")) if word]
     return as_list(value)
@@ -121,7 +121,7 @@ def _not_boolean(value: Any) -> Any:
 
 
 def _as_string(value: Any) -> Any:
-    """From Python, times and paths may come as objects."""
+    """Make a string of a time or a path, which Python callers may give as objects."""
     return (
         value.isoformat() if isinstance(value, date) else os.fspath(value) if isinstance(value, os.PathLike) else value
     )

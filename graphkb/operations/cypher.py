@@ -2,7 +2,7 @@
 
 import warnings
 from datetime import UTC, date, datetime
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import BeforeValidator, PrivateAttr
 from pydantic_core import to_json
@@ -38,30 +38,29 @@ class Rows(Result):
     _warns: bool = PrivateAttr(default=False)
 
     def whole(self) -> "Rows":
-        """The same result with every row in full, including what the reply's budget left out."""
+        """Return the same result with every row in full, including what the reply's budget left out."""
         if self._table is None:
             return self
         columns, rows, total = self._table
-        note = f"Only the first {len(rows):,} rows are here. Page with SKIP and LIMIT." * (len(rows) < total)
+        note = f"Only the first {len(rows):,} rows are here. Page with SKIP and LIMIT." if len(rows) < total else ""
         whole = Rows.model_construct(columns=columns, rows=rows, omitted=total - len(rows), note=note)
         return with_origin(whole, origin_of(self))
 
     def to_pandas(self) -> "pandas.DataFrame":
-        """The whole result."""
+        """Make a data frame of the whole result."""
         return frames.from_rows(self._all_rows(), self.whole().columns)
 
     def to_networkx(self) -> "networkx.MultiDiGraph[str]":
-        """The nodes and edges of the whole result. A node that is there only by its id has just a `kind`."""
+        """Make a graph of the whole result. A node that is there only by its id has just a `kind`."""
         return networks.from_rows(self._all_rows())
 
     def node_ids(self) -> list[str]:
-        """Each node of the whole result once, in order: returned whole, in a path, as an edge's end or by id."""
+        """List each node of the whole result once, in order: returned whole, in a path, as an edge's end or by id."""
         return graph_values.node_ids(self._all_rows())
 
-    def warning_if_cut(self) -> Self:
-        """Makes it warn whoever reads `rows`, if the budget has cut them."""
+    def warn_if_cut(self) -> None:
+        """Make it warn whoever reads `rows`, if the budget has cut them."""
         self._warns = self._table is not None
-        return self
 
     def _all_rows(self) -> list[list[Any]]:
         whole = self.whole()
@@ -89,7 +88,7 @@ class NamedQueries(Result):
 
 
 def _as_json(value: Any, depth: int = 1) -> Any:
-    """From Python, values may be times, sets, or numpy's and pandas's. The engine reads a time from its text."""
+    """Make JSON of times, sets, and numpy's and pandas's values. The engine reads a time from its text."""
     if isinstance(value, dict | list | tuple | set | frozenset):
         check_container(value, depth)
     if type(value).__name__ in ("NaTType", "NAType"):  # pandas's missing values
@@ -140,7 +139,7 @@ def cypher(
 
 
 def parameter_names(query: str) -> list[str]:
-    """Those that a query uses, whether it is written out or named."""
+    """List the parameters that a query uses, whether it is written out or named."""
     name = guard.bare_name(query)
     return [] if name == _LISTING else guard.parameter_names(_named(name) if name else query)
 
@@ -167,13 +166,14 @@ def _named(name: str) -> str:
 
 
 def _reply(table: Table, max_tokens: int, remedy: str) -> Rows:
-    """Rows give way first, then long values, then columns."""
+    """Cut a table to the budget. Rows give way first, then long values, then columns."""
     columns, rows = table.columns, table.rows[: max_tokens + 1]  # no row takes less than a token
     notes: list[str] = []
 
     def reply(count: int, width: int) -> Rows:
-        more = [remedy] * (count < table.total)
-        more += ["Return fewer columns, or raise max_tokens for them all."] * (width < len(columns))
+        more = [remedy] if count < table.total else []
+        if width < len(columns):
+            more.append("Return fewer columns, or raise max_tokens for them all.")
         return Rows(
             columns=columns[:width],
             rows=[row[:width] for row in rows[:count]],
@@ -207,5 +207,5 @@ def _shortened(value: Any) -> Any:
         return {key: _shortened(item) for key, item in value.items()}
     if isinstance(value, list):
         kept = budget.largest(lambda count: len(to_json(value[:count])) <= 2 * _CELL_CHARACTERS, len(value), least=1)
-        return [*map(_shortened, value[:kept]), *["…"] * (kept < len(value))]
+        return [_shortened(item) for item in value[:kept]] + (["…"] if kept < len(value) else [])
     return clip(value, _CELL_CHARACTERS) if isinstance(value, str) else value

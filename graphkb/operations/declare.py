@@ -41,7 +41,7 @@ class Declaration:
         self._help = self.described | dict(line.strip().split(": ", 1) for line in listed.splitlines())
 
     def check(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
-        """The arguments, converted. `null` is the same as leaving one out."""
+        """Check and convert the arguments. `null` is the same as leaving one out."""
         known = self.arguments.model_fields
         given = {name: value for name, value in arguments.items() if value is not None or name not in known}
         try:
@@ -123,12 +123,12 @@ def operation(effect: Effect) -> Callable[[Callable[Concatenate[Workspace, P], R
 
 
 def cause_of(problem: Mapping[str, Any]) -> str:
-    """One of pydantic's complaints, without the words that it puts before a validator's own."""
+    """Return one of pydantic's complaints, without the words that it puts before a validator's own."""
     return str(problem["msg"]).removeprefix("Value error, ")
 
 
 def plain_schema(model: type[BaseModel]) -> dict[str, Any]:
-    """JSON Schema in the subset that every client accepts: one type each, and no references."""
+    """Write JSON Schema in the subset that every client accepts: one type each, and no references."""
     whole = model.model_json_schema()
 
     def plain(schema: dict[str, Any]) -> dict[str, Any]:

@@ -19,7 +19,7 @@ def is_edge(value: Any) -> bool:
 
 
 def is_path(value: Any) -> bool:
-    """Or a variable-length edge, whose nodes are only those between its ends."""
+    """Tell whether it is a path, or a variable-length edge, whose nodes are only those between its ends."""
     parts = (("_nodes", is_node), ("_rels", is_edge))
     return isinstance(value, dict) and all(
         isinstance(value.get(key), list) and all(map(test, value[key])) for key, test in parts
@@ -31,7 +31,7 @@ def edge_type(edge: dict[str, Any]) -> str:
 
 
 def leaves(value: Any) -> Iterator[Any]:
-    """Each node, edge and plain value, however deep it lies in paths, lists and maps."""
+    """Yield each node, edge and plain value, however deep it lies in paths, lists and maps."""
     if isinstance(value, list | dict) and not (is_node(value) or is_edge(value)):
         for item in value.values() if isinstance(value, dict) else value:
             yield from leaves(item)
@@ -40,7 +40,7 @@ def leaves(value: Any) -> Iterator[Any]:
 
 
 def node_ids(value: Any) -> list[str]:
-    """Each node once, in order: whole, in a path, as an edge's end or by id."""
+    """List each node once, in order: whole, in a path, as an edge's end or by id."""
     found = (
         each
         for leaf in leaves(value)

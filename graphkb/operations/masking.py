@@ -85,7 +85,7 @@ def concealed(view: View, result: R) -> R:
         return credentials.mask(text, masker.find(text))
 
     def unclipped(item: BaseModel) -> BaseModel:
-        """Half of a credential is not recognised, so a clipped text is masked whole and clipped again."""
+        """Mask a clipped text whole and clip it again, since half of a credential is not recognised."""
         values = dict(item)
         for name in ("title", "text"):
             shown, node_id = values.get(name), values.get("id", "")

@@ -35,7 +35,7 @@ def to_networkx(workspace: Workspace) -> "networkx.MultiDiGraph[str]":
 
 
 def from_rows(rows: list[list[Any]]) -> "networkx.MultiDiGraph[str]":
-    """The nodes and edges among a user's rows, keyed as in `to_networkx`, with the properties that Cypher gave."""
+    """Make a graph of the nodes and edges in a user's rows, keyed as in `to_networkx`, with Cypher's properties."""
     import networkx
 
     graph: networkx.MultiDiGraph[str] = networkx.MultiDiGraph()

@@ -84,7 +84,7 @@ class _Network(NamedTuple):
 
 @operation("reads")
 def shortest_path(workspace: Workspace, source: Reference, target: Reference) -> Route:
-    """A shortest chain of edges between two nodes, in either direction. Its steps are empty if there is none.
+    """Find a shortest chain of edges between two nodes, in either direction. Its steps are empty if there is none.
 
     Arguments:
         source: Id, name or title
@@ -115,7 +115,7 @@ def hubs(
     by: Literal["connections", "betweenness"] = "connections",
     kinds: Kinds | None = None,
 ) -> Hubs:
-    """The most central nodes.
+    """List the most central nodes.
 
     Arguments:
         by: The number of edges, or the share of shortest paths that pass through a node, which finds bridges
@@ -148,8 +148,8 @@ def communities(
     resolution: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 1.0,
     seed: WholeNumber = SEED,
 ) -> Communities:
-    """Groups of nodes that have more edges among themselves than to the rest, by Louvain's method, largest first. Each
-    is labelled with its best-connected names.
+    """Find groups of nodes that have more edges among themselves than to the rest, by Louvain's method, largest first.
+    Each is labelled with its best-connected names.
 
     Arguments:
         resolution: Above 1 gives smaller groups, and below 1 larger ones

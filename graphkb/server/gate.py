@@ -1,4 +1,4 @@
-"""Who may make an HTTP request: the checks of Host, Origin and bearer token."""
+"""The way into an HTTP server: its socket, and the checks of Host, Origin and bearer token."""
 
 import hashlib
 import hmac
@@ -7,6 +7,8 @@ import socket
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
+
+from graphkb.errors import InvalidArgument
 
 if TYPE_CHECKING:
     from starlette.datastructures import Headers
@@ -30,7 +32,7 @@ class Gate:
         self._tokens = [(agent, _digest(token.encode())) for agent, token in tokens]
 
     def check_place(self, headers: "Headers") -> None:
-        """Keeps web pages out. A page can rebind a name of its own to this server, but not a bare address."""
+        """Keep web pages out. A page can rebind a name of its own to this server, but not a bare address."""
         hosts = [_host_name(each) for each in headers.getlist("host")]
         if len(hosts) != 1 or not (hosts[0] in self._names or (self._public and _address(hosts[0]))):
             raise Refusal(421, "Invalid Host header. Start the server with --allow-host for this name.")
@@ -54,6 +56,17 @@ class Gate:
         except Refusal:
             return False
         return True
+
+
+def listen(host: str, port: int, remedy: str) -> tuple[socket.socket, str]:
+    """Open a socket, and return it with its address as a URL. Port 0 takes a free one."""
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        cause = (error.strerror or str(error)).partition(" (while")[0].rstrip(".")  # os.strerror lacks Windows's codes
+        raise InvalidArgument(f"Cannot listen on {host} port {port}: {cause}. {remedy}") from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each reply waits 40 ms for its acknowledgement
+    return listener, f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
 
 
 def is_loopback(host: str) -> bool:

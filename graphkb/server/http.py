@@ -22,8 +22,7 @@ from graphkb import config
 from graphkb.errors import InvalidArgument
 from graphkb.server import sessions, tokens
 from graphkb.server.framing import MESSAGE_BYTES, TOO_LARGE
-from graphkb.server.gate import Gate, Refusal
-from graphkb.server.listening import listen
+from graphkb.server.gate import Gate, Refusal, listen
 from graphkb.server.server import CLIENT, Client, Handlers
 from graphkb.server.service import Service
 from graphkb.server.sessions import Session, Sessions
@@ -38,8 +37,8 @@ _ANNOUNCED = re.compile(rb"\?session_id=(\w+)")
 class Application:
     """Every request passes the gate. A session keeps the agent and user that opened it, and is that agent's alone."""
 
-    def __init__(self, service: Service, transport: Transport, gate: Gate, *, open_report: bool) -> None:
-        self._service, self._transport, self._gate, self._open_report = service, transport, gate, open_report
+    def __init__(self, service: Service, transport: Transport, gate: Gate) -> None:
+        self._service, self._transport, self._gate = service, transport, gate
         handlers = Handlers(service)
         self._server, self._active = handlers.server(), handlers.remote
         self._sessions = Sessions(self._active)
@@ -77,7 +76,7 @@ class Application:
         """Tell anybody whether the server works, and the holder of a token more."""
         healthy = await anyio.to_thread.run_sync(self._service.is_healthy)
         report: dict[str, object] = {"status": "ok" if healthy else "error"}
-        if self._open_report or self._gate.admits(request):
+        if any(profile.open_health for profile in self._service.profiles) or self._gate.admits(request):
             report |= {
                 "name": "graphkb",
                 "version": __version__,
@@ -174,25 +173,15 @@ class Application:
 
 
 def serve_http(
-    service: Service,
-    transport: Transport,
-    host: str,
-    port: int,
-    *,
-    more_hosts: Sequence[str],
-    store: str | None,
-    open_report: bool,
+    service: Service, transport: Transport, host: str, port: int, *, more_hosts: Sequence[str], store: str | None
 ) -> None:
-    """Serve the agents that have tokens of their own, or else whoever has the token that is made for the store.
-
-    `open_report` gives the whole of /health without a token.
-    """
+    """Serve the agents that have tokens of their own, or else whoever has the token that is made for the store."""
     made = None if config.tokens() else tokens.kept("http", store)
     gate = Gate(host, more_hosts, [(None, made.token)] if made else config.tokens())
     listener, address = listen(host, port, "Give another --port or --host.")
 
     async def run() -> None:
-        application = Application(service, transport, gate, open_report=open_report)
+        application = Application(service, transport, gate)
         server = uvicorn.Server(
             uvicorn.Config(application, log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=3)
         )
@@ -216,7 +205,7 @@ def _announce(url: str, made: tokens.Kept | None) -> None:
 
 
 def _limited(request: Request, receive: Receive) -> Receive:
-    """The SDK would refuse a large body too, without saying how large it may be."""
+    """Refuse a body that is too large. The SDK would too, without saying how large it may be."""
     too_large = Refusal(413, TOO_LARGE)
     declared, size = request.headers.get("content-length", ""), 0
     if declared.isdecimal() and int(declared) > MESSAGE_BYTES:

@@ -81,7 +81,7 @@ class Service:
         self._warming = threading.Thread(target=self._warm_up, name="graphkb_warm_up", daemon=True)
 
     def caller_for(self, agent: str | None, user: str = "") -> Caller:
-        """A remote client: its token's agent, if it has one."""
+        """Make the caller for a remote client, who acts as its token's agent if it has one."""
         caller = replace(self.caller, agent=agent, author=agent) if agent else self.caller
         return replace(caller, user=config.label("user", user) if user else "", session={}, shown={})
 
@@ -128,7 +128,7 @@ class Service:
         return replace(workspace, reach=Reach(workspace.store.path, self._served, _UNASKED))
 
     def start(self) -> None:
-        """Opens the store and the graph in the background, so that they are ready by the first call."""
+        """Open the store and the graph in the background, so that they are ready by the first call."""
         self._warming.start()
 
     def _warm_up(self) -> None:
@@ -138,7 +138,7 @@ class Service:
             log.warning("%s", error)
 
     def connected(self) -> None:
-        """A client is past its handshake, which loading the model must not slow."""
+        """Load the model, now that a client is past its handshake, which that must not slow."""
         if any(profile.uses_model for profile in self.profiles):
             self._wants_model = True
             if self._workspace:

@@ -77,14 +77,14 @@ def status(workspace: Workspace) -> Status:
 
 
 def sizes(workspace: Workspace) -> tuple[int, int]:
-    """The bytes of the journal and of the cache."""
+    """Measure the journal and the cache, in bytes."""
     store = workspace.store
     cached = [Path(folder, name) for folder, _, names in os.walk(store.cache.root) for name in names]
     return size_of(list(store.journal.path.parent.glob(f"{store.journal.path.name}*"))), size_of(cached)
 
 
 def reindex(workspace: Workspace, *, with_vectors: bool = True) -> Status:
-    """Builds the search index and the graph again from the journal, and embeds what has no vector."""
+    """Build the search index and the graph again from the journal, and embed what has no vector."""
     workspace.store.index.rebuild(workspace.progress)
     workspace.report("Building the graph", 0, 1)
     workspace.store.graph.rebuild()
@@ -130,7 +130,7 @@ def examine(workspace: Workspace, *, reset_clock: bool = False) -> Health:
 
 
 def salvage(store: str | os.PathLike[str] | None, into: str | os.PathLike[str]) -> Installed:
-    """Makes a new store of what can still be read of a damaged journal, which is left as it is."""
+    """Make a new store of what can still be read of a damaged journal, which is left as it is."""
     damaged, target = config.store_path(store) / JOURNAL_FILE, config.user_path(into)
     if not damaged.is_file():
         raise NotFound(f"There is no journal at {damaged}. Name the damaged store with --store.")
@@ -169,7 +169,7 @@ def _check_folder(workspace: Workspace) -> str:
 
 
 def _journal_file(workspace: Workspace) -> Path:
-    """The one in the store's folder, even while a mirror of it is read."""
+    """Find the journal's file in the store's folder, even while a mirror of it is read."""
     store = workspace.store
     return store.journal.path if store.journal.path.is_relative_to(store.path) else store.path / JOURNAL_FILE
 
@@ -192,7 +192,7 @@ def _check_index(workspace: Workspace) -> str:
 
 
 def _check_model(workspace: Workspace) -> str:
-    """Search works without it, so its absence is no failure."""
+    """Try the model and the vectors. Search works without a model, so its absence is no failure."""
     problem = workspace.store.meaning.await_model()
     workspace.store.meaning.verify()
     return f"{problem}; search goes by keywords" if problem else workspace.store.meaning.state()

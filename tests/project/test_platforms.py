@@ -22,7 +22,7 @@ from support import RawServer, command, run
 
 import graphkb
 from graphkb import config
-from graphkb.assistants import discovery, hooks
+from graphkb.assistants import clients, discovery, hooks
 from graphkb.files import file_names, tree, whole_file
 from graphkb.model import times
 from graphkb.operations.paths.reach import Consent, Reach, Served
@@ -263,7 +263,9 @@ def test_a_hook_on_windows_quotes_whatever_a_shell_would_act_on():
 
 
 def test_a_hooks_reply_reads_the_same_in_any_code_page():
-    assert json.loads(hooks.reply("cursor", TEXT).encode().decode("cp437")) == {"additional_context": TEXT}
+    assert json.loads(hooks.reply(clients.named("cursor").hook, TEXT).encode().decode("cp437")) == {
+        "additional_context": TEXT
+    }
 
 
 def test_an_old_store_is_found_in_the_npm_cache_of_windows(tmp_path):

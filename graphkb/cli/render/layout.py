@@ -1,5 +1,6 @@
 """What readable forms are made of. Each type of result registers its own with `lines`."""
 
+import json
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 from functools import singledispatch
@@ -17,7 +18,10 @@ class Aside(str):
 
 @singledispatch
 def lines(result: Result) -> Iterator[str]:
-    raise TypeError(f"{type(result).__name__} has no readable form")
+    """Yield a result's lines. One without a form of its own gets a line for each field that a tool would show."""
+    for name, value in json.loads(result.to_json()).items():
+        if name not in ("note", "notes"):
+            yield f"{name}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
 
 
 def section(title: str, items: Iterable[str]) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""The readable form of each of the twelve operations' results."""
+"""The readable form of each operation's result."""
 
 import json
 from collections.abc import Iterator
@@ -87,7 +87,7 @@ def _overview(result: Overview) -> Iterator[str]:
     yield from section("Recent", map(_item, result.recent))
     yield from section("Open tasks", map(_item, result.open_tasks))
     waiting = (
-        joined(_item(each), f"waits for {listing(each.waits_for)}" * bool(each.waits_for)) for each in result.blocked
+        joined(_item(each), f"waits for {listing(each.waits_for)}" if each.waits_for else "") for each in result.blocked
     )
     yield from section("Blocked", waiting)
 
@@ -164,7 +164,8 @@ def _findings(result: Findings) -> Iterator[str]:
         "Secrets": [(f"{each.id}: {', '.join(each.kinds)} ({each.where})", each.remedy) for each in result.secrets],
     }
     for title, findings in found.items():
-        yield from [Heading(title)] * bool(findings)
+        if findings:
+            yield Heading(title)
         for remedy, alike in groupby(findings, key=lambda each: each[1]):
             yield from (indented(text) for text, _ in alike)
             yield Aside(f"    {remedy}")

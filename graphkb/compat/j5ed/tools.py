@@ -257,6 +257,7 @@ PROFILE = Profile(
     tools=tools,
     failure=lambda error: Reply(str(error), error_code=INTERNAL_ERROR),
     has_projects=False,
+    open_health=True,  # its monitors read it without a token
     old_data=_old_data,
     agent_variable="DEFAULT_AGENT_ID",
     unknown_session_status=400,
