@@ -17,6 +17,7 @@ from graphkb.model.access import Caller
 from graphkb.notebook import example as bookshop
 from graphkb.operations import networks, past, projects, structure, watching
 from graphkb.operations.catalogue import Methods, Operations, method
+from graphkb.operations.changes import changes, undo
 from graphkb.operations.cypher import NamedQueries, cypher, named_queries
 from graphkb.operations.ingest import Ingested
 from graphkb.operations.lint import Findings
@@ -108,6 +109,9 @@ class KnowledgeBase(Explorer, Operations):
         """Wrap a door's workspace, which costs nothing. A program calls `graphkb.open` instead."""
         self._workspace, self._waits_for_vectors = workspace, wait_for_vectors
 
+    changes = method(changes)
+    undo = method(undo)
+
     @property
     def topics(self) -> Topics:
         """This project's topics: dated entries by subject, with briefings and context cut to a budget."""
@@ -115,7 +119,8 @@ class KnowledgeBase(Explorer, Operations):
 
     def watch(self, path: str | os.PathLike[str], *, prune: bool = False) -> Iterator[Ingested]:
         """Ingest now, and again after each change, without end. Yield the first result, and each one that has news."""
-        return map(self._finished, watching.watch(self._workspace, os.fspath(path), prune=prune))
+        for result in watching.watch(self._workspace, os.fspath(path), prune=prune):
+            yield self._finished(result)
 
     # Projects
 

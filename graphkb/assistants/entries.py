@@ -56,7 +56,7 @@ class ServerEntry:
         return self.fields.get("env") or {}
 
     def is_direct(self) -> bool:
-        """Tell whether it starts graphkb itself. Behind a URL or a wrapper like Docker, the store may be out of reach."""
+        """Tell whether it starts graphkb itself. Behind a URL or Docker, say, the store may be out of reach."""
         if not (command := self.fields.get("command")):
             return not self.fields.keys() & {"url", "httpUrl", "serverUrl"}
         return PureWindowsPath(str(command)).stem == NAME or self.args[:2] == _AS_MODULE

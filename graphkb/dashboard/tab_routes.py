@@ -1,11 +1,12 @@
 """What the page asks about a whole project: its counts, links, findings, picture and history."""
 
-from starlette.responses import HTMLResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, Response
 
 from graphkb.compat.kb_server import read
 from graphkb.compat.kb_server.wire import Id, ProjectId, Query
-from graphkb.dashboard.routing import PAGE, Routes, scoped, written
+from graphkb.dashboard.routing import PAGE, Routes, scoped
 from graphkb.errors import NotFound, quote
+from graphkb.knowledge_base import KnowledgeBase
 from graphkb.operations import browse, overview, projects, visualize
 from graphkb.operations import changes as timeline
 from graphkb.operations.arguments import Depth, Offset, Positive
@@ -81,11 +82,11 @@ def picture(workspace: Workspace, project_id: ProjectId, around: Id | None = Non
 def changes(
     workspace: Workspace, project_id: ProjectId | None = None, until: Positive | None = None
 ) -> timeline.Changes:
-    return timeline.recent(scoped(workspace, project_id).read(), PAGE, until)
+    return KnowledgeBase(scoped(workspace, project_id)).changes(PAGE, until=until)
 
 
 @routes.add("POST", "/api/changes/{number}/undo")
 def undo(workspace: Workspace, number: Positive) -> Response:
-    with scoped(workspace).write("undo") as transaction:
-        result = timeline.undo(transaction, number)
-    return written(transaction, **result.model_dump())
+    result = KnowledgeBase(scoped(workspace)).undo(number)
+    headers = {"Graphkb-Change": str(result.number)} if result.number else None
+    return JSONResponse({"ok": True, "undone": result.undone, "kept": result.kept}, headers=headers)

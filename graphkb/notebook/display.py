@@ -10,6 +10,7 @@ from typing import Any
 from graphkb.files import front_matter
 from graphkb.model import ids
 from graphkb.operations import frames, graph_values
+from graphkb.operations.changes import Change, Changes
 from graphkb.operations.cypher import NamedQueries, Rows
 from graphkb.operations.history import History
 from graphkb.operations.lint import Findings
@@ -110,6 +111,17 @@ def _history(result: History) -> Iterator[Html]:
 
 
 @_parts.register
+def _changes(result: Changes) -> Iterator[Html]:
+    def record(change: Change) -> dict[str, Any]:
+        tallies = [f"{each.kind} {each.how}: {each.count:,}" for each in change.tallies]
+        return dict(change) | {"tallies": tallies, "rows": [each.title for each in change.rows]}
+
+    yield from _records(map(record, result))
+    if result.until:
+        yield out.note(f"For older changes, pass until={result.until}.")
+
+
+@_parts.register
 def _findings(result: Findings) -> Iterator[Html]:
     yield out.counts({_words(name): total for name, total in result.totals.items()})
     if fixed := [f"{_words(name)}: {count:,}" for name, count in result.fixed.items() if count]:
@@ -168,7 +180,11 @@ def _queries(result: NamedQueries) -> Iterator[Html]:
 
 def _fields(result: Result, without: Sequence[str] = ()) -> Iterator[Html]:
     known = type(result).model_fields
-    shown = {name: value for name, value in result if name not in without and (value or known[name].is_required())}
+    shown = {
+        name: value
+        for name, value in vars(result).items()
+        if name not in without and (value or known[name].is_required())
+    }
     notes = [shown.pop("note", ""), *shown.pop("notes", ())]
     lists = {name: shown.pop(name) for name in frames.record_lists(type(result)) if name in shown}
     yield out.counts({_words(name): count for name, count in shown.pop("counts", {}).items()})
@@ -233,7 +249,7 @@ def _value(value: Any, titles: Mapping[str, str]) -> Any:
     if isinstance(value, Quote):
         return out.joined([value.text, out.code(value.id)])
     if isinstance(value, dict | Result):
-        pairs = dict(value).items()
+        pairs = (value if isinstance(value, dict) else vars(value)).items()
         return _value([out.joined([f"{key}:", _value(item, titles)]) for key, item in pairs], titles)
     if isinstance(value, list):
         more = [f"{len(value) - _MOST_ITEMS:,} more"] if len(value) > _MOST_ITEMS else []

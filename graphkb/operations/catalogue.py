@@ -19,6 +19,7 @@ from graphkb.operations.results import R, Result
 from graphkb.operations.update import update
 from graphkb.operations.visualize import visualize
 from graphkb.operations.workspace import Workspace
+from graphkb.operations.write_page import write_page
 
 
 class Methods:
@@ -59,6 +60,7 @@ class Operations(Methods):
     forget = method(forget)
     link = method(link)
     history = method(history)
+    write_page = method(write_page)
     ingest = method(ingest)
     lint = method(lint)
     cypher = method(cypher)

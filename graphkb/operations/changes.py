@@ -1,7 +1,10 @@
 """The journal as a list of changes, one for each call that wrote, and the undoing of a whole one."""
 
 from collections import Counter
-from typing import Literal
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
+
+from pydantic import PlainValidator, TypeAdapter
 
 from graphkb.errors import InvalidArgument, NotFound
 from graphkb.model import keys, times
@@ -9,8 +12,11 @@ from graphkb.model.bookkeeping import is_derived
 from graphkb.model.ids import Kind
 from graphkb.model.rows import Link, Node, clip
 from graphkb.operations import projects
+from graphkb.operations.arguments import Count, Positive
+from graphkb.operations.declare import operation
 from graphkb.operations.edit import undoing
 from graphkb.operations.results import Result
+from graphkb.operations.workspace import Workspace
 from graphkb.store.journal.journal import Change as RowChange
 from graphkb.store.transaction import Transaction
 from graphkb.store.view import View
@@ -47,13 +53,25 @@ class Change(Result):
 
 
 class Changes(Result):
+    """Newest first. It can be indexed, sliced, counted and looped over, as its list can."""
+
     changes: list[Change]
     until: int  # where older ones begin; 0 if there are none
+
+    def __len__(self) -> int:
+        return len(self.changes)
+
+    def __iter__(self) -> Iterator[Change]:  # type: ignore[override]  # a model would give its fields
+        return iter(self.changes)
+
+    def __getitem__(self, at: Any) -> Any:
+        return self.changes[at]
 
 
 class Undone(Result):
     undone: int
     kept: int  # changed again since, or in use
+    number: int | None  # of the undoing, which is a change that can be undone too
 
 
 def number_of(transaction: Transaction) -> int | None:
@@ -61,22 +79,45 @@ def number_of(transaction: Transaction) -> int | None:
     return transaction.position + len(transaction.changes) if transaction.changes else None
 
 
-def recent(view: View, most: int, until: int | None = None) -> Changes:
-    """List the latest changes that the caller sees, newest first."""
+@operation("reads")
+def changes(workspace: Workspace, limit: Count = 20, *, until: Positive | None = None) -> Changes:
+    """List the latest changes to this project and `global`, newest first: one for each call that wrote.
+
+    Arguments:
+        until: The newest number to list. For older changes, pass the result's `until` unless it is 0
+    """
+    view = workspace.read()
     found: list[Change] = []
     end = min(until or view.position, view.position)
     for _ in range(_COMMITS_READ):
-        if not end or len(found) == most:
+        if not end or len(found) == limit:
             break
         start = view.journal.position_before(end)
-        if changes := _seen(view, start, end):
-            found.append(_described(view, end, changes))
+        if rows := _seen(view, start, end):
+            found.append(_described(view, end, rows))
         end = start
     return Changes(changes=found, until=end)
 
 
-def undo(transaction: Transaction, number: int) -> Undone:
-    """Put back what a call changed. What has been changed again since is left alone."""
+def _number(change: Any) -> int:
+    number: int = TypeAdapter(Positive).validate_python(change.number if isinstance(change, Change) else change)
+    return number
+
+
+@operation("changes")
+def undo(workspace: Workspace, change: Annotated[Change | int, PlainValidator(_number)]) -> Undone:
+    """Put back what a call changed. What has been changed again since is left alone.
+
+    Arguments:
+        change: One of `changes()`, or its number
+    """
+    with workspace.write("undo") as transaction:
+        undone, kept = _take_back(transaction, _number(change))
+    return Undone(undone=undone, kept=kept, number=number_of(transaction))
+
+
+def _take_back(transaction: Transaction, number: int) -> tuple[int, int]:
+    """Revert the rows of a change, and count those that were reverted and those that were kept."""
     mark = transaction.journal.mark_from(number)
     start = transaction.journal.position_before(number)
     changes = _seen(transaction, start, number) if mark and mark.position == number else []
@@ -94,7 +135,7 @@ def undo(transaction: Transaction, number: int) -> Undone:
             f"Change {number} cannot be undone: all that it touched has changed since, or follows a file. Restore "
             "an earlier version of each, or edit the file."
         )
-    return Undone(undone=undone, kept=len(changes) - undone)
+    return undone, len(changes) - undone
 
 
 def _seen(view: View, start: int, end: int) -> list[RowChange]:

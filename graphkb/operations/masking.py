@@ -86,7 +86,7 @@ def concealed(view: View, result: R) -> R:
 
     def unclipped(item: BaseModel) -> BaseModel:
         """Mask a clipped text whole and clip it again, since half of a credential is not recognised."""
-        values = dict(item)
+        values = vars(item)
         for name in ("title", "text"):
             shown, node_id = values.get(name), values.get("id", "")
             if (
@@ -110,7 +110,7 @@ def _changed(value: Any, change: Callable[[str], str], prepare: Callable[[BaseMo
         return change(value)
     if isinstance(value, BaseModel):
         model = prepare(value) if prepare else value
-        new = {name: after for name, each in model if (after := _changed(each, change, prepare)) != each}
+        new = {name: after for name, each in vars(model).items() if (after := _changed(each, change, prepare)) != each}
         return model.model_copy(update=new) if new else model
     if isinstance(value, dict):
         return {name: _changed(each, change, prepare) for name, each in value.items()}

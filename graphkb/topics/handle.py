@@ -44,8 +44,16 @@ class Entry(Result):
     fields: dict[str, str]  # its `@key: value` lines
 
 
+class TopicSummary(Result):
+    name: str
+    description: str
+    keywords: list[str]
+    entries: int
+    latest: int | None  # the newest entry's epoch
+
+
 class Briefing(NamedTuple):
-    topics: list[read.Sized]  # the most recently written first
+    topics: list[TopicSummary]  # the most recently written first
     entries: list[tuple[Entry, float | None]]  # the newest or, with a focus, the best with their scores
     tasks: list[Entry]
     open_tasks: int
@@ -57,6 +65,17 @@ class Briefing(NamedTuple):
 def _plain(entry: model.Entry) -> Entry:
     """Copy an entry's values, leaving the journal's row behind."""
     return Entry(id=entry.node.id, **{name: getattr(entry, name) for name in Entry.model_fields if name != "id"})
+
+
+def _summary(sized: read.Sized) -> TopicSummary:
+    topic = sized.topic
+    return TopicSummary(
+        name=topic.name,
+        description=topic.description,
+        keywords=list(topic.keywords),
+        entries=sized.entries,
+        latest=sized.latest,
+    )
 
 
 def _checked(method: Callable[Concatenate["Topics", P], R]) -> Callable[Concatenate["Topics", P], R]:
@@ -133,7 +152,8 @@ class Topics:
         found = briefing.briefing(self._workspace, read.Selection(domain), limit, focus)
         entries = [(_plain(entry), score) for entry, score in found.entries]
         tasks = [_plain(each) for each in found.tasks]
-        return Briefing(found.topics, entries, tasks, found.open_tasks, found.authors, found.hostnames, found.findings)
+        sizes = [_summary(each) for each in found.topics]
+        return Briefing(sizes, entries, tasks, found.open_tasks, found.authors, found.hostnames, found.findings)
 
     @_checked
     def archive(self, name: TopicName, epoch: int) -> Entry:

@@ -27,6 +27,7 @@ def test_each_command_prints_something_a_person_can_read(docs, store):
         ("overview",): "memories 2, documents 1",
         ("update", memory, "--text", "The port was 80", "--reason", "tense"): "version 2",
         ("history", memory): "update by default  tense",
+        ("write-page", "Runbook", "Restart it."): "is at version 1",
         ("lint",): "Did you mean Orla?",
         ("cypher", "MATCH (e:Entity {name: $n}) RETURN e.name AS who", "--parameters", '{"n": "Orla"}'): "who\nOrla\n",
         ("cypher", "RETURN timestamp('2026-03-04 12:00:00') AS at"): "at\n2026-03-04T12:00:00",
@@ -104,6 +105,18 @@ import sys, graphkb, graphkb.cli.main
 kb = graphkb.open(); kb.remember("Note"); kb.recall("note")
 print([name for name in ("mcp", "kuzu", "networkx", "pyvis", "pandas", "rich", "yaml") if name in sys.modules])"""
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "[]\n"
+
+
+def test_a_command_loads_only_what_it_needs():
+    script = """
+import atexit, sys
+from graphkb.cli.main import main
+parts = ("knowledge_base", "assistants", "dashboard", "server")
+atexit.register(lambda: print([name for name in parts if f"graphkb.{name}" in sys.modules]))
+main()"""
+    for arguments, loaded in (["--version"], []), (["recall", "note"], ["knowledge_base"]):
+        done = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True, check=True)
+        assert done.stdout.splitlines()[-1] == str(loaded)
 
 
 def test_a_module_in_the_users_folder_does_not_reach_the_child_processes(kb, tmp_path):

@@ -1,4 +1,7 @@
-"""Reads what graphkb offers, and compares it with `releases/surface.txt`. Run it to record additions there."""
+"""Reads what graphkb offers, and compares it with `releases/surface.txt`. Run it to record additions there.
+
+A Python name, result field, flag or dashboard route is recorded once the user docs show it, and not before.
+"""
 
 import ast
 import dataclasses
@@ -30,13 +33,11 @@ from graphkb.operations.declare import Operation
 from graphkb.operations.results import Result
 from graphkb.server import service
 from graphkb.topics.settings import TopicSettings
-from graphkb.transfer import backup
-from graphkb.upkeep import maintenance
 
 ROOT = Path(__file__).parents[2]
 FILE = ROOT / "tests" / "releases" / "surface.txt"
 HEAD = """\
-# What graphkb offers. Nothing here may go, be renamed or become required, unless CHANGELOG.md names it.
+# What graphkb promises. Nothing here may go, be renamed or become required, unless CHANGELOG.md names it.
 # To record an addition: python tests/helpers/release_surface.py
 # `name!` is required, `2.name` may be given second by position, and `name=value` is a type or choice that it takes.
 """
@@ -47,6 +48,50 @@ def offered():
     with graphkb.example() as kb:
         parts = (_python(kb), _cypher(kb), _commands(cli, "graphkb"), _settings(kb), _tools(), _http(), _dashboard())
         return {subject: list(words) for part in parts for subject, words in part}
+
+
+def promised(surface, before):
+    """The part of what is offered that the user docs show, or that has been recorded `before`."""
+    kept = {}
+    for subject, words in surface.items():
+        if not subject.startswith(("python", "command", "dashboard")):
+            kept[subject] = words  # tools, settings and the schema, which describe themselves
+        elif (shown := _shown_with(subject)) or subject in before:
+            known = set(before.get(subject, ()))
+            kept[subject] = [word for word in words if word in known or _is_shown(word, shown)]
+    return kept
+
+
+def _shown_with(subject):
+    """Every name on the pages that show this subject: its method or command, and each field on the way to it."""
+    kind, _, rest = subject.partition(" ")
+    if kind == "dashboard":
+        method, path = rest.split()
+        path = re.sub(r"\{[^}]*\}", r":\\w+", path)
+        lines = (line for page in _pages() for line in page.splitlines())
+        return {name for line in lines if re.search(rf"`{method} (\S+ `)?{path}`", line) for name in _names(line)}
+    own = _names(f"`{rest}`") - {"graphkb", "kb", "past", "result", "gives", "is", "caught", "as"}
+    return {name for names in map(_names, _pages()) if own <= names for name in names}
+
+
+def _is_shown(word, names):
+    """What is required or has no name cannot be left out of a call, so it goes with its subject."""
+    if word.endswith("!") or word.startswith("argument"):
+        return True
+    return _names(f"`{re.sub(r'^[0-9]+[.]', '', word)}`") <= names
+
+
+@cache
+def _names(text):
+    """The names in a text's code and headings, with `max-tokens` spelt as `max_tokens`."""
+    code = " ".join(re.findall(r"```.*?```|`[^`]+`|^#+ [^\n]*", text, re.DOTALL | re.MULTILINE))
+    return frozenset(name.replace("-", "_") for name in re.findall(r"\w+(?:-\w+)*", code))
+
+
+@cache
+def _pages():
+    pages = [ROOT / "README.md", *(page for page in (ROOT / "docs").rglob("*.md") if "internals" not in page.parts)]
+    return [page.read_text(encoding="utf-8") for page in pages]
 
 
 def recorded():
@@ -119,32 +164,21 @@ def _python(kb):
         yield from _members(f"python {subject}", cls, _public(cls))
         for name, method in inspect.getmembers(cls, inspect.isfunction) if subject != "past" else ():
             if name[0] != "_":
-                declared = [each.function for each in _enclosed(method) if isinstance(each, Operation)]
-                yield from _fields(f"python {subject}.{name}() gives", _returned(*declared or [method]))
-    yield from _members("python result", Result, filter(_is_promised, _public(Result, BaseModel)))
-    yield from _fields("command graphkb doctor gives", _returned(maintenance.doctor))
-    yield from _fields("command graphkb restore gives", _returned(backup.restore))
+                yield from _fields(f"python {subject}.{name}() gives", _returned(method))
+    yield from _members("python result", Result, _public(Result, BaseModel))
+    yield from _fields("command graphkb doctor gives", _returned(graphkb.doctor))
+    yield from _fields("command graphkb restore gives", _returned(graphkb.restore))
 
 
 def _public(cls, base=object):
     return [name for name in dir(cls) if name[0] != "_" and not hasattr(base, name)]
 
 
-def _is_promised(method):
-    return re.search(rf"[.`]{method}\(", _promises())
-
-
-@cache
-def _promises():
-    """Where the code alone does not tell what is for users, the manual does, and what is already recorded."""
-    return "".join(page.read_text(encoding="utf-8") for page in (FILE, *(ROOT / "docs").rglob("*.md")))
-
-
 def _members(subject, cls, names):
     yield subject, (names := list(dict.fromkeys(names)))
     for name in names:
         if inspect.isfunction(method := getattr(cls, name, None)):
-            common = [word for each in _enclosed(method) if isinstance(each, Operation) for word in each.common]
+            common = Operation.common if hasattr(method, "operation") else ()
             yield f"{subject}.{name}()", [*_parameters(method, skip=1), *common]
 
 
@@ -154,12 +188,10 @@ def _fields(subject, annotation, above=()):
         yield from _fields(subject, inner, above)
     if not (inspect.isclass(annotation) and _field_types(annotation)) or annotation in above:
         return
-    if annotation.__module__ != "graphkb.model.rows":  # the journal's own rows, which the fixture store pins
-        own = _public(annotation, Result if issubclass(annotation, Result) else tuple)
-        own = [name for name in own if isinstance(getattr(annotation, name), property) or _is_promised(name)]
-        yield from _members(subject, annotation, [*_field_types(annotation), *own])
-        for name, kind in _field_types(annotation).items():
-            yield from _fields(f"{subject} .{name}", kind, (*above, annotation))
+    own = _public(annotation, Result if issubclass(annotation, Result) else tuple)
+    yield from _members(subject, annotation, [*_field_types(annotation), *own])
+    for name, kind in _field_types(annotation).items():
+        yield from _fields(f"{subject} .{name}", kind, (*above, annotation))
 
 
 def _enclosed(function):
@@ -211,7 +243,7 @@ def _settings(kb):
     with mock.patch.object(config, "setting", wraps=config.setting) as setting:  # for names that are put together
         stored = TopicSettings.read(kb.path)
     composed = {call.args[0] for call in setting.call_args_list}
-    for name in composed | (named & set(re.findall(r"\b[A-Z]+(?:_[A-Z]+)+\b", _promises()))):
+    for name in composed | (named & set(re.findall(r"\b[A-Z]+(?:_[A-Z]+)+\b", "".join([*_pages(), *recorded()])))):
         yield f"variable {name}", []
     yield "stored settings", stored.model_dump()
 
@@ -279,4 +311,4 @@ if __name__ == "__main__":
         now = offered()
     if broken := breaks(recorded(), now, unreleased_changes()):
         sys.exit("\n".join(["Nothing was recorded, because this would break what has been released:", *broken]))
-    FILE.write_bytes(text_of(now).encode())
+    FILE.write_bytes(text_of(promised(now, recorded())).encode())

@@ -2,13 +2,31 @@
 
 import pytest
 import release_surface
-from release_surface import additions, breaks
+from release_surface import additions, breaks, promised
 
 
+@pytest.mark.compat
 def test_everything_that_was_offered_still_is_and_what_is_new_is_recorded():
     before, now = release_surface.recorded(), release_surface.offered()
     assert breaks(before, now, release_surface.unreleased_changes()) == []
-    assert additions(before, now) == [], "to record these, run: python tests/helpers/release_surface.py"
+    added = additions(before, promised(now, before))
+    assert added == [], "to record these, run: python tests/helpers/release_surface.py"
+
+
+def test_only_what_the_user_docs_show_is_promised_unless_it_was_before():
+    offered = {
+        "python kb.recall()": ["1.query!", "2.limit", "unheard_of"],
+        "python kb.unheard_of()": ["1.query!"],
+        "command graphkb lint": ["--fix", "--max-tokens", "--unheard-of"],
+        "dashboard GET /api/kb/{id}": ["id!"],
+        "dashboard GET /api/unheard_of": [],
+    }
+    assert promised(offered, {}) == {
+        "python kb.recall()": ["1.query!", "2.limit"],
+        "command graphkb lint": ["--fix", "--max-tokens"],
+        "dashboard GET /api/kb/{id}": ["id!"],
+    }
+    assert promised(offered, offered) == offered
 
 
 @pytest.mark.parametrize(

@@ -28,6 +28,7 @@ EDGES = "MATCH (a)-[r]->(b) RETURN a.id, r.type, b.id, r.id, r.author, r.created
 WHOLE = {"max_tokens": 100_000}
 
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+each_form = pytest.mark.parametrize("form", ["store", "backup", "export"])
 
 
 def install(release, form, store):
@@ -48,8 +49,16 @@ def native_answers(kb):
         yield f"{project}: edges", here.cypher(EDGES, **WHOLE)
     yield "nodes in January", kb.cypher("MATCH (n) RETURN n.id, n.text ORDER BY n.id", as_of="2026-01-10", **WHOLE)
     yield "opened", kb.open_nodes(["Deck oven", "Mornings", "manual.pdf", "Hill Mill", "Market stall"], **WHOLE)
-    yield "overview", kb.overview(**WHOLE)
-    yield "lint", kb.lint(**WHOLE)
+
+
+def stored_findings(overview, lint):
+    """Take from two replies what the store holds. Their order, wording and judgements are free to change."""
+    return {
+        "open tasks": sorted(each["id"] for each in overview["open_tasks"]),
+        "blocked tasks": {each["id"]: each.get("waits_for", []) for each in overview["blocked"]},
+        "broken links": {each["id"]: [each["source"], each["target"]] for each in lint["broken_links"]},
+        "conflicts": sorted([each["older"]["id"], each["newer"]["id"]] for each in lint["conflicts"]),
+    }
 
 
 def profile_answers(door):
@@ -73,13 +82,21 @@ def profile_answers(door):
     yield "layers", layers("list_memories", include_content=True)
 
 
-def answers(kb, door, node_ids):
+def answers(kb, node_ids):
     """Searches give their best hit alone, so that a better ranking is no difference."""
     found = {name: json.loads(result.to_json()) for name, result in native_answers(kb)}
+    found |= stored_findings(*(json.loads(ask(**WHOLE).to_json()) for ask in (kb.overview, kb.lint)))
     found |= {f"history of {each}": json.loads(kb.history(each, **WHOLE).to_json()) for each in node_ids}
     found |= {f"recall {query}": texts(kb, query)[:1] for query in ("descale", "麺包", "alarm code", "4471", "van")}
     settings = TopicSettings.read(kb.path).model_dump(exclude_defaults=True)
-    return found | dict(profile_answers(door)) | {"settings": settings}
+    return found | {"settings": settings}
+
+
+def check(found, file, form):
+    if os.environ.get("RECORD_ANSWERS") and form == "store":
+        lines = (f"{json.dumps(name)}: {json.dumps(each, ensure_ascii=False)}" for name, each in found.items())
+        file.write_bytes(("{\n" + ",\n".join(lines) + "\n}\n").encode())
+    assert found == json.loads(file.read_bytes())
 
 
 def lines_of(export):
@@ -91,29 +108,36 @@ def rows_of(release):
 
 
 @each_release
-@pytest.mark.parametrize("form", ["store", "backup", "export"])
-def test_it_gives_the_same_answers_and_takes_writes(release, form, store, door, clock, monkeypatch):
-    monkeypatch.setenv("MEMORYKIT_PROJECT", "bakery")
+@each_form
+def test_it_gives_the_same_answers_and_takes_writes(release, form, store, clock):
     install(release, form, store)
     ours = (row for row in rows_of(release) if row["id"][0] != "l" and row["space"][0] == "bakery")
     changed = sorted({row["id"] for row in ours if row.get("version", 0) > 1})
     with graphkb.open(store, "bakery") as kb:
-        found = answers(kb, door, changed)
-        if os.environ.get("RECORD_ANSWERS") and form == "store":
-            lines = (f"{json.dumps(name)}: {json.dumps(each, ensure_ascii=False)}" for name, each in found.items())
-            (release / "answers.json").write_bytes(("{\n" + ",\n".join(lines) + "\n}\n").encode())
-        assert found == json.loads((release / "answers.json").read_bytes())
+        check(answers(kb, changed), release / "answers.json", form)
 
         (current,) = kb.recall("deliveries").hits
         assert kb.remember("A retry", key="k1").id == kb.history(current.id).replaces[0].id
         kb.remember("Deliveries come at 05:00", about=["Hill Mill"], replaces=[current.id])
         kb.update("Market stall", restore=1)
-        door("official", project="bakery")("create_entities", entities=[entity("Proofing")])
-        assert door("kb-server")("kb_add", title="Cocoa", content="Whisk it.", project_id="cafe")["id"] == 3
+        kb.remember("It takes four hours", about=["Proofing"])
         assert kb.in_project("global").topics.uncompact("shop.ovens") == 3
     with graphkb.open(store, "bakery") as kb:
         assert texts(kb, "deliveries") == ["Deliveries come at 05:00"]
         assert texts(kb, "Saturdays") == ["The stall opens on Saturdays"]
+        assert ("links_to", "Proofing") in [(kind, target) for _, kind, target in edges(kb)]
+
+
+@pytest.mark.compat
+@each_release
+@each_form
+def test_the_profiles_give_the_same_replies_and_take_writes(release, form, store, door, clock, monkeypatch):
+    monkeypatch.setenv("MEMORYKIT_PROJECT", "bakery")
+    install(release, form, store)
+    check(dict(profile_answers(door)), release / "profile-answers.json", form)
+    door("official", project="bakery")("create_entities", entities=[entity("Proofing")])
+    assert door("kb-server")("kb_add", title="Cocoa", content="Whisk it.", project_id="cafe")["id"] == 3
+    with graphkb.open(store, "bakery") as kb:
         assert "Proofing" in [target for _, _, target in edges(kb)]
 
 

@@ -211,7 +211,7 @@ def test_the_inspectors_command_line_lists_and_calls_tools(flag, tmp_path):
         return json.loads(done.stdout)
 
     def use(target):
-        assert len(inspect(target, "--method", "tools/list")["tools"]) == 12
+        assert len(inspect(target, "--method", "tools/list")["tools"]) == 13
         inspect(
             target, "--method", "tools/call", "--tool-name", "remember", "--tool-arg", "text=Likes tea", 'tags=["a"]'
         )

@@ -11,7 +11,10 @@ from graphkb.operations.catalogue import OPERATIONS
 
 pytestmark = pytest.mark.anyio
 
-TOOLS = "remember recall open_nodes overview update forget link history ingest lint cypher visualize".split()  # noqa: SIM905
+TOOLS = [
+    *("remember", "recall", "open_nodes", "overview", "update", "forget", "link", "history"),
+    *("write_page", "ingest", "lint", "cypher", "visualize"),
+]
 
 
 def without_empties(value):
@@ -26,7 +29,7 @@ async def test_the_tool_list_is_small_and_plain_enough_for_every_client():
         assert len(server.client.instructions.encode()) < 2000
     assert [tool.name for tool in tools] == TOOLS
     listed = [tool.model_dump(mode="json", by_alias=True, exclude_none=True) for tool in tools]
-    assert len(json.dumps({"tools": listed}, separators=(",", ":"))) <= 12_000
+    assert len(json.dumps({"tools": listed}, separators=(",", ":"))) <= 13_200
     for tool in tools:
         assert re.fullmatch(r"[a-z_]{1,40}", tool.name)
         assert 0 < len(tool.description.encode()) < 2000

@@ -18,7 +18,7 @@ def show(result: Result, *, as_json: bool = False) -> None:
         text = result.to_json()
         click.echo(text if terminal.is_natively_unicode() else json.dumps(json.loads(text), separators=(",", ":")))
         return
-    fields = dict(result)
+    fields = vars(result)
     notes = [*fields.get("notes", ()), fields.get("note", "")]
     for line in (*lines(result), *map(Aside, filter(None, notes))):
         click.secho(
