@@ -20,7 +20,6 @@ from graphkb.operations.catalogue import OPERATIONS
 from graphkb.operations.workspace import Workspace
 from graphkb.server import service
 
-
 # Stand-ins for the libraries that are imported only on first use
 LAZY = {"pandas": SimpleNamespace(DataFrame=object), "networkx": SimpleNamespace(MultiDiGraph=list)}
 

@@ -13,7 +13,7 @@ from graphkb.operations.workspace import Workspace
 from graphkb.redaction import redacting
 from graphkb.store.transaction import Transaction
 from graphkb.text.phrasing import listing
-from graphkb.transfer.batches import BATCH, Imported
+from graphkb.transfer.batches import BATCH, Imported, outcome
 from graphkb.transfer.importer import Found, Importer
 
 _PLURALS = {"m": "memories", "d": "documents", "s": "sources", "e": "entities", "l": "links"}
@@ -42,7 +42,7 @@ def import_archive(workspace: Workspace, found: Found) -> Imported:
         workspace.report("Importing", done, total)
     apart = sorted(row.id for row in run.passed_over.values() if _differs(workspace, row))
     problems = [f"{listing(apart, 20)} differ from the store's, which were kept as they are"] if apart else []
-    return Imported.of(workspace, "graphkb", run.counts, problems, run.projects)
+    return outcome(workspace, "graphkb", run.counts, problems, run.projects)
 
 
 def _is_archive(found: Found) -> bool:

@@ -34,28 +34,23 @@ class Imported(Result):
     problems: list[str] = []
     notes: list[str] = []
 
-    @classmethod
-    def of(
-        cls,
-        workspace: Workspace,
-        format: str,
-        counts: Mapping[str, int],
-        problems: Sequence[str],
-        projects: Iterable[str] = (),
-    ) -> "Imported":
-        caller = workspace.caller
-        return cls(
-            format=format,
-            project=caller.project,
-            agent=caller.agent,
-            projects=sorted(set(projects)),
-            problems=list(problems),
-            notes=[],
-            **{name: counts.get(name, 0) for name in (*ADDED, "known", "updated", "removed", "renumbered")},
-        )
-
     def added(self) -> dict[str, int]:
         return {name: count for name in ADDED if (count := getattr(self, name))}
+
+
+def outcome(
+    workspace: Workspace, format: str, counts: Mapping[str, int], problems: Sequence[str], projects: Iterable[str] = ()
+) -> Imported:
+    caller = workspace.caller
+    return Imported(
+        format=format,
+        project=caller.project,
+        agent=caller.agent,
+        projects=sorted(set(projects)),
+        problems=list(problems),
+        notes=[],
+        **{name: counts.get(name, 0) for name in (*ADDED, "known", "updated", "removed", "renumbered")},
+    )
 
 
 def in_batches(workspace: Workspace, doing: str, items: Sequence[T], add: Callable[[Transaction, T], None]) -> None:

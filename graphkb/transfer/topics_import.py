@@ -26,7 +26,7 @@ from graphkb.topics import read, topic_files, write
 from graphkb.topics.model import Entry, Topic, parse, with_fields
 from graphkb.topics.settings import TopicSettings
 from graphkb.topics.topic_files import TopicFile, Written
-from graphkb.transfer.batches import Imported, batch_rows
+from graphkb.transfer.batches import Imported, batch_rows, outcome
 from graphkb.transfer.importer import Importer
 
 # Never a secret, and never the switch or the prefix: those would point graphkb at the old server's part of the bucket.
@@ -75,7 +75,7 @@ def import_topics(workspace: Workspace, storage: Path) -> Imported:
                     step(transaction, *waiting.pop())
             workspace.report("Importing topics", len(files) - len(waiting), len(files))
     run.settings(workspace, storage.parent / "config.json")
-    return Imported.of(workspace, "hyperkb", run.counts, run.problems)
+    return outcome(workspace, "hyperkb", run.counts, run.problems)
 
 
 IMPORTER = Importer(

@@ -15,7 +15,7 @@ from graphkb.operations.edit import entities, links, memories
 from graphkb.operations.workspace import Workspace
 from graphkb.store.screen import Screen
 from graphkb.store.transaction import Transaction
-from graphkb.transfer.batches import Imported, in_batches
+from graphkb.transfer.batches import Imported, in_batches, outcome
 from graphkb.transfer.importer import Found, Importer
 
 
@@ -30,7 +30,7 @@ def import_graph(workspace: Workspace, found: Found) -> Imported:
     # Of a relation's lives, the one that still lasts comes first, and decides.
     relations = sorted(old.relations, key=lambda each: each.retirement is not None)
     in_batches(workspace, "Importing relations", relations, run.relation)
-    return Imported.of(workspace, old.format, run.counts, old.problems)
+    return outcome(workspace, old.format, run.counts, old.problems)
 
 
 def _is_graph(found: Found) -> bool:

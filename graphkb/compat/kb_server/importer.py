@@ -15,7 +15,7 @@ from graphkb.operations.edit import memories
 from graphkb.operations.edit.links import create as create_link
 from graphkb.operations.workspace import Workspace
 from graphkb.store.transaction import Transaction
-from graphkb.transfer.batches import Imported, in_batches
+from graphkb.transfer.batches import Imported, in_batches, outcome
 from graphkb.transfer.importer import Found, Importer
 
 
@@ -30,7 +30,7 @@ def import_wiki(workspace: Workspace, found: Found) -> Imported:
     with workspace.write("import") as transaction:
         run.keep_numbers_used(transaction)
     named = [each.project or GLOBAL for part in (old.memories, old.documents, old.sources) for each in part]
-    return Imported.of(workspace.as_(project=GLOBAL), "kb-server", run.counts, old.problems, named)
+    return outcome(workspace.as_(project=GLOBAL), "kb-server", run.counts, old.problems, named)
 
 
 IMPORTER = Importer(

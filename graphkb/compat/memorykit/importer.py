@@ -13,7 +13,7 @@ from graphkb.operations import masking, projects
 from graphkb.operations.edit import entities, links, memories
 from graphkb.operations.workspace import Workspace
 from graphkb.store.transaction import Transaction
-from graphkb.transfer.batches import Imported, in_batches
+from graphkb.transfer.batches import Imported, in_batches, outcome
 from graphkb.transfer.importer import Found, Importer
 
 
@@ -35,7 +35,7 @@ def import_layers(workspace: Workspace, found: Found) -> Imported:
             details = {policy.IMPORTED: scope.settings, "declared": scope.is_initialized}
             projects.record(transaction, there.caller.space, **{key: each for key, each in details.items() if each})
     problems = [problem for scope in scopes for problem in scope.problems]
-    return Imported.of(workspace.as_(project=names[0]), "memorykit", counts, problems, names)
+    return outcome(workspace.as_(project=names[0]), "memorykit", counts, problems, names)
 
 
 IMPORTER = Importer(lambda found: old_folders.locate(found.path) is not None, import_layers)
