@@ -41,6 +41,7 @@ HEAD = """\
 # To record an addition: python tests/helpers/release_surface.py
 # `name!` is required, `2.name` may be given second by position, and `name=value` is a type or choice that it takes.
 """
+SHOWN_FOR_ALL = ("--store", "--project", "--agent", "--json", "--help", "Exception")  # commands, or errors
 
 
 def offered():
@@ -68,15 +69,16 @@ def _shown_with(subject):
     if kind == "dashboard":
         method, path = rest.split()
         path = re.sub(r"\{[^}]*\}", r":\\w+", path)
-        lines = (line for page in _pages() for line in page.splitlines())
-        return {name for line in lines if re.search(rf"`{method} (\S+ `)?{path}`", line) for name in _names(line)}
-    own = _names(f"`{rest}`") - {"graphkb", "kb", "past", "result", "gives", "is", "caught", "as"}
-    return {name for names in map(_names, _pages()) if own <= names for name in names}
+        pages = [page for page in _pages() if re.search(rf"`{method} (\S+ `)?{path}`", page)]
+    else:
+        own = _names(f"`{rest}`") - {"graphkb", "kb", "past", "result", "gives", "is", "caught", "as"}
+        pages = [page for page in _pages() if own <= _names(page)]
+    return {name for page in pages for name in _names(page)}
 
 
 def _is_shown(word, names):
     """What is required or has no name cannot be left out of a call, so it goes with its subject."""
-    if word.endswith("!") or word.startswith("argument"):
+    if word.endswith("!") or word.startswith("argument") or word in SHOWN_FOR_ALL:
         return True
     return _names(f"`{re.sub(r'^[0-9]+[.]', '', word)}`") <= names
 
