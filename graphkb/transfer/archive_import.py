@@ -13,10 +13,8 @@ from graphkb.operations.workspace import Workspace
 from graphkb.redaction import redacting
 from graphkb.store.transaction import Transaction
 from graphkb.text.phrasing import listing
-from graphkb.transfer.batches import BATCH, Imported, outcome
+from graphkb.transfer.batches import BATCH, PLURALS, Imported, Run
 from graphkb.transfer.importer import Found, Importer
-
-_PLURALS = {"m": "memories", "d": "documents", "s": "sources", "e": "entities", "l": "links"}
 
 
 @masking.noted
@@ -25,8 +23,8 @@ def import_archive(workspace: Workspace, found: Found) -> Imported:
     path = found.path
     if not found.start:
         raise InvalidArgument(f"{path} is empty, so the export did not finish. Export it again.")
-    total, highest = _check(path)
-    run, done, store = _Restore(highest), 0, workspace.store
+    run, done, store = _Restore(workspace), 0, workspace.store
+    total, run.highest = _check(path)
     for batch in batching.by_size(archive.read(path), lambda entry: len(entry[1]), BATCH):
         done += sum(len(changed) for _, changed in batch)
         with store.appending(is_last=done == total) as (append, position):
@@ -40,9 +38,9 @@ def import_archive(workspace: Workspace, found: Found) -> Imported:
                     author, reason = map(lookup.screen.text, (commit.author, commit.reason))
                     position = append(commit._replace(author=author, reason=reason), new).position
         workspace.report("Importing", done, total)
-    apart = sorted(row.id for row in run.passed_over.values() if _differs(workspace, row))
-    problems = [f"{listing(apart, 20)} differ from the store's, which were kept as they are"] if apart else []
-    return outcome(workspace, "graphkb", run.counts, problems, run.projects)
+    if apart := sorted(row.id for row in run.passed_over.values() if _differs(workspace, row)):
+        run.problems.append(f"{listing(apart, 20)} differ from the store's, which were kept as they are")
+    return run.result("graphkb")
 
 
 def _is_archive(found: Found) -> bool:
@@ -85,12 +83,10 @@ def _differs(workspace: Workspace, last: Node | Link) -> bool:
     )
 
 
-class _Restore:
-    def __init__(self, highest: Counter[str]) -> None:
-        self.counts: Counter[str] = Counter()
-        self.projects: set[str] = set()
+class _Restore(Run):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
         self.passed_over: dict[str, Node | Link] = {}
-        self._highest = highest
         self._following: set[str] = set()  # the store's copy is at the version that the file has reached
         self._counted: set[str] = set()
         self._positions: dict[tuple[str, int], int] = {}
@@ -105,7 +101,7 @@ class _Restore:
         wanted = current is None or (current.is_placeholder and not row.is_placeholder)
         if row.version and row.id not in self._counted:
             self._counted.add(row.id)
-            self.counts[_PLURALS[row.id[0]] if wanted else "known"] += 1
+            self.counts[PLURALS[row.id[0]] if wanted else "known"] += 1
         if current and not wanted:
             self.passed_over[row.id] = row
             if not lookup.screen.bars(current) and _same_version(current, row):
@@ -124,8 +120,5 @@ class _Restore:
     def _alias(self, lookup: Transaction, row: Row, alias: str) -> str:
         """A number that another row has gives way to a new one."""
         if alias not in self._aliases and (counted := keys.as_numbered(alias)):
-            scheme, self._aliases[alias] = counted[0], alias
-            if any(holder.id != row.id for holder in lookup.unchecked_rows(keys.by_alias(alias))):
-                self._aliases[alias] = keys.numbered(scheme, lookup.next_number(scheme, self._highest[scheme]))
-                self.counts["renumbered"] += 1
+            self._aliases[alias] = keys.numbered(counted[0], self.number(lookup, *counted, own=row.id))
         return self._aliases.get(alias, alias)

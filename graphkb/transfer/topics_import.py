@@ -2,7 +2,6 @@
 
 import json
 import os
-from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -20,13 +19,12 @@ from graphkb.operations.workspace import Workspace
 from graphkb.search import resolve
 from graphkb.store.graph.queries import NO_LIMIT
 from graphkb.store.journal.records import Mark
-from graphkb.store.screen import Screen
 from graphkb.store.transaction import Transaction
 from graphkb.topics import read, topic_files, write
 from graphkb.topics.model import Entry, Topic, parse, with_fields
 from graphkb.topics.settings import TopicSettings
 from graphkb.topics.topic_files import TopicFile, Written
-from graphkb.transfer.batches import Imported, batch_rows, outcome
+from graphkb.transfer.batches import Imported, Run, in_batches
 from graphkb.transfer.importer import Importer
 
 # Never a secret, and never the switch or the prefix: those would point graphkb at the old server's part of the bucket.
@@ -42,6 +40,9 @@ class _Export(NamedTuple):
     position: int
     project: str
     spaces: list[int]
+
+
+_File = tuple[TopicFile, str]  # with its digest
 
 
 def storage_of(path: Path) -> Path | None:
@@ -65,17 +66,12 @@ def import_topics(workspace: Workspace, storage: Path) -> Imported:
     """
     if export := _exported(workspace, storage.parent / topic_files.EXPORTED):
         workspace = workspace.in_project(export.project).as_(with_global=True)
-    run = _Import(export, f"from {storage}", Screen(workspace.store.path))
+    run = _Import(workspace, export, storage)
     files = run.read(sorted(storage.glob("*.md")))
     for step in (run.header, run.entries):  # so that links find their topics at once
-        waiting = list(reversed(files))
-        while waiting:
-            with workspace.write("import", run.reason) as transaction:
-                while waiting and len(transaction.changes) < batch_rows(transaction):
-                    step(transaction, *waiting.pop())
-            workspace.report("Importing topics", len(files) - len(waiting), len(files))
-    run.settings(workspace, storage.parent / "config.json")
-    return outcome(workspace, "hyperkb", run.counts, run.problems)
+        in_batches(workspace, "Importing topics", files, step, reason=run.reason, are_large=True)
+    run.settings(storage.parent / "config.json")
+    return run.result("hyperkb")
 
 
 IMPORTER = Importer(
@@ -84,15 +80,14 @@ IMPORTER = Importer(
 )
 
 
-class _Import:
-    def __init__(self, export: _Export | None, reason: str, screen: Screen) -> None:
-        self.counts: Counter[str] = Counter()
-        self.problems: list[str] = []
-        self.reason = text.mended(reason)  # it names the folder, and so tells which versions came from there
-        self._export, self._screen = export, screen
+class _Import(Run):
+    def __init__(self, workspace: Workspace, export: _Export | None, storage: Path) -> None:
+        super().__init__(workspace)
+        self.reason = text.mended(f"from {storage}")  # it names the folder, and so tells which versions came from there
+        self._export = export
         self._filled: set[str] = set()  # topics that were there before
 
-    def read(self, paths: list[Path]) -> list[tuple[TopicFile, str]]:
+    def read(self, paths: list[Path]) -> list[_File]:
         """One file for each topic, with its digest. A copy would take back the edits made to its original."""
         found = {path: each for path in paths if (each := self._file(path))}
         chosen: dict[str, Path] = {}
@@ -103,12 +98,12 @@ class _Import:
                 )
         return [found[path] for path in sorted(chosen.values())]
 
-    def _file(self, path: Path) -> tuple[TopicFile, str] | None:
+    def _file(self, path: Path) -> _File | None:
         try:
             data = path.read_bytes()
             if not (content := text.read(data)).strip():
                 raise InvalidArgument("it is empty, so nothing is taken from it")
-            file = topic_files.read(masked := self._screen.text(content), path.stem)
+            file = topic_files.read(masked := self.screen.text(content), path.stem)
         except (Error, OSError, text.Unreadable) as error:
             self.problems.append(f"{path.name}: {error}")
             return None
@@ -116,8 +111,8 @@ class _Import:
         # A digest of the whole would confirm a guess at what was masked.
         return file, text.digest(data if masked == content else masked.encode())
 
-    def header(self, transaction: Transaction, file: TopicFile, _: str) -> None:
-        name = file.topic.name
+    def header(self, transaction: Transaction, read_file: _File) -> None:
+        file, name = read_file[0], read_file[0].topic.name
         known = resolve.topic_named(transaction, name) or transaction.node(
             write.blank(transaction.caller.space, name).id
         )
@@ -136,7 +131,8 @@ class _Import:
         else:
             self.counts["known"] += 1
 
-    def entries(self, transaction: Transaction, file: TopicFile, digest: str) -> None:
+    def entries(self, transaction: Transaction, read_file: _File) -> None:
+        file, digest = read_file
         if not (home := resolve.topic_named(transaction, file.topic.name)):
             return  # it has been forgotten
         is_new, seen = home.title not in self._filled, set[str]()
@@ -157,12 +153,12 @@ class _Import:
         if transaction.may_change(home):
             transaction.put(replace(home, digest=digest))
 
-    def settings(self, workspace: Workspace, path: Path) -> None:
+    def settings(self, path: Path) -> None:
         with suppress(OSError, ValueError, AttributeError, RecursionError, text.Unreadable):
             given, defaults = json.loads(text.read(path.read_bytes())), TopicSettings()
             for name in (each for each in _SETTINGS if given.get(each) not in (None, getattr(defaults, each))):
                 try:
-                    TopicSettings.write(workspace.store.path, {name: given[name]}, only_unset=True)
+                    TopicSettings.write(self.workspace.store.path, {name: given[name]}, only_unset=True)
                 except InvalidArgument as error:
                     self.problems.append(f"{path.name}: {error}")
 

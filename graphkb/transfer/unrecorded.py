@@ -24,10 +24,9 @@ class Shape(NamedTuple):
 
 
 _BLANK = r"\s*"
-_ANY_TEXT = "(.*)"
-_PAGE_LINK = r"- \[.*\]\((?:\.\./|[a-z]+/)?[^/ ]+(?:/[^/ ]+)*\.\w+\)"
-_TIME = r"[\dT:.Z+-]+"
-_FLAT_INDEX = r"# Wiki Export — .*\n\n_Generated: "
+ANY_TEXT = "(.*)"
+PAGE_LINK = r"- \[.*\]\((?:\.\./|[a-z]+/)?[^/ ]+(?:/[^/ ]+)*\.\w+\)"
+TIME = r"[\dT:.Z+-]+"
 
 WIKI = (
     Shape(
@@ -36,8 +35,8 @@ WIKI = (
         (
             r"---|`{3,}|\*\*Links\*\*",
             r'(?:id|created|expires|tags): .*|(?:title|type|status): "(.*)"',
-            rf"# (.*)|{_PAGE_LINK}|- (?:about|(.*)): {_PAGE_LINK[2:]}",
-            _ANY_TEXT,
+            rf"# (.*)|{PAGE_LINK}|- (?:about|(.*)): {PAGE_LINK[2:]}",
+            ANY_TEXT,
         ),
     ),
 )
@@ -46,7 +45,7 @@ OBSIDIAN = (
         ("Entities/*.md",),
         r"#.*\n\n\*\*Type:\*\*.*\n\*\*Created:\*\* ",
         (
-            rf"## Observations|## Relationships|---|Tags:(?: #\S+)? #memory-entity|\*\*Created:\*\* {_TIME}",
+            rf"## Observations|## Relationships|---|Tags:(?: #\S+)? #memory-entity|\*\*Created:\*\* {TIME}",
             r"- \*\*(.*)\*\* [→←] (.*)",
             r"(?:#|\*\*Type:\*\*|-| ) (.*)",
         ),
@@ -56,7 +55,7 @@ OBSIDIAN = (
         r"# Knowledge Graph Index\n\n\*Exported from graphkb\*\n",
         (
             r"# Knowledge Graph Index|\*Exported from graphkb\*|## (?:Statistics|Entities by Type|Relationships)",
-            rf"- \*\*(?:Total Entities|Total Relations|Last Updated):\*\* {_TIME}|### (.*) \(\d+\)",
+            rf"- \*\*(?:Total Entities|Total Relations|Last Updated):\*\* {TIME}|### (.*) \(\d+\)",
             r"- (.*) \*\*(.*)\*\* (.*)",
             r"- (.*)",
         ),
@@ -81,25 +80,6 @@ OBSIDIAN = (
             r' *(?:"type": "text"|"x": (?:0|[369]00)|"y": \d*0|"width": 250|"height": 150),',
         ),
     ),
-)
-FLAT_WIKI = (
-    Shape(
-        ("memory/*-????????.md", "sources/*-????????.md"),
-        r"# Memory Entry\n\n- \*\*ID:\*\* |# .*\n\n- \*\*Type:\*\* .*\n- \*\*Ingested:\*\* ",
-        (
-            r"# Memory Entry|## Content|# (.*)",
-            r"- \*\*(?:ID|Scope|Created|Updated|Tags|Type|Ingested|Size|Original path):\*\* .*",
-            _ANY_TEXT,
-        ),
-    ),
-    Shape(("kb/*-[0-9]*.md",), "# ", (r"# (.*)|_Source: (.*)_", _ANY_TEXT), _FLAT_INDEX),
-    Shape(("kb-index.md",), r"\s*\S", (_ANY_TEXT,), _FLAT_INDEX),
-    Shape(
-        ("index.md",),
-        _FLAT_INDEX,
-        (rf"# Wiki Export — .*|_Generated: {_TIME}_|## KB Index|## [A-Za-z ]+ \(\d+\)|{_PAGE_LINK}",),
-    ),
-    Shape(("log.md",), "# Log — ", (rf"# Log — .*|## \[{_TIME}\] (?:memory \| .*|ingest \| (.*))",)),
 )
 
 _ESCAPING = re.compile(r"\[\[[^\[\]|]*\||\\u[0-9a-f]{4}|[\\\s\[\]|<`!]")

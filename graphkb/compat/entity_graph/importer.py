@@ -1,6 +1,5 @@
 """Importing a knowledge-graph server's entities, observations and relations."""
 
-from collections import Counter
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -8,14 +7,12 @@ from typing import Any
 from graphkb.compat.entity_graph import observations, old_stores
 from graphkb.compat.entity_graph.old_stores import OldEntity, OldObservation, OldRelation, OldStore, Provenance
 from graphkb.model import ids, keys
-from graphkb.model.access import Space
 from graphkb.model.rows import Node
 from graphkb.operations import masking
 from graphkb.operations.edit import entities, links, memories
 from graphkb.operations.workspace import Workspace
-from graphkb.store.screen import Screen
 from graphkb.store.transaction import Transaction
-from graphkb.transfer.batches import Imported, in_batches, outcome
+from graphkb.transfer.batches import Imported, Run, in_batches
 from graphkb.transfer.importer import Found, Importer
 
 
@@ -25,12 +22,12 @@ def import_graph(workspace: Workspace, found: Found) -> Imported:
         old = old_stores.from_json(found.path.read_bytes(), str(found.path), tags=found.tags)
     else:
         old = old_stores.from_tables(found.tables)
-    run = _Import(workspace.caller.space, old, Screen(workspace.store.path))
+    run = _Import(workspace, old)
     in_batches(workspace, "Importing entities", list(old.entities.values()), run.entity)
     # Of a relation's lives, the one that still lasts comes first, and decides.
     relations = sorted(old.relations, key=lambda each: each.retirement is not None)
     in_batches(workspace, "Importing relations", relations, run.relation)
-    return outcome(workspace, old.format, run.counts, old.problems)
+    return run.result(old.format)
 
 
 def _is_graph(found: Found) -> bool:
@@ -62,18 +59,17 @@ def _not_stored(
     }
 
 
-class _Import:
-    def __init__(self, home: Space, old: OldStore, screen: Screen) -> None:
-        self.counts: Counter[str] = Counter()
-        self._home, self._old, self._screen = home, old, screen
+class _Import(Run):
+    def __init__(self, workspace: Workspace, old: OldStore) -> None:
+        super().__init__(workspace, old.problems)
+        self._home, self._old = workspace.caller.space, old
         self._blank = cache(self._make_blank)
         observed = [each for entity in old.entities.values() for each in entity.observations]
-        # A number that is taken gives way to one above all that are still to come.
-        self._highest = {
-            "entity": max((each.number or 0 for each in old.entities.values()), default=0),
-            "observation": max((each.number or 0 for each in observed), default=0),
-            "comment": max((comment.number for each in observed for comment in each.comments), default=0),
-        }
+        self.highest.update(
+            entity=max((each.number or 0 for each in old.entities.values()), default=0),
+            observation=max((each.number or 0 for each in observed), default=0),
+            comment=max((comment.number for each in observed for comment in each.comments), default=0),
+        )
 
     def entity(self, transaction: Transaction, old: OldEntity) -> None:
         blank = self._blank(old.name)
@@ -108,13 +104,13 @@ class _Import:
         memory = Node(
             space=entity.space, text=old.text, about=(entity.id,), aliases=aliases, **self._stamps(old) | fields
         )
-        comments = [note._replace(number=self._number(transaction, "comment", note.number)) for note in old.comments]
+        comments = [note._replace(number=self.number(transaction, "comment", note.number)) for note in old.comments]
         memories.create(transaction, observations.with_comments(memory, comments))
         self.counts.update(observations=1, comments=len(comments))
 
     def relation(self, transaction: Transaction, old: OldRelation) -> None:
         source, target = self._blank(old.source), self._blank(old.target)
-        made = links.from_node(transaction, source, target.id, self._screen.text(old.type))
+        made = links.from_node(transaction, source, target.id, self.screen.text(old.type))
         if transaction.unchecked_row(made.id):
             self.counts["known"] += 1
             return
@@ -127,10 +123,10 @@ class _Import:
     def _make_blank(self, name: str) -> Node:
         old = self._old.entities.get(name)
         owned = self._home._replace(agent=old.agent or self._home.agent, user=old.user) if old else self._home
-        return entities.blank(owned, self._screen.text(name))
+        return entities.blank(owned, self.screen.text(name))
 
     def _memory_id(self, entity: Node, old: OldObservation) -> str:
-        return ids.derived("memory", entity.space, entity.id, self._screen.text(old.text), str(old.number or ""))
+        return ids.derived("memory", entity.space, entity.id, self.screen.text(old.text), str(old.number or ""))
 
     def _stamps(self, old: Provenance) -> dict[str, Any]:
         return _ending(old) | {
@@ -140,10 +136,4 @@ class _Import:
         }
 
     def _alias(self, transaction: Transaction, scheme: str, number: int | None) -> tuple[str, ...]:
-        return () if number is None else (keys.numbered(scheme, self._number(transaction, scheme, number)),)
-
-    def _number(self, transaction: Transaction, scheme: str, number: int) -> int:
-        if not transaction.unchecked_rows(keys.by_alias(keys.numbered(scheme, number))):
-            return number
-        self.counts["renumbered"] += 1
-        return transaction.next_number(scheme, above=self._highest[scheme])
+        return () if number is None else (keys.numbered(scheme, self.number(transaction, scheme, number)),)

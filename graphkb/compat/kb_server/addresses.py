@@ -11,6 +11,7 @@ from graphkb.store.view import View
 
 SCHEME = keys.DOCUMENTS
 
+TYPES: dict[str, Kind] = {"memory": "memory", "source": "source", "kb": "document"}  # as links name the kinds
 _UUID = keys.uuid("")
 
 

@@ -1,26 +1,47 @@
 """A project as mcp-kb-server lays it out: one folder for each kind, an index and a log."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping
 
+from graphkb.compat.kb_server import read, shapes
 from graphkb.files import escaping
 from graphkb.files.file_names import slug
-
-Item = Mapping[str, Any]
+from graphkb.profile import Json
+from graphkb.store.view import View
+from graphkb.transfer.unrecorded import ANY_TEXT, PAGE_LINK, TIME, Shape
 
 _WIDTH = 60
+_INDEX_START = r"# Wiki Export — .*\n\n_Generated: "
+# By which the files of an export without a record are recognised.
+SHAPES = (
+    Shape(
+        ("memory/*-????????.md", "sources/*-????????.md"),
+        r"# Memory Entry\n\n- \*\*ID:\*\* |# .*\n\n- \*\*Type:\*\* .*\n- \*\*Ingested:\*\* ",
+        (
+            r"# Memory Entry|## Content|# (.*)",
+            r"- \*\*(?:ID|Scope|Created|Updated|Tags|Type|Ingested|Size|Original path):\*\* .*",
+            ANY_TEXT,
+        ),
+    ),
+    Shape(("kb/*-[0-9]*.md",), "# ", (r"# (.*)|_Source: (.*)_", ANY_TEXT), _INDEX_START),
+    Shape(("kb-index.md",), r"\s*\S", (ANY_TEXT,), _INDEX_START),
+    Shape(
+        ("index.md",),
+        _INDEX_START,
+        (rf"# Wiki Export — .*|_Generated: {TIME}_|## KB Index|## [A-Za-z ]+ \(\d+\)|{PAGE_LINK}",),
+    ),
+    Shape(("log.md",), "# Log — ", (rf"# Log — .*|## \[{TIME}\] (?:memory \| .*|ingest \| (.*))",)),
+)
 
 
-def files(
-    project: str,
-    time: str,
-    *,
-    sources: Sequence[Item],
-    documents: Sequence[Item],
-    index_page: str | None,
-    memories: Sequence[Item],
-) -> dict[str, str]:
+def files(view: View, *, with_sources: bool, with_documents: bool, with_memories: bool) -> dict[str, str]:
+    """Return the content of each file, by its path."""
+    project, time = view.caller.project, shapes.time(view.now)
+    source_nodes = read.nodes(view, read.source_ids(view) if with_sources else ())
+    sources = [shapes.source(each) | {"content": each.text} for each in source_nodes]
+    documents = map(shapes.document, read.nodes(view, read.document_ids(view) if with_documents else ()))
+    memories = [shapes.entry(each) for each in read.nodes(view, read.memory_ids(view) if with_memories else ())]
+    index_page = read.index_page(view) if with_documents else None
     written: dict[str, str] = {}
 
     def listed(label: str, stem: str, *blocks: str) -> str:
@@ -33,7 +54,7 @@ def files(
     source_lines = [
         listed(each["filename"], f"sources/{slug(each['slug'], 80)}-{_short(each)}", *_source(each)) for each in sources
     ]
-    index_lines = [] if index_page is None else [listed("Index", "kb-index", index_page)]
+    index_lines = [] if index_page is None else [listed("Index", "kb-index", index_page.content)]
     document_lines = [
         listed(
             each["title"],
@@ -50,7 +71,7 @@ def files(
     sections = {
         f"Sources ({len(sources)})": source_lines,
         "KB Index": index_lines,
-        f"Knowledge Base ({len(documents)})": document_lines,
+        f"Knowledge Base ({len(document_lines)})": document_lines,
         f"Memory ({len(memories)})": memory_lines,
     }
     shown = [f"## {title}\n\n" + "\n".join(lines) for title, lines in sections.items() if lines]
@@ -62,12 +83,7 @@ def files(
     }
 
 
-def start(text: str, units: int) -> str:
-    """Lengths count UTF-16 units, but a character is never cut in half."""
-    return text[:units].encode("utf-16-le")[: 2 * units].decode("utf-16-le", "ignore")
-
-
-def _source(source: Item) -> Iterable[str]:
+def _source(source: Json) -> Iterable[str]:
     facts = {
         "Type": source["file_type"],
         "Ingested": source["ingested_at"],
@@ -81,7 +97,7 @@ def _source(source: Item) -> Iterable[str]:
     return [_safe(*head, escaping.as_text(source["content"]))]
 
 
-def _memory(memory: Item) -> str:
+def _memory(memory: Json) -> str:
     facts = {
         "ID": memory["id"],
         "Scope": memory["scope"],
@@ -96,12 +112,12 @@ def _bullets(facts: Mapping[str, str | None]) -> str:
     return "\n".join(f"- **{name}:** {_line(value)}" for name, value in facts.items() if value)
 
 
-def _short(item: Item) -> str:
+def _short(item: Json) -> str:
     return re.sub(r"[^a-z0-9_-]", "-", item["id"][:8].lower())
 
 
-def _preview(memory: Item) -> str:
-    return _unbroken(start(memory["content"], _WIDTH))
+def _preview(memory: Json) -> str:
+    return _unbroken(shapes.start(memory["content"], _WIDTH))
 
 
 def _line(text: str) -> str:

@@ -1,10 +1,10 @@
-"""Links between memories, documents and sources, which may be made before their ends and made twice."""
+"""Links between memories, documents and sources, which may be made before their ends and made twice, and their lint."""
 
 import uuid
 from dataclasses import replace
-from typing import NamedTuple
+from functools import cache
 
-from graphkb.compat.kb_server import addresses, read
+from graphkb.compat.kb_server import addresses, read, shapes, write
 from graphkb.errors import InvalidArgument, quote
 from graphkb.model import ids, times
 from graphkb.model.access import Space
@@ -13,30 +13,15 @@ from graphkb.model.rows import Link, Node
 from graphkb.operations.edit import links
 from graphkb.operations.lint import STALE_DAYS
 from graphkb.operations.workspace import Workspace
+from graphkb.profile import Json
+from graphkb.store.graph.engine import Record
 from graphkb.store.view import View
 
+ENDS = ("source_id", "source_type", "target_id", "target_type", "relation")
 
-class End(NamedTuple):
-    kind: Kind
-    address: str
-    exists: bool = True  # live, and in the link's project
+_TYPE_NAMES = {kind: name for name, kind in addresses.TYPES.items()}
 
-
-class Described(NamedTuple):
-    address: str
-    source: End
-    target: End
-    relation: str | None
-    created_at: int
-
-
-class Health(NamedTuple):
-    """Each list is newest first."""
-
-    lone_memories: list[Node]
-    lone_documents: list[str]  # ids
-    stale_sources: list[Node]
-    broken: list[Described]
+End = tuple[Kind, str]  # with its address
 
 
 def blank(space: Space, address: str, source_id: str, target_id: str, relation: str | None) -> Link:
@@ -44,70 +29,100 @@ def blank(space: Space, address: str, source_id: str, target_id: str, relation: 
     return link if relation else replace(link, extra={"untyped": True})
 
 
-def add(workspace: Workspace, source: End, target: End, relation: str | None) -> Described:
+def add(workspace: Workspace, source: End, target: End, relation: str | None) -> Json:
     space = workspace.caller.space
     with workspace.as_(with_global=True).write("link") as transaction:
-        ends = [
+        source_id, target_id = (
             found.id
             if (found := addresses.find(transaction, kind, address, dead_too=True))
             else addresses.awaited(transaction, addresses.node_id(kind, space, address), space, address)
-            for kind, address, _ in (source, target)
-        ]
-        if source.address == target.address or ends[0] == ends[1]:
-            raise InvalidArgument(f"Both ends of the link are {quote(source.address)}. Give two different ids.")
-        link = blank(space, str(uuid.uuid4()), ends[0], ends[1], relation)
+            for kind, address in (source, target)
+        )
+        if source[1] == target[1] or source_id == target_id:
+            raise InvalidArgument(f"Both ends of the link are {quote(source[1])}. Give two different ids.")
+        link = replace(blank(space, str(uuid.uuid4()), source_id, target_id, relation), created_at=transaction.now)
         links.create(transaction, link)
-    return Described(addresses.of(link), source, target, relation, transaction.now)
+    return _shape(link, source, target)
 
 
-def touching(workspace: Workspace, address: str) -> tuple[list[Described], list[Described]]:
-    """The links from and to whatever has this address, newest first."""
+def touching(workspace: Workspace, address: str) -> Json:
+    """List the links from and to whatever has this address, newest first."""
     view = workspace.read()
     node_ids = addresses.everything_at(workspace.as_(with_global=True).read(), address)
     records = [each for one in node_ids for each in view.ask("page_links_of", ids.label_of(one), id=one)]
     records.sort(key=lambda each: -each["position"])
-    outbound, inbound = (
-        _described(view, [each["id"] for each in records if each[end] in node_ids]) for end in ("source", "target")
-    )
-    return outbound, inbound
+
+    def listed(near: str, far: str) -> list[Json]:
+        found = described(view, [each for each in records if each[near] in node_ids])
+        return [shapes.only(each, "id", f"{far}_id", f"{far}_type", "relation", "created_at") for each in found]
+
+    return {"entry_id": address, "outbound": listed("source", "target"), "inbound": listed("target", "source")}
 
 
-def every(view: View) -> list[Described]:
-    return _described(view, [each["id"] for each in view.ask("page_links")])
+def described(view: View, records: list[Record]) -> list[Json]:
+    """Describe the links that a query has found. An end exists if it is live, and in the link's project."""
+
+    @cache
+    def end(node_id: str) -> tuple[End, bool]:
+        node = view.unchecked_node(node_id)
+        address = addresses.of(node) if view.caller.may_read(node.space) else node.id
+        return (node.kind, address), node.is_live(view.now) and view.caller.sees(node.space)
+
+    found = []
+    for link in (row for each in records if isinstance(row := view.row(each["id"]), Link)):
+        (source, has_source), (target, has_target) = end(link.source), end(link.target)
+        if has_source or not link.wanted:
+            found.append(_shape(link, source, target) | {"source_exists": has_source, "target_exists": has_target})
+    return found
 
 
-def health(view: View) -> Health:
-    """A broken link still counts as a connection here, since it is reported in its own right."""
+def lint(view: View, *, with_documents: bool = False) -> Json:
+    """List what is amiss, newest first. A broken link counts as a connection, since it is reported in its own right."""
     records = view.ask("page_links")
     linked = {each[end] for each in records for end in ("source", "target")}
     lone = {each["id"] for each in view.ask("unconnected")} - linked
+    orphans = read.nodes(view, (each for each in read.memory_ids(view) if each in lone))
+    broken = described(view, [each for each in records if not each["whole"]])
     sources = read.nodes(view, (each for each in read.source_ids(view) if each in lone))
-    return Health(
-        lone_memories=read.nodes(view, (each for each in read.memory_ids(view) if each in lone)),
-        lone_documents=[each for each in read.document_ids(view) if each in lone],
-        stale_sources=[each for each in sources if each.updated_at < view.now - STALE_DAYS * times.DAY],
-        broken=_described(view, [each["id"] for each in records if not each["whole"]]),
-    )
+    stale = [shapes.source(each) for each in sources if each.updated_at < view.now - STALE_DAYS * times.DAY]
+    missing_index = with_documents and read.index_page(view) is None
+    counts = {"orphan memory entries": len(orphans), "broken links": len(broken), "stale sources": len(stale)}
+    counts["missing index page"] = int(missing_index)
+    listed = ", ".join(f"{count} {name}" for name, count in counts.items() if count)
+    found: Json = {
+        "orphan_memory": [_orphan(each) for each in orphans],
+        "broken_links": [
+            {"link_id": each["id"], **shapes.only(each, *ENDS, "source_exists", "target_exists")} for each in broken
+        ],
+        "stale_sources": [shapes.only(each, "id", "slug", "filename", "ingested_at", "size_bytes") for each in stale],
+        "summary": f"Found {sum(counts.values())} issue(s): {listed or 'the wiki is in order'}.",
+    }
+    if with_documents:
+        found["unlinked_kb"] = [
+            {"id": int(addresses.of(each)), "title": each.title, "preview": shapes.start(each.content, 80)}
+            for each in read.nodes(view, (each for each in read.document_ids(view) if each in lone), 20)
+        ]
+        found["missing_index"] = missing_index
+    return found
 
 
-def _described(view: View, link_ids: list[str]) -> list[Described]:
-    ends: dict[str, End] = {}
+def _shape(link: Link, source: End, target: End) -> Json:
+    return {
+        "id": addresses.of(link),
+        "source_id": source[1],
+        "target_id": target[1],
+        "source_type": _TYPE_NAMES[source[0]],
+        "target_type": _TYPE_NAMES[target[0]],
+        "relation": None if link.extra.get("untyped") else link.type,
+        "created_at": shapes.time(link.created_at),
+    }
 
-    def end(node_id: str) -> End:
-        if node_id not in ends:
-            node = view.unchecked_node(node_id)
-            address = addresses.of(node) if view.caller.may_read(node.space) else node.id
-            ends[node_id] = End(node.kind, address, node.is_live(view.now) and view.caller.sees(node.space))
-        return ends[node_id]
 
-    return [
-        Described(
-            addresses.of(link),
-            end(link.source),
-            end(link.target),
-            None if link.extra.get("untyped") else link.type,
-            link.created_at or 0,
-        )
-        for link in map(view.row, link_ids)
-        if isinstance(link, Link) and (not link.wanted or end(link.source).exists)
-    ]
+def _orphan(memory: Node) -> Json:
+    tags = write.tags_of(memory)
+    return {
+        "id": addresses.of(memory),
+        "preview": shapes.start(memory.text, 80),
+        "tags": None if tags is None else read.as_json(tags),
+        "created_at": shapes.time(memory.created_at),
+    }

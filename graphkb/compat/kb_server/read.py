@@ -11,13 +11,16 @@ from graphkb.store.index import search
 from graphkb.store.view import View
 
 DEFAULT_SCOPE = "default"
-
-
 _WORDS_SOUGHT = 4
 
 
 def scope_of(memory: Node) -> str:
     return str(memory.extra.get("scope", DEFAULT_SCOPE))
+
+
+def as_json(tags: Sequence[str]) -> str:
+    """Return tags as mcp-kb-server stores them, which is also how it searches them."""
+    return json.dumps(tags, ensure_ascii=False, separators=(",", ":"))
 
 
 def nodes(view: View, node_ids: Iterable[str], most: int | None = None) -> list[Node]:
@@ -92,7 +95,7 @@ def _has_tag(memory: Node, tag: str | None) -> bool:
 
 
 def _memory_fields(memory: Node) -> Sequence[str]:
-    return memory.text, json.dumps(memory.tags, ensure_ascii=False, separators=(",", ":")) if memory.tags else ""
+    return memory.text, as_json(memory.tags) if memory.tags else ""
 
 
 def _holding(view: View, kind: Kind, phrase: str) -> Iterator[Node]:

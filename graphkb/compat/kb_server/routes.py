@@ -148,15 +148,14 @@ def get_source(workspace: Workspace, id: Id) -> Json:
 
 @routes.add("GET", "/api/links")
 def list_links(workspace: Workspace, project_id: ProjectId, entry_id: Id) -> Json:
-    return shapes.links_of(entry_id, *links.touching(scoped(workspace, project_id), entry_id))
+    return links.touching(scoped(workspace, project_id), entry_id)
 
 
 @routes.add("GET", "/api/lint")
 def lint(workspace: Workspace, project_id: ProjectId) -> Json:
-    found = shapes.findings(links.health(scoped(workspace, project_id).read()))
-    ends = ("source_id", "source_type", "target_id", "target_type", "relation")
+    found = links.lint(scoped(workspace, project_id).read())
     return found | {
-        "broken_links": [{"id": each["link_id"], **shapes.only(each, *ends)} for each in found["broken_links"]]
+        "broken_links": [{"id": each["link_id"], **shapes.only(each, *links.ENDS)} for each in found["broken_links"]]
     }
 
 

@@ -1,17 +1,13 @@
 """Rows as mcp-kb-server shows them."""
 
-import json
 from pathlib import PurePosixPath
 from typing import Any
 
-from graphkb.compat.kb_server import addresses, flat_wiki, links, phrases, read, write
-from graphkb.compat.kb_server.tables import TYPES
+from graphkb.compat.kb_server import addresses, phrases, read, write
 from graphkb.files import file_names
 from graphkb.model import times
 from graphkb.model.rows import Node
 from graphkb.profile import Json
-
-_TYPE_NAMES = {kind: name for name, kind in TYPES.items()}
 
 
 def time(moment: int | None) -> str:
@@ -26,8 +22,13 @@ def only(shape: Json, *names: str) -> Json:
     return {name: shape[name] for name in names if name in shape}
 
 
+def start(text: str, units: int) -> str:
+    """Return the start of a text. Lengths count UTF-16 units, but a character is never cut in half."""
+    return text[:units].encode("utf-16-le")[: 2 * units].decode("utf-16-le", "ignore")
+
+
 def cut(shape: Json, units: int | None) -> Json:
-    kept = flat_wiki.start(shape["content"], units) if units else shape["content"]
+    kept = start(shape["content"], units) if units else shape["content"]
     return shape if kept == shape["content"] else shape | {"content": kept, "truncated": True}
 
 
@@ -66,61 +67,3 @@ def source(node: Node) -> Json:
 def found_source(node: Node, query: str = "") -> Json:
     shape = only(source(node), "id", "slug", "filename", "file_type", "ingested_at", "size_bytes")
     return shape | ({"excerpt": phrases.snippet(query, node.text)} if query.strip() else {})
-
-
-def link(found: links.Described) -> Json:
-    return {
-        "id": found.address,
-        "source_id": found.source.address,
-        "target_id": found.target.address,
-        "source_type": _TYPE_NAMES[found.source.kind],
-        "target_type": _TYPE_NAMES[found.target.kind],
-        "relation": found.relation,
-        "created_at": time(found.created_at),
-    }
-
-
-def links_of(address: str, outbound: list[links.Described], inbound: list[links.Described]) -> Json:
-    return {
-        "entry_id": address,
-        "outbound": [only(link(each), "id", "target_id", "target_type", "relation", "created_at") for each in outbound],
-        "inbound": [only(link(each), "id", "source_id", "source_type", "relation", "created_at") for each in inbound],
-    }
-
-
-def findings(health: links.Health, *, missing_index: bool = False) -> Json:
-    counts = {
-        "orphan memory entries": len(health.lone_memories),
-        "broken links": len(health.broken),
-        "stale sources": len(health.stale_sources),
-        "missing index page": int(missing_index),
-    }
-    listed = ", ".join(f"{count} {name}" for name, count in counts.items() if count)
-    return {
-        "orphan_memory": [_orphan(each) for each in health.lone_memories],
-        "broken_links": [_broken(each) for each in health.broken],
-        "stale_sources": [
-            only(source(each), "id", "slug", "filename", "ingested_at", "size_bytes") for each in health.stale_sources
-        ],
-        "summary": f"Found {sum(counts.values())} issue(s): {listed or 'the wiki is in order'}.",
-    }
-
-
-def _orphan(memory: Node) -> Json:
-    tags = write.tags_of(memory)
-    return {
-        "id": addresses.of(memory),
-        "preview": flat_wiki.start(memory.text, 80),
-        "tags": None if tags is None else json.dumps(tags, ensure_ascii=False, separators=(",", ":")),
-        "created_at": time(memory.created_at),
-    }
-
-
-def _broken(found: links.Described) -> Json:
-    ends = only(link(found), "source_id", "source_type", "target_id", "target_type", "relation")
-    return {
-        "link_id": found.address,
-        **ends,
-        "source_exists": found.source.exists,
-        "target_exists": found.target.exists,
-    }

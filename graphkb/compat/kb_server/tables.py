@@ -2,17 +2,22 @@
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
+from graphkb.compat.kb_server import addresses, write
 from graphkb.compat.row_numbers import is_row_number, row_number
 from graphkb.errors import quote
+from graphkb.files.sources import Extracted
 from graphkb.files.text import mended
+from graphkb.model import ids, keys
+from graphkb.model.access import GLOBAL, Space
 from graphkb.model.ids import Kind
 from graphkb.model.limits import LABEL_CHARACTERS
+from graphkb.model.rows import Node
+from graphkb.store.screen import Screen
 from graphkb.text.dates import iso_time
-
-TYPES: dict[str, Kind] = {"memory": "memory", "source": "source", "kb": "document"}
+from graphkb.transfer.importer import Tables
 
 _UNNAMED_PROJECT = "legacy"
 
@@ -20,116 +25,76 @@ Record = Mapping[str, Any]
 T = TypeVar("T")
 
 
-class OldMemory(NamedTuple):
-    address: str
-    project: str
-    scope: str
-    text: str
-    tags: list[str] | None
-    created_at: int | None
-    updated_at: int | None
-    expires_at: int | None
-
-    @property
-    def only_marks_project(self) -> bool:
-        return (self.scope, self.text) == ("system", "_project_init_")
-
-
-class OldDocument(NamedTuple):
-    number: int
-    project: str | None
-    title: str
-    text: str
-    origin: str
-
-
-class OldSource(NamedTuple):
-    address: str
-    project: str
-    slug: str
-    name: str
-    type: str
-    text: str
-    origin: str
-    created_at: int | None
-
-
 class OldLink(NamedTuple):
     address: str
-    project: str
+    space: Space
     ends: list[tuple[Kind, str]]
     relation: str | None
     created_at: int | None
 
 
-@dataclass
 class OldWiki:
-    """Each list is oldest first."""
+    """The rows as nodes of one owner, oldest first, each in its project and at its old address."""
 
-    memories: list[OldMemory] = field(default_factory=list)
-    documents: list[OldDocument] = field(default_factory=list)
-    sources: list[OldSource] = field(default_factory=list)
-    links: list[OldLink] = field(default_factory=list)
-    highest_number: int = 0  # that a document is known to have had
-    problems: list[str] = field(default_factory=list)
+    def __init__(self, tables: Tables, owner: Space, screen: Screen) -> None:
+        self._tables, self._owner, self._screen = tables, owner, screen
+        self._document_projects = {row["rowid"]: _project_id(row) for row in tables.get("kb_meta", ())}
+        self.problems: list[str] = []
+        self.memories = sorted(self._each("memory", self._memory), key=lambda each: each.created_at or 0)
+        self.documents = self._each("kb_fts", self._document)
+        self.links = sorted(self._each("wiki_links", self._link), key=lambda each: each.created_at or 0)
+        self.sources = self._each("sources", self._source)
 
+    def highest_number(self) -> int:
+        """Return the highest number that a document is known to have had."""
+        linked = [end for link in self.links for kind, end in link.ends if kind == "document" and end.isdecimal()]
+        numbers = [*filter(is_row_number, self._document_projects), *(int(end) for end in linked if len(end) <= 8)]
+        return max([*numbers, *(int(addresses.of(each)) for each in self.documents)], default=0)
 
-def read(tables: Mapping[str, list[dict[str, Any]]]) -> OldWiki:
-    problems: list[str] = []
-
-    def each(table: str, convert: Callable[[Record], T]) -> list[T]:
+    def _each(self, table: str, convert: Callable[[Record], T]) -> list[T]:
         found = []
-        for row in tables.get(table, ()):
+        for row in self._tables.get(table, ()):
             try:
                 found.append(convert(row))
             except (KeyError, ValueError) as error:
-                problems.append(f"{table} row {row['rowid']}: it lacks or has a bad value ({error})")
+                self.problems.append(f"{table} row {row['rowid']}: it lacks or has a bad value ({error})")
         return found
 
-    def memory(row: Record) -> OldMemory:
-        if row.get("expires_at") and iso_time(row["expires_at"]) is None:
-            problems.append(f"memory {row['id']}: its expiry {quote(row['expires_at'])} is no time, so it has none")
-        moments = (iso_time(row.get(name)) for name in ("created_at", "updated_at", "expires_at"))
-        scope = _text(row.get("scope")) or "default"
-        return OldMemory(_id(row), _project(row), scope, _text(row["content"]), _tags(row.get("tags")), *moments)
+    def _memory(self, row: Record) -> Node:
+        created, updated, expires = (iso_time(row.get(name)) for name in ("created_at", "updated_at", "expires_at"))
+        if row.get("expires_at") and expires is None:
+            self.problems.append(
+                f"memory {row['id']}: its expiry {quote(row['expires_at'])} is no time, so it has none"
+            )
+        blank, scope = write.addressed("memory", self._space(row), _id(row)), _text(row.get("scope")) or "default"
+        memory = write.as_memory(blank, _text(row["content"]), scope, _tags(row.get("tags")), expires)
+        return replace(memory, created_at=created, updated_at=updated or created or 0)
 
-    projects = {row["rowid"]: _project_id(row) or None for row in tables.get("kb_meta", ())}
-    memories = sorted(each("memory", memory), key=lambda one: one.created_at or 0)
-    documents = each(
-        "kb_fts",
-        lambda row: OldDocument(
-            row_number(row["rowid"]),
-            projects.get(row["rowid"]),
-            _text(row["title"]),
-            _text(row["content"]),
-            _text(row.get("source")),
-        ),
-    )
-    links = sorted(each("wiki_links", _link), key=lambda one: one.created_at or 0)
-    linked = [end for link in links for kind, end in link.ends if kind == "document" and end.isdecimal()]
-    numbers = [*filter(is_row_number, projects), *(one.number for one in documents)]
-    numbers += [int(end) for end in linked if len(end) <= 8]
-    return OldWiki(memories, documents, each("sources", _source), links, max(numbers, default=0), problems)
+    def _document(self, row: Record) -> Node:
+        number, title = row_number(row["rowid"]), _text(row["title"])
+        space = self._owner._replace(project=self._document_projects.get(number) or GLOBAL)
+        # Another store may have used the same number, so the title is part of the id.
+        node_id = ids.derived("document", space, "imported", str(number), self._screen.text(title))
+        blank = Node(id=node_id, space=space, aliases=(keys.numbered(addresses.SCHEME, number),))
+        return replace(blank, title=title, text=_text(row["content"]), origin=_text(row.get("source")))
 
+    def _source(self, row: Record) -> Node:
+        slug, name, file_type, origin = (_text(row.get(key)) for key in ("slug", "filename", "file_type", "file_path"))
+        blank, time = write.addressed("source", self._space(row), _id(row)), iso_time(row.get("ingested_at"))
+        source = write.as_source(blank, name, file_type, Extracted(_text(row["content"])), origin)
+        return replace(source, created_at=time, updated_at=time or 0, extra={"slug": slug})
 
-def _source(row: Record) -> OldSource:
-    slug, name, file_type, origin = (_text(row.get(key)) for key in ("slug", "filename", "file_type", "file_path"))
-    return OldSource(
-        _id(row), _project(row), slug, name, file_type, _text(row["content"]), origin, iso_time(row.get("ingested_at"))
-    )
+    def _link(self, row: Record) -> OldLink:
+        ends = [(addresses.TYPES[row[f"{end}_type"]], _text(row[f"{end}_id"])) for end in ("source", "target")]
+        relation, time = _text(row.get("relation")) or None, iso_time(row.get("created_at"))
+        return OldLink(_id(row), self._space(row), ends, relation, time)
 
-
-def _link(row: Record) -> OldLink:
-    ends = [(TYPES[row[f"{end}_type"]], _text(row[f"{end}_id"])) for end in ("source", "target")]
-    return OldLink(_id(row), _project(row), ends, _text(row.get("relation")) or None, iso_time(row.get("created_at")))
+    def _space(self, row: Record) -> Space:
+        return self._owner._replace(project=_project_id(row) or _UNNAMED_PROJECT)
 
 
 def _id(row: Record) -> str:
     return _text(row["id"]) or f"row-{row['rowid']}"
-
-
-def _project(row: Record) -> str:
-    return _project_id(row) or _UNNAMED_PROJECT
 
 
 def _project_id(row: Record) -> str:

@@ -6,7 +6,6 @@ import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -15,13 +14,13 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from graphkb import config
 from graphkb.errors import Ambiguous, Error, Forbidden, InvalidArgument, NotFound, quote
 from graphkb.files import file_names
-from graphkb.model import times
 from graphkb.model.access import GLOBAL
 from graphkb.model.limits import LABEL_CHARACTERS
 from graphkb.operations.arguments import WholeNumber, whole_characters
 from graphkb.operations.declare import Declaration, cause_of
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Array, Reply, Tool, Tools, UnknownTool, indented
+from graphkb.text.dates import iso_time
 
 METHOD_NOT_FOUND, INVALID_PARAMS, SERVER_ERROR = -32601, -32602, -32000
 
@@ -71,17 +70,9 @@ def _trimmed(value: str) -> str:
     return _within(value.strip(), 100)
 
 
-def moment(value: str) -> int:
-    """A date or time without a zone is UTC."""
-    try:
-        given = datetime.fromisoformat(value)
-        return times.from_datetime(given if given.tzinfo else given.replace(tzinfo=UTC))
-    except (ValueError, OverflowError):
-        raise ValueError("must be an ISO 8601 date or time, such as 2026-03-04T10:00:00Z") from None
-
-
 def _checked_moment(value: str) -> str:
-    moment(value)
+    if iso_time(value) is None:
+        raise ValueError("must be an ISO 8601 date or time, such as 2026-03-04T10:00:00Z")
     return value
 
 

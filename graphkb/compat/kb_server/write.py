@@ -13,7 +13,9 @@ from graphkb.model.access import Space
 from graphkb.model.ids import Kind
 from graphkb.model.rows import INDEX_ORIGIN, Node
 from graphkb.operations.edit import versions
+from graphkb.operations.forget import forget
 from graphkb.operations.pages import edits
+from graphkb.operations.workspace import Workspace
 from graphkb.store.transaction import Transaction
 
 
@@ -80,6 +82,12 @@ def edit_version(
         raise InvalidArgument(f"This {node.kind} cannot be given that text. Delete it instead.")
     node = with_tags(node, None if tags is None or tuple(tags) == node.tags else list(dict.fromkeys(tags)))
     return edit_document(transaction, node, title if node.kind == "document" else None, content, origin)
+
+
+def delete(workspace: Workspace, kind: Kind, address: str) -> bool:
+    """Forget whatever has this address, and tell whether it was there."""
+    found = addresses.find(workspace.read(), kind, address)
+    return bool(found and forget(workspace, [found.id]).forgotten)
 
 
 def put_index_page(transaction: Transaction, text: str) -> Node:

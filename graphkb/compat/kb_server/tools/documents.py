@@ -10,7 +10,7 @@ from graphkb.compat.kb_server.wire import AtLeastOne, DocumentContent, PathText,
 from graphkb.errors import Forbidden, NotFound
 from graphkb.model.limits import ITEMS
 from graphkb.model.rows import Node
-from graphkb.operations.edit import forgetting, versions
+from graphkb.operations.edit import versions
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Array, Json
 from graphkb.store.vectors.qdrant import Qdrant
@@ -127,10 +127,8 @@ def kb_delete(
     workspace: Workspace, id: AtLeastOne, project_id: ProjectId | None = None, project_root: PathText | None = None
 ) -> Json:
     """Delete a document. It stays in history, and its id is never given to another."""
-    with wire.in_project_or_all(workspace, project_id, project_root).write("forget") as transaction:
-        if not (document := addresses.find(transaction, "document", str(id))):
-            return {"deleted": False, "message": f"KB document not found: {id}"}
-        forgetting.retire(transaction, document)
+    if not write.delete(wire.in_project_or_all(workspace, project_id, project_root), "document", str(id)):
+        return {"deleted": False, "message": f"KB document not found: {id}"}
     return {"deleted": True, "id": id}
 
 

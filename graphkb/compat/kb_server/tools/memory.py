@@ -6,10 +6,11 @@ from graphkb.compat.kb_server import addresses, read, shapes, wire, write
 from graphkb.compat.kb_server.wire import AtLeastOne, Id, MemoryContent, PathText, ProjectId, Scope, Tags
 from graphkb.errors import NotFound
 from graphkb.model.rows import Node
-from graphkb.operations.edit import forgetting, memories
+from graphkb.operations.edit import memories
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Json
 from graphkb.store.view import View
+from graphkb.text.dates import iso_time
 
 tools = wire.collector()
 
@@ -33,11 +34,8 @@ def memory_store(
     with wire.in_project(workspace, project_id, project_root).write("remember") as transaction:
         if most := wire.Limits.read().memories:
             wire.require_room("MAX_MEMORY_ENTRIES", most, len(read.memory_ids(transaction)) + 1)
-        blank, expiry = (
-            write.addressed("memory", transaction.caller.space),
-            wire.moment(expires_at) if expires_at else None,
-        )
-        memory = memories.create(transaction, write.as_memory(blank, content, scope, tags, expiry))
+        blank = write.addressed("memory", transaction.caller.space)
+        memory = memories.create(transaction, write.as_memory(blank, content, scope, tags, iso_time(expires_at)))
     return shapes.only(shapes.entry(memory), "id", "scope", "project_id", "created_at", "expires_at")
 
 
@@ -127,7 +125,7 @@ def memory_update(
     with wire.in_project(workspace, project_id, project_root).write("update") as transaction:
         memory = write.with_tags(_memory(transaction, id), tags)
         if expires_at is not None:
-            memory = replace(memory, expires_at=wire.moment(expires_at) if expires_at else None)
+            memory = replace(memory, expires_at=iso_time(expires_at))
         memory = transaction.put(replace(memory, text=content or memory.text))
     shape = shapes.entry(memory) | {"updated_at": shapes.time(memory.updated_at)}
     return shapes.only(shape, "id", "project_id", "updated_at", "content", "tags", "expires_at")
@@ -138,11 +136,10 @@ def memory_delete(
     workspace: Workspace, id: Id, project_id: ProjectId | None = None, project_root: PathText | None = None
 ) -> Json:
     """Delete a memory. It stays in history."""
-    with wire.in_project(workspace, project_id, project_root).write("forget") as transaction:
-        if not (memory := addresses.find(transaction, "memory", id)):
-            return {"deleted": False, "message": f"Memory entry not found: {id}"}
-        forgetting.retire(transaction, memory)
-    return {"deleted": True, "id": id, "project_id": memory.space.project}
+    workspace = wire.in_project(workspace, project_id, project_root)
+    if not write.delete(workspace, "memory", id):
+        return {"deleted": False, "message": f"Memory entry not found: {id}"}
+    return {"deleted": True, "id": id, "project_id": workspace.caller.project}
 
 
 def _memory(view: View, address: str) -> Node:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from graphkb.compat.kb_server import addresses, delta, files, flat_wiki, globs, read, shapes, wire
+from graphkb.compat.kb_server import addresses, delta, files, globs, read, shapes, wire
 from graphkb.compat.kb_server.wire import Boolean, PathText, ProjectId
 from graphkb.model import times
 from graphkb.model.rows import Node
@@ -137,7 +137,7 @@ def _state(view: View, texts: dict[str, str], *, memory: bool, documents: bool) 
             for each in (read.memories(view, 50, read.DEFAULT_SCOPE) if memory else ())
         ],
         "knowledge_base": [
-            {"title": each["title"], "excerpt": flat_wiki.start(each["content"], 500), "source": each.get("source")}
+            {"title": each["title"], "excerpt": shapes.start(each["content"], 500), "source": each.get("source")}
             for each in map(shapes.document, read.nodes(view, read.document_ids(view) if documents else (), 20))
         ],
     }

@@ -5,13 +5,12 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from graphkb.compat.kb_server import addresses, flat_wiki, links, read, shapes, wire
-from graphkb.compat.kb_server.tables import TYPES
 from graphkb.compat.kb_server.wire import Boolean, Id, PathText, ProjectId
 from graphkb.operations.arguments import WholeNumber
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Json
 from graphkb.store.view import View
-from graphkb.transfer import folders, unrecorded
+from graphkb.transfer import folders
 
 EndType = Literal["memory", "source", "kb"]
 UpTo200 = Annotated[WholeNumber, Field(ge=1, le=200)]
@@ -47,8 +46,8 @@ def wiki_link(
         relation: Such as implements, extends or contradicts
     """
     workspace = wire.in_project(workspace, project_id, project_root)
-    ends = links.End(TYPES[source_type], source_id), links.End(TYPES[target_type], target_id)
-    return shapes.link(links.add(workspace, *ends, relation)) | {"project_id": workspace.caller.project}
+    ends = (addresses.TYPES[source_type], source_id), (addresses.TYPES[target_type], target_id)
+    return links.add(workspace, *ends, relation) | {"project_id": workspace.caller.project}
 
 
 @tools.add("reads")
@@ -60,8 +59,8 @@ def wiki_links(
     direction: Literal["in", "out", "both"] = "both",
 ) -> Json:
     """List the links from and to a memory, source or document, newest first."""
-    outbound, inbound = links.touching(wire.in_project(workspace, project_id, project_root), entry_id)
-    return shapes.links_of(entry_id, [] if direction == "in" else outbound, [] if direction == "out" else inbound)
+    found = links.touching(wire.in_project(workspace, project_id, project_root), entry_id)
+    return found if direction == "both" else found | {"outbound" if direction == "in" else "inbound": []}
 
 
 @tools.add("reads", slow=True)
@@ -82,15 +81,7 @@ def wiki_lint(
     view = wire.in_project(workspace, project_id, project_root).read()
     if lint_mode == "semantic":
         return _for_review(view, max_kb_entries, max_memory_entries, content_preview_length)
-    health, missing_index = links.health(view), read.index_page(view) is None
-    unlinked = [
-        {"id": int(addresses.of(each)), "title": each.title, "preview": flat_wiki.start(each.content, 80)}
-        for each in read.nodes(view, health.lone_documents, 20)
-    ]
-    return shapes.findings(health, missing_index=missing_index) | {
-        "unlinked_kb": unlinked,
-        "missing_index": missing_index,
-    }
+    return links.lint(view, with_documents=True)
 
 
 @tools.add("changes", slow=True)
@@ -106,17 +97,8 @@ def wiki_export(
     """Write a project as Markdown files, with an index and a log."""
     workspace = wire.in_project(workspace, project_id, project_root)
     view = workspace.read()
-    sources = read.nodes(view, read.source_ids(view) if include_sources else ())
-    page = read.index_page(view) if include_kb else None
-    files = flat_wiki.files(
-        view.caller.project,
-        shapes.time(view.now),
-        sources=[shapes.source(each) | {"content": each.text} for each in sources],
-        documents=[shapes.document(each) for each in read.nodes(view, read.document_ids(view) if include_kb else ())],
-        index_page=page.content if page else None,
-        memories=[shapes.entry(each) for each in read.nodes(view, read.memory_ids(view) if include_memory else ())],
-    )
-    export = folders.Export(f"kb-server {view.caller.project}", files, unrecorded.FLAT_WIKI)
+    files = flat_wiki.files(view, with_sources=include_sources, with_documents=include_kb, with_memories=include_memory)
+    export = folders.Export(f"kb-server {view.caller.project}", files, flat_wiki.SHAPES)
     root, written, _, notes = folders.mirror(workspace, output_dir, export)
     where = {"output_dir": str(root), "index_path": str(root / "index.md")}
     return shapes.present(files_written=written, **where, notes=notes or None)
@@ -124,7 +106,7 @@ def wiki_export(
 
 def _for_review(view: View, most_documents: int, most_memories: int, width: int) -> Json:
     def preview(shape: Json) -> Json:
-        return {"content_preview": flat_wiki.start(shape["content"], width)}
+        return {"content_preview": shapes.start(shape["content"], width)}
 
     documents = [
         {"id": str(each["id"]), "type": "kb", "title": each["title"]} | preview(each) | shapes.only(each, "source")
@@ -136,10 +118,7 @@ def _for_review(view: View, most_documents: int, most_memories: int, width: int)
         | shapes.only(each, "tags", "created_at", "updated_at")
         for each in map(shapes.entry, read.memories(view, most_memories))
     ]
-    made = [
-        shapes.only(shapes.link(each), "source_id", "source_type", "target_id", "target_type", "relation")
-        for each in links.every(view)
-    ]
+    made = [shapes.only(each, *links.ENDS) for each in links.described(view, view.ask("page_links"))]
     sources = [
         shapes.only(shapes.source(each), "id", "slug", "filename", "file_type", "ingested_at")
         for each in read.nodes(view, read.source_ids(view), 100)
