@@ -4,7 +4,8 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from graphkb.compat.entity_graph import observations, old_stores
+from graphkb.compat.entity_graph import old_stores, read
+from graphkb.compat.entity_graph.comments import with_comments
 from graphkb.compat.entity_graph.old_stores import OldEntity, OldObservation, OldRelation, OldStore, Provenance
 from graphkb.model import ids, keys
 from graphkb.model.rows import Node
@@ -51,7 +52,7 @@ def _not_stored(
     if not (entity and fresh):
         return fresh
     # Some may have been written by hand, and perhaps deleted since.
-    present = {each.text for each in observations.ever_of(transaction, entity)}
+    present = {each.text for each in read.observations_ever(transaction, entity)}
     return {
         memory_id: each
         for memory_id, each in fresh.items()
@@ -105,7 +106,7 @@ class _Import(Run):
             space=entity.space, text=old.text, about=(entity.id,), aliases=aliases, **self._stamps(old) | fields
         )
         comments = [note._replace(number=self.number(transaction, "comment", note.number)) for note in old.comments]
-        memories.create(transaction, observations.with_comments(memory, comments))
+        memories.create(transaction, with_comments(memory, comments))
         self.counts.update(observations=1, comments=len(comments))
 
     def relation(self, transaction: Transaction, old: OldRelation) -> None:

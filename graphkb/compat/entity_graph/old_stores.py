@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from graphkb.compat.entity_graph.observations import Comment
+from graphkb.compat.entity_graph.comments import Comment
 from graphkb.compat.row_numbers import row_number
 from graphkb.errors import InvalidArgument, quote
 from graphkb.files import text

@@ -15,14 +15,14 @@ Text = Annotated[str, AfterValidator(arguments.memory_sized)]
 
 class GivenEntity(BaseModel):
     name: Text
-    entityType: Text
+    type: Text = Field(alias="entityType")
     observations: Array[Text] = Field([], description="Facts about it, one in each string")
 
 
 class GivenRelation(BaseModel):
     source: Text = Field(alias="from", description="An entity's name")
-    to: Text = Field(description="An entity's name")
-    relationType: Text = Field(description="A verb in the active voice, such as works_at")
+    target: Text = Field(alias="to", description="An entity's name")
+    type: Text = Field(alias="relationType", description="A verb in the active voice, such as works_at")
 
 
 class Addition(BaseModel):
@@ -35,19 +35,11 @@ class Deletion(BaseModel):
     observations: Array[Text]
 
 
-def entities_in(given: Iterable[GivenEntity]) -> list[Entity]:
-    return [Entity(each.name, each.entityType, each.observations) for each in given]
-
-
-def relations_in(given: Iterable[GivenRelation]) -> list[Relation]:
-    return [Relation(each.source, each.to, each.relationType) for each in given]
-
-
 def entities_out(entities: Iterable[Entity]) -> list[Json]:
     return [{"name": each.name, "entityType": each.type, "observations": each.observations} for each in entities]
 
 
-def relations_out(relations: Iterable[Relation]) -> list[Json]:
+def relations_out(relations: Iterable[Relation | GivenRelation]) -> list[Json]:
     return [{"from": each.source, "to": each.target, "relationType": each.type} for each in relations]
 
 

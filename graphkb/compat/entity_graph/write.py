@@ -7,26 +7,26 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from graphkb.compat.entity_graph import read
+from graphkb.compat.entity_graph.shapes import Addition, Deletion, GivenEntity, GivenRelation
 from graphkb.errors import NotFound
 from graphkb.model import keys
 from graphkb.model.rows import Link, Node, clip
 from graphkb.operations import entity_lists
 from graphkb.operations.edit import entities, forgetting, links, memories
-from graphkb.operations.entity_lists import Entity, Relation
+from graphkb.operations.entity_lists import Entity
 from graphkb.operations.workspace import Workspace
 from graphkb.store.transaction import Transaction
 
-Observations = tuple[str, Sequence[str]]  # an entity's name, and texts
-
 
 def create_entities(
-    workspace: Workspace, given: Sequence[Entity], *, merge: bool = False, numbered: bool = False
+    workspace: Workspace, given: Sequence[GivenEntity], *, merge: bool = False, numbered: bool = False
 ) -> list[Entity]:
     """Returns the new ones. A known name is passed over or, with `merge`, takes the new type and observations."""
     merged: dict[str, Entity] = {}
-    for each in given:
-        first = merged.setdefault(each.name, Entity(each.name, each.type))
-        first.observations = list(dict.fromkeys([*first.observations, *each.observations]))
+    for item in given:
+        first = merged.setdefault(item.name, Entity(item.name, item.type))
+        first.observations = list(dict.fromkeys([*first.observations, *item.observations]))
     created = []
     with workspace.write("create", uses_graph=merge) as transaction:
         space = transaction.caller.space
@@ -45,12 +45,13 @@ def create_entities(
     return created
 
 
-def add_observations(workspace: Workspace, given: Sequence[Observations], *, numbered: bool = False) -> list[list[str]]:
+def add_observations(workspace: Workspace, given: Sequence[Addition], *, numbered: bool = False) -> list[list[str]]:
     """Returns, for each item, the texts that were new. A missing entity undoes the whole call."""
     added = []
     with workspace.write("observe", uses_graph=True) as transaction:
         present: dict[str, set[str]] = {}
-        for name, texts in given:
+        for each in given:
+            name, texts = each.entityName, each.contents
             if (entity := _entity(transaction, name)) is None:
                 raise NotFound(f"Entity with name {clip(name, 1000)} not found")
             known = present[name] = present[name] if name in present else set(_texts_of(transaction, entity))
@@ -60,21 +61,14 @@ def add_observations(workspace: Workspace, given: Sequence[Observations], *, num
     return added
 
 
-def create_relations(workspace: Workspace, given: Sequence[Relation], *, dangling: bool) -> list[Relation]:
+def create_relations(workspace: Workspace, given: Sequence[GivenRelation], *, dangling: bool) -> list[GivenRelation]:
     """Returns the new ones. One with a missing end is passed over or, with `dangling`, attaches when that appears."""
     created = []
     with workspace.write("link") as transaction:
         for relation in given:
-            source, target = (
-                _entity(transaction, name)
-                or (_awaited(transaction, entities.blank(transaction.caller.space, name)) if dangling else None)
-                for name in (relation.source, relation.target)
-            )
-            if (
-                source
-                and target
-                and links.create(transaction, links.from_node(transaction, source, target.id, relation.type))
-            ):
+            source, target = (_end(transaction, name, dangling) for name in (relation.source, relation.target))
+            link = source and target and links.from_node(transaction, source, target.id, relation.type)
+            if link and links.create(transaction, link):
                 created.append(relation)
     return created
 
@@ -98,13 +92,13 @@ def delete_entities(workspace: Workspace, names: Iterable[str]) -> list[Entity]:
     return removed
 
 
-def delete_observations(workspace: Workspace, given: Sequence[Observations]) -> None:
+def delete_observations(workspace: Workspace, given: Sequence[Deletion]) -> None:
     """A memory that is about other entities too stays with those."""
     wanted: defaultdict[str, set[str]] = defaultdict(set)
-    for name, texts in given:
-        wanted[name].update(texts)
+    for deletion in given:
+        wanted[deletion.entityName].update(deletion.observations)
     with workspace.write("forget", uses_graph=True) as transaction:
-        for entity in (each for name in wanted for each in entity_lists.named(transaction, name)):
+        for entity in (each for name in wanted for each in read.named(transaction, name)):
             for record in transaction.ask("observations_of", id=entity.id):
                 memory = (
                     transaction.node(record["id"]) if transaction.whole_text(record) in wanted[entity.title] else None
@@ -116,9 +110,9 @@ def delete_observations(workspace: Workspace, given: Sequence[Observations]) -> 
                         forgetting.retire(transaction, memory)
 
 
-def delete_relations(workspace: Workspace, given: Sequence[Relation]) -> list[Relation]:
+def delete_relations(workspace: Workspace, given: Sequence[GivenRelation]) -> list[GivenRelation]:
     """Returns those that were there."""
-    removed: list[tuple[int, Relation]] = []
+    removed: list[tuple[int, GivenRelation]] = []
     with workspace.write("unlink") as transaction:
         for relation in given:
             for source in _ends(transaction, relation.source):
@@ -144,14 +138,17 @@ def _texts_of(transaction: Transaction, entity: Node) -> list[str]:
     return [transaction.whole_text(each) for each in transaction.ask("observations_of", id=entity.id)]
 
 
-def _awaited(transaction: Transaction, blank: Node) -> Node:
-    """Return the placeholder for an entity that is not there. A forgotten entity becomes one again."""
+def _end(transaction: Transaction, name: str, dangling: bool) -> Node | None:
+    """Return the entity of this name or, with `dangling`, a placeholder. A forgotten entity becomes one again."""
+    if (entity := _entity(transaction, name)) or not dangling:
+        return entity
+    blank = entities.blank(transaction.caller.space, name)
     before = transaction.unchecked_row(blank.id)
     return transaction.put(replace(before if isinstance(before, Node) else blank, state="missing"))
 
 
 def _entities(transaction: Transaction, name: str) -> Iterator[Node]:
-    return filter(None, (transaction.node(entry.id) for entry in entity_lists.named(transaction, name)))
+    return filter(None, (transaction.node(entry.id) for entry in read.named(transaction, name)))
 
 
 def _entity(transaction: Transaction, name: str) -> Node | None:

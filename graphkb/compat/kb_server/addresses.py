@@ -9,8 +9,6 @@ from graphkb.store.index import lookups
 from graphkb.store.transaction import Transaction
 from graphkb.store.view import View
 
-SCHEME = keys.DOCUMENTS
-
 TYPES: dict[str, Kind] = {"memory": "memory", "source": "source", "kb": "document"}  # as links name the kinds
 _UUID = keys.uuid("")
 
@@ -20,7 +18,7 @@ def of(row: Row) -> str:
     if isinstance(row, Node) and row.is_placeholder:
         return row.title
     if isinstance(row, Node) and row.kind == "document":
-        return str(keys.shown_number(row, SCHEME))
+        return str(keys.shown_number(row, keys.DOCUMENTS))
     return next((alias.removeprefix(_UUID) for alias in row.aliases if alias.startswith(_UUID)), row.id)
 
 
@@ -30,17 +28,12 @@ def number(address: str) -> int | None:
 
 def find(view: View, kind: Kind, address: str, *, dead_too: bool = False) -> Node | None:
     counted = number(address) if kind == "document" else None
-    alias = keys.uuid(address) if counted is None else keys.numbered(SCHEME, counted)
+    alias = keys.uuid(address) if counted is None else keys.numbered(keys.DOCUMENTS, counted)
     found = [each.id for each in view.find(keys.by_alias(alias), dead_too=True)] + [address] * ids.is_id(address)
     if not found and counted and counted > keys.UNNUMBERED:
         found = [each["id"] for each in view.ask("document_at_position", position=counted - keys.UNNUMBERED)]
     nodes = (node for node in map(view.node, found) if node and node.kind == kind)
     return next((node for node in nodes if dead_too or node.is_live(view.now)), None)
-
-
-def node_id(kind: Kind, space: Space, address: str) -> str:
-    """It follows from the address, so that a link made before the node is complete when the node arrives."""
-    return ids.addressed(kind, space, address)
 
 
 def awaited(transaction: Transaction, placeholder_id: str, space: Space, address: str) -> str:

@@ -22,7 +22,7 @@ def import_wiki(workspace: Workspace, found: Found) -> Imported:
     run = _Import(workspace.as_(project=GLOBAL))
     old = OldWiki(found.tables or {}, workspace.caller.space, run.screen)
     run.problems += old.problems
-    run.highest[addresses.SCHEME] = highest = old.highest_number()
+    run.highest[keys.DOCUMENTS] = highest = old.highest_number()
     for name, nodes in (("documents", old.documents), ("sources", old.sources), ("memories", old.memories)):
         in_batches(workspace, f"Importing {name}", nodes, run.node)
     in_batches(workspace, "Importing links", old.links, run.link)
@@ -42,8 +42,8 @@ IMPORTER = Importer(
 
 def _keep_used(transaction: Transaction, highest: int) -> None:
     """Keep a deleted document's number from a new one, at which the old links would seem to point."""
-    if highest and transaction.next_number(addresses.SCHEME) <= highest:
-        space, aliases = transaction.caller.space, (keys.numbered(addresses.SCHEME, highest),)
+    if highest and transaction.next_number(keys.DOCUMENTS) <= highest:
+        space, aliases = transaction.caller.space, (keys.numbered(keys.DOCUMENTS, highest),)
         holder = ids.derived("document", space, "highest number", str(highest))
         transaction.put(Node(id=holder, space=space, state="missing", aliases=aliases))
 
@@ -66,8 +66,8 @@ class _Import(Run):
         if node.kind == "memory":
             memories.create(transaction, node)
         elif node.kind == "document":
-            number = self.number(transaction, addresses.SCHEME, int(address))
-            transaction.put(replace(node, aliases=(keys.numbered(addresses.SCHEME, number),)))
+            number = self.number(transaction, keys.DOCUMENTS, int(address))
+            transaction.put(replace(node, aliases=(keys.numbered(keys.DOCUMENTS, number),)))
         else:
             transaction.put(node)
 
@@ -81,5 +81,5 @@ class _Import(Run):
         if (node := self._nodes.get((kind, address))) and node.space.project in (space.project, GLOBAL):
             return node.id
         # Here, a document of that number would be some other document.
-        awaited = addresses.node_id(kind, space, f"imported {address}" if kind == "document" else address)
+        awaited = ids.addressed(kind, space, f"imported {address}" if kind == "document" else address)
         return addresses.awaited(transaction, awaited, space, address)

@@ -35,7 +35,7 @@ def add(workspace: Workspace, source: End, target: End, relation: str | None) ->
         source_id, target_id = (
             found.id
             if (found := addresses.find(transaction, kind, address, dead_too=True))
-            else addresses.awaited(transaction, addresses.node_id(kind, space, address), space, address)
+            else addresses.awaited(transaction, ids.addressed(kind, space, address), space, address)
             for kind, address in (source, target)
         )
         if source[1] == target[1] or source_id == target_id:

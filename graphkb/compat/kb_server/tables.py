@@ -75,7 +75,7 @@ class OldWiki:
         space = self._owner._replace(project=self._document_projects.get(number) or GLOBAL)
         # Another store may have used the same number, so the title is part of the id.
         node_id = ids.derived("document", space, "imported", str(number), self._screen.text(title))
-        blank = Node(id=node_id, space=space, aliases=(keys.numbered(addresses.SCHEME, number),))
+        blank = Node(id=node_id, space=space, aliases=(keys.numbered(keys.DOCUMENTS, number),))
         return replace(blank, title=title, text=_text(row["content"]), origin=_text(row.get("source")))
 
     def _source(self, row: Record) -> Node:

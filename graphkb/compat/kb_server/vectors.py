@@ -24,7 +24,7 @@ def packed(vector: Sequence[float], collection: str) -> tuple[str, str]:
 def publish(workspace: Workspace, document: Node, vector: Sequence[float], qdrant: Qdrant) -> None:
     """If Qdrant does not take the vector, the document is withdrawn. No lock is held while it answers."""
     try:
-        qdrant.upsert(keys.shown_number(document, addresses.SCHEME), vector, {"project_id": document.space.project})
+        qdrant.upsert(keys.shown_number(document, keys.DOCUMENTS), vector, {"project_id": document.space.project})
     except Error as error:
         with workspace.write("forget", "Qdrant did not take its vector") as transaction:
             forgetting.retire(transaction, replace(document, vector=()))

@@ -22,7 +22,7 @@ from graphkb.store.transaction import Transaction
 def addressed(kind: Kind, space: Space, address: str | None = None) -> Node:
     """A blank memory or source, under a UUID."""
     address = address or str(uuid.uuid4())
-    return Node(id=addresses.node_id(kind, space, address), space=space, aliases=(keys.uuid(address),))
+    return Node(id=ids.addressed(kind, space, address), space=space, aliases=(keys.uuid(address),))
 
 
 def as_memory(blank: Node, text: str, scope: str, tags: Sequence[str] | None, expires_at: int | None) -> Node:
@@ -48,9 +48,9 @@ def as_source(blank: Node, name: str, file_type: str, extracted: sources.Extract
 def add_document(
     transaction: Transaction, title: str, text: str, origin: str = "", vector: tuple[str, ...] = ()
 ) -> Node:
-    number, space = transaction.next_number(addresses.SCHEME), transaction.caller.space
-    blank = Node(id=addresses.node_id("document", space, str(number)), space=space, title=title, text=text)
-    aliases = (keys.numbered(addresses.SCHEME, number),)
+    number, space = transaction.next_number(keys.DOCUMENTS), transaction.caller.space
+    blank = Node(id=ids.addressed("document", space, str(number)), space=space, title=title, text=text)
+    aliases = (keys.numbered(keys.DOCUMENTS, number),)
     return transaction.put(replace(blank, aliases=aliases, origin=origin, vector=vector))
 
 
@@ -104,8 +104,8 @@ def file_id(space: Space, path: Path) -> str:
 def put_file(transaction: Transaction, before: Node | None, file: Node) -> Node:
     """A document read from a file. If it takes the place of another, it keeps that one's ids and links."""
     if before is None:
-        number = transaction.next_number(addresses.SCHEME)
-        return transaction.put(replace(file, aliases=(keys.numbered(addresses.SCHEME, number),)))
+        number = transaction.next_number(keys.DOCUMENTS)
+        return transaction.put(replace(file, aliases=(keys.numbered(keys.DOCUMENTS, number),)))
     edits.set_aside(transaction, before)
     content = ("title", "text", "front_matter", "names", "tags", "type", "path", "origin", "digest")
     return transaction.put(replace(before.revived(), **{name: getattr(file, name) for name in content}))

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, create_model
 
-from graphkb.compat.entity_graph import search, shapes, write
+from graphkb.compat.entity_graph import read, shapes, write
 from graphkb.compat.entity_graph.shapes import Addition, Deletion, GivenEntity, GivenRelation, Text
 from graphkb.operations import entity_lists
 from graphkb.operations.arguments import QueryText
@@ -51,20 +51,20 @@ tools = Tools(_reply)
 @tools.add("adds", **_ADDS, output_schema=_returns(entities=list[GivenEntity]))
 def create_entities(workspace: Workspace, entities: Array[GivenEntity]) -> Listed:
     """Add entities to the knowledge graph. Returns the new ones; a name that exists is passed over."""
-    return Listed("entities", shapes.entities_out(write.create_entities(workspace, shapes.entities_in(entities))))
+    return Listed("entities", shapes.entities_out(write.create_entities(workspace, entities)))
 
 
 @tools.add("adds", **_ADDS, output_schema=_returns(relations=list[GivenRelation]))
 def create_relations(workspace: Workspace, relations: Array[GivenRelation]) -> Listed:
     """Add directed relations between entities. Returns the new ones."""
-    created = write.create_relations(workspace, shapes.relations_in(relations), dangling=True)
+    created = write.create_relations(workspace, relations, dangling=True)
     return Listed("relations", shapes.relations_out(created))
 
 
 @tools.add("adds", **_ADDS, output_schema=_returns(results=list[Added]))
 def add_observations(workspace: Workspace, observations: Array[Addition]) -> Listed:
     """Add facts to entities that exist. Returns those that were new."""
-    added = write.add_observations(workspace, [(each.entityName, each.contents) for each in observations])
+    added = write.add_observations(workspace, observations)
     pairs = zip(observations, added, strict=True)
     return Listed("results", [{"entityName": each.entityName, "addedObservations": texts} for each, texts in pairs])
 
@@ -79,14 +79,14 @@ def delete_entities(workspace: Workspace, entityNames: Array[Text]) -> str:
 @tools.add("changes", **_DELETES)
 def delete_observations(workspace: Workspace, deletions: Array[Deletion]) -> str:
     """Delete observations from entities, by their exact text."""
-    write.delete_observations(workspace, [(each.entityName, each.observations) for each in deletions])
+    write.delete_observations(workspace, deletions)
     return "Observations deleted successfully"
 
 
 @tools.add("changes", **_DELETES)
 def delete_relations(workspace: Workspace, relations: Array[GivenRelation]) -> str:
     """Delete relations."""
-    write.delete_relations(workspace, shapes.relations_in(relations))
+    write.delete_relations(workspace, relations)
     return "Relations deleted successfully"
 
 
@@ -100,14 +100,15 @@ def read_graph(workspace: Workspace) -> Json:
 def search_nodes(workspace: Workspace, query: QueryText) -> Json:
     """Find the entities whose name, type or an observation contains the query, in any case, with their relations."""
     view = workspace.read()
-    return shapes.graph_out(entity_lists.around(view, search.containing(view, query), dangling=True))
+    found = entity_lists.entities(view, read.holders(read.fragments(view, query)) if query else None)
+    return shapes.graph_out(read.around(view, found, dangling=True))
 
 
 @tools.add("reads", **_READS)
 def open_nodes(workspace: Workspace, names: Array[Text]) -> Json:
     """Read entities by their exact names, with their relations."""
     view = workspace.read()
-    return shapes.graph_out(entity_lists.around(view, entity_lists.by_name(view, names), dangling=True))
+    return shapes.graph_out(read.around(view, read.by_name(view, names), dangling=True))
 
 
 def _whole(workspace: Workspace) -> Json:
