@@ -15,7 +15,8 @@ from graphkb.layers.model import Scope
 from graphkb.model import times
 from graphkb.model.access import Caller
 from graphkb.notebook import example as bookshop
-from graphkb.operations import networks, past, projects, structure, watching
+from graphkb.operations import curate, networks, overview, past, projects, structure, watching
+from graphkb.operations.browse import best_match, browse, browse_links, get
 from graphkb.operations.catalogue import Methods, Operations, method
 from graphkb.operations.changes import changes, undo
 from graphkb.operations.cypher import NamedQueries, cypher, named_queries
@@ -112,6 +113,16 @@ class KnowledgeBase(Explorer, Operations):
     changes = method(changes)
     undo = method(undo)
 
+    # Leafing through and editing by hand, as the dashboard does
+    get = method(get)
+    best_match = method(best_match)
+    browse_links = method(browse_links)
+    browse = method(browse)
+    add_pages = method(curate.add_pages)
+    edit = method(curate.edit)
+    delete = method(curate.delete)
+    merge = method(curate.merge)
+
     @property
     def topics(self) -> Topics:
         """This project's topics: dated entries by subject, with briefings and context cut to a budget."""
@@ -128,6 +139,10 @@ class KnowledgeBase(Explorer, Operations):
         """List the store's projects, each with its number of nodes, largest first."""
         return projects.sizes(self._workspace.read())
 
+    def counts(self) -> dict[str, int]:
+        """Count the entities, memories, documents, sources and links of this project and `global`."""
+        return overview.counts(self._workspace.read())
+
     def in_project(self, project: str) -> Self:
         """Return another project of the same store. Closing either closes both."""
         return self._over(self._workspace.in_project(project))
@@ -143,7 +158,8 @@ class KnowledgeBase(Explorer, Operations):
 
     def delete_project(self, name: str) -> None:
         """Forget everything in a project, as one change that can be undone."""
-        with self._workspace.as_(project=config.label("project", name)).write("delete project") as transaction:
+        name = name if name in self.projects() else config.label("project", name)  # which trims, so " a" would be "a"
+        with self._workspace.as_(project=name).write("delete project") as transaction:
             projects.delete(transaction)
 
     # Layered memories

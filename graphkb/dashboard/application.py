@@ -2,29 +2,27 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import anyio.to_thread
 from starlette import routing
 from starlette.applications import Starlette
 from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from graphkb.compat.kb_server import routes
-from graphkb.dashboard import node_routes, tab_routes
-from graphkb.dashboard.routing import Route
+from graphkb.dashboard.routes import routes
 from graphkb.errors import Ambiguous, Error, Forbidden, InvalidArgument, NotFound
 from graphkb.files import text
-from graphkb.operations import masking
 from graphkb.operations.arguments import decode_json
 from graphkb.operations.edit.versions import Stale
-from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
 from graphkb.server.gate import Gate, Refusal
-from graphkb.store import screen
+from graphkb.web.routing import Route
 
 BODY_BYTES = 1 << 20
 
@@ -51,7 +49,7 @@ log = logging.getLogger("graphkb")
 def application(workspace: Callable[[], Workspace], host: str, tokens: Sequence[str] = ()) -> ASGIApp:
     files = [_file(f"/static/{path.name}", path) for path in _FILES.iterdir() if path.suffix in _MEDIA]
     files.append(_file("/", _FILES / "index.html"))
-    calls = [_call(each, workspace) for part in (routes, node_routes, tab_routes) for each in part.routes]
+    calls = [_call(each, workspace) for each in (*routes, *_kb_server_routes())]
     inner, gate = Starlette(routes=[*files, *calls]), Gate(host, (), [(None, token) for token in tokens])
     # The page's own files are the same for everybody, and a browser that reloads it sends no token.
     public = {each.path for each in files}
@@ -66,6 +64,11 @@ def application(workspace: Callable[[], Workspace], host: str, tokens: Sequence[
         await (_refusal(gate, Request(scope), public) or inner)(scope, receive, send_with_headers)
 
     return guarded
+
+
+def _kb_server_routes() -> list[Route]:
+    """Return the routes of mcp-kb-server's dashboard, unless the replaced servers have been taken out."""
+    return import_module("graphkb.compat.kb_server.routes").routes if find_spec("graphkb.compat") else []
 
 
 def _refusal(gate: Gate, request: Request, public: set[str]) -> Response | None:
@@ -97,14 +100,7 @@ def _call(route: Route, workspace: Callable[[], Workspace]) -> routing.Route:
     def answer(request: Request, body: bytes) -> Response:
         given: dict[str, Any] = {name: value for name, value in request.query_params.items() if value}
         given |= ({"data": body} if route.upload else _object(body)) | request.path_params
-        there, values = workspace(), route.declaration.check(given)
-        with screen.watching() as screened:
-            reply = route.function(there, **(values if route.method == "GET" else masking.arguments(there, values)))
-        if not isinstance(reply, Response):
-            reply = JSONResponse(reply.model_dump(mode="json") if isinstance(reply, Result) else reply)
-        if screened.note:  # in a header, so that the replaced server's routes keep their shapes
-            reply.headers["Graphkb-Note"] = screened.note
-        return cast(Response, reply)
+        return route.answer(workspace(), given)
 
     async def endpoint(request: Request) -> Response:
         try:
@@ -123,7 +119,7 @@ def _call(route: Route, workspace: Callable[[], Workspace]) -> routing.Route:
 
 
 async def _body(request: Request) -> bytes:
-    """Reads on past the limit, since a client that is cut off while sending never sees the reason."""
+    """Read the body, on past the limit, since a client that is cut off while sending never sees the reason."""
     kept, size = bytearray(), 0
     async for chunk in request.stream():
         size += len(chunk)
@@ -137,7 +133,7 @@ async def _body(request: Request) -> bytes:
 
 
 def _object(body: bytes) -> dict[str, Any]:
-    """Whatever its Content-Type, which `curl -d` gives as a form's."""
+    """Parse a JSON object, whatever its Content-Type, which `curl -d` gives as a form's."""
     try:
         value = decode_json(text.read(body)) if body.strip() else {}
     except (ValueError, text.Unreadable) as error:

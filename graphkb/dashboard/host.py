@@ -36,7 +36,10 @@ class Links(NamedTuple):
 
 
 class Dashboard:
-    """`guarded` says that the process's clients are agents kept apart. The dashboard shows all, so none may enter."""
+    """The server of a process's dashboard.
+
+    `guarded` says that the process's clients are agents kept apart. The dashboard shows all, so none may enter.
+    """
 
     def __init__(self, workspace: Callable[[], Workspace], store: str | None = None, *, guarded: bool = False) -> None:
         self._workspace, self._store, self._guarded = workspace, store, guarded
@@ -81,7 +84,7 @@ class Dashboard:
         return f"{self._running[0].address}/"
 
     def start_if_configured(self) -> None:
-        """Two assistants may have one configuration. The second finds the port taken, and serves its tools anyway."""
+        """Start it if DASHBOARD_PORT is set. A taken port only warns, since two assistants may share a setting."""
         if port := _configured_port():
             try:
                 links = self.start(port)

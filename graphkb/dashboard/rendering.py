@@ -15,7 +15,8 @@ from markdown_it.token import Token
 
 from graphkb.files import dense_markup, documents, front_matter, markdown
 from graphkb.model import keys
-from graphkb.model.rows import Node, clip
+from graphkb.model.rows import clip
+from graphkb.operations.browse import Stored
 
 LONGEST = 300_000  # characters; a browser lays out more than this slowly
 
@@ -27,11 +28,12 @@ _REFERENCE = re.compile(r"(?<![\w\]\[])\[([^\[\]]{1,200})\]\[[^\[\]]{0,200}\]") 
 _OUTSIDE = re.compile(r"https?://|mailto:", re.IGNORECASE)
 
 
-def render(node: Node, targets: Mapping[str, str | None]) -> str:
-    """`targets` holds each name that the text links to, with the id of its node if that is live."""
+def render(node: Stored) -> str:
+    """Turn the text of a node, which was read with its context, into HTML."""
     text = node.text[:LONGEST]
     is_file = node.kind in ("document", "source")
-    is_markdown = not is_file or documents.is_markdown(node) or node.title.lower().endswith(keys.MARKDOWN_SUFFIXES)
+    has_file = node.kind == "source" or (node.kind == "document" and bool(node.path))
+    is_markdown = not has_file or any(name.lower().endswith(keys.MARKDOWN_SUFFIXES) for name in (node.path, node.title))
     if not is_markdown or dense_markup.is_dense(text):  # which would take the parser seconds
         return f'<pre class="plain">{html.escape(text)}</pre>'
     front, text = (node.front_matter, text) if node.front_matter or not is_file else front_matter.split(text)
@@ -44,13 +46,13 @@ def render(node: Node, targets: Mapping[str, str | None]) -> str:
         if block.type in ("th_open", "td_open") and (style := block.attrs.pop("style", None)):
             block.attrs["class"] = str(style).removeprefix("text-align:")  # the page allows no inline style
         if block.children:
-            block.children = _made_safe(block.children, node, targets)
+            block.children = _made_safe(block.children, node)
     fields = f"<details><summary>Front matter</summary><pre>{html.escape(front.strip())}</pre></details>"
     return (fields if front else "") + str(parser.renderer.render(blocks, parser.options, {}))
 
 
-def preview(node: Node, query: str) -> str:
-    """The start of the text, or the place where the query's first word stands."""
+def preview(node: Stored, query: str) -> str:
+    """Return the start of the text, or the place where the query's first word stands."""
     body, first = node.text, "".join(query.lower().split()[:1])
     if node.kind == "document":
         body = front_matter.split(body)[1].lstrip().removeprefix(f"# {node.title}\n")
@@ -60,11 +62,12 @@ def preview(node: Node, query: str) -> str:
     shown = _plain(window) if node.kind == "document" else " ".join(window.split())
     found = shown.lower().find(first)
     skipped = (shown.find(" ", found - 30, found) + 1 or found) if found > 50 else 0
-    return "…" * bool(skipped or body[:start].strip()) + clip(shown[skipped:], _PREVIEW)
+    excerpt = clip(shown[skipped:], _PREVIEW)
+    return f"…{excerpt}" if skipped or body[:start].strip() else excerpt
 
 
 def _plain(text: str) -> str:
-    """The words of some Markdown, on one line."""
+    """Return the words of some Markdown, on one line."""
     blocks = _parser(keep_line_breaks=False).parse(_REFERENCE.sub(r"\1", _COMMENT.sub("", text)))
     return " ".join(" ".join(map(_words, blocks)).split())
 
@@ -78,9 +81,9 @@ def _says_only(heading: Token, title: str) -> bool:
     return title in (_words(heading), heading.content) and not has_link
 
 
-def _made_safe(spans: Sequence[Token], node: Node, targets: Mapping[str, str | None]) -> list[Token]:
-    """Every link and image is written anew, so no address reaches the page unless `_opening` passes it."""
-    folder, closing = Path(node.path).parent, ""
+def _made_safe(spans: Sequence[Token], node: Stored) -> list[Token]:
+    """Write every link and image anew, so that no address reaches the page unless `_opening` passes it."""
+    folder, targets, closing = Path(node.path).parent, node.targets, ""
 
     def is_known(path: str | Path) -> bool:
         return str(path) in targets
@@ -121,7 +124,7 @@ def _image(name: str) -> str:
 def _opening(
     address: str, reference: str | None, targets: Mapping[str, str | None], heading: str = ""
 ) -> tuple[str, str]:
-    """The tags that go around a link's words."""
+    """Return the tags that go around a link's words."""
     if reference is not None and reference in targets:
         if node_id := targets[reference]:
             return _to(node_id, heading)
@@ -137,12 +140,12 @@ def _to(node_id: str, heading: str) -> tuple[str, str]:
 
 
 def _anchor(heading: str) -> str:
-    """Each tool spells a heading's address in its own way, but all keep its letters and digits."""
+    """Keep a heading's letters and digits, which are all that the tools' spellings of its address share."""
     return "".join(filter(str.isalnum, heading.casefold()))
 
 
 def _name_headings(blocks: Sequence[Token]) -> None:
-    """Not by `id`, which the page's own elements use. Repeats are numbered as GitHub numbers them."""
+    """Name each heading, but not by `id`, which the page's own elements use. Repeats are numbered as on GitHub."""
     seen = Counter[str]()
     for block, inside in pairwise(blocks):
         if block.type == "heading_open":
@@ -155,7 +158,7 @@ def _name_headings(blocks: Sequence[Token]) -> None:
 
 
 def _comment(state: StateBlock, first: int, end: int, silent: bool) -> bool:
-    """An HTML comment on lines of its own, which would otherwise be read as paragraphs and lists."""
+    """Parse an HTML comment on lines of its own, which would otherwise be read as paragraphs and lists."""
     if not state.src.startswith("<!--", state.bMarks[first] + state.tShift[first]):
         return False
     lines = range(first, min(end, first + _COMMENT_LINES))

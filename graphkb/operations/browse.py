@@ -1,12 +1,18 @@
-"""Whole lists of nodes and links, for a person to leaf through and narrow by typing."""
+"""Whole nodes, and whole lists of nodes and links, for a person to leaf through and narrow by typing."""
 
 from pathlib import PurePath
-from typing import NamedTuple
 
-from graphkb.compat.kb_server import addresses
-from graphkb.model import ids, keys
+from graphkb.errors import NotFound, quote
+from graphkb.model import ids, keys, times
 from graphkb.model.ids import Kind
-from graphkb.operations.results import Result
+from graphkb.model.rows import Node
+from graphkb.operations import addresses
+from graphkb.operations.arguments import Offset, Positive, QueryText, Reference
+from graphkb.operations.declare import operation
+from graphkb.operations.edit import text_links
+from graphkb.operations.pages import freshness
+from graphkb.operations.results import Item, Result
+from graphkb.operations.workspace import Workspace
 from graphkb.search import retrieval
 from graphkb.store.graph.engine import Record
 from graphkb.store.index import search
@@ -16,9 +22,44 @@ _MOST_WORDS = 8
 _NEAREST = 30
 
 
-class Listed(NamedTuple):
-    ids: list[str]
-    approximate: bool = False  # nothing held the words as they were typed
+class Stored(Result):
+    """A node with its whole text."""
+
+    id: str
+    kind: Kind
+    title: str  # for a memory, the start of its text
+    text: str
+    front_matter: str
+    type: str
+    status: str
+    tags: list[str]
+    source: str  # where the text came from, in its writer's words
+    path: str
+    project: str
+    scope: str
+    address: str  # a document's number, or the UUID of what was given one
+    author: str
+    version: int
+    state: str  # live, expired, forgotten, replaced or missing
+    replaced_by: str | None
+    may_change: bool
+    time: str
+    created_at: str
+    expires_at: str | None
+    # Only `get` with `context` fills these in.
+    about: list[Item] = []
+    targets: dict[str, str | None] = {}  # each name that the text links to, with the id of its node if that is live
+    file: str = ""  # changed, gone or unreadable
+
+    @property
+    def content(self) -> str:
+        return self.front_matter + self.text
+
+
+class Listing(Result):
+    items: list[Stored]
+    total: int
+    approximate: bool  # nothing held the words as they were typed
 
 
 class End(Result):
@@ -36,13 +77,99 @@ class Edge(Result):
     target: End
 
 
-def nodes(view: View, kind: Kind, query: str = "") -> Listed:
-    """Newest first. With a query: those that hold each of its words, even inside longer ones, with matching titles
-    first. If none does, the nearest by ranked search, which goes by meaning and forgives typos."""
+class Edges(Result):
+    items: list[Edge]
+    total: int
+
+
+@operation("reads")
+def get(workspace: Workspace, id: Reference, *, context: bool = False) -> Stored:
+    """Return one node whole, even if it is forgotten or replaced.
+
+    Arguments:
+        id: Its id, or a document's number
+        context: Also find its entities, where the links in its text lead, and whether its file has changed
+    """
+    view = workspace.read()
+    if not (node := addresses.find_any(view, id)):
+        raise NotFound(f"Nothing has the id {quote(id)}. Choose from the list, or search for it.")
+    found = stored(view, node)
+    if context:
+        targets = text_links.spelt_in(view, node)
+        found.targets = {name: target if view.live(target) else None for name, target in targets.items()}
+        found.about = [_item(each) for each in map(view.live, node.about) if each]
+        found.file = freshness.of(view, node.id, node.path, node.digest) if node.path else ""
+    return found
+
+
+@operation("reads")
+def browse(
+    workspace: Workspace, kind: Kind, query: QueryText = "", *, limit: Positive = 30, offset: Offset = 0
+) -> Listing:
+    """List the live nodes of one kind, newest first.
+
+    Arguments:
+        query: Only those that hold each word, even inside a longer one. If none does, the nearest by ranked search
+    """
+    view = workspace.read()
+    found, approximate = _matching(view, kind, query)
+    items = [stored(view, node) for node in map(view.live, found[offset : offset + limit]) if node]
+    return Listing(items=items, total=len(found), approximate=approximate)
+
+
+@operation("reads")
+def browse_links(workspace: Workspace, query: QueryText = "", *, limit: Positive = 30, offset: Offset = 0) -> Edges:
+    """List this project's links, broken ones too, newest first.
+
+    Arguments:
+        query: A node's id, or words that a link's type and the titles of its ends must hold between them
+    """
+    view = workspace.read()
+    own = [key for key in view.spaces if view.space(key).project == view.caller.project]
+    found = view.ask("links_with_titles", own=own)
+    if node := addresses.find_any(view, query.strip()):
+        found = [each for each in found if node.id in (each["source"], each["target"])]
+    else:
+        for part in query.casefold().split():
+            fields = ("source_title", "type", "target_title")
+            found = [each for each in found if any(part in each[field].casefold() for field in fields)]
+    return Edges(items=[_edge(each) for each in found[offset : offset + limit]], total=len(found))
+
+
+@operation("reads")
+def best_match(workspace: Workspace, query: QueryText) -> Item:
+    """Find the one live node that an id, a name or a few typed words most likely mean."""
+    view = workspace.read()
+    node = addresses.find_any(view, query.strip()) or view.live(_likeliest(view, query))
+    if not (node and node.is_live(view.now)):
+        raise NotFound(f"Nothing in this project matches {quote(query)}. Try other words.")
+    return _item(node)
+
+
+def stored(view: View, node: Node) -> Stored:
+    same = ("id", "kind", "text", "front_matter", "type", "status", "tags", "path", "author", "version")
+    return Stored(
+        **{name: getattr(node, name) for name in same},
+        title=node.label,
+        source=node.origin,
+        project=node.space.project,
+        scope=str(node.extra.get("scope", "")),
+        address=addresses.of(node),
+        state="expired" if node.state == "live" and not node.is_live(view.now) else node.state,
+        replaced_by=node.retired_by if node.state == "replaced" else None,
+        may_change=view.may_change(node),
+        time=times.iso(node.time),
+        created_at=times.iso(node.created_at or 0, "milliseconds"),
+        expires_at=None if node.expires_at is None else times.iso(node.expires_at),
+    )
+
+
+def _matching(view: View, kind: Kind, query: str) -> tuple[list[str], bool]:
+    """Return the ids that `browse` lists, with matching titles first, and whether they are only the nearest."""
     time = "created_at" if kind == "memory" else "updated_at"
     found = [each["id"] for each in view.ask("nodes_by_time", kind.capitalize(), time)]
     if not (parts := query.split()[:_MOST_WORDS]):
-        return Listed(found)
+        return found, False
     for part in parts:
         records = view.ask("nodes_holding", kind.capitalize(), part=part)
         titles = {each["id"]: each["title"] for each in records if _holds(view, each, part)}
@@ -50,48 +177,26 @@ def nodes(view: View, kind: Kind, query: str = "") -> Listed:
     if not found:
         where = search.Filter(view.spaces, view.now, kinds=[kind])
         ranked = retrieval.find(view, query, where, _NEAREST).ranked
-        return Listed([candidate.node for _, candidate in ranked[:_NEAREST]], approximate=True)
-    return Listed(found if kind == "memory" else sorted(found, key=lambda each: _distance(query, titles[each])))
+        return [candidate.node for _, candidate in ranked[:_NEAREST]], True
+    return found if kind == "memory" else sorted(found, key=lambda each: _distance(query, titles[each])), False
 
 
-def best_match(view: View, query: str) -> str | None:
-    """The one node that some typed words most likely mean."""
-    if known := by_address(view, query.strip()):
-        return known
+def _likeliest(view: View, query: str) -> str:
+    """Return the id of the node of this name, or else of the best among each kind's first match. It may be blank."""
     if named := view.find(keys.by_name(query)):
         return named[0].id
-    lists = [nodes(view, kind, query) for kind in reversed(ids.KINDS)]
-    lists.sort(key=lambda each: each.approximate)
-    firsts = [entry for each in lists if each.ids and (entry := view.entry(each.ids[0]))]
-    return min(firsts, key=lambda entry: _distance(query, entry.title)).id if firsts else None
+    lists = sorted((_matching(view, kind, query) for kind in reversed(ids.KINDS)), key=lambda each: each[1])
+    firsts = [entry for found, _ in lists if found and (entry := view.entry(found[0]))]
+    return min(firsts, key=lambda entry: _distance(query, entry.title)).id if firsts else ""
 
 
-def by_address(view: View, address: str) -> str | None:
-    """The id of the node, live or not, that has this id, UUID or document number."""
-    found = (addresses.find(view, kind, address, dead_too=True) for kind in ids.KINDS)
-    return next((node.id for node in found if node), None)
+def _item(node: Node) -> Item:
+    return Item(id=node.id, kind=node.kind, title=node.label)
 
 
-def links(view: View, query: str = "") -> list[Edge]:
-    """The project's links, newest first: those of the node with this id, else those whose words hold the query's."""
-    own = [key for key in view.spaces if view.space(key).project == view.caller.project]
-    found = view.ask("links_with_titles", own=own)
-    if node_id := by_address(view, query.strip()):
-        found = [each for each in found if node_id in (each["source"], each["target"])]
-    else:
-        for part in query.casefold().split():
-            fields = ("source_title", "type", "target_title")
-            found = [each for each in found if any(part in each[field].casefold() for field in fields)]
-    return [
-        Edge(
-            id=each["id"],
-            type=each["type"],
-            in_text=each["in_text"],
-            source=_end(each, "source"),
-            target=_end(each, "target"),
-        )
-        for each in found
-    ]
+def _edge(record: Record) -> Edge:
+    source, target = _end(record, "source"), _end(record, "target")
+    return Edge(id=record["id"], type=record["type"], in_text=record["in_text"], source=source, target=target)
 
 
 def _end(record: Record, end: str) -> End:

@@ -1,12 +1,12 @@
 """Projects as such. One exists while it holds something, or once it has been declared."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from graphkb.model import ids
-from graphkb.model.access import GLOBAL, Space
-from graphkb.model.rows import INDEX_ORIGIN, Node, Row
+from graphkb.model.access import Space
+from graphkb.model.rows import Node, Row
 from graphkb.operations.edit import forgetting
 from graphkb.store.transaction import Transaction
 from graphkb.store.view import View
@@ -34,23 +34,6 @@ def sizes(view: View) -> dict[str, int]:
     found = {each["project"]: each["count"] for each in view.ask("count_nodes_by_space", readable=view.readable_keys())}
     declared = [space.project for space in view.readable_spaces() if is_declared(view, space)]
     return found | {name: 0 for name in declared if name not in found}
-
-
-def entries(view: View) -> dict[str, int]:
-    """As `sizes`, counting only memories, documents and sources."""
-    found = view.ask("count_entries_by_project", readable=view.readable_keys(), index_origin=INDEX_ORIGIN)
-    counts = dict.fromkeys(sizes(view), 0) | {each["project"]: each["count"] for each in found}
-    return dict(sorted(counts.items(), key=lambda each: (-each[1], each[0])))
-
-
-def of_newest_memory(view: View) -> str | None:
-    return next((each["project"] for each in view.ask("project_of_newest_memory", readable=view.readable_keys())), None)
-
-
-def likeliest(view: View, existing: Sequence[str]) -> str:
-    """The one to show first: the caller's own, if that exists, else the one last used."""
-    own = view.caller.project
-    return own if own != GLOBAL and own in existing else of_newest_memory(view) or next(iter(existing), own)
 
 
 def create(transaction: Transaction) -> bool:

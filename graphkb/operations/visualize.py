@@ -38,22 +38,10 @@ def visualize(
     return _save(workspace, scenes.of_graph(workspace.read(), around, depth, limit), path)
 
 
-def page(
-    workspace: Workspace,
-    around: str | None = None,
-    depth: int = 2,
-    *,
-    limit: int = USUAL_NODES,
-    open_button: bool = False,
-) -> str:
-    """The page that `visualize` would write.
-
-    With `open_button`, and in a frame, a node's panel has a button that posts `{type: "graphkb:open", id}` to the
-    parent window.
-    """
-    return drawing.render(
-        scenes.drawing(scenes.of_graph(workspace.read(), around, depth, limit)), open_button=open_button
-    )
+def for_dashboard(workspace: Workspace, around: str | None, depth: int) -> str:
+    """Return the page that `visualize` would write, with an Open button in place of the one for the theme."""
+    scene = scenes.of_graph(workspace.read(), around, depth, USUAL_NODES)
+    return drawing.render(scenes.drawing(scene), in_dashboard=True)
 
 
 def draw(
@@ -66,7 +54,7 @@ def draw(
     output: str | None = None,
     limit: int = scenes.MOST_NODES,
 ) -> Picture:
-    """A picture of these nodes, those within `depth` steps of them, and the edges among them all.
+    """Draw these nodes, those within `depth` steps of them, and the edges among them all.
 
     The nodes in `highlight` are drawn too, and stand out with the edges between them. An id that names no live node
     that the caller may see is passed over.

@@ -1,1 +1,1 @@
-"""What goes into a picture: the choice of nodes, what is said of them, and the caption."""
+"""Pictures of the graph: which nodes they show, where those go, and the page that draws them."""

@@ -19,13 +19,13 @@ class Html(str):
 
 
 def block(parts: Iterable[Html]) -> str:
-    """Each output carries the style, since any other may be cleared."""
+    """Join the parts into one output. Each carries the style, since any other may be cleared."""
     content = "".join(parts) or note("Nothing to show.")
     return f'<div class="graphkb {_NO_MATHS}"><style>{_style()}</style>{content}</div>'
 
 
 def frame(page: str, title: str) -> Html:
-    """A whole page, which may run its scripts but cannot reach the notebook or the network."""
+    """Frame a whole page, which may run its scripts but cannot reach the notebook or the network."""
     # Jupyter strips the frame from a notebook that it does not trust, and leaves this text.
     instead = "Trust this notebook, or run the cell again, to see the picture."
     return _tag("iframe", instead, srcdoc=page, title=title, sandbox="allow-scripts")
@@ -39,8 +39,7 @@ def table(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> Html:
 
     def line(tag: str, cells: Sequence[object]) -> Html:
         styles = (
-            "gk-number" if is_number else "gk-prose" * _is_prose(cell)
-            for cell, is_number in zip(cells, numeric, strict=True)
+            "gk-number" if is_number else _prose_style(cell) for cell, is_number in zip(cells, numeric, strict=True)
         )
         return _tag("tr", *(_tag(tag, cell, style=style) for cell, style in zip(cells, styles, strict=True)))
 
@@ -75,7 +74,7 @@ def facts(values: Mapping[str, object]) -> Html:
 
 
 def node(kind: str, text: str, width: int = _CELL_CHARACTERS, hint: str = "") -> Html:
-    """With the mark that its kind has in pictures."""
+    """Show a node's text after the mark that its kind has in pictures."""
     return _tag("span", Html(html.escape(clip(text.strip(), width))), style=f"gk-node gk-{kind}", title=hint or kind)
 
 
@@ -118,9 +117,10 @@ def _shown(value: object) -> str:
     return html.escape(clip("" if value is None else str(value), _CELL_CHARACTERS))
 
 
-def _is_prose(value: object) -> bool:
-    """Ids and times never wrap, so in a narrow notebook it would be left with one word a line."""
-    return isinstance(value, str) and re.sub("<[^>]*>", "", _shown(value)).count(" ") >= _PROSE_WORDS
+def _prose_style(value: object) -> str:
+    """Give prose a least width. Ids and times never wrap, so a narrow notebook would leave it one word a line."""
+    is_prose = isinstance(value, str) and re.sub("<[^>]*>", "", _shown(value)).count(" ") >= _PROSE_WORDS
+    return "gk-prose" if is_prose else ""
 
 
 def _is_number(value: object) -> bool:

@@ -56,7 +56,7 @@ class Edges:
 
 
 def neighbourhood(edges: Edges, centres: Sequence[str], depth: int, limit: int) -> list[str]:
-    """The nodes within `depth` steps, nearest first. Only the first `limit` are followed.
+    """List the nodes within `depth` steps, nearest first. Only the first `limit` are followed.
 
     The nodes of one step take turns to add a neighbour, so that a hub does not crowd out the rest, and each adds its
     memories last.
@@ -71,7 +71,7 @@ def neighbourhood(edges: Edges, centres: Sequence[str], depth: int, limit: int) 
 
 
 def overview(view: View, edges: Edges, limit: int) -> tuple[list[str], int]:
-    """The nodes that make the best overview: hubs, what is near them, and a few orphans. Also how many there are.
+    """Choose hubs, what is near them, and a few orphans. Return them, and the number of nodes in the whole graph.
 
     A graph that is far larger than the picture is not read whole, and shows no orphans.
     """
@@ -90,7 +90,7 @@ def overview(view: View, edges: Edges, limit: int) -> tuple[list[str], int]:
 
 
 def _grown(edges: Edges, ranked: list[str], room: int) -> dict[str, None]:
-    """Hubs take turns to add the node nearest to them, so that every part of the picture hangs together."""
+    """Let hubs take turns to add the node nearest to them, so that every part of the picture hangs together."""
     rank = {node: number for number, node in enumerate(ranked)}
     chosen: dict[str, None] = {}
     hubs = (node for node in ranked if node not in chosen)

@@ -28,7 +28,7 @@ class Content(NamedTuple):
 
 
 def read(view: View, edges: Edges, chosen: Sequence[str], highlighted: Collection[str], most_broken: int) -> Content:
-    """A node that is not live, or that the caller may not see, is passed over."""
+    """Read the chosen nodes and their edges. One that is not live, or that the caller may not see, is passed over."""
     width = min(_TEXT_PER_NODE, _TEXT_PER_PAGE // max(len(chosen), 1))
     found = {row["id"]: row for row in view.ask("picture_nodes", ids=list(chosen), width=width)} if chosen else {}
     records = {node: found[node] for node in chosen if node in found}
@@ -67,7 +67,7 @@ def _shape(record: Record, folder: str) -> Shape:
 
 
 def _common_folder(paths: list[str]) -> str:
-    """Pictures get passed on, so a path is shown without this folder, and with one of its own at most."""
+    """Return the folder that holds all these files. Pictures get passed on, so paths are shown without it."""
     return os.path.commonprefix(paths).rpartition(os.sep)[0]  # noqa: RUF071  (commonpath raises across drives)
 
 
@@ -84,7 +84,7 @@ def _broken(view: View, links: list[Record]) -> tuple[list[Shape], list[Arrow]]:
 
 
 def _ghost(ghost_id: str, gone: Node, wanted: str) -> Shape:
-    """What is gone is drawn without its id or text: only by the name that a live text calls it."""
+    """Describe a node that is gone, without its id or text: only by the name that a live text calls it."""
     state, kind = gone.state, gone.kind
     name = PurePath(wanted).name if PurePath(wanted).is_absolute() else wanted
     if state == "missing":

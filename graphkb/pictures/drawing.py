@@ -46,7 +46,7 @@ class Drawing(NamedTuple):
     empty: str = ""  # what the page says if there are no shapes
 
 
-def render(drawing: Drawing, *, open_button: bool = False) -> str:
+def render(drawing: Drawing, *, in_dashboard: bool = False) -> str:
     from pyvis.network import Network
 
     from graphkb.pictures import layout
@@ -69,7 +69,7 @@ def render(drawing: Drawing, *, open_button: bool = False) -> str:
     # pyvis's own template loads Bootstrap from a CDN. Ours takes only the drawing library from pyvis's folder.
     network.set_template_dir(_PARTS, "page.html")
     network.templateEnv.globals.update(
-        drawing=drawing, open_button=open_button, library=_library(), linked=partial(_linked, present=set())
+        drawing=drawing, in_dashboard=in_dashboard, library=_library(), linked=partial(_linked, present=set())
     )
     return seal.sealed(network.generate_html())
 

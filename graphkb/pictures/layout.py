@@ -30,7 +30,7 @@ _BETWEEN_CLUSTERS = 0.06  # the strength of such an edge, beside 1 for an edge w
 
 
 def arrange(radii: Sequence[float], edges: Iterable[Pair]) -> list[Point]:
-    """A place for each node. An edge is a pair of indices into `radii`."""
+    """Find a place for each node. An edge is a pair of indices into `radii`."""
     pairs = sorted({(min(edge), max(edge)) for edge in edges if edge[0] != edge[1]})
     places = _connected(radii, pairs) if pairs else {}
     alone = [node for node in range(len(radii)) if node not in places]
@@ -56,7 +56,7 @@ def _connected(radii: Sequence[float], pairs: list[Pair]) -> dict[int, Point]:
 
 
 def _leaves(pairs: list[Pair], degree: Counter[int], radii: Sequence[float]) -> dict[int, list[int]]:
-    """The small nodes that have one neighbour, by that neighbour."""
+    """Group the small nodes that have one neighbour, by that neighbour."""
     leaves = defaultdict(list)
     for pair in pairs:
         hub, leaf = sorted(pair, key=lambda end: -degree[end])
@@ -113,7 +113,7 @@ def _clustered(radii: Floats, pairs: list[Pair], few: bool) -> Floats:
 
 
 def _tangles(places: Floats, ends: Indices) -> int:
-    """Counts edges that cross, and nodes that lie on an edge that is not theirs, which is worse."""
+    """Count edges that cross, and nodes that lie on an edge that is not theirs, which is worse."""
     points = places[:, 0] + 1j * places[:, 1]
     start, along = points[ends[:, 0], None], (points[ends[:, 1]] - points[ends[:, 0]])[:, None]
     seen = (points - start) / along  # every node, as each edge sees it when it runs from 0 to 1
@@ -130,7 +130,7 @@ def _scattered(count: int, seed: int) -> Floats:
 def _settle(
     places: Floats, radii: Floats, ends: Indices, strengths: NDArray[numpy.float64], cluster: Indices, cohesion: float
 ) -> Floats:
-    """Runs the forces while they cool. A third dimension, slowly flattened, lets tangled parts pass each other."""
+    """Run the forces while they cool. A third dimension, slowly flattened, lets tangled parts pass each other."""
     count, (first, second) = len(radii), ends.T
     steps = max(60, min(140, 100_000 // count))
     mass, degree, members = radii**2, numpy.bincount(ends.ravel(), minlength=count), numpy.bincount(cluster)
@@ -156,7 +156,7 @@ def _settle(
 
 
 def _repulsion(places: Floats, mass: Floats) -> Floats:
-    """Each disc pushes every other away, by its mass over their distance."""
+    """Sum the pushes on each disc. Every other pushes it away by its mass over their distance."""
     weighted = numpy.column_stack([places * mass[:, None], mass])
     softening = mass.mean()
     sums = numpy.vstack([1 / (block + softening) @ weighted for _, block in _squared_distances(places)])
@@ -164,7 +164,7 @@ def _repulsion(places: Floats, mass: Floats) -> Floats:
 
 
 def _parted(places: Floats, radii: Floats, rounds: int) -> Floats:
-    """Pushes overlapping discs apart, the smaller one further."""
+    """Push overlapping discs apart, the smaller one further."""
     reach = 1.3 * radii
     near = [
         rows.start * len(radii) + numpy.flatnonzero(block < (reach[rows, None] + reach) ** 2)
@@ -181,7 +181,7 @@ def _parted(places: Floats, radii: Floats, rounds: int) -> Floats:
 
 
 def _squared_distances(places: Floats) -> Iterator[tuple[slice, Floats]]:
-    """A few rows at a time: these fit the processor's cache, and numpy starts no threads for them."""
+    """Yield them a few rows at a time, which fit the processor's cache and for which numpy starts no threads."""
     squares, ones = (places**2).sum(axis=1), numpy.ones(len(places), numpy.float32)
     left, right = numpy.column_stack([-2 * places, squares, ones]), numpy.vstack([places.T, ones, squares])
     step = 50_000 // len(places)
@@ -190,5 +190,5 @@ def _squared_distances(places: Floats) -> Iterator[tuple[slice, Floats]]:
 
 
 def _summed(rows: Indices, vectors: NDArray[numpy.floating], count: int) -> Floats:
-    """The sum of the vectors that belong to each row."""
+    """Sum the vectors that belong to each row."""
     return numpy.column_stack([numpy.bincount(rows, column, count) for column in vectors.T]).astype(numpy.float32)

@@ -28,7 +28,7 @@ class Scene(NamedTuple):
 
 
 def of_graph(view: View, around: str | None, depth: int, limit: int) -> Scene:
-    """One node's neighbourhood, or else the best-connected nodes."""
+    """Choose one node's neighbourhood, or else the best-connected nodes."""
     _check(depth, limit)
     edges = Edges(view)
     if around:

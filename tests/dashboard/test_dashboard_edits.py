@@ -47,6 +47,7 @@ def click_twice(page, button, between):
     settled(page)
 
 
+@pytest.mark.compat
 def test_a_merge_keeps_every_field_and_link_and_is_undone_as_one(kb, door):
     older = kb.remember("Tea costs £3", about=["Shop"], tags=["price"], type="task", session="s1", expires="30d").id
     kb.update(older, status="blocked")
@@ -80,8 +81,7 @@ def test_every_write_says_that_it_masked_a_credential(kb):
     with dashboard() as web:
         for method, path, body in (
             ("POST", "/api/memory", {"content": text}),
-            ("POST", "/api/kb", {"title": "Deploying", "content": text}),
-            ("POST", "/api/kb/import", {"docs": [{"title": "Deploying", "content": text}]}),
+            ("POST", "/api/document", {"title": "Deploying", "content": text}),
             ("POST", "/api/upload", text.encode()),
             ("PUT", f"/api/nodes/{first}", {"content": text, "version": 1}),
             ("POST", "/api/merge", {"content": f"Now: {text}", "seen": {first: 2, second: 1}}),
@@ -93,7 +93,7 @@ def test_every_write_says_that_it_masked_a_credential(kb):
 def test_a_downloaded_memory_holds_no_live_html(kb):
     kb.remember("The logo is <img src=x>", tags=["<b>"])
     with dashboard() as web:
-        text = web.send("GET", "/api/export/memory", project_id="shop").text
+        text = web.send("GET", "/api/download", project_id="shop", kind="memory").text
     assert text.count("<") == text.count("\\<") == 2
 
 

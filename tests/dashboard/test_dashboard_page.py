@@ -31,10 +31,10 @@ def titles(page):
     return expect(page.locator(".row .title"))
 
 
-def test_search_open_follow_edit_delete_and_undo(door, kb, visit):
+def test_search_open_follow_edit_delete_and_undo(kb, visit):
     kb.remember("Takes cards", about=["Till"])
     for title, content in {"Runbook": "Ask [[Till]]. See [[Nowhere]].", "Menu": "Tea and cake"}.items():
-        door("kb-server")("kb_add", project_id="shop", title=title, content=content)
+        kb.write_page(title, content)
     page = visit()
     titles(page).to_have_count(2)
     page.get_by_role("searchbox").fill("runb")
@@ -174,6 +174,7 @@ def test_the_graph_is_sandboxed_follows_the_theme_and_centres_on_a_node(shop, vi
     expect(page.locator("html")).to_have_attribute("data-theme", "dark")
 
 
+@pytest.mark.compat
 def test_markup_shows_as_text_and_nothing_overflows_a_narrow_screen(door, kb, visit):
     call, project = door("kb-server"), kb.in_project(MARKUP)
     call(

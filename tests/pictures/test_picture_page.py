@@ -5,6 +5,7 @@ import itertools
 
 import pytest
 from browser_support import MARKUP
+from picture_support import source
 from playwright.sync_api import expect
 
 from graphkb.operations import visualize
@@ -163,7 +164,7 @@ def test_the_theme_follows_the_system_the_address_and_the_button(shop, show):
 
 
 def test_an_embedding_page_sets_the_theme_and_hears_of_opened_nodes(shop, show, tmp_path):
-    frame = show(framed(tmp_path, visualize.page(shop._workspace, open_button=True)))
+    frame = show(framed(tmp_path, visualize.for_dashboard(shop._workspace, None, 2)))
     frame.page.evaluate("frames[0].postMessage({ type: 'graphkb:theme', theme: 'dark' }, '*')")
     expect(frame.locator("html")).to_have_attribute("data-theme", "dark")
     click_node(frame, "Orla")
@@ -177,7 +178,7 @@ def test_an_embedding_page_sets_the_theme_and_hears_of_opened_nodes(shop, show, 
 
 
 def test_in_a_notebook_the_wheel_zooms_only_after_a_click(shop, show, tmp_path):
-    frame = show(framed(tmp_path, visualize.page(shop._workspace)))
+    frame = show(framed(tmp_path, source(shop.visualize())))
     scale = frame.evaluate("modules.camera.network.getScale()")
     frame.page.mouse.move(400, 300)
     frame.page.mouse.wheel(0, 20)
@@ -192,7 +193,7 @@ def test_in_a_notebook_the_wheel_zooms_only_after_a_click(shop, show, tmp_path):
 
 
 def test_a_frame_in_a_hidden_tab_fits_itself_when_it_appears(shop, show, tmp_path):
-    host = framed(tmp_path, visualize.page(shop._workspace))
+    host = framed(tmp_path, source(shop.visualize()))
     reveal = "<script>onload = () => setTimeout(() => (document.querySelector('iframe').hidden = false), 200)</script>"
     host.write_text(host.read_text(encoding="utf-8").replace("<iframe", f"{reveal}<iframe hidden"), encoding="utf-8")
     frame = show(host)

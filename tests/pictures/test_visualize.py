@@ -134,17 +134,16 @@ def test_given_nodes_of_another_agent_are_not_drawn(store):
     assert (list(drawn(picture)), picture.omitted) == (["Likes tea"], 0)
 
 
-def test_the_page_as_a_string_is_the_same_and_writes_no_file(kb, store):
+def test_the_dashboards_picture_writes_no_file(kb, store):
     kb.remember("Likes tea", about=["Orla"])
-    page = visualize.page(kb._workspace, "Orla", 1, limit=5)
+    assert "Likes tea" in visualize.for_dashboard(kb._workspace, "Orla", 1)
     assert list(store.rglob("*.html")) == []
-    assert page == source(kb.visualize("Orla", 1, limit=5))
 
 
 @pytest.mark.parametrize("arguments", [{"limit": 0}, {"limit": 2_001}, {"depth": -1}, {"depth": 11}])
-def test_the_page_as_a_string_refuses_what_the_operation_does(kb, arguments):
+def test_drawing_given_nodes_refuses_what_the_operation_does(kb, arguments):
     with pytest.raises(graphkb.InvalidArgument, match=f"{next(iter(arguments))} cannot be"):
-        visualize.page(kb._workspace, **arguments)
+        visualize.draw(kb._workspace, [], **arguments)
 
 
 def test_a_notebook_shows_each_picture_though_they_share_a_file(kb):

@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from graphkb.compat.kb_server import addresses, links, read
+from graphkb.compat.kb_server import link_ends, links, read
 from graphkb.compat.kb_server.tables import OldLink, OldWiki
 from graphkb.model import ids, keys
 from graphkb.model.access import GLOBAL, Space
 from graphkb.model.ids import Kind
 from graphkb.model.rows import Node
-from graphkb.operations import masking, projects
+from graphkb.operations import addresses, masking, projects
 from graphkb.operations.edit import memories
 from graphkb.operations.edit.links import create as create_link
 from graphkb.operations.workspace import Workspace
@@ -82,4 +82,4 @@ class _Import(Run):
             return node.id
         # Here, a document of that number would be some other document.
         awaited = ids.addressed(kind, space, f"imported {address}" if kind == "document" else address)
-        return addresses.awaited(transaction, awaited, space, address)
+        return link_ends.awaited(transaction, awaited, space, address)

@@ -4,12 +4,13 @@ import uuid
 from dataclasses import replace
 from functools import cache
 
-from graphkb.compat.kb_server import addresses, read, shapes, write
+from graphkb.compat.kb_server import link_ends, read, shapes, write
 from graphkb.errors import InvalidArgument, quote
 from graphkb.model import ids, times
 from graphkb.model.access import Space
 from graphkb.model.ids import Kind
 from graphkb.model.rows import Link, Node
+from graphkb.operations import addresses
 from graphkb.operations.edit import links
 from graphkb.operations.lint import STALE_DAYS
 from graphkb.operations.workspace import Workspace
@@ -19,7 +20,7 @@ from graphkb.store.view import View
 
 ENDS = ("source_id", "source_type", "target_id", "target_type", "relation")
 
-_TYPE_NAMES = {kind: name for name, kind in addresses.TYPES.items()}
+_TYPE_NAMES = {kind: name for name, kind in link_ends.TYPES.items()}
 
 End = tuple[Kind, str]  # with its address
 
@@ -35,7 +36,7 @@ def add(workspace: Workspace, source: End, target: End, relation: str | None) ->
         source_id, target_id = (
             found.id
             if (found := addresses.find(transaction, kind, address, dead_too=True))
-            else addresses.awaited(transaction, ids.addressed(kind, space, address), space, address)
+            else link_ends.awaited(transaction, ids.addressed(kind, space, address), space, address)
             for kind, address in (source, target)
         )
         if source[1] == target[1] or source_id == target_id:
@@ -48,7 +49,7 @@ def add(workspace: Workspace, source: End, target: End, relation: str | None) ->
 def touching(workspace: Workspace, address: str) -> Json:
     """List the links from and to whatever has this address, newest first."""
     view = workspace.read()
-    node_ids = addresses.everything_at(workspace.as_(with_global=True).read(), address)
+    node_ids = link_ends.everything_at(workspace.as_(with_global=True).read(), address)
     records = [each for one in node_ids for each in view.ask("page_links_of", ids.label_of(one), id=one)]
     records.sort(key=lambda each: -each["position"])
 

@@ -1,34 +1,34 @@
 """The routes of mcp-kb-server's dashboard, in its shapes. Programs depend on these."""
 
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ValidationError
-from starlette.responses import Response
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError
+from starlette.responses import JSONResponse, Response
 
 from graphkb import config
-from graphkb.compat.kb_server import addresses, downloads, links, read, shapes, wire, write
+from graphkb.compat.kb_server import links, read, shapes, wire
 from graphkb.compat.kb_server.wire import Id, ProjectId, Query
-from graphkb.dashboard.routing import PAGE, Limit, Routes, Text, page, scoped, written
 from graphkb.errors import InvalidArgument, NotFound, quote
 from graphkb.model.access import GLOBAL
 from graphkb.model.ids import Kind
-from graphkb.model.rows import Node
-from graphkb.operations import projects
-from graphkb.operations.arguments import Offset
+from graphkb.model.rows import INDEX_ORIGIN, Node
+from graphkb.operations import addresses, projects
+from graphkb.operations.arguments import Offset, WholeNumber
+from graphkb.operations.browse import stored
+from graphkb.operations.curate import Text, has_words
 from graphkb.operations.declare import cause_of
-from graphkb.operations.edit import forgetting
+from graphkb.operations.edit import documents, forgetting
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Json
 from graphkb.store.view import View
+from graphkb.web import downloads
+from graphkb.web.routing import PAGE, Routes
 
+Title = Annotated[str, AfterValidator(has_words), wire.at_most(500)]
+Limit = Annotated[WholeNumber, Field(ge=1), AfterValidator(lambda limit: min(limit, 200))]
 
-def _not_blank(title: str) -> str:
-    if not title.strip():
-        raise ValueError("it is blank. Give a title")
-    return title
-
-
-Title = Annotated[str, AfterValidator(_not_blank), wire.at_most(500)]
+OK = {"ok": True}
 
 
 class _Imported(BaseModel):
@@ -42,34 +42,39 @@ routes = Routes()
 
 @routes.add("GET", "/api/projects")
 def list_projects(workspace: Workspace) -> list[Json]:
-    return [{"project_id": name, "total_entries": count} for name, count in projects.entries(workspace.read()).items()]
+    """List the projects, largest first. Only memories, documents and sources count."""
+    view = workspace.read()
+    found = view.ask("count_entries_by_project", readable=view.readable_keys(), index_origin=INDEX_ORIGIN)
+    counts = dict.fromkeys(projects.sizes(view), 0) | {each["project"]: each["count"] for each in found}
+    ranked = sorted(counts, key=lambda name: (-counts[name], name))
+    return [{"project_id": name, "total_entries": counts[name]} for name in ranked]
 
 
 @routes.add("POST", "/api/projects")
 def create_project(workspace: Workspace, project_id: ProjectId) -> Response:
-    with scoped(workspace, config.label("project", project_id)).write("create project") as transaction:
+    with _scoped(workspace, config.label("project", project_id)).write("create project") as transaction:
         is_new = projects.create(transaction)
-    return written(transaction, 201) if is_new else written(transaction, existed=True)
+    return JSONResponse(OK, 201) if is_new else JSONResponse(OK | {"existed": True})
 
 
 @routes.add("DELETE", "/api/projects")  # for a name such as `..`, which a browser takes out of a path
 @routes.add("DELETE", "/api/projects/{project_id:path}")
 def delete_project(workspace: Workspace, project_id: ProjectId) -> Response:
-    with scoped(workspace, project_id).write("delete project") as transaction:
+    with _scoped(workspace, project_id).write("delete project") as transaction:
         projects.delete(transaction)
-    return written(transaction)
+    return JSONResponse(OK)
 
 
 @routes.add("GET", "/api/kb")
 def list_documents(
     workspace: Workspace, project_id: ProjectId | None = None, q: Query = "", limit: Limit = PAGE, offset: Offset = 0
 ) -> Json:
-    view = scoped(workspace, project_id).read()
+    view = _scoped(workspace, project_id).read()
     if q.strip():
         found = [each.id for each in read.documents_with_phrase(view, q, None, prefix=True)]
     else:
         found = read.document_ids(view)
-    return page(view, found, offset, limit, lambda each: shapes.only(_document(each), "id", "title", "source"))
+    return _page(view, found, offset, limit, lambda each: shapes.only(_document(each), "id", "title", "source"))
 
 
 @routes.add("POST", "/api/kb")
@@ -80,36 +85,33 @@ def add_document(
     source: Text = "",
     project_id: Annotated[ProjectId, BeforeValidator(lambda name: name or GLOBAL)] = GLOBAL,
 ) -> Response:
-    with scoped(workspace, project_id).write("add") as transaction:
-        document = write.add_document(transaction, title, content, source)
-    reply = written(transaction, 201)
-    reply.headers["Location"] = f"/api/kb/{addresses.of(document)}"
-    reply.headers["Graphkb-Node"] = document.id
-    return reply
+    with _scoped(workspace, project_id).write("add") as transaction:
+        document = documents.create(transaction, title, content, source)
+    return JSONResponse(OK, 201, {"Location": f"/api/kb/{addresses.of(document)}", "Graphkb-Node": document.id})
 
 
 @routes.add("POST", "/api/kb/import")
 def import_documents(workspace: Workspace, project_id: ProjectId, docs: list[Any]) -> Response:
     titled = [_imported(number, each) for number, each in enumerate(docs, 1) if _has_title(each)]
-    with scoped(workspace, project_id).write("import") as transaction:
+    with _scoped(workspace, project_id).write("import") as transaction:
         for each in titled:
-            write.add_document(transaction, each.title, each.content or "", each.source or "")
-    return written(transaction, 201, count=len(titled))
+            documents.create(transaction, each.title, each.content or "", each.source or "")
+    return JSONResponse({**OK, "count": len(titled)}, 201)
 
 
 @routes.add("GET", "/api/kb/{id}")
 def get_document(workspace: Workspace, id: Id) -> Json:
-    return _document(_at(scoped(workspace).read(), "document", id))
+    return _document(_at(_scoped(workspace).read(), "document", id))
 
 
 @routes.add("PUT", "/api/kb/{id}")
 def edit_document(
     workspace: Workspace, id: Id, title: Title, content: Text | None = None, source: Text | None = None
 ) -> Response:
-    with scoped(workspace).write("update") as transaction:
+    with _scoped(workspace).write("update") as transaction:
         document = _at(transaction, "document", id)
-        write.edit_document(transaction, document, title, content, "" if source == document.path else source)
-    return written(transaction)
+        documents.rewrite(transaction, document, title, content, "" if source == document.path else source)
+    return JSONResponse(OK)
 
 
 @routes.add("DELETE", "/api/kb/{id}")
@@ -121,9 +123,9 @@ def delete_document(workspace: Workspace, id: Id) -> Response:
 def list_memories(
     workspace: Workspace, project_id: ProjectId | None = None, limit: Limit = PAGE, offset: Offset = 0
 ) -> Json:
-    view, fields = scoped(workspace, project_id).read(), ("id", "scope", "content", "tags", "created_at")
+    view, fields = _scoped(workspace, project_id).read(), ("id", "scope", "content", "tags", "created_at")
     found = read.memory_ids(view)
-    return page(view, found, offset, limit, lambda each: shapes.only({"tags": []} | shapes.entry(each), *fields))
+    return _page(view, found, offset, limit, lambda each: shapes.only({"tags": []} | shapes.entry(each), *fields))
 
 
 @routes.add("DELETE", "/api/memory/{id}")
@@ -135,25 +137,25 @@ def delete_memory(workspace: Workspace, id: Id) -> Response:
 def list_sources(
     workspace: Workspace, project_id: ProjectId, q: Query = "", limit: Limit = 100, offset: Offset = 0
 ) -> Json:
-    view = scoped(workspace, project_id).read()
+    view = _scoped(workspace, project_id).read()
     found = [each.id for each in read.sources_with_phrase(view, q, None)] if q.strip() else read.source_ids(view)
-    return page(view, found, offset, limit, lambda each: shapes.found_source(each, q))
+    return _page(view, found, offset, limit, lambda each: shapes.found_source(each, q))
 
 
 @routes.add("GET", "/api/sources/{id}")
 def get_source(workspace: Workspace, id: Id) -> Json:
-    source = _at(scoped(workspace).read(), "source", id)
+    source = _at(_scoped(workspace).read(), "source", id)
     return shapes.source(source) | {"project_id": source.space.project, "content": source.text}
 
 
 @routes.add("GET", "/api/links")
 def list_links(workspace: Workspace, project_id: ProjectId, entry_id: Id) -> Json:
-    return links.touching(scoped(workspace, project_id), entry_id)
+    return links.touching(_scoped(workspace, project_id), entry_id)
 
 
 @routes.add("GET", "/api/lint")
 def lint(workspace: Workspace, project_id: ProjectId) -> Json:
-    found = links.lint(scoped(workspace, project_id).read())
+    found = links.lint(_scoped(workspace, project_id).read())
     return found | {
         "broken_links": [{"id": each["link_id"], **shapes.only(each, *links.ENDS)} for each in found["broken_links"]]
     }
@@ -161,16 +163,25 @@ def lint(workspace: Workspace, project_id: ProjectId) -> Json:
 
 @routes.add("GET", "/api/export/kb")
 def export_documents(workspace: Workspace, project_id: ProjectId) -> Response:
-    view = scoped(workspace, project_id).read()
+    view = _scoped(workspace, project_id).read()
     found = read.nodes(view, reversed(read.document_ids(view)))
-    return downloads.documents(project_id, shapes.time(view.now), [shapes.document(each) for each in found])
+    return downloads.documents(project_id, [stored(view, each) for each in found])
 
 
 @routes.add("GET", "/api/export/memory")
 def export_memories(workspace: Workspace, project_id: ProjectId) -> Response:
-    view = scoped(workspace, project_id).read()
+    view = _scoped(workspace, project_id).read()
     found = read.nodes(view, reversed(read.memory_ids(view)))
-    return downloads.memories(project_id, shapes.time(view.now), [shapes.entry(each) for each in found])
+    return downloads.memories(project_id, [stored(view, each) for each in found])
+
+
+def _scoped(workspace: Workspace, project_id: str | None = None) -> Workspace:
+    """Cover one project without `global`, or else all of them."""
+    return wire.in_project_or_all(workspace, project_id, None)
+
+
+def _page(view: View, node_ids: Sequence[str], offset: int, limit: int, shape: Callable[[Node], Json]) -> Json:
+    return {"items": list(map(shape, read.nodes(view, node_ids[offset : offset + limit]))), "total": len(node_ids)}
 
 
 def _document(node: Node) -> Json:
@@ -185,9 +196,9 @@ def _at(view: View, kind: Kind, address: str) -> Node:
 
 
 def _delete(workspace: Workspace, kind: Kind, address: str) -> Response:
-    with scoped(workspace).write("forget") as transaction:
+    with _scoped(workspace).write("forget") as transaction:
         forgetting.retire_with_memories(transaction, [_at(transaction, kind, address)])
-    return written(transaction)
+    return JSONResponse(OK)
 
 
 def _has_title(item: Any) -> bool:

@@ -3,10 +3,11 @@
 from pathlib import PurePosixPath
 from typing import Any
 
-from graphkb.compat.kb_server import addresses, phrases, read, write
+from graphkb.compat.kb_server import phrases, read, write
 from graphkb.files import file_names
 from graphkb.model import times
 from graphkb.model.rows import Node
+from graphkb.operations import addresses
 from graphkb.profile import Json
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
-from graphkb.compat.kb_server import addresses, write
+from graphkb.compat.kb_server import link_ends, write
 from graphkb.compat.row_numbers import is_row_number, row_number
 from graphkb.errors import quote
 from graphkb.files.sources import Extracted
@@ -15,6 +15,7 @@ from graphkb.model.access import GLOBAL, Space
 from graphkb.model.ids import Kind
 from graphkb.model.limits import LABEL_CHARACTERS
 from graphkb.model.rows import Node
+from graphkb.operations import addresses
 from graphkb.store.screen import Screen
 from graphkb.text.dates import iso_time
 from graphkb.transfer.importer import Tables
@@ -85,7 +86,7 @@ class OldWiki:
         return replace(source, created_at=time, updated_at=time or 0, extra={"slug": slug})
 
     def _link(self, row: Record) -> OldLink:
-        ends = [(addresses.TYPES[row[f"{end}_type"]], _text(row[f"{end}_id"])) for end in ("source", "target")]
+        ends = [(link_ends.TYPES[row[f"{end}_type"]], _text(row[f"{end}_id"])) for end in ("source", "target")]
         relation, time = _text(row.get("relation")) or None, iso_time(row.get("created_at"))
         return OldLink(_id(row), self._space(row), ends, relation, time)
 

@@ -1,13 +1,11 @@
 """Files that a client hands over one by one, by their content or their path."""
 
 from base64 import b64decode
-from pathlib import PurePath, PurePosixPath
+from pathlib import PurePosixPath
 
 from graphkb.compat.kb_server import write
-from graphkb.files import documents, sources, text
+from graphkb.files import sources, text
 from graphkb.files.text import Unreadable
-from graphkb.model import ids
-from graphkb.model.access import Space
 from graphkb.model.rows import Node
 from graphkb.operations.workspace import Workspace
 
@@ -29,12 +27,6 @@ def source(workspace: Workspace, name: str, content: str | None, path: str | Non
     else:
         extracted = sources.Extracted(content or text.read(data))
     return write.as_source(write.addressed("source", workspace.caller.space), name, file_type, extracted, path or "")
-
-
-def title(space: Space, name: str, content: str) -> str:
-    """The one that the file would have if it were ingested."""
-    blank = Node(id=ids.fresh("document"), space=space, title=PurePath(name).stem[:200])
-    return documents.with_text(blank, content)[0].title
 
 
 def _from_base64(content: str) -> bytes:

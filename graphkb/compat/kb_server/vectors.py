@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice, takewhile
 
-from graphkb.compat.kb_server import addresses, read
+from graphkb.compat.kb_server import read
 from graphkb.errors import Error, InvalidArgument
 from graphkb.model import keys
 from graphkb.model.rows import Node
+from graphkb.operations import addresses
 from graphkb.operations.edit import forgetting
 from graphkb.operations.workspace import Workspace
 from graphkb.store.index import lookups

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from graphkb.compat.kb_server import addresses, read
-from graphkb.errors import InvalidArgument
-from graphkb.files import documents, front_matter, sources
+from graphkb.compat.kb_server import read
+from graphkb.files import sources
 from graphkb.model import ids, keys
 from graphkb.model.access import Space
 from graphkb.model.ids import Kind
 from graphkb.model.rows import INDEX_ORIGIN, Node
-from graphkb.operations.edit import versions
+from graphkb.operations import addresses
+from graphkb.operations.edit import documents
 from graphkb.operations.forget import forget
 from graphkb.operations.pages import edits
 from graphkb.operations.workspace import Workspace
@@ -45,45 +45,6 @@ def as_source(blank: Node, name: str, file_type: str, extracted: sources.Extract
     return replace(blank, title=name, type=file_type, origin=origin, **extracted._asdict())
 
 
-def add_document(
-    transaction: Transaction, title: str, text: str, origin: str = "", vector: tuple[str, ...] = ()
-) -> Node:
-    number, space = transaction.next_number(keys.DOCUMENTS), transaction.caller.space
-    blank = Node(id=ids.addressed("document", space, str(number)), space=space, title=title, text=text)
-    aliases = (keys.numbered(keys.DOCUMENTS, number),)
-    return transaction.put(replace(blank, aliases=aliases, origin=origin, vector=vector))
-
-
-def edit_document(
-    transaction: Transaction, node: Node, title: str | None, content: str | None, origin: str | None
-) -> Node:
-    edited = replace(node, title=title or node.title, origin=node.origin if origin is None else origin)
-    if content is not None and content != node.content:
-        front, body = front_matter.split(content) if node.path and documents.is_markdown(node) else ("", content)
-        edited = replace(edited, front_matter=front, text=body)
-    edits.require_file_text(transaction, node, edited)
-    return transaction.put(edited)
-
-
-def edit_version(
-    transaction: Transaction,
-    node: Node,
-    version: int,
-    content: str,
-    title: str | None,
-    origin: str | None,
-    tags: Sequence[str] | None,
-) -> Node:
-    """Of any kind of node. `version` is the one that was edited, so that what was written since is not buried."""
-    if not node.is_live(transaction.now):
-        raise InvalidArgument("This was deleted while you were editing. Copy your text, and open it again.")
-    versions.require(node, version)
-    if node.kind == "source" or (node.kind == "memory" and not content.strip()):
-        raise InvalidArgument(f"This {node.kind} cannot be given that text. Delete it instead.")
-    node = with_tags(node, None if tags is None or tuple(tags) == node.tags else list(dict.fromkeys(tags)))
-    return edit_document(transaction, node, title if node.kind == "document" else None, content, origin)
-
-
 def delete(workspace: Workspace, kind: Kind, address: str) -> bool:
     """Forget whatever has this address, and tell whether it was there."""
     found = addresses.find(workspace.read(), kind, address)
@@ -92,8 +53,8 @@ def delete(workspace: Workspace, kind: Kind, address: str) -> bool:
 
 def put_index_page(transaction: Transaction, text: str) -> Node:
     if page := read.index_page(transaction):
-        return edit_document(transaction, page, None, text, None)
-    return add_document(transaction, "Index", text, INDEX_ORIGIN)
+        return documents.rewrite(transaction, page, None, text, None)
+    return documents.create(transaction, "Index", text, INDEX_ORIGIN)
 
 
 def file_id(space: Space, path: Path) -> str:

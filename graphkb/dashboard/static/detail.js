@@ -1,4 +1,5 @@
 // One node: its text, what is next to it, and its versions.
+/** @import { Child, Kind, Neighbours, Stored } from "./types.js" */
 import { get, send } from "./api.js";
 import {
   blank,
@@ -9,12 +10,16 @@ import {
   counted,
   facts,
   fill,
+  find,
+  focused,
   h,
   icon,
   keepingFocus,
   number,
+  oneOf,
   tool,
   when,
+  withKey,
 } from "./dom.js";
 import { editor } from "./editor.js";
 import { action, announce, loader, toast } from "./feedback.js";
@@ -28,17 +33,26 @@ const FILES = {
   unreadable: "Its file cannot be read now, and may have changed.",
 };
 
+/**
+ * @param {HTMLElement} pane
+ * @param {Kind} kind
+ */
 export function detail(pane, kind) {
   const load = loader(pane);
+  /** @param {Child} content It goes through `load`, so that an earlier load is dropped. */
   const show = (content) =>
     load(
-      () => content,
+      () => null,
       () => fill(pane, content),
-    ); // so that an earlier load is dropped
+    );
+  /** @type {string | undefined} */
   let shownId;
-  const open = (isOpen) => pane.parentElement.classList.toggle("opened", isOpen);
+  /** @param {boolean} isOpen */
+  const open = (isOpen) => pane.parentElement?.classList.toggle("opened", isOpen);
 
+  /** @param {Stored | null} node */
   function edit(node) {
+    /** @param {string | null} [id] */
     const done = async (id) => {
       if (!form.isConnected) return refresh(); // the reader moved on while it was being saved
       form.remove();
@@ -47,14 +61,15 @@ export function detail(pane, kind) {
     };
     const form = editor(kind, node, done);
     open(true);
-    show(form).then(() => pane.querySelector("input, textarea")?.focus());
+    show(form).then(() => find(pane, "input, textarea")?.focus());
   }
 
+  /** @type {(loaded: [Stored, Neighbours], isNew: boolean) => void} */
   function draw([node, around], isNew) {
     const hadFocus = pane.contains(document.activeElement);
     const scrolled = pane.querySelector("article")?.scrollTop;
     const body = article(node, around);
-    body.querySelector(".versions").open = !isNew && pane.querySelector(".versions[open]") !== null;
+    if (!isNew && find(pane, ".versions[open]")) find(body, ".versions")?.setAttribute("open", "");
     keepingFocus(pane, () =>
       fill(
         pane,
@@ -62,11 +77,12 @@ export function detail(pane, kind) {
         body,
       ),
     );
-    body.scrollTop = isNew ? 0 : scrolled;
+    body.scrollTop = isNew ? 0 : (scrolled ?? 0);
     // The list keeps the focus while it can be seen.
-    if ((isNew || hadFocus) && !document.activeElement.offsetParent) body.focus();
+    if ((isNew || hadFocus) && !focused().offsetParent) body.focus();
   }
 
+  /** @param {boolean} fresh */
   function update(fresh) {
     const [before, isNew] = [shownId, shownId !== (place.id ?? "")];
     shownId = place.id ?? "";
@@ -75,8 +91,7 @@ export function detail(pane, kind) {
     open(Boolean(shownId));
     if (!shownId) {
       const wasInside = pane.contains(document.activeElement) || document.activeElement === document.body;
-      if (before && wasInside)
-        (pane.parentElement.querySelector(`[data-key="${CSS.escape(before)}"]`) ?? byId("view")).focus();
+      if (before && wasInside) (withKey(pane.parentElement, before) ?? byId("view")).focus();
       const keys = [
         "Press ",
         h("kbd", null, "/"),
@@ -84,7 +99,7 @@ export function detail(pane, kind) {
         h("kbd", null, "↓"),
         " to move through the list.",
       ];
-      return show(blank(kind, `Choose ${kind === "entity" ? "an" : "a"} ${kind}`, keys));
+      return show(blank(kind, `Choose ${oneOf(kind)}`, keys));
     }
     const path = `nodes/${encodeURIComponent(shownId)}`;
     return load(
@@ -96,14 +111,15 @@ export function detail(pane, kind) {
   return { update, create: () => edit(null) };
 }
 
+/** @type {(node: Stored, edit: () => void) => HTMLElement} */
 function bar(node, edit) {
   const live = node.state === "live";
   const remove = action(async () => {
     const reply = await send("DELETE", `nodes/${node.id}`, { seen: node.version });
-    const along = reply.memories ? ` and ${counted(reply.memories, "memory")} about it` : "";
+    const along = reply.memories_retired ? ` and ${counted(reply.memories_retired, "memory")} about it` : "";
     const back = place;
     announce(`Deleted “${node.title}”${along}.`, reply, () => go(back, { fresh: true }));
-    await refresh(place.id === node.id && { id: null });
+    await refresh(place.id === node.id ? { id: null } : {});
     if (document.activeElement === document.body) byId("view").focus();
   });
   const drawn = address({
@@ -136,6 +152,7 @@ function bar(node, edit) {
   );
 }
 
+/** @type {(node: Stored, around: Neighbours) => HTMLElement} */
 function article(node, around) {
   const text = h(`div.prose.${node.kind}`, { dir: "auto" });
   text.innerHTML = node.html; // the server writes every tag in it; see rendering.py
@@ -152,7 +169,7 @@ function article(node, around) {
     node.type,
     node.status,
     node.scope && `scope ${node.scope}`,
-    node.expires && node.state === "live" && ["expires ", when(node.expires)],
+    node.expires_at && node.state === "live" && ["expires ", when(node.expires_at)],
   ];
   const labels = [
     node.about.map(({ id, title }) => nodeLink(id, title)),
@@ -171,7 +188,7 @@ function article(node, around) {
     node.state === "live" && node.file && h("div.banner", null, h("p", null, FILES[node.file])),
     node.kind !== "memory" && h("h2.title", { dir: "auto" }, node.title || "Untitled"),
     facts(...known),
-    (node.origin || node.path) && h("p.origin", null, node.origin || node.path),
+    (node.source || node.path) && h("p.origin", null, node.source || node.path),
     node.html && text,
     node.unshown > 0 && h("p.note", null, `${number(node.unshown)} more characters are not shown.`),
     labels.length > 0 && h("div.labels", null, labels),
@@ -180,22 +197,25 @@ function article(node, around) {
   );
 }
 
+/** @type {(node: Stored, first: Neighbours) => Child} */
 function neighbours(node, first) {
   const lists = { Memories: h("ul"), "Links to": h("ul"), "Linked from": h("ul") };
   const sections = Object.entries(lists).map(([name, list]) => h("section.related", null, h("h3", null, name), list));
-  let offset;
+  /** @type {number | null} */
+  let offset = null;
   const more = button(
     "Show more",
     action(async () => add(await get(`nodes/${node.id}/neighbours`, { offset }))),
   );
 
+  /** @param {Neighbours} found */
   function add({ memories, links, next_offset }) {
     for (const { id, text } of memories) lists.Memories.append(h("li", null, nodeLink(id, text)));
     for (const { id, title, type, direction } of links) {
       const item = h("li", null, nodeLink(id, title), type !== "links_to" && h("span.type", null, type));
       lists[direction === "out" ? "Links to" : "Linked from"].append(item);
     }
-    for (const section of sections) section.hidden = !section.lastChild.children.length;
+    for (const section of sections) section.hidden = !find(section, "li");
     [offset, more.hidden] = [next_offset, next_offset === null];
   }
 

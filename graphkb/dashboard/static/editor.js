@@ -1,19 +1,24 @@
 // The form for a new node, or for changing one.
+/** @import { Attributes, Child, Kind, Quote, Stored, Written } from "./types.js" */
 import { get, isStale, send } from "./api.js";
 import { button, field, fill, h } from "./dom.js";
 import { isChanged, mayDiscard, watched } from "./drafts.js";
 import { announce, form } from "./feedback.js";
 import { place } from "./place.js";
 
+/** @param {Written & { status?: string, conflicts?: Quote[], similar?: Quote[] }} reply */
 function outcome({ status, conflicts: [conflict] = [], similar: [similar] = [] }) {
   if (status === "duplicate") return "That was remembered already.";
   if (conflict) return `Added. It may contradict “${conflict.text}”. See Lint.`;
   return similar ? `Added. It may repeat “${similar.text}”. See Lint.` : "Added.";
 }
 
-/** What somebody else has made of the node meanwhile. */
+/**
+ * Show what somebody else has made of the node meanwhile.
+ * @type {(node: Stored, replace: () => void) => Child}
+ */
 function rival(node, replace) {
-  const labels = [node.kind === "document" && node.title, node.origin, node.status, node.tags.map((tag) => `#${tag}`)];
+  const labels = [node.kind === "document" && node.title, node.source, node.status, node.tags.map((tag) => `#${tag}`)];
   return [
     h("p.note", null, ["It is now:", ...labels.flat().filter(Boolean)].join(" ")),
     h("pre", { dir: "auto", tabindex: 0 }, node.content),
@@ -21,18 +26,25 @@ function rival(node, replace) {
   ];
 }
 
-/** The node as it is now, or the last of those that have replaced it. */
+/**
+ * Fetch the node as it is now, or the last of those that have replaced it.
+ * @type {(id: string, passed?: string[]) => Promise<Stored>}
+ */
 async function latest(id, passed = []) {
   const node = await get(`nodes/${id}`);
   return node.replaced_by && !passed.includes(id) ? latest(node.replaced_by, [...passed, id]) : node;
 }
 
-/** `done` is called with the id to show afterwards. */
+/**
+ * Make the form. `done` is called with the id to show afterwards.
+ * @type {(kind: Kind, node: Stored | null, done: (id?: string | null) => unknown) => HTMLFormElement}
+ */
 export function editor(kind, node, done) {
+  /** @type {(value?: string, more?: Attributes) => HTMLInputElement} */
   const line = (value, more) => h("input", { value: value ?? "", autocomplete: "off", dir: "auto", ...more });
   const inputs = {
     title: line(node?.title, { required: true, maxlength: 500 }),
-    source: line(node?.origin),
+    source: line(node?.source),
     tags: line(node?.tags.join(", ")),
     content: h("textarea", { value: node?.content ?? "", required: kind === "memory", dir: "auto" }),
   };
@@ -47,26 +59,31 @@ export function editor(kind, node, done) {
         .filter(([, input]) => isChanged(input))
         .map(([name, { value }]) => [name, value]),
     );
-    if (node) {
+    if (target) {
       const { id, version } = target;
-      announce("Saved.", await send("PUT", `nodes/${id}`, null, { ...touched, version }).catch(explain));
+      announce(
+        "Saved.",
+        await send("PUT", `nodes/${id}`, null, { ...touched, version }).catch((error) => explain(error, id)),
+      );
       return done(id);
     }
-    const reply = await send("POST", kind === "document" ? "kb" : "memory", null, { project_id, ...touched });
+    const reply = await send("POST", kind, null, { project_id, ...touched });
     announce(outcome(reply), { note: reply.note });
-    return done(reply.id ?? reply.headers.get("Graphkb-Node"));
+    return done(reply.id);
   }
 
-  async function explain(error) {
+  /** @type {(error: unknown, id: string) => Promise<never>} */
+  async function explain(error, id) {
     if (!isStale(error)) throw error;
-    const now = await latest(target.id);
+    const now = await latest(id);
     const replace = () => {
       target = now;
       element.requestSubmit();
     };
     const isLive = now.state === "live";
     fill(theirs, isLive && rival(now, replace));
-    const fate = now.id === node.id ? "changed" : isLive ? "replaced" : "replaced by one that is gone,";
+    const replaced = isLive ? "replaced" : "replaced by one that is gone,";
+    const fate = now.id === node?.id ? "changed" : replaced;
     throw new Error(`Not saved: this ${kind} was ${fate} while you were editing. Your text is still above.`);
   }
 
@@ -79,13 +96,14 @@ export function editor(kind, node, done) {
         field("Text", inputs.content, "Markdown. [[Name]] links to a document or entity."),
         kind === "document" ? field("Source", inputs.source, "Optional") : tags,
       ];
-  const heading = h("h2", null, node ? `Edit ${kind === "entity" || node.path ? node.title : kind}` : `New ${kind}`);
+  const subject = node && (kind === "entity" || node.path) ? node.title : kind;
+  const heading = h("h2", null, node ? `Edit ${subject}` : `New ${kind}`);
   const buttons = [
     button("Cancel", cancel),
     button("Save", null, { kind: "primary", type: "submit", title: "Ctrl+Enter" }),
   ];
   const element = watched(form("editor", [heading, fields], buttons, save));
-  element.lastChild.before(theirs);
+  element.lastChild?.before(theirs);
   element.onkeydown = (event) => {
     if (event.key === "Escape" && !event.isComposing) cancel();
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) element.requestSubmit();

@@ -1,4 +1,5 @@
 // The picture of the project, or of one node's surroundings. It runs in a sandbox and is spoken to by messages.
+/** @import { Named, View } from "./types.js" */
 import { get, token, url } from "./api.js";
 import { button, fill, h, icon, searchBox } from "./dom.js";
 import { action, loader } from "./feedback.js";
@@ -13,10 +14,12 @@ addEventListener("message", ({ source, data }) => {
   if (source === picture() && data?.type === "graphkb:open") go(nodePlace(String(data.id)));
 });
 
+/** @type {View} */
 export function graph(root) {
   const search = searchBox("Centre on a name or id", "", null, "centre");
   const stage = h("div.stage");
   const load = loader(stage);
+  /** @type {(q: string) => Promise<Named>} */
   const match = (q) => get("match", { project_id: place.project_id, q });
   const onsubmit = action(async () => {
     const q = search.input.value.trim();
@@ -40,17 +43,17 @@ export function graph(root) {
   return () => {
     const { project_id, around } = place;
     near.hidden = !around;
-    depth.value = ["1", "3"].includes(place.depth) ? place.depth : "2";
+    depth.value = place.depth === "1" || place.depth === "3" ? place.depth : "2";
     // Asked first, so that a failure shows in the page's own words instead of in the frame.
     return load(
-      () => around && match(around),
+      async () => (around ? match(around) : null),
       (centre) => {
         search.input.value = centre?.title ?? "";
         const query = { project_id, around: centre?.id, depth: depth.value, token: token() };
         const src = `${url("/picture", query)}#theme=${theme()}`;
         const frame = h("iframe", { src, sandbox: "allow-scripts", title: "The graph" });
         fill(stage, frame);
-        return new Promise((resolve) => (frame.onload = resolve)).then(sendTheme);
+        return new Promise((resolve) => frame.addEventListener("load", resolve)).then(sendTheme);
       },
     );
   };

@@ -1,4 +1,5 @@
 // What changed, newest first, and the undoing of it.
+/** @import { Change, Changes, View } from "./types.js" */
 import { get } from "./api.js";
 import {
   blank,
@@ -12,7 +13,9 @@ import {
   icon,
   keepingFocus,
   number,
+  oneOf,
   pageHead,
+  withKey,
 } from "./dom.js";
 import { action, loader, undoChange } from "./feedback.js";
 import { go, nodeLink, nodePlace, place } from "./place.js";
@@ -20,10 +23,11 @@ import { go, nodeLink, nodePlace, place } from "./place.js";
 const EVIDENT = /^(remember|add|update|forget|link|unlink|\w+ project)$/; // the sentence says as much
 const GLYPHS = { added: "plus", edited: "edit", deleted: "delete", replaced: "arrow", restored: "undo" };
 
+/** @type {View} */
 export function changes(root) {
   const results = h("div.timeline");
   const load = loader(results);
-  const all = h("input", { type: "checkbox", onchange: () => go({ ...place, all: all.checked ? 1 : null }) });
+  const all = h("input", { type: "checkbox", onchange: () => go({ ...place, all: all.checked ? "1" : null }) });
   const head = pageHead(
     "History",
     "Every change, by you or an assistant. An undo is a change too, so nothing is lost.",
@@ -31,18 +35,22 @@ export function changes(root) {
   );
   fill(root, h("div.page", null, head, results));
 
-  /** The server reads only so far at a time, and may find nothing of this project there. */
+  /**
+   * Fetch changes. The server reads only so far at a time, and may find nothing of this project there.
+   * @type {(until?: number) => Promise<Changes>}
+   */
   async function ask(until) {
     const found = await get("changes", { project_id: place.all ? null : place.project_id, until });
     return found.until && !found.changes.length && root.isConnected ? ask(found.until) : found;
   }
 
+  /** @param {Changes} found */
   function add({ changes, until }) {
     for (const each of changes) {
       const day = dayOf(each.time);
-      if (results.lastChild?.dataset.day !== day)
+      if (results.lastElementChild?.getAttribute("data-day") !== day)
         results.append(h("section", { "data-day": day }, h("h2", null, day), h("ol.card")));
-      results.lastChild.lastChild.append(event(each));
+      results.lastElementChild?.lastElementChild?.append(event(each));
     }
     const older = button(
       "Older changes",
@@ -50,12 +58,13 @@ export function changes(root) {
         const found = await ask(until);
         older.remove();
         add(found);
-        results.querySelector(`[data-key="${found.changes[0]?.number}"]`)?.focus();
+        withKey(results, String(found.changes[0]?.number))?.focus();
       }),
     );
     if (until) results.append(older);
   }
 
+  /** @param {Changes} found */
   function draw(found) {
     const advice = place.all
       ? "Whatever is added, edited or deleted appears here."
@@ -72,30 +81,37 @@ export function changes(root) {
   };
 }
 
+/** @param {string} iso */
 function dayOf(iso) {
   const moment = new Date(iso);
+  /** @param {number} days */
   const daysAgo = (days) => new Date(Date.now() - days * 86_400_000).toDateString() === moment.toDateString();
-  return daysAgo(0) ? "Today" : daysAgo(1) ? "Yesterday" : moment.toLocaleDateString([], { dateStyle: "full" });
+  if (daysAgo(0)) return "Today";
+  return daysAgo(1) ? "Yesterday" : moment.toLocaleDateString([], { dateStyle: "full" });
 }
 
+/** @param {Change} change */
 function sentence({ action: verb, projects, tallies }) {
   if (verb === "delete project") return `Deleted the project ${projects[0]}`;
-  const things = ({ count, kind }) => (count > 1 ? counted(count, kind) : `${kind === "entity" ? "an" : "a"} ${kind}`);
+  /** @param {Change["tallies"][0]} tally */
+  const things = ({ count, kind }) => (count > 1 ? counted(count, kind) : oneOf(kind));
   const byHow = Map.groupBy(tallies, ({ how }) => how);
   return capital(
     [...byHow].map(([how, some]) => `${how} ${new Intl.ListFormat("en").format(some.map(things))}`).join("; "),
   );
 }
 
+/** @param {Change} change */
 function event(change) {
   const { number: key, time, author, reason, projects, tallies, rows } = change;
   const unlisted = tallies.reduce((sum, { count }) => sum + count, 0) - rows.length;
+  /** @param {Change["rows"][0]} row */
   const touched = ({ id, kind, title }) =>
     kind === "link" || kind === "project"
       ? h("span.node", null, icon(kind), h("span", null, title))
       : nodeLink(id, title, {
           ...nodePlace(id),
-          project_id: projects.includes(place.project_id) ? place.project_id : projects[0],
+          project_id: projects.find((name) => name === place.project_id) ?? projects[0],
         });
   const clock = new Date(time).toLocaleTimeString([], { timeStyle: "short" });
   const through = !EVIDENT.test(change.action) && change.action;

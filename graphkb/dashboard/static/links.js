@@ -1,9 +1,11 @@
 // Every link in the project.
+/** @import { Edge, Listing, View } from "./types.js" */
 import { get, send } from "./api.js";
-import { PAGE, blank, fill, h, icon, keepingFocus, pageHead, pager, searchBox, tool } from "./dom.js";
+import { blank, fill, h, icon, keepingFocus, PAGE, pageHead, pager, searchBox, tool } from "./dom.js";
 import { action, announce, loader } from "./feedback.js";
-import { go, nodeLink, place, refresh } from "./place.js";
+import { atPage, go, nodeLink, pageNumber, place, refresh } from "./place.js";
 
+/** @type {View} */
 export function links(root) {
   const search = searchBox("Search by name, type or id", place.q, (q) =>
     go({ ...place, q, page: null }, { replace: true }),
@@ -12,8 +14,9 @@ export function links(root) {
   const load = loader(results);
   fill(root, h("div.page", null, pageHead("Links", "What points to what, newest first.", search.element), results));
 
+  /** @type {(found: Listing<Edge>, page: number) => unknown} */
   function draw({ items, total }, page) {
-    if (total && !items.length) return go({ ...place, page: Math.ceil(total / PAGE) }, { replace: true });
+    if (total && !items.length) return go(atPage(Math.ceil(total / PAGE)), { replace: true });
     if (!total && place.q) return fill(results, blank("search", "No matches", `No link matches “${place.q}”.`));
     if (!total)
       return fill(
@@ -34,14 +37,14 @@ export function links(root) {
           "div.card",
           null,
           table,
-          pager(page, total, (page) => go({ ...place, page })),
+          pager(page, total, (to) => go(atPage(to))),
         ),
       ),
     );
   }
 
   return () => {
-    const page = Math.max(parseInt(place.page) || 1, 1);
+    const page = pageNumber();
     const query = { project_id: place.project_id, q: place.q, offset: (page - 1) * PAGE };
     search.show(place.q);
     return load(
@@ -51,7 +54,9 @@ export function links(root) {
   };
 }
 
+/** @param {Edge} edge */
 function row({ id, type, in_text, source, target }) {
+  /** @param {Edge["source"]} node */
   const end = ({ id, title, live }) =>
     h(
       "td",

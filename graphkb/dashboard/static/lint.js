@@ -1,4 +1,5 @@
 // What is wrong with the project, and what to do about each thing.
+/** @import { Child, Describers, Finding, FindingLists, Findings, InFile, InText, Named, Versions, View } from "./types.js" */
 import { get, send } from "./api.js";
 import { blank, button, counted, facts, fill, h, icon, number, pageHead, tool } from "./dom.js";
 import { action, announce, loader, toast } from "./feedback.js";
@@ -11,8 +12,13 @@ const OWN_REMEDY = ["duplicates", "conflicts", "secrets"];
 const FIRST_SHOWN = 5;
 const MORE_SHOWN = 30;
 
+/** @param {InFile} found */
 const at = ({ path, line }) => path && `${path.split(/[\\/]/).slice(-2).join("/")}${line ? `:${line}` : ""}`;
+
+/** @param {InText} found */
 const holder = (found) => nodeLink(found.source, found.source_title || at(found) || found.source);
+
+/** @type {(id: string, title: string, seen: number) => HTMLElement} */
 const withDelete = (id, title, seen) => {
   const remove = action(async () => {
     announce(`Deleted “${title}”.`, await send("DELETE", `nodes/${id}`, { seen }));
@@ -20,17 +26,24 @@ const withDelete = (id, title, seen) => {
   });
   return h("div.finding", null, nodeLink(id, title), tool(`Delete ${title}`, "delete", remove, { title: "Delete" }));
 };
+
+/** @type {(found: Named, versions: Versions) => Child[]} */
 const alone = ({ id, title }, versions) => [withDelete(id, title, versions[id])];
 
+/** @type {(subject: Child, label: string, work: () => unknown) => HTMLElement} */
 const withButton = (subject, label, work) => h("div.finding", null, subject, button(label, action(work)));
 
+/** @param {InText} found */
 async function connect({ source, target }) {
   await send("POST", "edges", null, { project_id: place.project_id, source, target });
   toast("Linked.");
   await refresh();
 }
 
-// For each kind: its heading, what it means, and a finding's subject and particulars.
+/**
+ * For each kind: its heading, what it means, and a finding's subject and particulars.
+ * @type {Describers}
+ */
 const KINDS = {
   secrets: [
     "Stored credentials",
@@ -88,17 +101,20 @@ const KINDS = {
   stale_sources: ["Stale sources", "Unlinked, and not read for 90 days.", alone],
 };
 
+/** @type {View} */
 export function lint(root) {
   const results = h("div.findings", null, h("p.note", null, "Checking…"));
   const load = loader(results);
-  const opened = {}; // how many of each kind are shown, so that a deletion keeps the reader's place
+  /** @type {Record<string, number>} How many of each kind are shown, so that a deletion keeps the reader's place. */
+  const opened = {};
+  /** @type {(offset?: number) => Promise<Findings>} */
   const read = (offset) => get("findings", { project_id: place.project_id, offset });
   const fix = action(async () => {
     const fixed = await send("POST", "findings/fix", { project_id: place.project_id });
     const nouns = { broken_links: "broken link", duplicates: "duplicate", changed_files: "changed file" };
-    const done = Object.keys(nouns)
-      .filter((kind) => fixed[kind])
-      .map((kind) => counted(fixed[kind], nouns[kind]));
+    const done = Object.entries(nouns)
+      .filter(([kind]) => fixed[kind])
+      .map(([kind, noun]) => counted(fixed[kind], noun));
     toast(
       done.length
         ? `Fixed ${done.join(", ")}. History can undo it.`
@@ -113,8 +129,9 @@ export function lint(root) {
     h("div.page", null, pageHead("Lint", "What needs attention in this project and in global.", fixer), results),
   );
 
+  /** @param {Findings} found */
   function draw(found) {
-    const kinds = Object.keys(KINDS).filter((kind) => found.totals[kind]);
+    const kinds = /** @type {(keyof Finding)[]} */ (Object.keys(KINDS)).filter((kind) => found.totals[kind]);
     fixer.hidden = !kinds.length;
     if (!kinds.length)
       return fill(results, blank("check", "Nothing to mend", "No broken links, orphans, duplicates or conflicts."));
@@ -128,14 +145,25 @@ export function lint(root) {
   return () => load(read, draw);
 }
 
+/**
+ * @template {keyof Finding} K
+ * @param {K} kind
+ * @param {Findings} found
+ * @param {(offset: number) => Promise<Findings>} read
+ * @param {Record<string, number>} opened
+ */
 function section(kind, found, read, opened) {
   const [heading, meaning, describe] = KINDS[kind];
-  const [known, list] = [[...found[kind]], h("ul")];
+  /** @param {FindingLists} lists */
+  const ofKind = (lists) => lists[kind];
+  const known = ofKind(found).slice();
+  const list = h("ul");
   const versions = { ...found.versions };
   let total = found.totals[kind];
   // A remedy that all of them share is given once.
   const shared = known.every(({ remedy }) => remedy === known[0].remedy) && known[0].remedy;
 
+  /** @param {number} count */
   function show(count) {
     for (const each of known.slice(list.children.length, list.children.length + count)) {
       const [subject, ...particulars] = describe(each, versions);
@@ -156,7 +184,7 @@ function section(kind, found, read, opened) {
   const showMore = action(async () => {
     if (known.length < Math.min(total, list.children.length + MORE_SHOWN)) {
       const next = await read(known.length);
-      known.push(...next[kind]);
+      known.push(...ofKind(next));
       Object.assign(versions, next.versions);
       total = next.totals[kind];
     }

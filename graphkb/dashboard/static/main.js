@@ -1,6 +1,7 @@
 // The frame around the views: projects, tabs and keys.
+/** @import { Place, Summary, View } from "./types.js" */
 import { get, send } from "./api.js";
-import { byId, counted, field, fill, h, icon, number, plural } from "./dom.js";
+import { byId, counted, field, fill, find, focused, h, icon, number, plural, within } from "./dom.js";
 import { action, announce, ask, complain, failure } from "./feedback.js";
 import { graph } from "./graph.js";
 import { changes } from "./history.js";
@@ -9,7 +10,7 @@ import { lint } from "./lint.js";
 import { arrive, go, hooks, leave, openEditor, place, refresh, tabOf, tabPlace } from "./place.js";
 import { shelf } from "./shelf.js";
 
-// A view draws itself into an element, and returns the function that brings it up to date.
+/** @type {Record<string, { label: string, glyph: string, view: View }>} */
 const TABS = {
   kb: { label: "KB", glyph: "document", view: shelf("document") },
   memory: { label: "Memory", glyph: "memory", view: shelf("memory") },
@@ -22,8 +23,14 @@ const TABS = {
 };
 const KINDS = ["document", "memory", "source", "entity"];
 
-const [view, picker, tabs] = ["view", "project", "tabs"].map(byId);
-let [summary, mounted, turn] = [null, {}, 0];
+const [view, tabs] = ["view", "tabs"].map(byId);
+const picker = /** @type {HTMLSelectElement} */ (byId("project"));
+
+/** @type {Summary} */
+let summary = { project: "", projects: [], counts: {} };
+/** @type {{ tab: string, project: string, update: ReturnType<View> } | null} */
+let mounted = null;
+let turn = 0;
 
 hooks.draw = async ({ fresh }) => {
   const mine = ++turn;
@@ -34,49 +41,54 @@ hooks.draw = async ({ fresh }) => {
   } catch (error) {
     if (mine !== turn) return;
     if (openEditor()) return complain(error);
-    mounted = {};
+    mounted = null;
     return fill(view, failure(error));
   }
-  drawFrame();
-  if (mounted.tab !== place.tab || mounted.project !== place.project_id) {
+  const [tab, project] = [place.tab ?? "kb", place.project_id ?? ""];
+  drawFrame(tab);
+  if (mounted?.tab !== tab || mounted.project !== project) {
     const root = h("div.root");
     fill(view, root);
-    mounted = { tab: place.tab, project: place.project_id, update: TABS[place.tab].view(root) };
+    mounted = { tab, project, update: TABS[tab].view(root) };
   }
   await mounted.update(fresh);
 };
 
-/** An address may name no more than a project, a node or a document's number. */
+/**
+ * Complete an address, which may name no more than a project, a node or a document's number.
+ * @type {(place: Place, fresh: boolean) => Promise<Place>}
+ */
 async function completed({ doc_id: numbered, ...wanted }, fresh) {
-  if (numbered || (wanted.id && !(wanted.tab && wanted.project_id))) {
-    const given = numbered ?? wanted.id;
+  const given = numbered || wanted.id;
+  if (given && (numbered || !wanted.tab || !wanted.project_id)) {
     const node = await get(`nodes/${encodeURIComponent(given)}`).catch(() => null);
     wanted = node
       ? { project_id: node.project, ...wanted, tab: tabOf(node.id), id: node.id }
       : { ...wanted, tab: "kb", id: given };
   }
-  if (fresh || !summary || summary.project !== wanted.project_id)
+  if (fresh || !summary.project || summary.project !== wanted.project_id)
     summary = await get("summary", { project_id: wanted.project_id });
   const fullest = Object.keys(TABS).find((name) => summary.counts[plural(TABS[name].glyph)]) ?? "kb";
-  return { ...wanted, project_id: summary.project, tab: Object.hasOwn(TABS, wanted.tab) ? wanted.tab : fullest };
+  return { ...wanted, project_id: summary.project, tab: Object.hasOwn(TABS, wanted.tab ?? "") ? wanted.tab : fullest };
 }
 
-function drawFrame() {
+/** @param {string} shown */
+function drawFrame(shown) {
   const names = [...new Set([...summary.projects, summary.project])].sort((a, b) => a.localeCompare(b));
   fill(
     picker,
     names.map((name) => h("option", { value: name }, name)),
   );
   picker.value = summary.project;
-  for (const tab of tabs.children) {
-    const { name } = tab.dataset;
+  for (const name of Object.keys(TABS)) {
+    const tab = byId(`tab-${name}`);
     const count = KINDS.includes(TABS[name].glyph) && summary.counts[plural(TABS[name].glyph)];
-    tab.setAttribute("aria-selected", name === place.tab);
-    tab.tabIndex = name === place.tab ? 0 : -1;
-    fill(tab.lastChild, count && number(count));
+    tab.setAttribute("aria-selected", String(name === shown));
+    tab.tabIndex = name === shown ? 0 : -1;
+    tab.lastChild?.replaceWith(h("small", null, count && number(count)));
   }
-  view.setAttribute("aria-labelledby", `tab-${place.tab}`);
-  document.title = `${TABS[place.tab].label} · ${summary.project} · graphkb`;
+  view.setAttribute("aria-labelledby", `tab-${shown}`);
+  document.title = `${TABS[shown].label} · ${summary.project} · graphkb`;
 }
 
 fill(
@@ -88,31 +100,30 @@ fill(
       role: "tab",
       "aria-label": label,
       "aria-controls": "view",
-      "data-name": name,
     };
     return h("button", { ...attributes, onclick }, icon(glyph), h("span", null, label), h("small"));
   }),
 );
 tabs.onkeydown = (event) => {
-  const all = [...tabs.children];
-  const at = all.indexOf(event.target);
+  const all = /** @type {HTMLElement[]} */ ([...tabs.children]);
+  const at = all.indexOf(focused());
   const to = { ArrowDown: at + 1, ArrowRight: at + 1, ArrowUp: at - 1, ArrowLeft: at - 1, Home: 0, End: -1 }[event.key];
   if (to === undefined || event.altKey) return;
   event.preventDefault();
   const next = all.at(to % all.length);
-  next.focus();
-  next.click();
+  next?.focus();
+  next?.click();
 };
 
 picker.onchange = () => {
   if (leave()) go({ project_id: picker.value, tab: place.tab });
-  else picker.value = place.project_id;
+  else picker.value = place.project_id ?? "";
 };
 
 byId("new-project").onclick = () => {
   const name = h("input", { required: true, maxlength: 200, autocomplete: "off" });
   ask("New project", field("Name", name), "Create", "primary", async () => {
-    await send("POST", "projects", null, { project_id: name.value });
+    await send("POST", "project", null, { project_id: name.value });
     go({ project_id: name.value.trim(), tab: "kb" }, { fresh: true });
   });
 };
@@ -130,7 +141,7 @@ byId("delete-project").onclick = action(async () => {
     "Delete",
     "danger",
     async () => {
-      const reply = await send("DELETE", "projects", { project_id });
+      const reply = await send("DELETE", "project", { project_id });
       announce(`Deleted the project “${project_id}”.`, reply, () => go({ project_id, tab }, { fresh: true }));
       go({ tab }, { fresh: true });
     },
@@ -143,10 +154,10 @@ byId("skip").onclick = (event) => {
 };
 
 addEventListener("keydown", (event) => {
-  if (event.target.closest("input, textarea, dialog")) return;
+  if (within(event, "input, textarea, dialog")) return;
   const command = event.ctrlKey || event.metaKey;
-  const search = event.key === "/" && !command && view.querySelector("input[type=search]");
-  const undo = event.key === "z" && command && document.querySelector(".toast .undo");
+  const search = event.key === "/" && !command && find(view, "input[type=search]");
+  const undo = event.key === "z" && command && find(document, ".toast .undo");
   if (search || undo) event.preventDefault();
   if (search) search.focus();
   if (undo && !event.repeat) undo.click();

@@ -1,14 +1,20 @@
 // Where the reader is. The address holds all of it, so reloading, going back and bookmarks work.
+/** @import { Kind, Place } from "./types.js" */
 import { url } from "./api.js";
-import { h, icon } from "./dom.js";
+import { find, h, icon, within } from "./dom.js";
 import { mayDiscard } from "./drafts.js";
 
+/** @type {Record<string, Kind>} */
 const KINDS = { d: "document", m: "memory", s: "source", e: "entity" };
 const TABS = { document: "kb", memory: "memory", source: "sources", entity: "entities" };
 
+/** @param {string} id */
 export const kindOf = (id) => KINDS[id[0]];
+
+/** @param {string} id */
 export const tabOf = (id) => TABS[kindOf(id)];
 
+/** @type {(search: string) => Place} */
 function read(search) {
   const { token: _, ...named } = Object.fromEntries(new URLSearchParams(search));
   return named;
@@ -17,13 +23,13 @@ function read(search) {
 export let place = read(location.search);
 let shown = place;
 
-/** `draw` shows the place. */
+/** @type {{ draw: (options: { fresh: boolean }) => Promise<void> }} `draw` shows the place, and main.js sets it. */
 export const hooks = { draw: async () => {} };
 
-/** There is one at most. */
+/** Find the open editor. There is one at most. */
 export const openEditor = () => document.querySelector("form.editor");
 
-/** Closes the editor if one is open, unless the reader wants to keep what it holds. */
+/** Close the editor if one is open, unless the reader wants to keep what it holds. */
 export function leave() {
   const editor = openEditor();
   if (editor && !mayDiscard(editor)) return false;
@@ -31,25 +37,46 @@ export function leave() {
   return true;
 }
 
-/** An editor stays while the list beside it changes. Any other move takes it away. */
+/**
+ * Tell whether the reader may move. An editor stays while the list beside it changes; any other move closes it.
+ * @param {Place} target
+ */
 const mayShow = (target) =>
   ["project_id", "tab", "id"].every((name) => (target[name] ?? "") === (shown[name] ?? "")) || leave();
 
+export const pageNumber = () => Math.max(Number.parseInt(place.page ?? "", 10) || 1, 1);
+
+/** @param {number} page */
+export const atPage = (page) => ({ ...place, page: String(page) });
+
+/** @type {(tab: string, more?: Place) => Place} */
 export const tabPlace = (tab, more) => ({ project_id: place.project_id, tab, ...more });
+
+/** @type {(id: string) => Place} */
 export const nodePlace = (id) => (place.tab === tabOf(id) ? { ...place, id } : tabPlace(tabOf(id), { id }));
+
+/** @param {Place} target */
 export const address = (target) => url("/", target);
 
+/** @param {Place} target */
 function settle(target) {
   history.replaceState(null, "", address(target));
   place = read(location.search);
 }
 
-/** Makes a place the one on show, unless the reader began to type while it was loading and wants to stay. */
+/**
+ * Make a place the one on show, unless the reader began to type while it was loading and wants to stay.
+ * @param {Place} target
+ */
 export function arrive(target) {
   if (mayShow(target)) shown = target;
   settle(shown);
 }
 
+/**
+ * @param {Place} target
+ * @returns {Promise<void>}
+ */
 export async function go(target, { replace = false, fresh = false } = {}) {
   if (!mayShow(target)) return go(shown, { replace: true, fresh });
   if (!replace && address(target) !== address(place)) history.pushState(null, "", address(target));
@@ -57,9 +84,13 @@ export async function go(target, { replace = false, fresh = false } = {}) {
   return hooks.draw({ fresh });
 }
 
-/** Reads everything again, after a write. */
+/**
+ * Read everything again, after a write.
+ * @param {Place} [changes]
+ */
 export const refresh = (changes) => go({ ...place, ...changes }, { replace: true, fresh: true });
 
+/** @type {(id: string, title: string, target?: Place) => HTMLElement} */
 export const nodeLink = (id, title, target = nodePlace(id)) =>
   h("a.node", { href: address(target) }, icon(kindOf(id)), h("span", { dir: "auto" }, title || "Untitled"));
 
@@ -68,8 +99,8 @@ addEventListener("popstate", () => {
   else history.pushState(null, "", address(place));
 });
 addEventListener("click", async (event) => {
-  const link = event.target.closest("a[href^='/?'], a[data-node]");
-  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  const link = within(event, "a[href^='/?'], a[data-node]");
+  if (!(link instanceof HTMLAnchorElement) || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   if (!leave()) return;
   const { node, to } = link.dataset;
@@ -77,10 +108,13 @@ addEventListener("click", async (event) => {
   if (to !== undefined && place.id === node) showHeading(to);
 });
 
-/** The title is not among the text's headings, so an unknown one means the top. */
+/**
+ * Scroll to a heading. The title is not among the text's headings, so an unknown one means the top.
+ * @param {string} name
+ */
 function showHeading(name) {
   const article = document.querySelector("article");
-  const heading = article?.querySelector(`[data-heading="${CSS.escape(name)}"]`);
+  const heading = find(article, `[data-heading="${CSS.escape(name)}"]`);
   if (!heading) return article?.scrollTo(0, 0);
   heading.tabIndex = -1;
   heading.focus({ preventScroll: true });

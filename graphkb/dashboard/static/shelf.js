@@ -1,16 +1,18 @@
 // The nodes of one kind: a list, with the chosen one beside it.
-import { download, get, send, url } from "./api.js";
+/** @import { Kind, Listed, Listing, View, Written } from "./types.js" */
+import { download, get, messageOf, send, url } from "./api.js";
 import { detail } from "./detail.js";
 import {
-  PAGE,
   blank,
   button,
   counted,
   fill,
+  focused,
   h,
   icon,
   keepingFocus,
   number,
+  PAGE,
   pager,
   plural,
   searchBox,
@@ -18,21 +20,23 @@ import {
   when,
 } from "./dom.js";
 import { action, announce, loader, toast } from "./feedback.js";
-import { address, go, leave, place, refresh } from "./place.js";
+import { address, atPage, go, leave, pageNumber, place, refresh } from "./place.js";
 
+/** @type {Record<Kind, { title: string, writable?: boolean, empty: string }>} */
 const SHELVES = {
   document: {
     title: "Documents",
-    exported: "kb",
+    writable: true,
     empty: "Write one here, import a Markdown file or a JSON array, or read a whole folder with graphkb ingest.",
   },
-  memory: { title: "Memory", exported: "memory", empty: "What your assistants remember in this project appears here." },
+  memory: { title: "Memory", writable: true, empty: "What your assistants remember in this project appears here." },
   source: { title: "Sources", empty: "PDF, CSV, JSON and YAML files appear here once graphkb ingest has read them." },
   entity: { title: "Entities", empty: "The people and things that memories are about appear here." },
 };
 
+/** @type {(kind: Kind) => View} */
 export const shelf = (kind) => (root) => {
-  const { title, exported, empty } = SHELVES[kind];
+  const { title, writable, empty } = SHELVES[kind];
   const search = searchBox(`Search ${plural(kind)}`, place.q, (q) =>
     go({ ...place, q, page: null }, { replace: true }),
   );
@@ -42,36 +46,39 @@ export const shelf = (kind) => (root) => {
   chooser.onchange = action(() => importFiles(chooser));
   const create = () => leave() && shown.create();
   const choose = () => chooser.click();
-  const href = url(`/api/export/${exported}`, { project_id: place.project_id });
-  const onclick = action(() => download(`export/${exported}`, { project_id: place.project_id }));
+  const exported = { project_id: place.project_id, kind };
+  const href = url("/api/download", exported);
+  const onclick = action(() => download("download", exported));
   const controls = [
     kind === "document" && [
       chooser,
       tool("Import", "import", choose, { title: "Import Markdown files or a JSON array" }),
     ],
-    exported && h("a.tool", { href, onclick, "aria-label": "Export", title: "Export as Markdown" }, icon("export")),
-    exported && button("New", create, { glyph: "plus", "aria-label": `New ${kind}` }),
+    writable && h("a.tool", { href, onclick, "aria-label": "Export", title: "Export as Markdown" }, icon("export")),
+    writable && button("New", create, { glyph: "plus", "aria-label": `New ${kind}` }),
   ];
   const head = h("header", null, h("h1", null, title), h("div.actions", null, controls), search.element);
   root.classList.add("shelf");
   fill(root, h("section.list", { "aria-label": title, onkeydown }, head, results), pane);
 
-  const rows = () => [...results.querySelectorAll("a.row")];
+  const rows = () => /** @type {HTMLElement[]} */ ([...results.querySelectorAll("a.row")]);
 
+  /** @param {KeyboardEvent} event */
   function onkeydown(event) {
     const by = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (!by) return;
     event.preventDefault();
-    (rows()[rows().indexOf(document.activeElement) + by] ?? (by < 0 ? search.input : null))?.focus();
+    (rows()[rows().indexOf(focused()) + by] ?? (by < 0 ? search.input : null))?.focus();
   }
 
+  /** @type {(found: Listing<Listed>, page: number) => unknown} */
   function draw({ items, total, approximate }, page) {
-    if (total && !items.length) return go({ ...place, page: Math.ceil(total / PAGE) }, { replace: true });
+    if (total && !items.length) return go(atPage(Math.ceil(total / PAGE)), { replace: true });
     root.classList.toggle("bare", !total && !place.q);
     if (!total && place.q) return fill(results, blank("search", "No matches", `No ${kind} here holds “${place.q}”.`));
     if (!total) {
       const offers = [
-        exported && button(`Add a ${kind}`, create, { kind: "primary" }),
+        writable && button(`Add a ${kind}`, create, { kind: "primary" }),
         kind === "document" && button("Choose files", choose),
       ];
       return fill(results, blank(kind, `No ${plural(kind)} yet`, empty, offers));
@@ -88,7 +95,7 @@ export const shelf = (kind) => (root) => {
         results,
         note,
         list,
-        pager(page, total, (page) => go({ ...place, page })),
+        pager(page, total, (to) => go(atPage(to))),
       ),
     );
     [list.scrollTop, results.dataset.listed] = [scrolled ?? 0, `${page} ${place.q}`];
@@ -96,12 +103,12 @@ export const shelf = (kind) => (root) => {
   }
 
   function mark() {
-    for (const each of rows()) each.setAttribute("aria-current", each.dataset.key === place.id);
+    for (const each of rows()) each.setAttribute("aria-current", String(each.dataset.key === place.id));
   }
 
-  let listed;
+  let listed = "";
   return (fresh) => {
-    const page = Math.max(parseInt(place.page) || 1, 1);
+    const page = pageNumber();
     const query = { project_id: place.project_id, kind, q: place.q, offset: (page - 1) * PAGE };
     const stale = fresh || listed !== JSON.stringify(query);
     listed = JSON.stringify(query);
@@ -118,8 +125,10 @@ export const shelf = (kind) => (root) => {
   };
 };
 
+/** @param {Listed} item */
 function row({ id, kind, title, preview, type, tags, time }) {
   const labels = [type && h("span.type", null, type), tags.slice(0, 3).map((tag) => h("span.tag", null, tag))];
+  /** @type {(name: string, text: string) => HTMLElement} */
   const words = (name, text) => h(`span.${name}`, { dir: "auto" }, marked(text));
   return h(
     "a.row",
@@ -131,6 +140,7 @@ function row({ id, kind, title, preview, type, tags, time }) {
   );
 }
 
+/** @param {string} text */
 function marked(text) {
   const sought = (place.q ?? "")
     .split(/\s+/)
@@ -140,24 +150,29 @@ function marked(text) {
   return pieces.map((piece, at) => (at % 2 ? h("mark", null, piece) : piece));
 }
 
+/** @param {HTMLInputElement} chooser */
 async function importFiles(chooser) {
-  const [files, { project_id }] = [[...chooser.files], place];
+  const [files, { project_id }] = [[...(chooser.files ?? [])], place];
   const problems = [];
-  let [count, offered, last, note] = [0, 0, {}, null];
+  let [count, skipped] = [0, 0];
+  /** @type {Written} */
+  let written = {};
   chooser.value = "";
   for (const file of files) {
     try {
-      last = await send("POST", "upload", { project_id, name: file.name }, file);
-      count += last.count;
-      note ??= last.note;
-      offered += Number(last.headers.get("Graphkb-Offered"));
+      const reply = await send("POST", "upload", { project_id, name: file.name }, file);
+      count += reply.count;
+      skipped += reply.skipped;
+      // Each file is a change of its own, so one Undo is offered only for one file.
+      written = { change: files.length === 1 ? reply.change : null, note: written.note ?? reply.note };
     } catch (error) {
-      problems.push(error.message.includes(file.name) ? error.message : `${file.name}: ${error.message}`);
+      const message = messageOf(error);
+      problems.push(message.includes(file.name) ? message : `${file.name}: ${message}`);
     }
   }
-  const skipped = offered > count ? ` Skipped ${number(offered - count)} without a title.` : "";
-  const words = `Imported ${counted(count, "document")}.${skipped}`;
-  if (problems.length) toast([count ? words : "", note, ...problems].join(" "), { isError: true });
-  else if (files.length) announce(words, files.length === 1 ? last : { note });
+  const untitled = skipped ? ` Skipped ${number(skipped)} without a title.` : "";
+  const words = `Imported ${counted(count, "document")}.${untitled}`;
+  if (problems.length) toast([count ? words : "", written.note, ...problems].join(" "), { isError: true });
+  else if (files.length) announce(words, written);
   await refresh({ q: null, page: null });
 }

@@ -1,5 +1,5 @@
 // Light or dark: the system's, until the button chooses. Not a module, so that it runs before the first paint.
-"use strict";
+
 (() => {
   const system = matchMedia("(prefers-color-scheme: dark)");
   // A cookie, unlike local storage, outlasts a change of port.
@@ -12,8 +12,9 @@
 
   system.addEventListener("change", () => show());
   addEventListener("click", ({ target }) => {
-    if (!target.closest("#theme")) return;
+    if (!(target instanceof Element && target.closest("#theme"))) return;
     const name = document.documentElement.dataset.theme === "dark" ? "light" : "dark";
+    // biome-ignore lint/suspicious/noDocumentCookie: older browsers have no cookieStore
     document.cookie = `graphkb_theme=${name}; max-age=31536000; samesite=strict`;
     show(name);
   });

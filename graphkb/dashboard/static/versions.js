@@ -1,37 +1,35 @@
 // A node's earlier versions, any of which can be brought back.
+/** @import { Stored, Version } from "./types.js" */
 import { get, send } from "./api.js";
 import { button, byline, facts, fill, h, icon, number, when } from "./dom.js";
 import { action, loader, toast } from "./feedback.js";
 import { refresh } from "./place.js";
 
+/** @type {Record<string, string>} */
 const STATES = { forgotten: "deleted", replaced: "replaced", missing: "removed" };
 
+/** @param {Stored} node */
 export function versions(node) {
   const list = h("div");
   const load = loader(list);
+  /** @param {number} [until] */
+  const read = (until) => get(`nodes/${node.id}/versions`, { until });
 
+  /** @type {(history: { versions: Version[], omitted: number }) => HTMLElement[]} */
   function items({ versions: found, omitted }) {
-    const older = action(async () =>
-      more.replaceWith(...items(await get(`nodes/${node.id}/versions`, { until: omitted }))),
-    );
-    const more = omitted > 0 && button("Earlier versions", older);
-    return [...found.toReversed().map((each) => version(node, each)), more].filter(Boolean);
+    const shown = found.toReversed().map((each) => version(node, each));
+    const older = action(async () => more.replaceWith(...items(await read(omitted))));
+    const more = button("Earlier versions", older);
+    return omitted > 0 ? [...shown, more] : shown;
   }
 
-  const ontoggle = ({ target }) =>
-    target.open &&
-    load(
-      () => get(`nodes/${node.id}/versions`),
-      (found) => fill(list, items(found)),
-    );
-  return h(
-    "details.versions",
-    { ontoggle },
-    h("summary", null, icon("right"), "Versions", h("small", null, number(node.version))),
-    list,
-  );
+  const summary = h("summary", null, icon("right"), "Versions", h("small", null, number(node.version)));
+  const details = h("details.versions", null, summary, list);
+  details.ontoggle = () => details.open && load(read, (found) => fill(list, items(found)));
+  return details;
 }
 
+/** @type {(node: Stored, shown: Version) => HTMLElement} */
 function version(node, { version, text, author, time, state, reason, partial, status, tags }) {
   const restore = action(async () => {
     const { notes } = await send("POST", `nodes/${node.id}/restore`, null, { version, seen: node.version });

@@ -56,7 +56,7 @@ addEventListener("pointerdown", (event) => {
 byId("zoom-in").onclick = zoomIn;
 byId("zoom-out").onclick = zoomOut;
 byId("fit").onclick = () => camera.fit();
-byId("theme").onclick = theme.toggle;
+document.getElementById("theme")?.addEventListener("click", theme.toggle);
 addEventListener("themechange", () => {
   marks.readColours();
   network.redraw();

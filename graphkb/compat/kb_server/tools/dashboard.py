@@ -7,10 +7,10 @@ from pydantic import Field
 
 from graphkb.compat.kb_server import wire
 from graphkb.files import shortcut
-from graphkb.operations import projects
 from graphkb.operations.arguments import WholeNumber
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Json, StartDashboard, Tool
+from graphkb.store.view import View
 
 
 def tools(start: StartDashboard) -> list[Tool]:
@@ -33,7 +33,7 @@ def tools(start: StartDashboard) -> list[Tool]:
         if project_id or project_root:
             project = wire.in_project(workspace, project_id, project_root).caller.project
         else:
-            project = projects.of_newest_memory(workspace.read()) or "legacy"
+            project = _project_of_newest_memory(workspace.read()) or "legacy"
         link = urlsplit(start(port))
         query = urlencode([("project_id", project), *parse_qsl(link.query)])
         url, used = link._replace(query=query).geturl(), link.port
@@ -47,3 +47,7 @@ def tools(start: StartDashboard) -> list[Tool]:
         }
 
     return [wire.dotted(tool) for tool in collected]
+
+
+def _project_of_newest_memory(view: View) -> str | None:
+    return next((each["project"] for each in view.ask("project_of_newest_memory", readable=view.readable_keys())), None)

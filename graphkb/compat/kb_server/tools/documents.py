@@ -5,12 +5,13 @@ from typing import Annotated
 from pydantic import Field
 
 from graphkb import config
-from graphkb.compat.kb_server import addresses, files, read, shapes, vectors, wire, write
+from graphkb.compat.kb_server import files, read, shapes, vectors, wire, write
 from graphkb.compat.kb_server.wire import AtLeastOne, DocumentContent, PathText, ProjectId, at_most
 from graphkb.errors import Forbidden, NotFound
 from graphkb.model.limits import ITEMS
 from graphkb.model.rows import Node
-from graphkb.operations.edit import versions
+from graphkb.operations import addresses
+from graphkb.operations.edit import documents, versions
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Array, Json
 from graphkb.store.vectors.qdrant import Qdrant
@@ -48,7 +49,7 @@ def kb_add(
     packed = vectors.packed(vector, collection) if vector else ()
     with workspace.write("add") as transaction:
         _require_room(transaction, 1)
-        document = write.add_document(transaction, title, content, source or "", packed)
+        document = documents.create(transaction, title, content, source or "", packed)
     if vector and qdrant:
         vectors.publish(workspace, document, vector, qdrant)
     return {"id": int(addresses.of(document))}
@@ -117,7 +118,7 @@ def kb_update(
         before = _document(transaction, id)
         if content is not None:
             versions.require_text_as_shown(transaction, before)
-        after = write.edit_document(transaction, before, title, content, source)
+        after = documents.rewrite(transaction, before, title, content, source)
     versions.note_written(transaction, before, after)
     return shapes.document(after)
 

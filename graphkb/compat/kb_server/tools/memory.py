@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
-from graphkb.compat.kb_server import addresses, read, shapes, wire, write
+from graphkb.compat.kb_server import read, shapes, wire, write
 from graphkb.compat.kb_server.wire import AtLeastOne, Id, MemoryContent, PathText, ProjectId, Scope, Tags
 from graphkb.errors import NotFound
 from graphkb.model.rows import Node
+from graphkb.operations import addresses
 from graphkb.operations.edit import memories
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Json

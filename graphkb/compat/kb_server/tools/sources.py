@@ -4,10 +4,11 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from graphkb.compat.kb_server import addresses, read, shapes, uploads, wire
+from graphkb.compat.kb_server import read, shapes, uploads, wire
 from graphkb.compat.kb_server.wire import Id, PathText, ProjectId, at_most
 from graphkb.errors import Error, NotFound
 from graphkb.files.text import Unreadable
+from graphkb.operations import addresses
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Array, Json
 

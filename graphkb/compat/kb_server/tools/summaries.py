@@ -7,10 +7,11 @@ from typing import Annotated
 
 from pydantic import Field
 
-from graphkb.compat.kb_server import addresses, delta, files, globs, read, shapes, wire
+from graphkb.compat.kb_server import delta, files, globs, read, shapes, wire
 from graphkb.compat.kb_server.wire import Boolean, PathText, ProjectId
 from graphkb.model import times
 from graphkb.model.rows import Node
+from graphkb.operations import addresses
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Array, Json
 from graphkb.store.view import View

@@ -1,0 +1,148 @@
+"""A person's edits, which are stored exactly as given, and refused if a node has changed since it was shown."""
+
+from dataclasses import replace
+from pathlib import PurePath
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from graphkb.errors import InvalidArgument
+from graphkb.files import documents as document_text
+from graphkb.model import ids
+from graphkb.model.deferred import Deferred
+from graphkb.model.limits import FILE_BYTES, LABEL_CHARACTERS, MEMORY_BYTES
+from graphkb.model.rows import Node
+from graphkb.operations.arguments import MemoryText, Moment, Positive, Reference, SomeReferences, Tags, whole_characters
+from graphkb.operations.declare import operation
+from graphkb.operations.edit import documents, forgetting, memories, versions
+from graphkb.operations.forget import Forgotten
+from graphkb.operations.results import Result
+from graphkb.operations.update import Updated
+from graphkb.operations.workspace import Workspace
+from graphkb.search import resolve
+from graphkb.store.transaction import Transaction
+from graphkb.text import dates
+
+
+def has_words(title: str) -> str:
+    if not title.strip():
+        raise ValueError("it is blank. Give a title")
+    return title
+
+
+Text = Annotated[str, AfterValidator(whole_characters), Field(max_length=FILE_BYTES)]
+Title = Annotated[Text, AfterValidator(has_words), Field(max_length=500)]
+
+
+class NewPage(Deferred):
+    title: Title | None = None
+    content: Text | None = None
+    source: Text | None = None
+
+
+class AddedPages(Result):
+    ids: list[str]
+    notes: list[str] = []
+
+
+@operation("adds")
+def add_pages(workspace: Workspace, pages: list[NewPage]) -> AddedPages:
+    """Add pages as one change. Unlike write_page, it leaves alone a page that has the same title.
+
+    Arguments:
+        pages: Dicts of title, content and source. One without a title is named as its source would be by ingest
+    """
+    with workspace.write("add" if len(pages) == 1 else "import") as transaction:
+        added = [_add(transaction, page) for page in pages]
+    return AddedPages(ids=[page.id for page in added])
+
+
+@operation("changes")
+def edit(
+    workspace: Workspace,
+    id: Reference,
+    version: Positive,
+    *,
+    content: Text | None = None,
+    title: Title | None = None,
+    source: Text | None = None,
+    tags: Tags | None = None,
+) -> Updated:
+    """Set a node's fields to these values. Unlike update, it can retitle a page, and reads nothing out of the text.
+
+    Arguments:
+        version: The version that you read; refused if stale
+        title: For a page only
+    """
+    with workspace.write("update") as transaction:
+        node = _node(transaction, id)
+        if node.state == "replaced":
+            raise versions.Stale(node, version)
+        if not node.is_live(transaction.now):
+            raise InvalidArgument("This was deleted while you were editing. Copy your text, and open it again.")
+        versions.require(node, version)
+        if node.kind == "source" or (node.kind == "memory" and content is not None and not content.strip()):
+            raise InvalidArgument(f"This {node.kind} cannot be given that text. Delete it instead.")
+        if node.kind != "document" and len((content or "").encode()) > MEMORY_BYTES:
+            raise InvalidArgument(f"content is over the limit of 1 MiB for this {node.kind}. Make it a page.")
+        if title and node.kind != "document":
+            raise InvalidArgument(f"title is for pages, and {node.id} is not one. Leave it out.")
+        if tags is not None and tuple(tags) != node.tags:
+            node = replace(node, tags=tuple(dict.fromkeys(tags)))
+        node = documents.rewrite(transaction, node, title, content, source)
+    return Updated(id=node.id, version=node.version)
+
+
+@operation("changes")
+def delete(workspace: Workspace, id: Reference, version: Positive | None = None) -> Forgotten:
+    """Forget one node or link. Unlike forget, it fails if that is missing, or has changed since `version`."""
+    with workspace.write("forget") as transaction:
+        row = resolve.row(transaction, id)
+        versions.require(row, version or row.version)
+        along = forgetting.retire_with_memories(transaction, [row])
+    return Forgotten(forgotten=[row.id], memories_retired=along)
+
+
+@operation("changes")
+def merge(
+    workspace: Workspace,
+    ids: SomeReferences,
+    text: MemoryText,
+    *,
+    seen: dict[str, Positive] | None = None,
+    expires: Moment | None = None,
+) -> Updated:
+    """Merge memories into one, which gets this text and the entities, tags, links and other fields of them all.
+
+    Arguments:
+        seen: The version that you read of each, by id; refused if one is stale
+        expires: ISO time, a duration such as 7d, or never; the latest of theirs if left out
+    """
+    with workspace.write("merge", uses_graph=True) as transaction:
+        found = {node.id: node for node in (_node(transaction, each) for each in ids)}
+        if len(found) < 2:
+            raise InvalidArgument("merge needs two or more memories. To reword one, use update.")
+        for node_id, version in (seen or {}).items():
+            versions.require(_node(transaction, node_id), version)
+        kept = memories.merge(transaction, list(found.values()), text)
+        if expires:
+            end = None if expires == "never" else dates.moment("expires", expires, transaction.now, ahead=True)
+            kept = transaction.put(replace(kept, expires_at=end))
+    return Updated(id=kept.id, version=kept.version)
+
+
+def _node(transaction: Transaction, reference: str) -> Node:
+    row = resolve.row(transaction, reference, dead_too=True)
+    if not isinstance(row, Node):
+        raise InvalidArgument(f"{row.id} is a link. Give a node, or change this with link.")
+    return row
+
+
+def _add(transaction: Transaction, page: NewPage) -> Node:
+    """Store a page. One without a title is named by its front matter, its heading, or else its source."""
+    text, source = page.content or "", page.source or ""
+    stem = PurePath(source).stem[:LABEL_CHARACTERS]
+    blank = Node(id=ids.fresh("document"), space=transaction.caller.space, title=stem)
+    if not (title := page.title or document_text.with_text(blank, text)[0].title):
+        raise InvalidArgument("A page has no title, heading or source, so none was added. Give it a title.")
+    return documents.create(transaction, title, text, source)

@@ -1,0 +1,1 @@
+"""What the dashboard's own routes and those of a replaced server are both made of."""
