@@ -23,7 +23,7 @@ NO_WINDOW: int = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
 
 def setting(name: str) -> str | None:
-    """An environment variable, with blank counting as unset."""
+    """Return an environment variable, with blank counting as unset."""
     return os.environ.get(name, "").strip() or None
 
 
@@ -32,7 +32,7 @@ def switch(name: str) -> bool:
 
 
 def number(name: str) -> int | None:
-    """A variable that holds a positive integer. Anything else counts as unset, with a warning."""
+    """Return a variable that holds a positive integer. Anything else counts as unset, with a warning."""
     value = setting(name)
     if value and not (value.isascii() and value.isdigit() and len(value) < 19 and int(value)):
         logging.getLogger("graphkb").warning("%s is %s, not a positive integer, so it is ignored.", name, quote(value))
@@ -41,7 +41,7 @@ def number(name: str) -> int | None:
 
 
 def embedding_model() -> str | None:
-    """A model's name or folder, or None if embeddings are off."""
+    """Return a model's name or folder, or None if embeddings are off."""
     chosen = setting("GRAPHKB_EMBEDDINGS") or "on"
     if chosen.lower() in ("off", "false", "0", "no", "none"):
         return None
@@ -49,7 +49,7 @@ def embedding_model() -> str | None:
 
 
 def user_path(path: str | os.PathLike[str]) -> Path:
-    """A path as a person means it. A client's configuration passes through no shell, so `~` is expanded here."""
+    """Resolve a path as a person means it. A client's configuration passes no shell, so `~` is expanded here."""
     try:
         return _as_on_disk(Path(path).expanduser().resolve())
     except (RuntimeError, ValueError, OSError) as error:
@@ -62,7 +62,7 @@ def home() -> Path:
 
 
 def _as_on_disk(path: Path) -> Path:
-    """macOS takes a name in any case and composition, and `resolve` keeps the spelling. Paths are compared as text."""
+    """Spell a path as the disk does. macOS takes any case and composition, but paths are compared as text."""
     if os.name == "nt":  # where `resolve` has done it
         return path
     spelled = Path(path.anchor)
@@ -90,7 +90,7 @@ def store_path(store: str | os.PathLike[str] | None = None) -> Path:
 
 
 def journal_url() -> str | None:
-    """A team's journal, if one is set. It may hold a password, so it is never shown."""
+    """Return a team's journal, if one is set. It may hold a password, so it is never shown."""
     return setting("GRAPHKB_JOURNAL")
 
 
@@ -100,13 +100,13 @@ def command_line(*arguments: str) -> str:
 
 
 def bundled(folder: str) -> Path:
-    """A data folder: inside the package when installed from a wheel, beside it in a checkout."""
+    """Find a data folder: inside the package when installed from a wheel, beside it in a checkout."""
     package = Path(__file__).parent
     return package / folder if (package / folder).is_dir() else package.parent / folder
 
 
 def caller(project: str | None = None, agent: str | None = None, *, serving: bool = False) -> Caller:
-    """Who is calling. A server always acts as one agent; a person sees every owner's rows unless they name one."""
+    """Say who is calling. A server acts as one agent; a person sees every owner's rows unless they name one."""
     agent = agent or setting("GRAPHKB_AGENT")
     acting = label("agent", agent or DEFAULT_AGENT)
     return Caller(
@@ -119,12 +119,12 @@ def caller(project: str | None = None, agent: str | None = None, *, serving: boo
 
 
 def named_project(project: str | None) -> str:
-    """The project for data that comes from a server without projects: `global`, unless one is set explicitly."""
+    """Return the project for data from a server without projects: `global`, unless one is set explicitly."""
     return project_name(project or setting("GRAPHKB_PROJECT") or GLOBAL)
 
 
 def tokens() -> list[tuple[str, str]]:
-    """Each agent with a bearer token of its own."""
+    """Return each agent with a bearer token of its own."""
     found = _pairs("AGENT_CREDENTIALS")
     if setting("AGENT_CREDENTIALS") and not found:  # the server must not fall open over a typo
         raise InvalidArgument("AGENT_CREDENTIALS holds no usable pair. Write it as agent:token,agent:token.")
@@ -139,7 +139,7 @@ def _pairs(name: str) -> list[tuple[str, str]]:
 
 
 def project_name(given: str | None, may_look: Callable[[Path], bool] = lambda _: True) -> str:
-    """A given name is kept as it is. A given folder, the client's folder or the git root is named by detection."""
+    """Return a given name as it is, or else detect that of a given folder, the client's folder or the git root."""
     if given:
         name = label("project", given)
         return _detect(user_path(name)) if _is_folder(name) and may_look(user_path(name)) else name
@@ -187,7 +187,7 @@ def label(what: str, value: str) -> str:
 
 
 def folder_name(folder: Path) -> str:
-    """What a project's folder calls itself."""
+    """Return what a project's folder calls itself."""
     return _package_name(folder) or _origin_name(folder) or folder.name
 
 

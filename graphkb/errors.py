@@ -37,7 +37,7 @@ CLOSED = "The store was closed. Open it again with graphkb.open()."
 
 
 def quote(value: object, width: int = 80) -> str:
-    """A value as an error message shows it: quoted, printable, on one line and short."""
+    """Return a value as an error message shows it: quoted, printable, on one line and short."""
     try:
         shown = repr(value[: width + 1] if isinstance(value, str) else value)
     except (ValueError, RecursionError):  # an integer of thousands of digits, or a list as deep

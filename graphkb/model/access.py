@@ -53,24 +53,24 @@ class Caller:
         return Caller(*space, author=space.agent, grants=self.grants)
 
     def may_read(self, space: Space) -> bool:
-        """Access, whatever the project."""
+        """Tell whether the caller has access to a space, whatever its project."""
         granted = (self.agent, space.agent) in self.grants and self._covers(space.user)
         return granted or self.may_change(space.agent, space.user)
 
     def may_change(self, agent: str, user: str) -> bool:
-        """Whether this owner's work is the caller's own. A grant is never enough."""
+        """Tell whether this owner's work is the caller's own. A grant is never enough."""
         return self.every_owner or (agent == self.agent and self._covers(user))
 
     def sees(self, space: Space) -> bool:
-        """What a call covers: the readable rows of the current project and, usually, of `global`."""
+        """Tell whether a call covers a space: a readable one of the current project or, usually, of `global`."""
         in_scope = space.project == self.project or (self.with_global and space.project == GLOBAL)
         return (in_scope or self.every_project) and self.may_read(space)
 
     def _covers(self, user: str) -> bool:
-        """A caller without a user stands for all of them."""
+        """Tell whether the caller stands for a user. One without a user stands for all of them."""
         return not self.user or user in ("", self.user)
 
 
 def seen_wherever(space: Space) -> set[Space]:
-    """The spaces that every caller who sees this one may also read."""
+    """Return the spaces that every caller who sees this one may also read."""
     return {Space(project, space.agent, user) for project in (space.project, GLOBAL) for user in (space.user, "")}

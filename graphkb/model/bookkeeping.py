@@ -24,11 +24,15 @@ def commit(time: int, author: str, action: str) -> Commit:
     return Commit(time, HOME.agent, HOME.user, author, action, "")
 
 
+def is_notice(row: Row) -> bool:
+    return row.is_placeholder and NOTICE in row.extra
+
+
 def is_record(row: Row) -> bool:
     """Tell what graphkb wrote for itself from what people wrote."""
-    return row.id in LOCAL or (row.is_placeholder and NOTICE in row.extra)
+    return row.id in LOCAL or is_notice(row)
 
 
 def is_derived(row: Row) -> bool:
-    """Placeholders and the links in texts follow from the rest, so they count as nobody's change."""
+    """Tell whether a row follows from others, as placeholders and links in texts do, and so is nobody's change."""
     return row.is_placeholder or (isinstance(row, Link) and bool(row.wanted))

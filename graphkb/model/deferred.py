@@ -12,6 +12,6 @@ class Deferred(BaseModel):
 
     @classmethod
     def model_rebuild(cls, **options: Any) -> bool | None:
-        """pydantic would read the first user's local variables, which can crash Python 3.13.0."""
+        """Build the model without reading the first user's local variables, which can crash Python 3.13.0."""
         options["_parent_namespace_depth"] = 0
         return super().model_rebuild(**options)

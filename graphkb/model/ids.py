@@ -22,7 +22,7 @@ def fresh(kind: Kind | Literal["link"]) -> str:
 
 
 def derived(kind: Kind | Literal["link"], space: Space, *parts: str) -> str:
-    """The same space and parts give the same id on every machine, so finding such a row is a key lookup."""
+    """Make an id from a space and parts. It is the same on every machine, so finding its row is a key lookup."""
     return _format(kind, hashlib.blake2b(json.dumps([*space, *parts]).encode(), digest_size=10).digest(), 12)
 
 
@@ -48,7 +48,7 @@ def kind_of(node_id: str) -> Kind:
 
 
 def label_of(node_id: str) -> str:
-    """The graph table that holds this node."""
+    """Return the graph table that holds this node."""
     return kind_of(node_id).capitalize()
 
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from graphkb.model import topics
 from graphkb.model.ids import Kind, kind_of
+from graphkb.model.limits import normalized
 from graphkb.model.rows import Link, Node, Row
-from graphkb.model.unicode import normalized
 
 NAME = "name:"
 TEXT = "text:"
@@ -45,7 +45,7 @@ class Stub(NamedTuple):
 
 
 def fold(name: str) -> str:
-    """Names that differ only in case, spaces, hyphens or underscores fold alike."""
+    """Fold a name, so that those that differ only in case, spaces, hyphens or underscores are equal."""
     return _SEPARATORS.sub(" ", normalized("NFKC", name).casefold()).strip() or name
 
 
@@ -55,7 +55,7 @@ def without_suffix(path: str) -> str:
 
 
 def ends_path(name: str, path: str) -> bool:
-    """Whether a name is a file's name, or the end of its path. Without a suffix, it fits any kind of document."""
+    """Tell whether a name is a file's, or the end of its path. Without a suffix, it fits any kind of document."""
     name, path = name.replace(os.sep, "/"), path.replace(os.sep, "/")
     compared = path if without_suffix(name) != name else without_suffix(path)
     return bool(path) and f"/{fold(compared)}".endswith(f"/{fold(name).lstrip('/')}")
@@ -70,7 +70,7 @@ def by_path(path: str) -> str:
 
 
 def by_text(text: str) -> str:
-    """Texts are exact repeats if they differ only in outer white space, line ends or Unicode composition."""
+    """Return a text's key, which ignores outer white space, line ends and Unicode composition."""
     canonical = normalized("NFC", text).replace("\r\n", "\n").strip()
     return TEXT + hashlib.blake2b(canonical.encode(), digest_size=12).hexdigest()
 
@@ -80,17 +80,17 @@ def by_alias(alias: str) -> str:
 
 
 def numbered(scheme: str, number: int) -> str:
-    """An alias for clients that count their ids. It is padded, so that the highest sorts last."""
+    """Return an alias for clients that count their ids. It is padded, so that the highest sorts last."""
     return f"{scheme}:{number:018}"
 
 
 def uuid(value: str) -> str:
-    """An alias for clients whose ids are UUIDs."""
+    """Return an alias for clients whose ids are UUIDs."""
     return f"uuid:{value}"
 
 
 def retry_aliases(key: str | None) -> tuple[str, ...]:
-    """What a row carries so that a second call with the same key finds it."""
+    """Return what a row carries so that a second call with the same key finds it."""
     return (f"key:{key}",) if key else ()
 
 
@@ -104,7 +104,7 @@ def as_numbered(alias: str) -> tuple[str, int] | None:
 
 
 def shown_number(row: Row, scheme: str) -> int:
-    """A row that another door made has no number, so it goes by its place in the journal."""
+    """Return a row's number. One that another door made has none, so it goes by its place in the journal."""
     given = number_of(row, scheme)
     return UNNUMBERED + row.position if given is None else given
 
@@ -122,7 +122,7 @@ def by_topic(name: str) -> str:
 
 
 def by_entry(topic: str, epoch: int) -> str:
-    """Padded, so that a topic's keys sort by epoch."""
+    """Return an entry's key, padded so that a topic's keys sort by epoch."""
     return f"entry:{topic}#{epoch:012}"
 
 
@@ -139,7 +139,7 @@ def by_wanting(key: str) -> str:
 
 
 def for_reference(reference: str) -> list[str]:
-    """The keys under which the thing that a name, title or path refers to may be found."""
+    """Return the keys under which the thing that a name, title or path refers to may be found."""
     if PurePath(reference).is_absolute():
         return [by_path(reference), by_name(reference)]
     if "#" in reference and (address := topics.Address.parse(reference)):
@@ -149,7 +149,7 @@ def for_reference(reference: str) -> list[str]:
 
 
 def naming(node: Node) -> set[str]:
-    """The keys under which references find this node."""
+    """Return the keys under which references find this node."""
     if node.kind == "memory" or node.is_placeholder:
         return {by_entry(name, node.epoch or 0) for name in node.filed}
     keys = {by_name(name) for name in (node.title, *node.names)}
@@ -163,7 +163,7 @@ def by_file_name(path: str) -> set[str]:
 
 
 def of(row: Row | None) -> set[str]:
-    """Every key under which a row is found."""
+    """Return every key under which a row is found."""
     if row is None:
         return set()
     keys = {by_alias(alias) for alias in row.aliases}

@@ -32,17 +32,17 @@ class Merged(NamedTuple, Generic[R]):
 
 
 def same(first: Node | Link, second: Node | Link) -> bool:
-    """Whoever wrote them, and when."""
+    """Tell whether two rows are equal, whoever wrote them and when."""
     return all(getattr(first, name) == getattr(second, name) for name in (*_CONTENT[type(first)], *_ENDING))
 
 
 def alike(first: Node | Link, second: Node | Link) -> bool:
-    """The same to a reader, though their ids may differ."""
+    """Tell whether two rows are the same to a reader, though their ids may differ."""
     return first.state == second.state and not _is_edited(first, second)
 
 
 def merge(base: R | None, ours: R, theirs: R) -> Merged[R]:
-    """Without a base, each side made the row by itself."""
+    """Merge our state of a row with theirs. Without a base, each side made the row by itself."""
     if isinstance(ours, Node) and ours.is_placeholder != theirs.is_placeholder:
         return Merged(theirs if ours.is_placeholder else ours)
     if base is None or (isinstance(base, Node) and base.is_placeholder and not ours.is_placeholder):
@@ -68,7 +68,7 @@ def merge(base: R | None, ours: R, theirs: R) -> Merged[R]:
 
 
 def with_strings(value: Any, change: Callable[[str], str], *, keys: bool = False) -> Any:
-    """Any JSON value, with each string in it changed."""
+    """Return any JSON value, with each string in it changed."""
     if isinstance(value, str):
         return change(value)
     if isinstance(value, Mapping):
@@ -89,7 +89,7 @@ def _is_edited(base: Node | Link, row: Node | Link) -> bool:
 
 
 def _ending(base: R, ours: R, theirs: R) -> tuple[R, bool]:
-    """The side whose state holds, and whether that undoes a deletion."""
+    """Return the side whose state holds, and whether that undoes a deletion."""
     if (ours.state == "live") == (theirs.state == "live"):
         return (ours if theirs.state == base.state != ours.state else theirs), False
     live, dead = (ours, theirs) if ours.state == "live" else (theirs, ours)
@@ -114,7 +114,7 @@ def merged_value(base: Any, ours: Any, theirs: Any) -> Any:
 
 
 def _united(base: Sequence[Any], ours: Sequence[Any], theirs: Sequence[Any]) -> list[Any]:
-    """All that either added, without what either removed."""
+    """Return all that either added, without what either removed."""
     before, mine, others = ({repr(each) for each in side} for side in (base, ours, theirs))
     removed = before - (mine & others)
     return [each for key, each in {repr(each): each for each in (*theirs, *ours)}.items() if key not in removed]

@@ -69,6 +69,11 @@ class Row:
         """A node that has only ever been linked to. Its first real state is version 1."""
         return self.state == "missing" and not self.version
 
+    def version_after(self, earlier: "Row | None") -> int:
+        """Return the version that this state gets if it follows another. A placeholder stays at 0."""
+        last = earlier.version if earlier else 0
+        return last + 1 if last or self.state != "missing" else 0
+
     def forgotten(self, along_with: str = "") -> Self:
         return replace(self, state="forgotten", retired_by=along_with)
 
@@ -158,7 +163,7 @@ _ENCODER, _DECODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 
 def encode(row: Row) -> bytes:
-    """Defaults are left out, so a later version can add a field without rewriting old rows."""
+    """Spell a row as JSON. Defaults are left out, so a later version can add a field without rewriting old rows."""
     defaults = _DEFAULTS[Node if isinstance(row, Node) else Link]
     values = {name: value for name, default in defaults.items() if (value := getattr(row, name)) != default}
     return _ENCODER.encode(values).encode()

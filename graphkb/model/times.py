@@ -15,7 +15,7 @@ def now() -> int:
 
 
 def from_datetime(moment: datetime) -> int:
-    """A time without a zone is taken as local."""
+    """Convert a datetime to microseconds. One without a zone is taken as local."""
     return ((moment if moment.tzinfo else _local(moment)).astimezone(UTC) - _EPOCH) // timedelta(microseconds=1)
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from graphkb.errors import InvalidArgument, NotFound, quote
 from graphkb.files import sources, text, tree
 from graphkb.files.text import Unreadable
-from graphkb.model import batching
+from graphkb.model import limits
 from graphkb.model.limits import FILE_BYTES
 from graphkb.model.rows import Node, clip
 from graphkb.operations import masking
@@ -149,7 +149,7 @@ class _Run:
 
     def read(self, files: list[Path]) -> None:
         changed = self._changed(files)
-        for batch in batching.by_size(changed, lambda read: len(read[0].text), BATCH_CHARACTERS, BATCH_FILES):
+        for batch in limits.batches(changed, lambda read: len(read[0].text), BATCH_CHARACTERS, BATCH_FILES):
             references = {page.id: links for page, links in batch}
             with self._workspace.write("ingest", references=references) as transaction:
                 purged = Remains(transaction)

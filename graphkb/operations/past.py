@@ -10,7 +10,7 @@ from graphkb.text import dates
 
 @dataclass(frozen=True, kw_only=True)
 class PastWorkspace(Workspace):
-    """For Cypher, pictures and networks. It cannot be searched."""
+    """A workspace for Cypher, pictures and networks of the past. It cannot be searched."""
 
     moment: int
 
@@ -19,7 +19,7 @@ class PastWorkspace(Workspace):
 
 
 def at(workspace: Workspace, when: str | date) -> PastWorkspace:
-    """A duration such as `7d` is counted back once, here."""
+    """Return the workspace at an earlier time. A duration such as `7d` is counted back once, here."""
     now = workspace.store.clock.now()
     moment = dates.moment("as_of", when.isoformat() if isinstance(when, date) else str(when), now)
     return PastWorkspace(**{each.name: getattr(workspace, each.name) for each in fields(Workspace)}, moment=moment)

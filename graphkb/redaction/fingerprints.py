@@ -17,7 +17,7 @@ _FACTOR = 0x9E3779B97F4A7C15
 
 
 class Fingerprint(NamedTuple):
-    """The sieve picks a few places, and the digest decides."""
+    """What finds a text again without holding it. The sieve picks a few places, and the digest decides."""
 
     size: int
     sieve: int
@@ -78,7 +78,7 @@ def _digest(data: bytes, salt: str, key: bytes) -> str:
 
 
 def _sieves(data: bytes, size: int) -> Any:
-    """Sixteen bits of a rolling hash, for each run of `size` bytes."""
+    """Return sixteen bits of a rolling hash, for each run of `size` bytes."""
     import numpy
 
     def powers(factor: int, count: int) -> Any:

@@ -151,7 +151,7 @@ class Redaction:
         return replace(self, spots=spots)
 
     def with_what_follows(self, entries: Iterable[Entry]) -> Self:
-        """A row's conflicting copies, the links that the purged words spelt, and placeholders only those led to."""
+        """Add the rows' conflicting copies, the links that the purged words spelt, and their lone placeholders."""
         rows, cut, links, placeholders = set(self.rows), set[str](), dict[str, Link](), set[str]()
         made: dict[str, set[int]] = {}
         topics: set[str] = set()
@@ -201,7 +201,7 @@ class Redaction:
             return _emptied(row)
         if row.id in self.placeholders and row.is_placeholder and isinstance(row, Node):
             return replace(row, title=MARK)
-        written = fold("\0".join(wording.by_field(row).values())) if self.texts else ""
+        written = wording.all_folded(row) if self.texts else ""
         if not (held := _held(self.texts, written)):
             return row
         cut = wording.reworded(row, Redaction(held)._cut)
@@ -224,10 +224,6 @@ class Redaction:
             return replace(row, digest="")
         kept = tuple(each for each in row.lookalikes if each.partition(" ")[0] not in self.digested)
         return row if kept == row.lookalikes else replace(row, lookalikes=kept)
-
-
-def is_notice(row: Row) -> bool:
-    return row.is_placeholder and bookkeeping.NOTICE in row.extra
 
 
 def is_emptied(row: Row) -> bool:

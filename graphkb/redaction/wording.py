@@ -54,6 +54,11 @@ def by_field(row: Node | Link) -> dict[str, str]:
     return {name: "\0".join(_strings(value, name == "fields")) for name, value in values.items()}
 
 
+def all_folded(row: Node | Link) -> str:
+    """Return all that is written in a row as one folded text, to search in."""
+    return fold("\0".join(by_field(row).values()))
+
+
 def reworded(row: R, change: Callable[[str], str], names: Sequence[str] = ()) -> R:
     """Change each string in the named fields, or in all of them, and in the aliases and the reason."""
 

@@ -31,7 +31,7 @@ Opener = Callable[[ExitStack], tuple[Journal, Cache]]  # it leaves on the stack 
 
 class Components:
     def __init__(self, folder: Path | None, opener: Opener) -> None:
-        """`folder` is the one that a purge clears, if not just the cache's own."""
+        """Open the journal and its followers. A purge clears `folder`, or else just the cache's own."""
         self._seen = self._written = Mark()
         self.rewrite = self._cleared = ""  # the last one that this process has dropped its copies, and cleared, for
         with ExitStack() as stack:
@@ -47,7 +47,7 @@ class Components:
             self.close = stack.pop_all().close
 
     def catch_up(self, progress: Progress | None = None, *, locked: bool = False, to_read: bool = False) -> Mark:
-        """Brings the index up to the journal, and follows any purge."""
+        """Bring the index up to the journal, and follow any purge."""
         known = max(self._seen, self._written)
         local = self.journal if isinstance(self.journal, LocalJournal) else None
         if local and not locked:  # the holder of the lock has just looked
@@ -79,14 +79,14 @@ class Components:
         return mark
 
     def is_current(self) -> bool:
-        """Returns whether nobody else has written since this process last caught up."""
+        """Tell whether nobody else has written since this process last caught up."""
         if isinstance(self.journal, LocalJournal):
             self.journal.refuse_if_replaced()
             return self.rewrite == self._cleared and self.journal.head() == max(self._seen, self._written) != Mark()
         return False
 
     def written(self, mark: Mark) -> None:
-        """Has the index and the vectors follow a commit, before it is acknowledged."""
+        """Have the index and the vectors follow a commit, before it is acknowledged."""
         try:
             with suppress(Busy):  # whoever reads next catches up, as the journal's note tells it to
                 self.index.catch_up(None, mark)
@@ -99,11 +99,11 @@ class Components:
         self.meaning.written()
 
     def clear(self) -> None:
-        """Removes from the folder what the last purge took from the journal."""
+        """Remove from the folder what the last purge took from the journal."""
         purging.clear_once(self._folder, self.cache, self.journal, self.index, self.rewrite)
 
     def _holds_all_acknowledged(self, mark: Mark) -> bool:
-        """Returns whether all that follows a mark is the write of a suspended process, which nobody was told of yet."""
+        """Tell whether all that follows a mark is a suspended process's write, which nobody was told of yet."""
         acknowledged = self.journal.acknowledged() if isinstance(self.journal, LocalJournal) else None
         return acknowledged is not None and mark.position >= acknowledged and self.journal.has(mark)
 
@@ -129,7 +129,7 @@ def open_local(path: Path) -> Components:
 
 
 def open_team(path: Path | None, url: str) -> Components:
-    """Without a folder, the cache is a temporary one."""
+    """Open a team's journal through its replica. Without a folder, the cache is a temporary one."""
     from graphkb.store.journal.replica import TeamJournal
 
     def opener(stack: ExitStack) -> tuple[Journal, Cache]:

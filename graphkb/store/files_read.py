@@ -56,8 +56,8 @@ def note(store: Path, present: Iterable[str], gone: Iterable[str], folders: Mapp
         seen = {_key(path): folder for path, folder in folders.items()}
         after = FilesRead(before.pages.union(present).difference(gone), {**before.folders, **seen})
         if after != before:
-            with whole_file.draft(store / FILE_NAME) as draft:
-                draft.write_text(json.dumps({"pages": sorted(after.pages), "folders": after.folders}))
+            saved = {"pages": sorted(after.pages), "folders": after.folders}
+            whole_file.write(store / FILE_NAME, json.dumps(saved).encode())
 
 
 def _key(path: Path) -> str:

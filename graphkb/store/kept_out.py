@@ -5,15 +5,14 @@ from collections.abc import Collection
 from functools import cached_property
 from typing import cast
 
-from graphkb.model import keys
+from graphkb.model import bookkeeping, keys
 from graphkb.model.rows import Link, Node
 from graphkb.redaction import fingerprints, redacting, wording
 from graphkb.redaction.fingerprints import Fingerprint
 from graphkb.redaction.redacting import Notice, Redaction
 from graphkb.redaction.spots import MARK, Surroundings
 from graphkb.redaction.wording import R
-from graphkb.store import purge_key
-from graphkb.store.index import lookups
+from graphkb.store import purging
 from graphkb.store.view import View
 
 _ANYWHERE = ""  # in place of a row's id
@@ -22,7 +21,7 @@ _VERSIONS = 10  # that are searched for a mark
 
 
 class KeptOut:
-    """A long text is sought everywhere. A short one is sought only where it was, or ingest would test guesses."""
+    """Cuts purged texts out of rows. A short one is sought only where it was, or ingest would test guesses."""
 
     def __init__(self, view: View) -> None:
         self._view = view
@@ -30,7 +29,7 @@ class KeptOut:
     def cut(self, row: R) -> R:
         if not self._notices:
             return row
-        written = wording.fold("\0".join(wording.by_field(row).values()))
+        written = wording.all_folded(row)
         places = [*self._surroundings.get(row.id, ()), *self._surroundings[_ANYWHERE]]
         found = {written[at : at + each.size] for each in places for at in each.places(written)}
         keyed = {each for home in (_ANYWHERE, *_homes(row)) for each in self._keyed.get(home, ())}
@@ -50,7 +49,7 @@ class KeptOut:
 
     @cached_property
     def _key(self) -> bytes:
-        return purge_key.read()
+        return purging.read_key()
 
     @cached_property
     def _keyed(self) -> dict[str, list[Fingerprint]]:
@@ -92,7 +91,7 @@ class Remains:
         pages = {each for notice in notices for each in notice.rows if redacting.is_page_id(each)}
         self.pages = {row.id: row.space for row in map(view.journal.latest, pages) if row and redacting.is_emptied(row)}
         self._seals = {each for notice in notices for each in notice.seals}
-        self._key = purge_key.read() if self._seals else b""
+        self._key = purging.read_key() if self._seals else b""
 
     def knows(self, text: str) -> bool:
         """Tell whether a purge by this account sealed the text."""
@@ -100,8 +99,7 @@ class Remains:
 
 
 def _notices(view: View, alias: str) -> list[Notice]:
-    listed = view.index.read(lookups.ids, keys.by_alias(alias))
-    return [Notice.of(row) for row in map(view.journal.latest, listed) if row and redacting.is_notice(row)]
+    return [Notice.of(row) for row in view.unchecked_rows(keys.by_alias(alias)) if bookkeeping.is_notice(row)]
 
 
 def _homes(row: Node | Link) -> tuple[str, ...]:

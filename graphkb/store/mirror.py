@@ -116,7 +116,7 @@ class _JournalCopy(LocalJournal):
         super().copy_to(path)
 
     def require_continuation_of(self, seen: Mark) -> None:
-        """It follows the original, whatever is put there."""
+        """Accept any journal: a mirror follows the original, whatever is put there."""
 
     def probe(self) -> None:
         raise Unwritable(self._refusal)
@@ -139,7 +139,7 @@ class _JournalCopy(LocalJournal):
 
     @contextmanager
     def _source(self) -> Iterator[sqlite3.Connection | None]:
-        """SQLite reads the original if the files that it needs beside it are there. If not, nobody has it open."""
+        """Open the original if SQLite can, or else a copy of its files. Give None if they have not changed."""
         files = [self._original, log_of(self._original)]
         for _ in range(_ATTEMPTS):
             if size_of(files[:1]) and not is_blocked(self._original):
@@ -187,7 +187,7 @@ def _signature(files: list[Path]) -> Signature:
 
 
 def _copy_folder(folder: Path, target: Path) -> None:
-    """It only saves rebuilding, so it is left out if it changes meanwhile or may not be read."""
+    """Copy a folder of the cache, unless it changes meanwhile or may not be read. It only saves rebuilding."""
     target.mkdir(parents=True)
     with suppress(OSError):
         before = _signature(_files(folder))

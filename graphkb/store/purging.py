@@ -8,12 +8,17 @@ the folder: also on a team's other machines, and after a crash halfway.
 import json
 import os
 import re
+import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
+from platformdirs import user_state_path
+
 from graphkb.errors import StorageError
+from graphkb.files import whole_file
 from graphkb.store.disk.cache import Cache
+from graphkb.store.disk.locks import Lock
 from graphkb.store.disk.sqlite import Database
 from graphkb.store.index.index import Index
 from graphkb.store.journal.journal import Journal
@@ -44,6 +49,28 @@ def clear_once(store: Path, cache: Cache, journal: Journal, index: Index, rewrit
                 f"Stop the store's servers, and mend the permissions or delete {Cache(store).root}."
             ) from failures[0]
         done.write_text(rewrite)
+
+
+def read_key() -> bytes:
+    """Return the key without which a fingerprint of a short purged text confirms no guess, if a purge has made one."""
+    try:
+        return key_path().read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return b""
+
+
+def read_or_make_key() -> bytes:
+    key_path().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with Lock(key_path().with_suffix(".lock")):
+        if not read_key():
+            whole_file.write(key_path(), secrets.token_bytes(32))
+        return read_key()
+
+
+def key_path() -> Path:
+    """Return where this account's key lies: outside every store, so no journal, bucket, backup or export holds it."""
+    # Under the name graphkb, this would be the default store's own folder on macOS and Windows.
+    return user_state_path("graphkb-keys", appauthor=False) / "purge.key"
 
 
 def holds(path: Path, texts: Sequence[str]) -> bool:

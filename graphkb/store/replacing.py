@@ -24,7 +24,7 @@ PATIENCE_SECONDS = 3.0  # a snapshot's builder may outlive the command that bega
 
 
 class Replacement:
-    """The new journal is written at `file`, and then put in place."""
+    """A journal that is to take another's place. Write it at `file`, then call `into_store` or `into_team`."""
 
     def __init__(self, store: Path, scratch: Path, force: bool, is_restore: bool) -> None:
         self.file = scratch / JOURNAL_FILE
@@ -33,7 +33,7 @@ class Replacement:
         self._store, self._force, self._is_restore = store, force, is_restore
 
     def into_store(self) -> str:
-        """Returns where the journal now is."""
+        """Put the journal into the store's folder. Return where it now is."""
         target = self._store / JOURNAL_FILE
         self.changes = verify(self.file)
         self._require(journal.is_vacant(target), str(target))
@@ -58,7 +58,7 @@ class Replacement:
         return str(target)
 
     def into_team(self, url: str) -> str:
-        """One transaction under the writers' lock. Servers that are running notice, and fetch the new journal."""
+        """Put the journal into PostgreSQL, in one transaction. Running servers notice, and fetch it."""
         from graphkb.store.journal.postgres_log import SharedJournal
 
         self.changes = verify(self.file)
@@ -117,7 +117,7 @@ class Replacement:
 
 @contextmanager
 def replacement(store: Path, *, force: bool, is_restore: bool = False) -> Iterator[Replacement]:
-    """With `is_restore` the new journal is an earlier state, which must not sync until it is told to."""
+    """Prepare to replace a journal. With `is_restore` it is an earlier state, which must not sync until told to."""
     make_folder(store)
     with Cache(store).scratch() as folder:
         yield Replacement(store, folder, force, is_restore)
@@ -140,6 +140,6 @@ def copy_team(url: str, file: Path) -> None:
 
 
 def verify(file: Path) -> int:
-    """Returns how many changes a journal file holds."""
+    """Check a journal file, and return how many changes it holds."""
     with closing(Journal(file)) as opened:
         return opened.verify()

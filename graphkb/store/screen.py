@@ -59,7 +59,7 @@ def has_marks(node: Node) -> bool:
 
 class Screen:
     def __init__(self, store: Path | None, rereading: View | None = None) -> None:
-        """Only with a view, in which to find the purges, is anything kept out."""
+        """Mask as the store's settings say. Only with a view, in which to find the purges, is anything kept out."""
         self._store = store
         self._kept_out = KeptOut(rereading) if rereading else None
 

@@ -36,14 +36,14 @@ _IGNORED = ("# graphkb's store", *(f"/{name}" for name in _OWN_FILES))
 
 
 class Store:
-    """Safe to share between threads, and to open any number of times at once.
+    """An open store. It is safe to share between threads, and to open any number of times at once.
 
     While its own folder cannot be used, its components are those of a mirror (see `mirror.py`). A forked child opens
     components of its own when it first uses them.
     """
 
     def __init__(self, path: Path, *, local: bool = False) -> None:
-        """With `local`, the journal is the folder's own whatever GRAPHKB_JOURNAL says, as a throwaway store needs."""
+        """Open a store. With `local`, use the folder's own journal whatever GRAPHKB_JOURNAL says."""
         require_usable_library()
         self.path = path
         self._url = None if local else config.journal_url()
@@ -80,16 +80,16 @@ class Store:
         return self.components.graph
 
     def read(self, caller: Caller, progress: Progress | None = None) -> View:
-        """What the caller sees now, including every write that any process has had acknowledged."""
+        """Return what the caller sees now, including every write that any process has had acknowledged."""
         used, mark = self._for_reading(progress)
         return View(used, caller, mark.position, used.clock.now(), self.path)
 
     def catch_up(self, progress: Progress | None = None) -> Mark:
-        """Brings the index up to the journal, and follows any purge."""
+        """Bring the index up to the journal, and follow any purge."""
         return self._for_reading(progress)[1]
 
     def rewrite(self, edit: Edit, added: Sequence[Row] = (), progress: Progress | None = None) -> None:
-        """Edits every commit, and clears the folder of what they held. Unless rows are added, it may do nothing."""
+        """Edit every commit, and clear the folder of what they held. Unless rows are added, it may do nothing."""
         own = self._for_writing()
         record = bookkeeping.blank(bookkeeping.LAST_REWRITE, {"id": secrets.token_hex(8)})
         commit = bookkeeping.commit(own.clock.now(writing=True), "purge", "purge")
@@ -101,7 +101,7 @@ class Store:
 
     @contextmanager
     def write(self, caller: Caller, action: str, reason: str = "") -> Iterator[Transaction]:
-        """One transaction. When the block ends, its rows are on disk and can be found; if it raises, nothing is."""
+        """Give one transaction. When the block ends, its rows are on disk and can be found; if it raises, none is."""
         with self.appending() as (append, position):
             transaction = Transaction(self._own or self._open_own(), caller, position, self.path, action, reason)
             yield transaction
@@ -111,7 +111,7 @@ class Store:
 
     @contextmanager
     def appending(self, *, is_last: bool = True) -> Iterator[tuple[Append, int]]:
-        """Gives the journal's `append` and position, for whole commits such as those that sync brings.
+        """Give the journal's `append` and position, for whole commits such as those that sync brings.
 
         The graph waits for the last of a series, since a snapshot built sooner would be out of date at once.
         """
@@ -135,7 +135,7 @@ class Store:
             own.graph.follow(marks[-1].position if marks else position)
 
     def check(self) -> None:
-        """A quick test of health. It costs a write only while writes are failing."""
+        """Test the store's health quickly. That costs a write only while writes are failing."""
         own = self._for_writing()
         if self._writes_fail:
             own.journal.probe()
@@ -145,7 +145,7 @@ class Store:
         self._close()
 
     def leave_to_parent(self) -> None:
-        """Lets go of the parts that a forked child has inherited, without closing them."""
+        """Let go of the components that a forked child has inherited, without closing them."""
         if inherited := self._close.detach():
             forks.keep_forever(inherited)
             self._begin()
@@ -221,7 +221,7 @@ def make_folder(path: Path) -> None:
 
 
 def _hide_from_git(path: Path) -> None:
-    """Has git ignore the store's own files, by name, as the folder may hold other things."""
+    """Have git ignore the store's own files, by name, as the folder may hold other things."""
     file = path / ".gitignore"
     with suppress(OSError):  # the journal will say what is wrong with the folder
         before = file.read_bytes() if file.exists() else b""

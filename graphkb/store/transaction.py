@@ -45,7 +45,7 @@ class Transaction(View):
         return row_id
 
     def next_number(self, scheme: str, above: int = 0) -> int:
-        """A number that no row has had in this scheme of aliases."""
+        """Return a number that no row has had in this scheme of aliases."""
         if scheme not in self._numbers:
             last = self.index.read(lookups.last_key, keys.by_alias(f"{scheme}:"))
             self._numbers[scheme] = int(last.rpartition(":")[2]) if last else 0
@@ -53,7 +53,7 @@ class Transaction(View):
         return self._numbers[scheme]
 
     def put(self, row: R, *, anew: bool = False, on_behalf: bool = False) -> R:
-        """Stages a row's new state, and returns it as it will be stored. An unchanged row gets no new version.
+        """Stage a row's new state, and return it as it will be stored. An unchanged row gets no new version.
 
         Every write passes here, so this is where credentials are masked, and where a caller is kept from changing what
         it may only read. `on_behalf` is for the few changes that an owner's rows are open to. `anew` makes a dead row
@@ -78,12 +78,11 @@ class Transaction(View):
             stamps["updated_at"] = self.now
         if not (allowed or on_behalf):
             raise forbidden(row)
-        earlier = before.version if before else 0
         retirement = row.retirement or Retirement(self.now, self.caller.agent, self.reason)
         row = replace(
             row,
             **stamps,
-            version=earlier + 1 if earlier or row.state != "missing" else 0,
+            version=row.version_after(before),
             retirement=retirement if row.state in ("forgotten", "replaced") else None,
         )
         for key in keys.of(staged.after if staged else None):
@@ -94,7 +93,7 @@ class Transaction(View):
         return row
 
     def _stamps_of_new(self, row: Row, staged: Change | None) -> dict[str, Any]:
-        """An import brings its own author, maker and times."""
+        """Return a new row's author, maker, times and position. An import brings its own."""
         maker = row.contributor or (self.caller.agent, self.caller.user)
         return {
             "author": row.author or self.caller.author,

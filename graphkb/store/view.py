@@ -40,22 +40,22 @@ class View:
         return self._known[key]
 
     def may_change(self, row: Row) -> bool:
-        """A row is its owner's, and its maker's."""
+        """Tell whether the caller may change a row, which is its owner's and also its maker's."""
         return self.caller.may_change(*row.space[1:]) or self.caller.may_change(*row.made_by)
 
     def readable_spaces(self) -> list[Space]:
-        """In every project."""
+        """Return the spaces that the caller may read, in every project."""
         return sorted(filter(self.caller.may_read, self._known.values()))
 
     def readable_keys(self) -> list[int]:
         return [space.key for space in self.readable_spaces()]
 
     def projects(self) -> list[str]:
-        """Those that hold something the caller may read."""
+        """Return the projects that hold something that the caller may read."""
         return sorted({space.project for space in self.index.read(lookups.occupied, self.readable_spaces(), self.now)})
 
     def ask(self, name: str, /, *words: str, **parameters: Any) -> list[Record]:
-        """Runs a query from `cypher/`, filling in `$now` and `$spaces`."""
+        """Run a query from `cypher/`, filling in `$now` and `$spaces`."""
         query = queries.get(name, *words)
         given = {key: value for key, value in (("now", self.now), ("spaces", self.spaces)) if key in query.parameters}
         return self._answer(query, given | parameters)
@@ -66,11 +66,11 @@ class View:
         return self.components.sandboxes.run(scope, self.position, self.now, query, parameters)
 
     def open_graph(self) -> None:
-        """Does now what the first query would have to wait for."""
+        """Do now what the first query would have to wait for."""
         self.ask("entity", id="")
 
     def row(self, row_id: str) -> Node | Link | None:
-        """A row's whole latest state, live or not. Writers start from this, since the journal is the truth."""
+        """Return a row's whole latest state, live or not. Writers start from this, since the journal is the truth."""
         row = self.unchecked_row(row_id)
         return row if row and not row.is_placeholder and self.caller.sees(row.space) else None
 
@@ -79,18 +79,18 @@ class View:
         return row if isinstance(row, Node) else None
 
     def live(self, node_id: str, *, awaited: bool = False) -> Node | None:
-        """A node by key, such as the end of a link, if it is live or, with `awaited`, still missing."""
+        """Return a node by id, such as the end of a link, if it is live or, with `awaited`, still missing."""
         node = self.unchecked_row(node_id)
         if not (isinstance(node, Node) and self.caller.sees(node.space)):
             return None
         return node if node.is_live(self.now) or (awaited and node.state == "missing") else None
 
     def unchecked_row(self, row_id: str) -> Node | Link | None:
-        """Any row, whoever may see it: for bookkeeping, never for a reply."""
+        """Return any row, whoever may see it: for bookkeeping, never for a reply."""
         return self.journal.latest(row_id)
 
     def unchecked_node(self, node_id: str) -> Node:
-        """A node that is known to be stored, such as one that a query has named. It need not be live."""
+        """Return a node that is known to be stored, such as one that a query has named. It need not be live."""
         node = self.unchecked_row(node_id)
         assert isinstance(node, Node)
         return node
@@ -112,20 +112,22 @@ class View:
         return self.journal.versions(row.id, row.version, 1)[0][0]
 
     def whole_text(self, record: Record) -> str:
-        """The text of a node from a query, of which the graph may hold only the start."""
+        """Return the text of a node from a query, of which the graph may hold only the start."""
         node = self.node(record["id"]) if record["size"] > len(record["text"]) else None
         return node.text if node else str(record["text"])
 
     def entry(self, node_id: str) -> Stub | None:
+        """Return what the index knows of a node that the caller sees, live or not."""
         found = self.index.read(lookups.entry, node_id)
         return found if found and found.space in self.spaces else None
 
     def find(self, key: str, *, spaces: list[int] | None = None, dead_too: bool = False) -> list[Stub]:
+        """Look up the nodes under one of the keys that `model/keys.py` defines."""
         among = self.spaces if spaces is None else spaces
         return [each for each in self._entries(key) if each.space in among and (dead_too or each.live_until > self.now)]
 
     def near(self, name: str, *, spaces: list[int] | None = None) -> list[Stub]:
-        """Live nodes whose names are a near miss for this one, the nearest first."""
+        """Return live nodes whose names are a near miss for this one, the nearest first."""
         folded = keys.fold(name)
         among = self.spaces if spaces is None else spaces
         found = self.index.read(lookups.neighbours, folded, among, self.now)

@@ -26,7 +26,7 @@ class Arrival(Transaction):
         self._end = self.position
 
     def receive(self, commits: Sequence[Sent]) -> None:
-        """A commit takes the time of its arrival, since the journal's past is looked up by time. Rows keep theirs."""
+        """Append the log's commits, dated now, since the journal's past is looked up by time. Rows keep their times."""
         held: dict[str, Node | Link | None] = {}
         for sent in commits:
             taken: list[Node | Link] = []
@@ -34,9 +34,7 @@ class Arrival(Transaction):
                 current = held[row.id] if row.id in held else self.journal.latest(row.id)
                 hides = isinstance(row, Node) and row.is_placeholder and current and not current.is_placeholder
                 if not (hides or row.id in bookkeeping.LOCAL):
-                    earlier = current.version if current else 0
-                    row = replace(row, version=earlier + 1 if earlier or row.state != "missing" else 0)
-                    held[row.id] = row = self._placed(row, current)
+                    held[row.id] = row = self._placed(replace(row, version=row.version_after(current)), current)
                     self.versions.setdefault(row.id, []).append(row)
                     taken.append(row)
             if taken:
@@ -53,13 +51,13 @@ class Arrival(Transaction):
         self.spaces = self.spaces_of(self.caller)
 
     def make_findable(self) -> None:
-        """Lookups see what has arrived only after this, which is needless when nothing has to be merged."""
+        """Let lookups see what has arrived, which is needless when nothing has to be merged."""
         for row_id, versions in self.versions.items():
             for key in keys.of(versions[-1]):
                 self._keyed[key].add(row_id)
 
     def finish(self, cursor: Cursor) -> Cursor:
-        """What was put here follows the cursor, and so is sent with the next push."""
+        """Append the new cursor and return it. What was put here follows it, and so goes with the next push."""
         self._end += 1
         cursor = cursor.passing(self.position, self._end)
         self._append(bookkeeping.commit(self.now, CALLER.author, "sync"), [cursor.as_row()])

@@ -44,7 +44,7 @@ def listed(workspace: Workspace) -> Conflicts:
 
 
 def clear(workspace: Workspace) -> Conflicts:
-    """Only the list is cleared. Both texts stay."""
+    """Clear the list of conflicts. Both texts of each stay."""
     with workspace.write("sync") as transaction:
         cleared = [
             transaction.put(replace(each, aliases=())) for each in _open(transaction) if transaction.may_change(each)

@@ -17,7 +17,7 @@ class Connected(Result):
 
 
 def setup(workspace: Workspace, settings: Mapping[str, Any]) -> Connected:
-    """Tests the settings, then saves them and turns sync on."""
+    """Test the settings, then save them and turn sync on."""
     store = workspace.store.path
     bucket = Bucket(preferences.read(store, settings))
     try:

@@ -11,7 +11,7 @@ from graphkb.operations.workspace import Workspace
 from graphkb.store import preferences
 from graphkb.store.bucket import last_status, log
 from graphkb.store.bucket.bucket import CHECK_SECONDS, Bucket, SyncError
-from graphkb.store.bucket.last_status import Standing
+from graphkb.store.bucket.last_status import BucketStatus
 from graphkb.store.disk import locks
 from graphkb.store.preferences import Preferences
 from graphkb.sync.conflicts import Conflict
@@ -22,9 +22,9 @@ WAIT_SECONDS = 25
 
 
 class Blocked(SyncError):
-    def __init__(self, message: str, found: Standing) -> None:
+    def __init__(self, message: str, found: BucketStatus) -> None:
         super().__init__(message)
-        self.standing = found
+        self.bucket = found
 
 
 class Synced(Result):
@@ -38,7 +38,7 @@ class Synced(Result):
 def sync(
     workspace: Workspace, direction: Direction = "both", *, dry_run: bool = False, erasing: bool = False
 ) -> Synced:
-    """A push goes on top of the log, so it takes in what is new there. It refuses if that would call for a merge.
+    """Exchange changes with the bucket. A push alone also takes in what is new, but refuses to merge.
 
     Sending a purge also deletes the old versions that the bucket keeps. So does `erasing`, whoever sent the purge.
     """
@@ -61,8 +61,8 @@ def sync(
     return Synced(direction=direction, pushed=pushed, pulled=pulled, conflicts=visible, dry_run=dry_run)
 
 
-def check(workspace: Workspace, chosen: Preferences) -> Standing:
-    """Asks the bucket for its protocol, and does not wait long."""
+def check(workspace: Workspace, chosen: Preferences) -> BucketStatus:
+    """Ask the bucket for its protocol, without waiting long."""
     cache = workspace.store.cache
     try:
         log.identify(Bucket(chosen, CHECK_SECONDS))
@@ -89,7 +89,7 @@ def _outcome(status: str, error: str = "") -> dict[str, str]:
 
 @contextmanager
 def _alone(workspace: Workspace, bucket: Bucket) -> Iterator[None]:
-    """This only saves doing the work twice. The cursor is what keeps two transfers from harming each other."""
+    """Wait for any other transfer. That only saves work: the cursor keeps two from harming each other."""
     lock = workspace.store.cache.lock("transfer")
     if not lock.take():
         deadline = time.monotonic() + WAIT_SECONDS

@@ -12,7 +12,7 @@ COMMENTS = "comment"
 
 
 def tell_apart(sides: Sides) -> None:
-    """Changes our side, so that rows with one id are one thing, and each number has one row."""
+    """Change our side, so that rows with one id are one thing, and each number has one row."""
     moved = dict(_twins(sides)) | dict(_namesakes(sides))
     if moved:
         _follow(sides, moved)
@@ -22,7 +22,7 @@ def tell_apart(sides: Sides) -> None:
 
 
 def _twins(sides: Sides) -> Iterator[tuple[str, str]]:
-    """A memory that both sides wrote or imported becomes theirs, with our edits."""
+    """Make each memory that both sides wrote or imported theirs, with our edits. Yield our id and theirs."""
     arrived: dict[object, str] = {}
     for row_id, versions in sides.arrival.versions.items():
         if row_id[0] == "m" and row_id not in sides.ours and sides.is_new(row_id):
@@ -38,7 +38,7 @@ def _twins(sides: Sides) -> Iterator[tuple[str, str]]:
 
 
 def _signatures(versions: list[Node | Link]) -> Iterator[object]:
-    """An entry is known by what its place has ever held. Another memory is only known by what it says now."""
+    """Yield what a memory is known by: an entry by all that its place has held, any other by what it says now."""
     for node in versions:
         if not isinstance(node, Node) or node.state != "live" or node.session:
             continue
@@ -48,7 +48,7 @@ def _signatures(versions: list[Node | Link]) -> Iterator[object]:
 
 
 def _namesakes(sides: Sides) -> Iterator[tuple[str, str]]:
-    """A numbered document's id follows from its number, so two that were added apart may have the same."""
+    """Renumber our documents that were added apart under one of their numbers. Yield the old and new ids."""
     for row_id, ours in list(sides.ours.items()):
         theirs = sides.theirs(row_id)
         if row_id[0] != "d" or not theirs or theirs.is_placeholder or ours.is_placeholder or not sides.is_new(row_id):
@@ -65,7 +65,7 @@ def _namesakes(sides: Sides) -> Iterator[tuple[str, str]]:
 
 
 def _follow(sides: Sides, moved: Mapping[str, str]) -> None:
-    """Whatever our side says of a row that has moved, it now says of the new one."""
+    """Make whatever our side says of a row that has moved say it of the new one."""
 
     def renamed(text: str) -> str:
         return moved.get(text, text)

@@ -30,7 +30,7 @@ class Sides:
                 self._highest[scheme] = max(self._highest[scheme], number)
 
     def base(self, row_id: str) -> Node | Link | None:
-        """The row as both sides last had it from the log."""
+        """Return the row as both sides last had it from the log."""
         if row_id not in self._bases:
             self._bases[row_id] = self._cursor.shared(self.arrival.journal, row_id)
         return self._bases[row_id]
@@ -49,7 +49,7 @@ class Sides:
         return authors[-1] if authors else self.ours[row_id].author
 
     def was_unaware(self, side: Mapping[str, object], entity_id: str) -> bool:
-        """Whether an entity was still live on one side."""
+        """Tell whether an entity was still live on one side."""
         own = self.ours.get(entity_id) if side is self.ours else self.theirs(entity_id)
         return (entity := own or self.base(entity_id)) is not None and entity.state == "live"
 
@@ -57,7 +57,7 @@ class Sides:
         return self.arrival.next_number(scheme, above=self._highest[scheme])
 
     def common(self, row_id: str) -> Node | Link | None:
-        """The last state that both sides reached by themselves, as two imports of one file do."""
+        """Return the last state that both sides reached by themselves, as two imports of one file do."""
         for theirs in reversed(self.arrival.versions.get(row_id, ())):
             for commit, own in reversed(self.history.get(row_id, ())):
                 if not own.is_placeholder and merging.alike(own, theirs):
@@ -69,7 +69,7 @@ class Sides:
         return None
 
     def merge(self, row_id: str) -> None:
-        """Stages the row. It may be done again, after our side of it has been changed."""
+        """Merge a row and stage it. This may be done again, after our side of it has been changed."""
         row = self.ours[row_id]
         if theirs := self.theirs(row_id):
             self.merged[row_id] = merging.merge(self.common(row_id) or self.base(row_id), row, theirs)

@@ -35,7 +35,7 @@ def refile(sides: Sides) -> None:
 
 
 def free_epoch(sides: Sides, node: Node) -> int:
-    """The next after its own. An archived entry's is not used again, so that links to it stay with it."""
+    """Return the next free epoch after an entry's. An archived one's is not reused, so its links stay with it."""
     names, wanted = _with_archives(node), (node.epoch or 0) + 1
     first, last = sides.epochs.get(names, (0, 0))
     first, start = (first, last + 1) if first <= wanted <= last else (wanted, wanted)
@@ -58,7 +58,7 @@ def _with_archives(node: Node) -> tuple[str, ...]:
 
 
 def _collides(sides: Sides, node: Node) -> bool:
-    """A topic and its archive may share an epoch on purpose, as after a compaction, but not by chance."""
+    """Tell whether another entry has this one's place. A topic and its archive may share one only on purpose."""
 
     def is_newcomer(row: Node) -> bool:
         base = sides.base(row.id)

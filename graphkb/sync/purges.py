@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
+from graphkb.model import bookkeeping
 from graphkb.model.rows import Link, Node
 from graphkb.operations.workspace import Workspace
-from graphkb.redaction import redacting
 from graphkb.redaction.redacting import Redaction
-from graphkb.store import purge_key
+from graphkb.store import purging
 from graphkb.store.bucket import log
 from graphkb.store.bucket.bucket import Bucket
 from graphkb.store.bucket.segment import Segment, Sent
@@ -15,30 +15,30 @@ from graphkb.store.journal.journal import END, Journal
 
 
 def follow(workspace: Workspace, arriving: Sequence[Sent]) -> None:
-    """Purges this store of what other machines have purged."""
+    """Purge this store of what other machines have purged."""
     journal = workspace.store.journal
     if notices := [each for each in _notices(arriving) if not journal.latest(each.id)]:
-        told = Redaction.told_by(notices, journal.commits(END), purge_key.read())
+        told = Redaction.told_by(notices, journal.commits(END), purging.read_key())
         wanted = told.with_what_follows(journal.commits(END))
         workspace.store.rewrite(wanted.entry_without_digests, progress=workspace.progress)
 
 
 def withheld(journal: Journal, arriving: list[Sent], unsent: Sequence[Sent]) -> tuple[list[Sent], Redaction | None]:
-    """Without what this store has purged. Also what others made from that, which needs a notice of its own."""
+    """Return the commits without what this store has purged, and a redaction for what others made from that."""
     heeded = {each.id for each in _notices(arriving)}  # by their sender, so what follows them was written anew
     if not (notices := [each for each in _notices(unsent) if each.id not in heeded]):
         return arriving, None
     entries = [sent[1:] for sent in arriving]
-    told = Redaction.told_by(notices, entries, purge_key.read())
+    told = Redaction.told_by(notices, entries, purging.read_key())
     wanted = told.with_what_follows(chain(journal.commits(END), entries)).with_spots(entries)
     return _redacted(arriving, wanted), wanted.beyond(told)
 
 
 def clear_log(workspace: Workspace, bucket: Bucket, segments: int, outgoing: Sequence[Sent]) -> None:
-    """Before a push, so that whoever finds a notice finds a clean log before it."""
+    """Purge the bucket's segments before a push, so that whoever finds a notice finds a clean log before it."""
 
     def cleared(old: Segment) -> Segment:
-        wanted = Redaction.told_by(notices, (sent[1:] for sent in old.commits), purge_key.read())
+        wanted = Redaction.told_by(notices, (sent[1:] for sent in old.commits), purging.read_key())
         return old._replace(commits=_redacted(old.commits, wanted))
 
     if notices := _notices(outgoing):
@@ -48,7 +48,7 @@ def clear_log(workspace: Workspace, bucket: Bucket, segments: int, outgoing: Seq
 
 
 def _notices(commits: Iterable[Sent]) -> list[Node | Link]:
-    return [row for sent in commits for row in sent.rows if redacting.is_notice(row)]
+    return [row for sent in commits for row in sent.rows if bookkeeping.is_notice(row)]
 
 
 def _redacted(commits: Sequence[Sent], wanted: Redaction) -> list[Sent]:

@@ -43,7 +43,7 @@ def reconcile(arrival: Arrival, cursor: Cursor, pending: Sequence[Sent]) -> list
 
 
 def _revive_subjects(sides: Sides) -> list[Node]:
-    """Writing about an entity counts as an edit of it, which beats its deletion on the other side."""
+    """Bring back entities that one side deleted and the other wrote about, which counts as an edit of them."""
     arrival, revived = sides.arrival, []
     for written, deleted in ((sides.ours, arrival.versions), (arrival.versions, sides.ours)):
         for memory in map(arrival.unchecked_row, list(written)):
@@ -56,7 +56,7 @@ def _revive_subjects(sides: Sides) -> list[Node]:
 
 
 def _copy(sides: Sides, kept: Node | Link) -> Node:
-    """Our wording, as a node of its own beside the one that has theirs."""
+    """Store our wording as a node of its own, beside the one that has theirs."""
     ours, arrival = sides.ours[kept.id], sides.arrival
     assert isinstance(ours, Node) and isinstance(kept, Node)
     wording = {name: getattr(ours, name) for name in ("text", "front_matter", "places", "vector", "fields")}
@@ -84,7 +84,7 @@ def _copy(sides: Sides, kept: Node | Link) -> Node:
 
 
 def _relink(sides: Sides) -> None:
-    """Each side's links suit its own texts and names. This mends those where the two sides meet."""
+    """Mend the links where the two sides meet. Each side's suit only its own texts and names."""
     arrival = sides.arrival
 
     def texts(rows: Iterable[Node | Link]) -> set[str]:
@@ -110,7 +110,7 @@ def _relink(sides: Sides) -> None:
 
 
 def _name_placeholders(sides: Sides) -> None:
-    """One side's purge blanks a placeholder that the other side's text may still spell."""
+    """Name again the placeholders that one side's purge blanked, and that the other's text still spells."""
     arrival = sides.arrival
     for link in map(arrival.unchecked_row, sorted(each for each in {*arrival.changes, *sides.ours} if each[0] == "l")):
         if isinstance(link, Link) and link.wanted and link.state == "live":

@@ -8,9 +8,9 @@ from dataclasses import replace
 from typing import Literal
 
 from graphkb.errors import Error, InvalidArgument
+from graphkb.model import bookkeeping
 from graphkb.model.rows import Link, Node
 from graphkb.operations.workspace import Workspace
-from graphkb.redaction import redacting
 from graphkb.store.bucket import log, restored
 from graphkb.store.bucket.bucket import Bucket
 from graphkb.store.bucket.cursor import Cursor
@@ -38,6 +38,8 @@ class _Overtaken(Exception):
 
 
 class Run:
+    """One transfer: `exchange` makes it, and `look` only counts what it would move."""
+
     def __init__(self, workspace: Workspace, bucket: Bucket) -> None:
         self.pushed, self.pulled = Tally(workspace), Tally(workspace)
         self.conflicts: list[Conflict] = []
@@ -72,7 +74,7 @@ class Run:
         raise Busy("Other machines kept pushing first. Nothing is lost; try again.")
 
     def _find_place(self) -> int:
-        """In another log, or one that was set back, nothing counts as sent. Returns the journal's head."""
+        """Find the cursor, and return the journal's head. In another log, or one set back, nothing counts as sent."""
         head = self._journal.head().position
         self._stored = cursor = Cursor.of(self._journal, head)
         restored.require_told(self._store.path, cursor)
@@ -95,7 +97,7 @@ class Run:
         return segments
 
     def _own(self, segment: Segment) -> Sequence[Sent]:
-        """The commits that this journal has made itself: its reply was lost, or a copy of the store sent them."""
+        """Return the commits that came from this journal: its reply was lost, or a copy of the store sent them."""
         count = 0
         while count < len(segment.commits) and self._journal.has(Mark(*segment.commits[count].origin)):
             count += 1
@@ -139,7 +141,7 @@ class Run:
             return
         if commits := cursor.outgoing(self._journal, head):
             purges.clear_log(self._workspace, self._bucket, cursor.number, commits)
-            self.has_purged |= any(redacting.is_notice(row) for sent in commits for row in sent.rows)
+            self.has_purged |= any(bookkeeping.is_notice(row) for sent in commits for row in sent.rows)
             for piece in cursor.pieces(self._journal, commits):  # if it ends early, the next pull knows its own
                 segment = Segment(cursor.number + 1, secrets.token_hex(16), cursor.segment, piece)
                 if not log.append(self._bucket, segment):

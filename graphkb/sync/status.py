@@ -4,9 +4,8 @@ from graphkb.errors import InvalidArgument
 from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
 from graphkb.store import preferences
-from graphkb.store.bucket import bucket
-from graphkb.store.bucket import last_status as standing
-from graphkb.store.bucket.last_status import Standing
+from graphkb.store.bucket import bucket, last_status
+from graphkb.store.bucket.last_status import BucketStatus
 from graphkb.sync import conflicts, exchange, worker
 from graphkb.sync.tally import Changes, unsent
 
@@ -27,7 +26,7 @@ class SyncStatus(Result):
 def status(workspace: Workspace) -> SyncStatus:
     chosen = preferences.read(workspace.store.path)
     if not chosen.sync_enabled:
-        return SyncStatus(enabled=False, protocol=Standing().status)
+        return SyncStatus(enabled=False, protocol=BucketStatus().status)
     found = exchange.check(workspace, chosen)
     return SyncStatus(
         enabled=True,
@@ -43,9 +42,9 @@ def status(workspace: Workspace) -> SyncStatus:
     )
 
 
-def last_known(workspace: Workspace) -> Standing:
-    """From a file, so it never waits on the network."""
+def last_known(workspace: Workspace) -> BucketStatus:
+    """Return the bucket's status as it was last noted, without waiting on the network."""
     try:
-        return standing.read(workspace.store.cache, preferences.read(workspace.store.path))
+        return last_status.read(workspace.store.cache, preferences.read(workspace.store.path))
     except InvalidArgument:  # a call that needs the settings says what is wrong with them
-        return Standing()
+        return BucketStatus()

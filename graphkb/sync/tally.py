@@ -12,7 +12,7 @@ from graphkb.sync import conflicts
 
 
 class Changes(Result):
-    """Of the nodes and the links made by hand that the caller may read."""
+    """Counts of the nodes, and the links made by hand, that the caller may read."""
 
     count: int = 0
     commits: int = 0

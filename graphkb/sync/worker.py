@@ -33,7 +33,7 @@ def has_leader(store: Store) -> bool:
 
 
 class Worker:
-    """It follows the settings, so syncing begins and ends without a restart."""
+    """One server's syncing thread. It follows the settings, so syncing begins and ends without a restart."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._store = workspace, workspace.store
@@ -56,7 +56,7 @@ class Worker:
         self._was_called = True
 
     def close(self) -> None:
-        """A transfer that is cut off does no harm, so this does not wait long for one."""
+        """Stop the thread. A transfer that is cut off does no harm, so this does not wait long for one."""
         self._closed.set()
         self._thread.join(0.1 if self._is_failing else PARTING_SECONDS)
         self._lead.release()

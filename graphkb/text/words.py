@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 
 import Stemmer
 
-from graphkb.model.unicode import normalized
+from graphkb.model.limits import normalized
 from graphkb.text.word_lists import WordLists
 
 # Stems are stored in the search index, so an index made by another stemmer cannot be used.

@@ -6,11 +6,10 @@ from pathlib import Path
 
 from graphkb.errors import InvalidArgument
 from graphkb.files import archive
-from graphkb.model import batching, bookkeeping, keys
+from graphkb.model import bookkeeping, keys, limits
 from graphkb.model.rows import Link, Node, Row
 from graphkb.operations import masking
 from graphkb.operations.workspace import Workspace
-from graphkb.redaction import redacting
 from graphkb.store.transaction import Transaction
 from graphkb.text.phrasing import listing
 from graphkb.transfer.batches import BATCH, PLURALS, Imported, Run
@@ -25,7 +24,7 @@ def import_archive(workspace: Workspace, found: Found) -> Imported:
         raise InvalidArgument(f"{path} is empty, so the export did not finish. Export it again.")
     run, done, store = _Restore(workspace), 0, workspace.store
     total, run.highest = _check(path)
-    for batch in batching.by_size(archive.read(path), lambda entry: len(entry[1]), BATCH):
+    for batch in limits.batches(archive.read(path), lambda entry: len(entry[1]), BATCH):
         done += sum(len(changed) for _, changed in batch)
         with store.appending(is_last=done == total) as (append, position):
             lookup = Transaction(store.components, workspace.caller, position, store.path, "import")
@@ -94,7 +93,7 @@ class _Restore(Run):
 
     def take(self, lookup: Transaction, row: Node | Link, position: int) -> Node | Link | None:
         """The row as it is to be written at this position, or None if the store is not to have it."""
-        if row.id in bookkeeping.LOCAL or redacting.is_notice(row):  # sync would purge other machines by it
+        if row.id in bookkeeping.LOCAL or bookkeeping.is_notice(row):  # sync would purge other machines by it
             return None
         self.projects.add(row.space.project)
         current = None if row.id in self._following else lookup.unchecked_row(row.id)

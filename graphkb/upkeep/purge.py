@@ -16,7 +16,7 @@ from graphkb.operations.workspace import Workspace
 from graphkb.redaction import redacting, wording
 from graphkb.redaction.redacting import Redaction
 from graphkb.redaction.spots import MARK
-from graphkb.store import preferences, purge_key, purging
+from graphkb.store import preferences, purging
 from graphkb.store.bucket.cursor import Cursor
 from graphkb.store.components import JOURNAL_FILE
 from graphkb.store.journal.journal import END
@@ -109,10 +109,10 @@ def _checked_text(text: str) -> str:
 def _key(result: Purged) -> bytes:
     """Return the account's key. A home folder that cannot be written is no reason to keep the secret."""
     try:
-        return purge_key.read_or_make()
+        return purging.read_or_make_key()
     except OSError as error:
         result.notes.append(
-            f"{purge_key.path()} cannot be written ({error.strerror}), "
+            f"{purging.key_path()} cannot be written ({error.strerror}), "
             "so the text stays out of its files only while the words around it stay the same."
         )
         return b""

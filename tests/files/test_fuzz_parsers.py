@@ -18,8 +18,8 @@ from graphkb.files import documents, front_matter, markdown, tables, task_text, 
 from graphkb.layers import cards
 from graphkb.model import rows, times, topics
 from graphkb.model.access import Space
+from graphkb.model.limits import normalized
 from graphkb.model.rows import Node
-from graphkb.model.unicode import normalized
 from graphkb.text import dates, passages, terms, words
 from graphkb.topics import model, topic_files
 

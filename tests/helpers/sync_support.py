@@ -5,6 +5,7 @@ import select
 import subprocess
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from importlib.util import find_spec
 
 import pytest
 from support import COMMAND, Door
@@ -15,13 +16,16 @@ from graphkb.model.rows import Node
 from graphkb.server.service import Service
 from graphkb.store import preferences
 
+# A test that calls `tool` or `topic` needs these, and is marked `compat`. The others run without them too.
+PROFILES = ["j5ed", "kb-server", "hyperkb"] if find_spec("graphkb.compat") else ["native"]
+
 
 class Machine:
     def __init__(self, path, settings):
         self.path, self._stack = path, ExitStack()
         path.mkdir(exist_ok=True)
         preferences.write(path, settings)
-        service = Service(["j5ed", "kb-server", "hyperkb"], store=str(path), project="global", agent="default")
+        service = Service(PROFILES, store=str(path), project="global", agent="default")
         self.tool = Door(self._stack.enter_context(closing(service)))
         self.workspace = service.workspace().as_(every_owner=True, author=path.name)
         self.kb = graphkb.KnowledgeBase(self.workspace)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import subprocess
 import sys
 import textwrap
@@ -81,7 +82,7 @@ def test_hashes_ids_public_keys_and_placeholders_are_kept(text):
 
 
 def test_every_rule_compiles_in_python():
-    kinds = {each.kind for _, each in credentials._rules() if rule._compiled(each.pattern)}
+    kinds = {each.kind for _, each in credentials._rules() if rule.compiled(each.pattern, re.ASCII)}
     assert len(kinds) > 190
 
 
@@ -95,7 +96,7 @@ def test_the_rules_read_a_bounded_part_of_a_text_for_each_word(monkeypatch):
 def test_ordinary_text_loads_no_rules_and_none_of_the_packages_code_runs():
     script = """
 import sys
-from graphkb.rules import credentials
+from graphkb.redaction import credentials
 credentials.mask("See https://example.com/docs/getting-started and m_7k2xq9d4fa: the API key is in the vault.")
 print("graphkb.redaction.credentials.gitleaks" in sys.modules)
 credentials.mask(sys.argv[1])

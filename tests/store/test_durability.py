@@ -45,6 +45,7 @@ def closed(store):
     return store
 
 
+@pytest.mark.compat
 def test_four_servers_a_command_and_two_handles_see_each_others_writes_at_once(backend, store, tmp_path):
     # A team's servers may share a folder, or have their own.
     folders = [tmp_path / name if backend == "postgres" else store for name in "aabc"]

@@ -72,6 +72,7 @@ def test_the_time_holds_after_a_restart_without_the_cache_and_can_be_reset(store
         assert texts(kb, "offer") == ["The offer stands"]
 
 
+@pytest.mark.compat
 def test_a_topics_entries_keep_their_order(door, clock):
     hkb = door("hyperkb")
     hkb("hkb_add", create_file=True, to="shop.vans", description="The vans")
@@ -82,6 +83,7 @@ def test_a_topics_entries_keep_their_order(door, clock):
     assert epochs == sorted(set(epochs))
 
 
+@pytest.mark.compat
 def test_the_index_that_was_made_last_is_the_one_in_use(store, monkeypatch):
     model, chance = Model(), random.Random(0)
     with User(store) as user:

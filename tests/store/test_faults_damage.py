@@ -52,6 +52,7 @@ def journal_files(store):
     }
 
 
+@pytest.mark.compat
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize(
     ("state", "pattern", "share"),
@@ -72,15 +73,17 @@ def test_a_damaged_cache_gives_no_wrong_answer(stores, store, tmp_path, seed, st
             user.check(model)
 
 
+@pytest.mark.compat
 def test_without_the_seal_a_flipped_bit_is_a_wrong_answer(stores, tmp_path, monkeypatch):
     model = stores(random.Random(0))
     (file,) = (tmp_path / "closed").glob("cache/*/search/*.sqlite")
     file.write_bytes(file.read_bytes().replace(model.texts[0].encode(), model.texts[0][:-1].encode() + b"_"))
-    monkeypatch.setattr(page_checksums.SealedDatabase, "check", lambda _: None)
+    monkeypatch.setattr(page_checksums.CheckedDatabase, "check", lambda _: None)
     with User(tmp_path / "closed") as user, pytest.raises(AssertionError):
         user.check(model)
 
 
+@pytest.mark.compat
 @pytest.mark.parametrize("state", ["closed", "killed"])
 def test_a_sound_index_is_kept_however_its_last_user_ended(stores, tmp_path, state):
     model = stores(chance := random.Random(0))
@@ -92,6 +95,7 @@ def test_a_sound_index_is_kept_however_its_last_user_ended(stores, tmp_path, sta
     assert list((tmp_path / state).glob("cache/*/search/*.sqlite")) == before
 
 
+@pytest.mark.compat
 def test_a_damaged_log_that_was_partly_moved_into_the_index_is_noticed(store, tmp_path, monkeypatch):
     model, chance = Model(), random.Random(0)
     with User(store) as user:
@@ -109,6 +113,7 @@ def test_a_damaged_log_that_was_partly_moved_into_the_index_is_noticed(store, tm
             user.check(model)
 
 
+@pytest.mark.compat
 def test_damage_under_an_open_index_is_not_sealed_in_and_the_doctor_mends_it(stores, tmp_path):
     model, store = stores(chance := random.Random(0)), tmp_path / "closed"
     for mend in (lambda user: user.add(model, chance), lambda _: maintenance.doctor(store)):
@@ -153,6 +158,7 @@ def test_damaged_vectors_give_no_other_answer(model, store, tmp_path, seed, monk
     assert answers() == expected
 
 
+@pytest.mark.compat
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize(("state", "name"), [("closed", ""), ("killed", ""), ("killed", "-wal")])
 def test_a_damaged_journal_is_reported_untouched_or_was_harmless(stores, store, tmp_path, seed, state, name):
@@ -179,6 +185,7 @@ def test_a_damaged_journal_is_reported_untouched_or_was_harmless(stores, store, 
     assert reported
 
 
+@pytest.mark.compat
 @pytest.mark.parametrize("loss", ["flipped", "emptied", "deleted"])
 def test_commits_that_went_with_the_log_are_missed_until_a_restore(stores, tmp_path, loss):
     model, store = stores(random.Random(0)), tmp_path / "killed"
@@ -203,6 +210,7 @@ def test_salvage_does_not_count_the_record_of_a_purge_as_lost(kb, store, tmp_pat
     assert maintenance.salvage(store, tmp_path / "saved").note.startswith("Left out: 0 changes")
 
 
+@pytest.mark.compat
 def test_salvage_keeps_all_but_the_damaged_change(stores, tmp_path):
     model, file = stores(random.Random(0)), tmp_path / "closed" / "journal.sqlite"
     name, (text, _) = list(model.entities.items())[1]
@@ -216,6 +224,7 @@ def test_salvage_keeps_all_but_the_damaged_change(stores, tmp_path):
         maintenance.salvage(file.parent, tmp_path / "saved")
 
 
+@pytest.mark.compat
 def test_an_old_layout_goes_once_nobody_has_the_store_open_and_its_import_is_not_repeated(store, tmp_path, monkeypatch):
     old = tmp_path / "memory.jsonl"
     old.write_text('{"type": "entity", "name": "First", "entityType": "thing", "observations": []}')

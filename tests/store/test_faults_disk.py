@@ -66,6 +66,7 @@ def write_until_refused(user, model, chance):
     pytest.fail("no write was refused")
 
 
+@pytest.mark.compat
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("when", ["in use", "before its first read", "before it is opened"])
 def test_a_full_disk_refuses_writes_serves_reads_and_heals(disk, temporary, seed, when):
@@ -95,6 +96,7 @@ def test_a_full_disk_refuses_writes_serves_reads_and_heals(disk, temporary, seed
     assert list(temporary.glob("*/*/")) == []
 
 
+@pytest.mark.compat
 def test_a_graph_that_meets_a_full_disk_does_not_end_its_process(disk):
     made = some_entities(random.Random(0), 20)
     with RawServer("--store", disk.store) as server:
@@ -119,6 +121,7 @@ def test_a_purge_reaches_the_mirror(disk, temporary):
         assert not any(b"quince" in data for data in contents(temporary).values() if data)
 
 
+@pytest.mark.compat
 def test_without_a_mirror_a_full_disk_cannot_be_read(disk, monkeypatch):
     def no_room(*_):
         raise OSError("no room there either")
@@ -142,6 +145,7 @@ def contents(store):
     return {path: path.is_file() and path.read_bytes() for path in store.rglob("*")}
 
 
+@pytest.mark.compat
 @pytest.mark.skipif(os.name != "posix", reason="it sets POSIX permissions")
 @pytest.mark.parametrize("left", ["closed", "-wal", "-wal and -shm"])
 def test_a_read_only_store_is_read_exported_and_backed_up_but_not_written(store, tmp_path, temporary, left):

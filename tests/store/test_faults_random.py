@@ -174,6 +174,7 @@ def settle(user, calls):
     return model
 
 
+@pytest.mark.compat
 @pytest.mark.parametrize("seed", SEEDS)
 def test_faults_lose_nothing_hold_up_nobody_and_leave_nothing_behind(seed, store, tmp_path, caplog):
     workers, faults = rampage(store, tmp_path, random.Random(seed))
@@ -199,6 +200,7 @@ def test_faults_lose_nothing_hold_up_nobody_and_leave_nothing_behind(seed, store
     assert [each for each in [*warnings, *caplog.messages] if "checksum" in each or "its seal" in each] == []
 
 
+@pytest.mark.compat
 def test_the_comparison_notices_a_lost_write_a_refused_one_and_half_of_a_call(store):
     model, chance = Model(), random.Random(0)
     with User(store) as user:

@@ -25,9 +25,9 @@ PLACES = {
     "writing": (LocalJournal, "_append", lambda kb: kb.remember("Suspended")),
     "indexing": (indexing, "apply", lambda kb: kb.remember("Suspended")),
     "reindexing": (indexing, "apply", lambda kb: kb.reindex()),
-    "opening the index": (page_checksums.SealedDatabase, "check", lambda kb: kb.recall("anything")),
+    "opening the index": (page_checksums.CheckedDatabase, "check", lambda kb: kb.recall("anything")),
     "sealing the index": (
-        page_checksums.SealedDatabase,
+        page_checksums.CheckedDatabase,
         "_pages_in_log",
         lambda kb: (kb.remember("Suspended"), kb.close()),
     ),

@@ -194,6 +194,7 @@ def test_a_local_journal_in_the_same_folder_is_left_alone(postgres, team, store,
                 assert before == (url and (store / "journal.sqlite").read_bytes())
 
 
+@pytest.mark.compat
 def test_a_profiles_first_start_imports_nothing_into_the_teams_journal(team, door, tmp_path, monkeypatch, caplog):
     (old := tmp_path / "memory.json").write_text('{"entities": [{"name": "Kiln", "entityType": "tool"}]}')
     monkeypatch.setenv("MEMORY_PATH", str(old))

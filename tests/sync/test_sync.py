@@ -59,6 +59,7 @@ def test_an_idle_sync_is_three_requests_and_writes_nothing(pair, monkeypatch):
     assert (len(asked) - 1, laptop.workspace.store.journal.head()) == (3, head)  # one use makes the client
 
 
+@pytest.mark.compat
 def test_two_texts_are_both_kept_and_other_fields_merge(pair, clock):
     laptop, desktop = pair
     made = laptop.kb.remember("Deliveries come on Monday", tags=["old", "kept"]).id
@@ -87,6 +88,7 @@ def test_two_texts_are_both_kept_and_other_fields_merge(pair, clock):
     assert desktop.tool("hkb_sync", action="conflicts") == {"conflicts": [], "count": 0}
 
 
+@pytest.mark.compat
 @pytest.mark.parametrize("order", [1, -1])
 def test_an_edit_beats_a_deletion(pair, order):
     laptop, desktop = pair
@@ -103,6 +105,7 @@ def test_an_edit_beats_a_deletion(pair, order):
     assert [each["resolutions"][0]["strategy"] for each in listed] == ["preserve_modification"] * 2
 
 
+@pytest.mark.compat
 @pytest.mark.parametrize("order", [1, -1])
 def test_what_each_made_apart_is_not_deleted_by_the_other(pair, order):
     for each in pair:
@@ -112,6 +115,7 @@ def test_what_each_made_apart_is_not_deleted_by_the_other(pair, order):
     assert [each.title for each in pair[0].live("entity")] == ["Ada"]
 
 
+@pytest.mark.compat
 def test_topics_unite_and_colliding_epochs_keep_their_links(pair):
     laptop, desktop = pair
     for each, word in zip(pair, ("gas", "coal"), strict=True):
@@ -143,6 +147,7 @@ def test_topics_unite_and_colliding_epochs_keep_their_links(pair):
     ]
 
 
+@pytest.mark.compat
 def test_an_archived_entry_keeps_its_links_from_a_newcomer_at_its_epoch(pair):
     laptop, desktop = pair
     laptop.topic()
@@ -155,6 +160,7 @@ def test_an_archived_entry_keeps_its_links_from_a_newcomer_at_its_epoch(pair):
     assert (f"Sell [[shop.ovens#{EPOCH}]]", "Old oven") in desktop.links()
 
 
+@pytest.mark.compat
 def test_documents_with_one_number_stay_two_with_their_own_links(pair):
     for each, word in zip(pair, ("Rye", "Spelt"), strict=True):
         note = each.tool("memory.store", project_id="global", content=f"We sell {word}")["id"]
@@ -170,6 +176,7 @@ def test_documents_with_one_number_stay_two_with_their_own_links(pair):
     assert pair[0].tool("hkb_sync", action="conflicts")["count"] == 0
 
 
+@pytest.mark.compat
 def test_numbers_are_told_apart_and_one_observation_stays_one(pair):
     laptop, desktop = pair
     laptop.tool("create_entities", entities=[entity("Ada", "person", "Bakes", "Cycles")])
@@ -180,6 +187,7 @@ def test_numbers_are_told_apart_and_one_observation_stays_one(pair):
     assert len(aliases) == len(set(aliases)) >= 5
 
 
+@pytest.mark.compat
 def test_an_entry_or_keyed_memory_that_both_wrote_is_one(pair, door):
     for each in pair:
         door("memorykit", store=str(each.path))("store_memory", content="We decided to always lint before a commit")
@@ -188,6 +196,7 @@ def test_an_entry_or_keyed_memory_that_both_wrote_is_one(pair, door):
     assert pair[0].texts() == ["Flour is in the loft", "We decided to always lint before a commit"]
 
 
+@pytest.mark.compat
 def test_hkb_sync_changes_nothing_without_a_value_or_in_a_dry_run(pair):
     laptop, before = pair[0], preferences.read(pair[0].path)
     made = laptop.kb.remember("First wording").id
@@ -203,6 +212,7 @@ def test_hkb_sync_changes_nothing_without_a_value_or_in_a_dry_run(pair):
     assert laptop.tool("hkb_sync", action="conflicts")["count"] == 1
 
 
+@pytest.mark.compat
 @pytest.mark.parametrize("old", ["hyperkb", "j5ed/memory.db", "kb-server", "memorykit/.memorykit"])
 def test_two_imports_of_one_old_store_do_not_double_it(pair, old, tmp_path):
     shutil.copytree(OLD_STORES, tmp_path / "old")
@@ -294,6 +304,7 @@ def _with_a_new_field(data):
     )
 
 
+@pytest.mark.compat
 @pytest.mark.parametrize(
     ("spoil", "remedy"),
     [
@@ -348,7 +359,7 @@ def test_hyperkbs_prefix_is_never_written_and_can_be_upgraded_from(machine, pref
     laptop.kb.remember("Flour is in the loft")
     with pytest.raises(exchange.Blocked, match="upgrade-protocol") as caught:
         laptop.sync()
-    assert (caught.value.standing.status, caught.value.standing.remote_protocol) == ("store_upgrade_required", 2)
+    assert (caught.value.bucket.status, caught.value.bucket.remote_protocol) == ("store_upgrade_required", 2)
     upgrade = ("sync", "upgrade-protocol", "--store", laptop.path, "--prefix", new.name)
     assert command(*upgrade, "--dry-run")["files"] == 1
     assert new.objects() == {}
@@ -392,6 +403,7 @@ def test_without_boto3_the_error_names_the_extra(machine, monkeypatch):
         machine("laptop").sync()
 
 
+@pytest.mark.compat
 def test_a_delta_has_older_changes_that_were_synced_since_but_not_those_imported(pair, tmp_path):
     laptop, desktop = pair
     with graphkb.open(tmp_path / "old", "shop") as old:
@@ -415,6 +427,7 @@ def test_a_delta_has_older_changes_that_were_synced_since_but_not_those_imported
     }
 
 
+@pytest.mark.compat
 @pytest.mark.parametrize("when", ["before", "before, and pushed after", "after", "after, and pushed first"])
 def test_a_delta_has_what_the_machine_of_its_baseline_did_not_know(pair, tmp_path, when):
     laptop, desktop = pair

@@ -111,6 +111,7 @@ def words(machine):
     return {word for row in live for word in re.findall(r"w\d+x", row.text)}
 
 
+@pytest.mark.compat
 @pytest.mark.parametrize("seed", range(int(os.environ.get("SYNC_SEEDS", "3"))))
 def test_three_stores_converge_and_lose_no_text(seed, machine, clock, monkeypatch):
     chance = random.Random(seed)

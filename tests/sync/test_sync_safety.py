@@ -209,6 +209,7 @@ def test_a_row_that_fits_no_segment_is_named_and_not_sent(machine, prefix, monke
     assert FIRST not in prefix.objects()
 
 
+@pytest.mark.compat
 def test_an_old_version_of_a_text_still_links_to_the_entry_that_a_merge_moved(machine):
     pair = machine("laptop"), (desktop := machine("desktop"))
     for each, word in zip(pair, ("gas", "coal"), strict=True):

@@ -23,6 +23,7 @@ def refusing():
         yield f"http://{s3_server.HOST}:{held.getsockname()[1]}"
 
 
+@pytest.mark.compat
 def test_an_outage_is_told_in_every_reply_and_heals(machine, prefix, refusing):
     laptop = machine("laptop", prefix.settings | {"sync_endpoint_url": refusing})
     failed = laptop.tool.reply("hkb_sync")
@@ -55,6 +56,7 @@ def test_an_outage_is_told_in_every_reply_and_heals(machine, prefix, refusing):
     assert isinstance(laptop.tool("hkb_search", query="oven"), list)
 
 
+@pytest.mark.compat
 def test_a_mismatch_is_remembered_through_a_restart_and_an_outage(machine, prefix, monkeypatch):
     prefix.put(log.MARKER, {"protocol_version": log.PROTOCOL + 1, "state": "ready"})
     laptop = machine("laptop")
@@ -75,6 +77,7 @@ def test_a_mismatch_is_remembered_through_a_restart_and_an_outage(machine, prefi
     assert laptop.tool("hkb_sync", action="status")["protocol"] == {"status": "compatible", "blocked": False}
 
 
+@pytest.mark.compat
 def test_a_wrong_key_is_refused_without_being_shown(machine, prefix, s3, caplog):
     caplog.set_level(logging.DEBUG)
     wrong = {"sync_secret_key": "wrong-dummy-key"} if s3.checks_keys else {"sync_bucket": "absent"}
@@ -84,6 +87,7 @@ def test_a_wrong_key_is_refused_without_being_shown(machine, prefix, s3, caplog)
     assert "dummy" not in said + caplog.text
 
 
+@pytest.mark.compat
 def test_one_server_syncs_and_another_takes_over(machine, prefix):
     laptop, desktop = machine("laptop", prefix.settings | {"sync_interval": 1}), machine("desktop")
 
@@ -101,6 +105,7 @@ def test_one_server_syncs_and_another_takes_over(machine, prefix):
             eventually(lambda: laptop.live("entity"))
 
 
+@pytest.mark.compat
 def test_a_change_is_pushed_before_the_interval_and_the_last_one_on_closing(machine, prefix, monkeypatch):
     monkeypatch.setattr(worker, "SETTLE_SECONDS", 0)
     monkeypatch.setattr(worker, "PARTING_SECONDS", 60)
@@ -115,6 +120,7 @@ def test_a_change_is_pushed_before_the_interval_and_the_last_one_on_closing(mach
     assert b"Yeast" in prefix.unpacked()
 
 
+@pytest.mark.compat
 def test_a_silent_service_holds_up_neither_calls_nor_shutdown(machine, prefix):
     with socket.create_server((s3_server.HOST, 0)) as silent:
         silent.settimeout(60)

@@ -19,7 +19,7 @@ from graphkb.operations.arguments import as_list
 from graphkb.operations.declare import Declaration
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Json, Reply, Tool, Tools, UnknownTool
-from graphkb.store.bucket.last_status import Standing
+from graphkb.store.bucket.last_status import BucketStatus
 from graphkb.store.bucket.log import PROTOCOL
 from graphkb.sync import status
 from graphkb.sync.exchange import Blocked
@@ -91,7 +91,7 @@ class _Noticing(Tools):
             try:
                 given = tool.call(workspace, arguments)
             except Blocked as error:
-                found = error.standing
+                found = error.bucket
                 found = replace(found, status="protocol_unverified") if found.status == "offline" else found
                 notice = protocol(found)
                 return Reply(json.dumps(notice | {"_protocol": notice}, ensure_ascii=False), is_error=True)
@@ -115,7 +115,7 @@ def blocked(workspace: Workspace) -> Json:
     return {"_protocol": protocol(found)} if (found := status.last_known(workspace)).is_blocked else {}
 
 
-def protocol(found: Standing) -> Json:
+def protocol(found: BucketStatus) -> Json:
     if not found.is_blocked:
         return {"status": found.status, "blocked": False}
     notice = {

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from graphkb.model.unicode import normalized
+from graphkb.model.limits import normalized
 from graphkb.text import words
 from graphkb.text.bm25 import SATURATION
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import islice, takewhile
 
 from graphkb.compat.kb_server import read
+from graphkb.compat.kb_server.qdrant import Qdrant
 from graphkb.errors import Error, InvalidArgument
 from graphkb.model import keys
 from graphkb.model.rows import Node
@@ -13,7 +14,6 @@ from graphkb.operations import addresses
 from graphkb.operations.edit import forgetting
 from graphkb.operations.workspace import Workspace
 from graphkb.store.index import lookups
-from graphkb.store.vectors.qdrant import Qdrant
 from graphkb.store.view import View
 
 

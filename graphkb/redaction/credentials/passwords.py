@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cache
 from typing import NamedTuple
 
-from graphkb.redaction.credentials.rule import Found, looks_random
+from graphkb.redaction.credentials.rule import Found, compiled, looks_random
 
 _STAND_IN = re.compile(
     r"""(?ix)
@@ -50,12 +49,12 @@ def _is_password(value: str) -> bool:
 
 
 def _is_key(value: str) -> bool:
-    """A secret's name may also be followed by a short label for it."""
+    """Tell a key from a short label for it, which may also follow a secret's name."""
     return len(value) >= 12 and _is_password(value) and not re.fullmatch(r"[A-Za-z]+\d*", value)
 
 
 def _is_drawn(value: str) -> bool:
-    """A sentence may say anything of a password, so only what a machine drew counts there."""
+    """Tell whether a machine drew the password. Only that counts in a sentence, which may say anything of one."""
     return _is_password(value) and looks_random(value)
 
 
@@ -108,13 +107,12 @@ _PLACES = (
     _Place(("redis-cli",), rf"redis-cli{_OPTIONS}-a {_VALUE}"),
 )
 _BY_SIGN = [(sign, place) for place in _PLACES for sign in place.signs]
-_compiled = cache(re.compile)
 
 
 def find(text: str) -> Iterator[Found]:
     lowered = text.lower()
     for pattern, holds in {place[1:] for sign, place in _BY_SIGN if sign in lowered}:
-        for match in _compiled(pattern).finditer(text):
+        for match in compiled(pattern).finditer(text):
             group = match.lastindex or 0
             whole = value = match[group]
             if match.lastgroup == "bare":  # a closing bracket may be the sentence's, or that of code or a template

@@ -9,6 +9,8 @@ from typing import NamedTuple
 START = r"(?:(?<![A-Za-z0-9+])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
 END = r"(?![A-Za-z0-9])"
 
+compiled = cache(re.compile)  # on first use, since most texts need none of the rules
+
 _PLACEHOLDER = re.compile(r"x{8}|X{8}|0{16}|(?<![A-Za-z0-9])(?:[Yy]our|YOUR)")
 _REST = re.compile(r"(?:[_-]*[A-Za-z0-9]+){0,64}")
 _UNBROKEN = re.compile(r"[A-Za-z0-9+/]{12}|[a-z][A-Z]{2}|[0-9][A-Z][a-z]")
@@ -30,13 +32,13 @@ class Rule(NamedTuple):
     label: str = ""  # a pattern that must be found in the match, before the secret
 
     def find(self, text: str, since: int, until: int) -> Iterator[Found]:
-        pattern = _compiled(self.pattern)
+        pattern = compiled(self.pattern, re.ASCII)
         for match in pattern.finditer(text, since, until):
             start, end = match.span(min(pattern.groups, 1))
             secret = text[start:end]
             if _PLACEHOLDER.search(secret) or (self.vague and not looks_random(secret)):
                 continue
-            if _compiled(self.label).search(text, match.start(), start):
+            if compiled(self.label, re.ASCII).search(text, match.start(), start):
                 # Providers lengthen their tokens, and no tail of one should stay.
                 rest = _REST.match(text, end, until)
                 yield Found(start, rest.end() if rest else end, self.kind)
@@ -47,8 +49,3 @@ def looks_random(text: str) -> bool:
     if not _UNBROKEN.search(text) or text.isdigit():
         return False
     return len(_DIGIT_INSIDE.findall(text)) >= 2 or len(_WORD.sub("", text)) > 0.3 * len(text)
-
-
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.ASCII)

@@ -52,7 +52,7 @@ class Object(NamedTuple):
 
 
 def address(chosen: Preferences) -> str:
-    """Where the settings lead, for people."""
+    """Say where the settings lead, for people."""
     host = chosen.sync_endpoint_url.rpartition("@")[2].rpartition("//")[2].partition("?")[0].rstrip("/")
     return f"s3://{chosen.sync_bucket}/{_folder(chosen)}" + (f" at {host}" if host else "")
 
@@ -94,13 +94,13 @@ class Bucket:
         return self._ask(request, *_ABSENT)
 
     def label(self, name: str) -> str | None:
-        """What it was put with, or None if it is not there."""
+        """Return the label that an object was put with, or None if it is not there."""
         if not (found := self._head(name)):
             return None
         return str({key.lower(): value for key, value in found["Metadata"].items()}.get("label", ""))
 
     def put(self, name: str, data: bytes, *, label: str = "", over: Object | None = None) -> bool:
-        """False, with nothing written, if something is there other than `over`."""
+        """Write an object. Return False, with nothing written, if something is there other than `over`."""
 
         def attempt(**condition: str) -> bool:
             values = {**self._at(name), "Body": data, "Metadata": {"label": label or "none"}, **condition}
@@ -125,7 +125,7 @@ class Bucket:
         return self._ask(request) or []
 
     def delete_old_versions(self, under: str) -> None:
-        """Deletes what a bucket with versioning has kept of replaced objects, or raises an error."""
+        """Delete what a bucket with versioning has kept of replaced objects, or raise an error."""
         with suppress(Refused):
             for key, version in (old := self._old_versions(under)):
                 self._delete(key, version)
@@ -160,7 +160,7 @@ class Bucket:
         return self._ask(lambda client: client.head_object(**self._at(name)), *_ABSENT)
 
     def _ask(self, request: Callable[[Any], T], *expected: str, seconds: int | None = None) -> T | None:
-        """Makes a request. Returns None if it fails with one of the expected codes."""
+        """Make a request. Return None if it fails with one of the expected codes."""
         try:
             with self._asking(*expected):
                 found = request(self._client(self._style, seconds))

@@ -33,16 +33,16 @@ class Cursor:
         return bookkeeping.blank(bookkeeping.SYNC_CURSOR, asdict(self))
 
     def sent(self, position: int) -> Self:
-        """Once the log has everything up to a position."""
+        """Return the cursor once the log has everything up to a position."""
         return replace(self, unsent=tuple((max(start, position), end) for start, end in self.unsent if end > position))
 
     def passing(self, head: int, position: int) -> Self:
-        """Once what the journal gains between its head and a position has come from the log."""
+        """Return the cursor once the changes between the journal's head and a position have come from the log."""
         closed = [(start, min(end, head)) for start, end in self.unsent if start < head]
         return replace(self, unsent=(*closed, (position, END)))
 
     def pending(self, journal: Journal, head: int) -> Iterator[Sent]:
-        """The unsent commits, oldest first."""
+        """Yield the unsent commits, oldest first."""
         for start, end in self.unsent:
             for record in journal.records(min(end, head), after=start):
                 changes = [each for each in record.changes if each.id not in bookkeeping.LOCAL]
@@ -53,11 +53,11 @@ class Cursor:
         return any(start < position <= end for start, end in self.unsent)
 
     def shared(self, journal: Journal, row_id: str) -> Node | Link | None:
-        """The row as the log has it."""
+        """Return the row as the log has it."""
         return journal.latest(row_id, self._shared_position(journal, row_id))
 
     def pieces(self, journal: Journal, outgoing: list[Sent]) -> list[list[Sent]]:
-        """Cuts a push into the contents of its segments, after any of which it may be interrupted."""
+        """Cut a push into the contents of its segments, after any of which it may be interrupted."""
         if self._is_on_top:
             return segments.cut(outgoing, segments.USUAL_BYTES)
         if len(whole := segments.cut(outgoing, segments.MERGED_BYTES)) == 1:
@@ -70,7 +70,7 @@ class Cursor:
         return segments.cut((sent for sent in trimmed if sent.rows), segments.MERGED_BYTES)
 
     def outgoing(self, journal: Journal, head: int) -> list[Sent]:
-        """Without the rows in which the log's state has since prevailed."""
+        """Return the commits to push: the unsent ones, without the rows in which the log's state has prevailed."""
         pending = list(self.pending(journal, head))
         if self._is_on_top:
             return pending

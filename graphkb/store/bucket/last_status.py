@@ -16,7 +16,7 @@ Status = Literal["local", "compatible", "offline", "upgrade_required", "store_up
 
 
 @dataclass(frozen=True)
-class Standing:
+class BucketStatus:
     status: Status = "local"
     message: str = ""
     remote_protocol: int | None = None
@@ -34,15 +34,15 @@ class Standing:
         return self.status in ("upgrade_required", "store_upgrade_required")
 
 
-def read(cache: Cache, chosen: Preferences) -> Standing:
+def read(cache: Cache, chosen: Preferences) -> BucketStatus:
     if chosen.sync_enabled:
         with suppress(OSError, ValueError, TypeError):
-            return Standing(**json.loads((cache.root / _name(chosen)).read_bytes()))
-    return Standing()
+            return BucketStatus(**json.loads((cache.root / _name(chosen)).read_bytes()))
+    return BucketStatus()
 
 
-def note(cache: Cache, chosen: Preferences, problem: SyncError | None, **more: Any) -> Standing:
-    """A mismatch stands until a check succeeds."""
+def note(cache: Cache, chosen: Preferences, problem: SyncError | None, **more: Any) -> BucketStatus:
+    """Save the outcome of a check or a transfer, and return it. A mismatch stands until a check succeeds."""
     with cache.lock("standing"):
         before = now = read(cache, chosen)
         if problem is None:
@@ -54,10 +54,7 @@ def note(cache: Cache, chosen: Preferences, problem: SyncError | None, **more: A
             status = "offline" if isinstance(problem, Offline) else "protocol_unverified"
             now = replace(now, status=status, message=str(problem), remote_protocol=None)
         if (now := replace(now, is_stuck=isinstance(problem, BadLog), **more)) != before:
-            path = cache.root / _name(chosen)
-            path.parent.mkdir(exist_ok=True)
-            with whole_file.draft(path) as draft:
-                draft.write_text(json.dumps(asdict(now)))
+            whole_file.write(cache.root / _name(chosen), json.dumps(asdict(now)).encode())
     return now
 
 

@@ -32,7 +32,7 @@ class Mismatch(SyncError):
 
 
 def identify(bucket: Bucket) -> str | None:
-    """The id of the log there, or None if the prefix is free for one."""
+    """Return the id of the log there, or None if the prefix is free for one."""
     marker = bucket.get(MARKER)
     if marker is None and bucket.names(SEGMENTS, most=1) and not (marker := bucket.get(MARKER)):
         raise Refused(f"{bucket.address} holds segments, but {MARKER} is missing. {_START_OVER}")
@@ -57,7 +57,7 @@ def identify(bucket: Bucket) -> str | None:
 
 
 def parsed(found: Object | None) -> dict[str, Any]:
-    """Empty unless it is a JSON object."""
+    """Parse an object's JSON. Anything but a JSON object gives an empty dictionary."""
     try:
         values = json.loads(found.data) if found else {}
     except (ValueError, RecursionError):
@@ -66,7 +66,7 @@ def parsed(found: Object | None) -> dict[str, Any]:
 
 
 def begin(bucket: Bucket) -> None:
-    """Unless another machine has just done so."""
+    """Begin a log under the prefix, unless another machine has just done so."""
     marker = {"protocol_version": PROTOCOL, "state": "ready", "log": secrets.token_hex(16)}
     probe = f"{MARKER}.probe"
     bucket.put(probe, b"")
@@ -79,7 +79,7 @@ def begin(bucket: Bucket) -> None:
 
 
 def holds(bucket: Bucket, number: int, segment_id: str) -> bool:
-    """If not, the bucket was set back since that segment was seen."""
+    """Tell whether the log still has a segment. If not, the bucket was set back since that one was seen."""
     if not number or (label := bucket.label(_name(number))) == segment_id:
         return True
     return label == "" and _fetch(bucket, number)[1].id == segment_id  # it was copied without its metadata
@@ -99,12 +99,12 @@ def after(bucket: Bucket, number: int, segment_id: str) -> Iterator[Segment]:
 
 
 def append(bucket: Bucket, segment: Segment) -> bool:
-    """False if that number is taken."""
+    """Put a segment into the log. Return False if its number is taken."""
     return bucket.put(_name(segment.number), _packed(segment), label=segment.id)
 
 
 def rewrite(bucket: Bucket, number: int, change: Callable[[Segment], Segment]) -> None:
-    """For purge alone. The segment keeps its id, so machines that have had it do not fetch it again."""
+    """Change a segment, for a purge. It keeps its id, so machines that have had it do not fetch it again."""
     for _ in range(5):
         stored, segment = _fetch(bucket, number)
         changed = change(segment)

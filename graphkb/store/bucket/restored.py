@@ -20,7 +20,7 @@ ADVICE = "Syncing would bring in all that has happened since the backup. To sync
 
 
 def turn_off(store: Path) -> None:
-    """Turns sync off in a folder's settings, also if some of them are not valid."""
+    """Turn sync off in a folder's settings, also if some of them are not valid."""
     with suppress(InvalidArgument):
         if not preferences.read(store).sync_enabled:
             return
@@ -29,14 +29,14 @@ def turn_off(store: Path) -> None:
 
 
 def announcement(store: Path, cursor: Cursor, head: Mark) -> StoredCommit:
-    """Returns the commit that tells a team's other members of a restore that was made from this folder."""
+    """Return the commit that tells a team's other members of a restore that was made from this folder."""
     cursor = replace(cursor, restore=secrets.token_hex(8))
     acknowledge(store, cursor)
     return StoredCommit.after(head, bookkeeping.commit(times.now(), "restore", "sync"), [cursor.as_row()])
 
 
 def acknowledge(store: Path, cursor: Cursor) -> None:
-    """Notes that, if this folder's sync is on from now on, somebody has turned it on since the restore."""
+    """Note that, if this folder's sync is on from now on, somebody has turned it on since the restore."""
     if cursor.restore:
         _note(store, cursor).touch()
 

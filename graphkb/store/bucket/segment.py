@@ -39,15 +39,15 @@ class Damaged(ValueError):
 
 
 class Unreadable(ValueError):
-    """It is intact, and holds something that this version does not know."""
+    """A segment is intact, and holds something that this version does not know."""
 
 
 class TooLarge(Exception):
-    """It is past the limit, which the message states."""
+    """A segment is past the limit, which the message states."""
 
 
 def cut(commits: Iterable[Sent], full: int) -> list[list[Sent]]:
-    """Divides a push among segments of about `full` bytes. No row comes before the nodes that it refers to."""
+    """Divide a push among segments of about `full` bytes. No row comes before the nodes that it refers to."""
     pieces, room = list[list[Sent]](), 0
     for sent in commits:
         for part, size in _parts(sent, full):
@@ -71,7 +71,7 @@ def write(segment: Segment) -> bytes:
 
 
 def read(data: bytes) -> Segment:
-    """Size and checksum are tested as the bytes unpack, so that damage costs no memory however far it expands."""
+    """Unpack a segment. Size and checksum are tested first, so damage costs no memory however far it expands."""
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
             header = json.loads(file.readline(_HEADER_BYTES))
@@ -103,7 +103,7 @@ def _require_within_limit(stored: int, unpacked: int) -> None:
 
 
 def _parts(sent: Sent, full: int) -> Iterator[tuple[Sent, int]]:
-    """Yields a commit with its size, in several parts if it is too large for one segment.
+    """Yield a commit with its size, in several parts if it is too large for one segment.
 
     Only the last part has the commit's mark, since a journal that finds its mark takes the whole commit for sent.
     """

@@ -36,7 +36,7 @@ class Cache:
 
     @property
     def head(self) -> Path:
-        """Notes how far the journal has come. It lies with the index, and a restore removes both."""
+        """The file that notes how far the journal has come. It lies with the index, and a restore removes both."""
         return self.root / f"v{LAYOUT}" / "search" / _HEAD
 
     def has_been_used(self) -> bool:
@@ -46,7 +46,7 @@ class Cache:
         return Lock(self.folder("locks") / name)
 
     def sweep(self) -> None:
-        """Removes the scratch folders whose lock nobody holds."""
+        """Remove the scratch folders whose lock nobody holds."""
         for folder in (self.folder("scratch"), *filter(_is_private, _spare_folders())):
             _sweep(folder)
 
@@ -114,7 +114,7 @@ def size_of(files: Iterable[Path]) -> int:
 
 
 def spare_folder(size: int) -> Path:
-    """A place for scratch folders, outside any store, that only this user can read."""
+    """Return a place for scratch folders, outside any store, that only this user can read."""
     for folder in _spare_folders():
         with suppress(OSError):
             if has_room(folder.parent, size):

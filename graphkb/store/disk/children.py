@@ -19,7 +19,7 @@ _ENVIRONMENT = {
 
 
 def start(module: str, *arguments: str | Path, own_session: bool = False) -> "subprocess.Popen[bytes]":
-    """The child imports from where this process does, but not from the working directory, which is the user's."""
+    """Run a module in a child, which imports from where this process does, but not from the user's folder."""
     paths = [*filter(os.path.isabs, sys.path[1:]), str(Path(__file__).parents[3])]
     return subprocess.Popen(
         [sys.executable, "-P", "-m", module, *map(str, arguments)],
@@ -34,7 +34,7 @@ def start(module: str, *arguments: str | Path, own_session: bool = False) -> "su
 
 @contextmanager
 def exiting_on_error() -> Iterator[None]:
-    """In a child: tell the parent of a failure in one line, and exit at once."""
+    """End a child at once if the block fails, after telling its parent why in one line."""
     try:
         yield
     except (StorageError, OSError) as error:
@@ -43,6 +43,6 @@ def exiting_on_error() -> Iterator[None]:
 
 
 def last_words(child: "subprocess.Popen[bytes]", errors: bytes) -> str:
-    """Why a child failed, in one line."""
+    """Say why a child failed, in one line."""
     lines = errors.decode(errors="replace").strip().splitlines()
     return lines[-1][:300] if lines else f"exit code {child.returncode}"

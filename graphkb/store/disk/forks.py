@@ -24,7 +24,7 @@ R = TypeVar("R")
 
 
 class _Gate:
-    """Each stay inside has a plain lock of its own, which `with` releases even if Ctrl-C comes at a bad moment."""
+    """Lets a fork wait until no thread is inside. Each stay has a plain lock, which even Ctrl-C releases."""
 
     def __init__(self) -> None:
         self.preparations: list[Callable[[], None]] = []
@@ -74,12 +74,12 @@ _gate = _Gate()
 
 
 def held_off() -> AbstractContextManager[object]:
-    """Returns a context for whatever a fork must not cut in two."""
+    """Return a context for whatever a fork must not cut in two."""
     return _gate.stay()
 
 
 def undivided(function: Callable[P, R]) -> Callable[P, R]:
-    """Holds off forks while a function runs."""
+    """Hold off forks while a function runs."""
 
     @wraps(function)
     def whole(*args: P.args, **kwargs: P.kwargs) -> R:
@@ -90,18 +90,18 @@ def undivided(function: Callable[P, R]) -> Callable[P, R]:
 
 
 def before(prepare: Callable[[], None]) -> None:
-    """Has a function called before each fork, while no thread is inside `held_off`."""
+    """Have a function called before each fork, while no thread is inside `held_off`."""
     _gate.preparations.append(prepare)
 
 
 def in_child(renew: Callable[[], None]) -> None:
-    """Has a function called first thing in each forked child."""
+    """Have a function called first thing in each forked child."""
     if sys.platform != "win32":
         os.register_at_fork(after_in_child=renew)
 
 
 def keep_forever(thing: object) -> None:
-    """Keeps an object from being destroyed, even at exit, when its destructor would hang or do harm."""
+    """Keep an object from being destroyed, even at exit, when its destructor would hang or do harm."""
     import ctypes
 
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(thing))

@@ -44,7 +44,7 @@ class Stuck(Busy):
 
 
 class Lock:
-    """For one use at a time. `with lock:` waits for a holder at work. It ends with its object, or its process."""
+    """A lock on a file, for one use at a time. It ends with its object or its process. `with` waits for it."""
 
     def __init__(self, path: Path, *, seconds: float | None = None, patience: float | None = None) -> None:
         self.path = path
@@ -64,7 +64,7 @@ class Lock:
         self.release()
 
     def take(self, seconds: float = 0) -> bool:
-        """Returns whether the lock was had within that time. Raises Stuck as soon as waiting is seen to be in vain."""
+        """Take the lock, and tell whether that worked in time. Raise Stuck as soon as waiting is seen to be vain."""
         file = _holdings.open(self.path)
         try:
             if is_had := self._wait(file.fileno(), seconds):
@@ -156,7 +156,7 @@ class _Holdings:
                     self._heart.start()
 
     def silence(self, path: Path, touched: float) -> float:
-        """Returns how long a file has gone untouched. As clocks jump, that counts only after a missed beat."""
+        """Return how long a file has gone untouched. As clocks jump, that counts only after a missed beat."""
         last, seen_at = self._beats.get(path, (None, 0.0))
         if touched != last:
             self._beats[path] = (touched, seen_at := time.monotonic())
@@ -164,7 +164,7 @@ class _Holdings:
         return max(watched, time.time() - touched) if watched > 2 * BEAT_SECONDS else 0
 
     def leave_to_parent(self) -> None:
-        """A child's copy of a descriptor would keep a lock held after the parent's death."""
+        """Close a forked child's copies of the descriptors, which would keep locks held after the parent's death."""
         for file in list(self._files):
             file.close()
         self._starting, self._heart = threading.RLock(), None

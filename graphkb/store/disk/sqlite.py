@@ -75,7 +75,7 @@ class Database:
 
     @contextmanager
     def write(self) -> Iterator[sqlite3.Connection]:
-        """Lends one transaction, holding the file's write lock from the start."""
+        """Lend one transaction, holding the file's write lock from the start."""
         deadline = time.monotonic() + locks.WAIT_SECONDS
         with self._write_lock():
             with self._transaction(deadline) as connection:
@@ -89,7 +89,7 @@ class Database:
             self._insist(connection, "PRAGMA journal_mode = WAL")
 
     def compact(self) -> None:
-        """Writes the file anew, without free pages, and empties the write-ahead log."""
+        """Write the file anew, without free pages, and empty the write-ahead log."""
         with self._write_lock():
             with self._lend(is_reader=False) as connection:
                 self._insist(connection, "VACUUM")
@@ -115,11 +115,11 @@ class Database:
         self._guard = None
 
     def replaced(self) -> StorageError:
-        """Returns the error for a file that is no longer the one that was opened."""
+        """Return the error for a file that is no longer the one that was opened."""
         return self._on_damage("it was deleted or replaced")
 
     def disconnect(self) -> None:
-        """Closes the connections that are not lent."""
+        """Close the connections that are not lent."""
         idle = []
         with forks.held_off():
             with suppress(IndexError):  # another thread may take the last
@@ -152,7 +152,7 @@ class Database:
 
     @contextmanager
     def _transaction(self, deadline: float | None = None) -> Iterator[sqlite3.Connection]:
-        """Lends a transaction to the holder of the write lock."""
+        """Lend a transaction to the holder of the write lock."""
         with self._lend(is_reader=False) as connection:
             self._insist(connection, "BEGIN IMMEDIATE", deadline)
             try:
@@ -167,11 +167,11 @@ class Database:
         return _WriteLock(self._lock_path, seconds=locks.WAIT_SECONDS, patience=self._patience())
 
     def _patience(self) -> float:
-        """Readers too write to the files of the cache, and they must not wait long."""
+        """Return how long to bear a silent holder. Readers too write to the cache, and must not wait long."""
         return locks.WRITE_PATIENCE_SECONDS if self._durable else locks.READ_PATIENCE_SECONDS
 
     def _checkpoint(self, *, empty: bool) -> None:
-        """Moves the log into the file, unless somebody is reading. The caller holds the write lock."""
+        """Move the log into the file, unless somebody is reading. The caller holds the write lock."""
         if not has_readers(self.log):
             self._move_log(empty=empty)
             deadline = time.monotonic() + _LINGER_SECONDS  # the next write starts the log over, under any late reader
@@ -186,7 +186,7 @@ class Database:
             connection.execute(f"PRAGMA wal_checkpoint({'TRUNCATE' if empty else 'FULL'})").fetchone()
 
     def _insist(self, connection: sqlite3.Connection, statement: str, deadline: float | None = None) -> None:
-        """Runs a statement that needs SQLite's own write lock, which by now only another program can hold for long."""
+        """Run a statement that needs SQLite's own write lock, which by now only another program can hold for long."""
         deadline = min(time.monotonic() + self._patience(), deadline or math.inf)
         while True:
             try:
@@ -213,7 +213,7 @@ class Database:
             time.sleep(0.0005)
 
     def _close(self, connections: list[_Connection]) -> None:
-        """Closes without touching the log. The last connection would move and delete it, unless it only reads."""
+        """Close connections without touching the log. The last would move and delete it, unless it only reads."""
         with ExitStack() as stack:
             if not all(each.guard and each.guard.holds for each in connections):
                 with suppress(sqlite3.Error, UnicodeDecodeError):
@@ -266,7 +266,7 @@ def unwritable(path: Path, cause: object) -> Unwritable:
 
 
 def require_usable_library() -> None:
-    """Refuses a SQLite that lacks what the index needs. Its complaints would be taken for damage."""
+    """Refuse a SQLite that lacks what the index needs. Its complaints would be taken for damage."""
     with forks.held_off(), closing(sqlite3.connect(":memory:")) as connection:
         has_search = connection.execute("SELECT sqlite_compileoption_used('ENABLE_FTS5')").fetchone()[0]
     if sqlite3.sqlite_version_info < OLDEST_VERSION or not has_search:
@@ -278,7 +278,7 @@ def require_usable_library() -> None:
 
 
 def make_room(connection: sqlite3.Connection, rows: int) -> None:
-    """Lets a long write keep its pages in memory until it ends. Those that do not fit go to the log many times over."""
+    """Let a long write keep its pages in memory until it ends. Those that do not fit go to the log many times over."""
     if (pages := min(4 * rows, _MOST_CACHE_PAGES)) > _CACHE_PAGES:
         assert isinstance(connection, _Connection)
         connection.has_more_room = True
@@ -286,7 +286,7 @@ def make_room(connection: sqlite3.Connection, rows: int) -> None:
 
 
 def uri(path: PurePath, options: str) -> str:
-    """With every separator escaped. `as_uri` makes a host of a Windows share's server, and SQLite refuses hosts."""
+    """Spell a file's URI with every separator escaped. `as_uri` makes a host of a Windows share, which fails."""
     return f"file:{quote(os.fsencode(path), safe='')}?{options}"
 
 
@@ -307,19 +307,19 @@ def copy_with_log(path: Path, copy: Path) -> Path:
 
 
 def newest(folder: Path, prefix: str) -> Path | None:
-    """Of the files that `successor` has named."""
+    """Return the newest of the files that `successor` has named."""
     found = (path for path in folder.glob(f"{prefix}*.sqlite") if path.stem.removeprefix(prefix).isdecimal())
     return max(found, key=lambda path: int(path.stem.removeprefix(prefix)), default=None)
 
 
 def successor(folder: Path, prefix: str) -> Path:
-    """A name that comes after the newest, whatever the clock says, and that no removed file is likely to have had."""
+    """Return a name that comes after the newest, whatever the clock says, and that is unlikely to have been used."""
     last = newest(folder, prefix)
     return folder / f"{prefix}{max(time.time_ns(), int(last.stem.removeprefix(prefix)) + 1 if last else 0)}.sqlite"
 
 
 def create(path: Path, schema: Iterable[str], on_damage: Callable[[str], StorageError]) -> Path:
-    """Makes a file of the cache, which gets its name only when it is complete. The caller holds the folder's lock."""
+    """Make a file of the cache, which gets its name only when it is complete. The caller holds the folder's lock."""
     remove(path.parent.glob("new*"))
     path.with_name("new").touch(mode=0o600)
     database = Database(path.with_name("new"), durable=False, on_damage=on_damage)
@@ -355,7 +355,7 @@ def _without_waiting(connection: sqlite3.Connection) -> Iterator[None]:
 
 
 def _disconnect_all() -> None:
-    """SQLite would take a parent's locks for the child's own, even on a connection that the child makes itself."""
+    """Close idle connections before a fork. SQLite would take a parent's locks for the child's own."""
     for database in list(_databases):
         database.disconnect()
 

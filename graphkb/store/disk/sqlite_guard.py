@@ -37,7 +37,7 @@ if sys.platform != "win32":
 
 
 class Guard:
-    """A process has one for each file, and closes it last. Make it after SQLite has first read the file."""
+    """Holds a file's locks. A process has one for each file: made after SQLite first reads it, and closed last."""
 
     def __init__(self, path: Path) -> None:
         self.file = path.open("rb", buffering=0)
@@ -81,7 +81,7 @@ class ReadNotice:
 
 
 def has_readers(log: Path) -> bool:
-    """Returns whether any ReadNotice is posted, in any process. Only the holder of the write lock may ask."""
+    """Tell whether any ReadNotice is posted, in any process. Only the holder of the write lock may ask."""
     if sys.platform != "win32":
         with forks.held_off(), log.open("rb", buffering=0) as file:
             try:
@@ -92,7 +92,7 @@ def has_readers(log: Path) -> bool:
 
 
 def is_blocked(path: Path) -> bool:
-    """Returns whether reading a file must wait for a process that may be suspended."""
+    """Tell whether reading a file must wait for a process that may be suspended."""
     with suppress(OSError), memory_of(path).open("rb", buffering=0) as memory:
         return _is_mark_moving(memory)
     return False
@@ -106,7 +106,7 @@ def guard_of(path: Path) -> Guard:
 
 
 def identity(path: Path) -> tuple[int, int] | None:
-    """Returns what tells a file from another that is later given its name."""
+    """Return what tells a file from another that is later given its name."""
     try:
         found = path.stat()
     except (FileNotFoundError, NotADirectoryError):
@@ -119,7 +119,7 @@ def memory_of(path: Path) -> Path:
 
 
 def _is_mark_moving(memory: FileIO) -> bool:
-    """Returns whether a process is moving a read mark. If it is suspended there, SQLite spins for ten seconds."""
+    """Tell whether a process is moving a read mark. If it is suspended there, SQLite spins for ten seconds."""
     if sys.platform != "win32":
         return bool(_TYPE.unpack(fcntl.fcntl(memory, _GET, _ANY_READ_MARK))[0] != fcntl.F_UNLCK)
     return False

@@ -14,7 +14,7 @@ SIGNATURE = b"SQLite format 3\0"
 
 
 def read_tables(path: Path, names: Iterable[str], cache: Cache) -> dict[str, list[dict[str, Any]]]:
-    """The rows of those tables that exist. It reads a copy: merely opening the file could merge its log into it."""
+    """Return the rows of those tables that exist. Read a copy, as opening the file could merge its log into it."""
     try:
         with cache.scratch() as folder, closing(sqlite3.connect(copy_with_log(path, folder / "copy"))) as connection:
             connection.row_factory = sqlite3.Row

@@ -21,7 +21,7 @@ def read(path: Path) -> list[str]:
 
 
 def write(path: Path, *words: object, durably: bool = False) -> bool:
-    """In place and at one size, which works on a full disk too. Returns whether it worked."""
+    """Overwrite the file in place and at one size, which a full disk allows too. Tell whether that worked."""
     try:
         descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | _BINARY, 0o600)
         try:

@@ -24,7 +24,7 @@ def edge_line(label: str, record: Record) -> Line:
 
 
 class Load:
-    """For child processes only: loading changes the working directory, and needs more memory than a server should."""
+    """CSV files to load. For child processes only: loading changes the working directory, and takes much memory."""
 
     def __init__(self, folder: Path, lines: Iterable[Line]) -> None:
         """Write the lines into a file for each table."""

@@ -36,7 +36,7 @@ def name() -> str:
 
 @cache
 def _installed() -> str:
-    """Where Kùzu has no wheel, installing graphkb brings Ladybug instead."""
+    """Name the engine that is there. Where Kùzu has no wheel, installing graphkb brings Ladybug instead."""
     return next(filter(importlib.util.find_spec, ENGINES), ENGINES[0])
 
 
@@ -103,7 +103,7 @@ class Engine:
     def execute(
         self, text: str, parameters: Mapping[str, Any], *, keep: bool = False, most: int | None = None
     ) -> tuple[list[str], list[list[Any]], int]:
-        """The columns, the first `most` rows, and how many rows there are."""
+        """Run Cypher. Return the columns, the first `most` rows, and how many rows there are."""
         try:
             # Passing text and parameters together leaks memory on every call; a prepared statement does not.
             # It needs the parameters for their types: without them, preparing some queries crashes the engine.
@@ -125,7 +125,7 @@ class Engine:
 
     @contextmanager
     def deadline(self, seconds: float) -> Iterator[None]:
-        """It stops joins and path searches, but not parsing or a single slow function."""
+        """Limit the time of each query. That stops joins and path searches, but not parsing or one slow function."""
         self._connection.set_query_timeout(max(1, int(seconds * 1000)))
         try:
             yield
@@ -133,7 +133,7 @@ class Engine:
             self._connection.set_query_timeout(0)
 
     def keep_no_plans(self) -> None:
-        """For a graph that is asked ever new queries: Ladybug would keep a plan for each, until its pool is full."""
+        """Stop caching plans. Asked ever new queries, Ladybug would keep one for each until its pool is full."""
         if name() == "ladybug":
             self.do("no_cached_plans")
 
@@ -145,7 +145,7 @@ class Engine:
             self._database.close()
 
     def _abandon(self, path: Path) -> None:
-        """After a failed write, closing would write again and abort the process. So it stays open, even at exit."""
+        """Leave the engine open for good. After a failed write, closing would write again and abort the process."""
         self._is_abandoned = True
         forks.keep_forever(self)
         for file in path.parent.glob(f"{path.name}*"):
@@ -154,7 +154,7 @@ class Engine:
 
 
 def _leave_to_parent() -> None:
-    """Closing an inherited engine would wait for threads that only the parent has."""
+    """Keep a forked child from closing its engines, which would wait for threads that only the parent has."""
     for inherited in list(_engines):
         forks.keep_forever(inherited)
 

@@ -30,7 +30,7 @@ log = logging.getLogger("graphkb")
 
 
 class Graph:
-    """The copy is opened on the first query, so a process that only writes and searches never loads the engine."""
+    """The present graph. It opens at the first query, so writing and searching alone never load the engine."""
 
     def __init__(self, cache: Cache, journal: Journal) -> None:
         self.snapshots = Snapshots(cache, journal)
@@ -48,7 +48,7 @@ class Graph:
         self._closed = False
 
     def ask(self, query: Query, parameters: Mapping[str, Any], position: int) -> list[Record]:
-        """Answers from a graph that holds the journal at least up to `position`."""
+        """Answer from a graph that holds the journal at least up to `position`."""
         with self._lock:
             try:
                 return self._ask(query, parameters, position)
@@ -62,14 +62,14 @@ class Graph:
                 ) from error
 
     def follow(self, position: int) -> None:
-        """After a write: gets the copy ready for the next read, without making the writer wait for it."""
+        """Get the copy ready for the next read after a write, without making the writer wait for it."""
         self._renew_if_due(position)
         if (copy := self._copy) and not self._loads and position - copy.position >= FOLLOW_CHANGES.start:
             self._in_background(self._follow)
 
     @contextmanager
     def loading(self) -> Iterator[None]:
-        """Around many writes, such as an import's. They get one snapshot, at their end, so no read waits for it."""
+        """Give many writes, such as an import's, one snapshot at their end, so that no read waits for it."""
         with self._starting:
             self._loads += 1
         try:
@@ -83,7 +83,7 @@ class Graph:
         self.follow(position)
 
     def drop(self) -> None:
-        """Discards the copy, and any that is being made in the background."""
+        """Discard the copy, and any that is being made in the background."""
         with self._lock:
             self._drops += 1
             self._replace(None)
@@ -104,7 +104,7 @@ class Graph:
             self._replace(None)
 
     def _source(self) -> tuple[Path, int]:
-        """When a team's journal is restored, its path changes and positions mean something else."""
+        """Return what positions refer to. When a team's journal is restored, its path and their meaning change."""
         return self._journal.path, self._drops
 
     def _ask(self, query: Query, parameters: Mapping[str, Any], position: int) -> list[Record]:
@@ -123,13 +123,13 @@ class Graph:
         return found
 
     def _is_near(self, copy: WorkingCopy, position: int) -> bool:
-        """Whether catching up is quicker than starting again from a snapshot."""
+        """Tell whether catching up is quicker than starting again from a snapshot."""
         if position < (due := _due_after(copy.position)):
             return True
         return position - copy.position <= _most_to_apply(copy.base) and self.snapshots.position() < due
 
     def _fresh_copy(self, position: int) -> WorkingCopy | None:
-        """None if the newest snapshot is too far behind."""
+        """Make a copy at a position. Return None if the newest snapshot is too far behind."""
         if self._closed:
             raise StorageError(CLOSED)
         copy = WorkingCopy(self._cache, self.snapshots.copy_newest, self._source())
@@ -153,7 +153,7 @@ class Graph:
             self._in_background(self._move)
 
     def _in_background(self, work: Callable[[], None]) -> None:
-        """Unless the same work is already under way."""
+        """Do work in a thread, unless the same work is already under way."""
         with self._starting:
             running = self._threads.get(work.__name__)
             if not self._closed and not (running and running.is_alive()):
@@ -209,7 +209,7 @@ class Graph:
             self._report("No new copy of the graph could be made: %s", error)
 
     def _take(self, fresh: WorkingCopy) -> None:
-        """What was written while the copy was being made is applied first, and the old copy is discarded last."""
+        """Apply to a fresh copy what was written while it was made, and put it in the place of the old one."""
         spare: WorkingCopy | None = fresh
         try:
             if fresh.source == self._source() and self._is_near(fresh, position := self._journal.head().position):
@@ -227,10 +227,10 @@ class Graph:
 
 
 def _due_after(position: int) -> int:
-    """A larger graph is dearer to build, so it bears a longer tail: up to about a second's work for a new process."""
+    """Return when a new snapshot is due. A larger graph bears a longer tail: up to a second's work to apply."""
     return position + max(TAIL_CHANGES, min(position // 300, 8 * TAIL_CHANGES))
 
 
 def _most_to_apply(base: int) -> int:
-    """Applying a change takes some ten times as long as bulk-loading one, so beyond this a snapshot is quicker."""
+    """Return how many changes make a new snapshot quicker. Applying one takes ten times as long as loading it."""
     return max(6 * TAIL_CHANGES, base // 12)

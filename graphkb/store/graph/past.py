@@ -19,7 +19,7 @@ FEW_CHANGES = 1800  # so many are applied more quickly than a child process buil
 
 
 class PastGraphs:
-    """Safe to share between threads. It has a lock of its own, so the present never waits for the past."""
+    """The kept graphs of the past. They have a lock of their own, so the present never waits for them."""
 
     def __init__(self, cache: Cache, journal: Journal) -> None:
         self._cache, self._journal = cache, journal

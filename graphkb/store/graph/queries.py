@@ -32,7 +32,7 @@ class Query(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def get(name: str, *words: str) -> Query:
-    """The query with its varied words replaced, in order, by `words`."""
+    """Return the query with its varied words replaced, in order, by `words`."""
     query = catalogue()[name]
     if not all(word.isidentifier() for word in words):
         raise ValueError(f"{name}: {words} are not all plain words")
@@ -43,13 +43,13 @@ def get(name: str, *words: str) -> Query:
 
 @cache
 def catalogue() -> dict[str, Query]:
-    """The queries that graphkb itself asks."""
+    """Return the queries that graphkb itself asks."""
     return _read(file for file in sorted(config.bundled("cypher").glob("*.cypher")) if file.name != _EXPLORE)
 
 
 @cache
 def for_exploring() -> dict[str, Query]:
-    """The queries that a user can run by name, on the public schema."""
+    """Return the queries that a user can run by name, on the public schema."""
     return _read([config.bundled("cypher") / _EXPLORE])
 
 

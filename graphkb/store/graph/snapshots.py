@@ -111,7 +111,7 @@ class Snapshots:
                 return
 
     def _await_other_builders(self, give_up: Callable[[], bool]) -> bool:
-        """Returns False if the caller gave up. A builder that is suspended is not waited for."""
+        """Wait for any builder that is not suspended. Return False if the caller gave up."""
         lock, deadline = self._cache.lock("snapshot"), time.monotonic() + LONG_WAIT_SECONDS
         with suppress(Stuck):
             while not lock.take(0.1):

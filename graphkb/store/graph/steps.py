@@ -22,7 +22,7 @@ _OFTEN_EDITED = ("title", "text", "size", "status", "tags", "state", "live_until
 
 
 def between(journal: Journal, after: int, until: int) -> Iterator[Step]:
-    """One for each new row and each changed cell."""
+    """Yield a statement for each row that is new, and each cell that has changed, between two positions."""
     for before, row in journal.changes(after, until):
         if isinstance(row, Node):
             yield from _node_steps(before if isinstance(before, Node) else None, row)
@@ -37,7 +37,7 @@ def between(journal: Journal, after: int, until: int) -> Iterator[Step]:
 
 
 def batched(steps: Iterable[Step], position: int) -> Iterator[Step]:
-    """The same work, with that on nodes first and, where it pays, many to a statement."""
+    """Yield the same work, with that on nodes first and, where it pays, many rows to a statement."""
     on_nodes: defaultdict[queries.Query, list[Record]] = defaultdict(list)
     others: list[Step] = []
     for query, values in steps:

@@ -84,7 +84,7 @@ class WorkingCopy:
 
 
 def _return_freed_memory() -> None:
-    """glibc would keep what each discarded copy used, in the arena of a thread that is gone."""
+    """Give freed memory back. glibc would keep what each copy used, in the arena of a thread that is gone."""
     if sys.platform == "linux":
         import ctypes
 

@@ -14,7 +14,7 @@ _BESIDE = """(SELECT json_group_array(id) FROM (
 
 
 def neighbours(connection: sqlite3.Connection, passage_ids: list[int], now: int) -> dict[tuple[int, int], int]:
-    """The passages up to four before and after these in their sessions, by a passage's id and the offset."""
+    """Return the passages up to four before and after these in their sessions, by a passage's id and the offset."""
     query = f"""SELECT id, {_BESIDE.format("<", "DESC")}, {_BESIDE.format(">", "ASC")} FROM passages AS this
                 WHERE id IN (SELECT value FROM json_each(?1)) AND session IS NOT NULL"""
     found: dict[tuple[int, int], int] = {}
@@ -25,7 +25,7 @@ def neighbours(connection: sqlite3.Connection, passage_ids: list[int], now: int)
 
 
 def speakers(connection: sqlite3.Connection, names: Collection[str], where: Filter) -> list[str]:
-    """Those of these folded names that speak in the caller's sessions."""
+    """Return those of these folded names that speak in the caller's sessions."""
     condition, values = where.sql()
     query = f"""SELECT name.value FROM json_each(?) AS name WHERE {LEAST_TURNS} = (SELECT count(*) FROM (
                 SELECT 1 FROM passages WHERE speaker = name.value AND {condition} LIMIT {LEAST_TURNS}))"""
@@ -33,7 +33,7 @@ def speakers(connection: sqlite3.Connection, names: Collection[str], where: Filt
 
 
 def entities(connection: sqlite3.Connection, names: Collection[str], where: Filter) -> dict[str, str]:
-    """The folded name of each live entity that has one of these, by id."""
+    """Return the folded name of each live entity that has one of these, by id."""
     query = """SELECT entries.id, name.value FROM json_each(?) AS name
                CROSS JOIN keys ON keys.key = ? || name.value CROSS JOIN entries ON entries.id = keys.id
                WHERE entries.id GLOB 'e*' AND live_until > ? AND space IN (SELECT value FROM json_each(?))"""
@@ -42,7 +42,7 @@ def entities(connection: sqlite3.Connection, names: Collection[str], where: Filt
 
 
 def about(connection: sqlite3.Connection, node_ids: Collection[str], entity_ids: Collection[str]) -> set[str]:
-    """Those of these nodes that are memories about any of these entities."""
+    """Return those of these nodes that are memories about any of these entities."""
     query = """SELECT id FROM keys WHERE key IN (SELECT value FROM json_each(?))
                AND id IN (SELECT value FROM json_each(?))"""
     arguments = (json.dumps([keys.by_subject(each) for each in entity_ids]), json.dumps(list(node_ids)))
@@ -50,5 +50,5 @@ def about(connection: sqlite3.Connection, node_ids: Collection[str], entity_ids:
 
 
 def has_links(connection: sqlite3.Connection) -> bool:
-    """If there never was a link, a search need not open the graph."""
+    """Tell whether there ever was a link. If not, a search need not open the graph."""
     return bool(connection.execute("SELECT links FROM progress").fetchone()[0])

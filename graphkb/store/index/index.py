@@ -11,7 +11,7 @@ from typing import TypeVar
 from graphkb.errors import StorageError
 from graphkb.store.disk.cache import Cache
 from graphkb.store.disk.locks import Busy
-from graphkb.store.disk.page_checksums import SealedDatabase
+from graphkb.store.disk.page_checksums import CheckedDatabase
 from graphkb.store.disk.sqlite import Database, Unwritable, create, make_room, newest, remove, successor
 from graphkb.store.index import indexing, substring
 from graphkb.store.journal.journal import Journal
@@ -34,7 +34,7 @@ class IndexDamaged(StorageError):
 
 
 class Index:
-    """A damaged file is never repaired in place, as others may have it open: a new one with a new name succeeds it."""
+    """The index file. A damaged one is never repaired, as others may have it open: one with a new name succeeds it."""
 
     def __init__(self, cache: Cache, journal: Journal) -> None:
         self._cache = cache
@@ -44,18 +44,17 @@ class Index:
 
     @property
     def path(self) -> Path:
-        """The file in use."""
         return self._healing(lambda database: database.path)
 
     def catch_up(self, progress: Progress | None = None, head: Mark | None = None) -> Mark:
-        """Returns the mark that the index has reached: the journal's head, which the caller may know, or later."""
+        """Index the journal up to its head, which the caller may know, and return the mark reached."""
         return self._healing(lambda database: self._catch_up(database, progress, head))
 
     def reached(self) -> Mark:
         return self.read(_cursor)
 
     def read(self, reader: Callable[..., T], *arguments: object) -> T:
-        """Calls `reader(connection, *arguments)` on one consistent state of the index."""
+        """Call `reader(connection, *arguments)` on one consistent state of the index."""
 
         def attempt(database: Database) -> T:
             with database.read() as connection:
@@ -71,8 +70,8 @@ class Index:
             raise _unwritable(error) from error
 
     def verify(self) -> None:
-        """Reads the whole file, and replaces it if it is damaged."""
-        self._healing(lambda _: self._open())  # which checks the seal
+        """Read the whole file, and replace it if it is damaged."""
+        self._healing(lambda _: self._open())  # which checks every page
 
         def attempt(database: Database) -> None:
             self._catch_up(database, None)
@@ -149,7 +148,7 @@ class Index:
             return database
 
     def _checked(self, path: Path) -> Database | None:
-        database = self._sealed(path)
+        database = self._database_at(path)
         try:
             database.check()
         except (IndexDamaged, Unwritable, PermissionError) as error:  # the last after a command that was run as root
@@ -164,12 +163,12 @@ class Index:
         folder = self._cache.folder("search")
         path = successor(folder, _PREFIX)
         remove(folder.glob(f"{_PREFIX}*"))
-        database = self._sealed(create(path, (*indexing.SCHEMA, *substring.SCHEMA), self._damaged))
-        database.seal()
+        database = self._database_at(create(path, (*indexing.SCHEMA, *substring.SCHEMA), self._damaged))
+        database.begin_checksums()
         return database
 
-    def _sealed(self, path: Path) -> SealedDatabase:
-        return SealedDatabase(path, lock=lambda: self._cache.lock("search"), on_damage=self._damaged)
+    def _database_at(self, path: Path) -> CheckedDatabase:
+        return CheckedDatabase(path, lock=lambda: self._cache.lock("search"), on_damage=self._damaged)
 
     def _newest(self) -> Path | None:
         return newest(self._cache.folder("search"), _PREFIX)

@@ -87,7 +87,7 @@ def _keep_vector(connection: sqlite3.Connection, node: Node) -> None:
 
 
 def _index(connection: sqlite3.Connection, node: Node, spellings: set[str], *, is_new: bool) -> int:
-    """Replaces a node's passages. Returns how many more there are than before."""
+    """Replace a node's passages. Return how many more there are than before."""
     old = [] if is_new else connection.execute("SELECT id FROM passages WHERE node = ?", (node.id,)).fetchall()
     connection.executemany("DELETE FROM passages WHERE id = ?", old)
     connection.executemany("DELETE FROM tokens WHERE rowid = ?", old)
@@ -133,7 +133,7 @@ def _has_spoken(connection: sqlite3.Connection, speaker: str, space: int) -> boo
 
 
 def _lead(passage: passages.Passage, names: list[str]) -> str:
-    """What a passage is about, where it does not say so itself."""
+    """Return what a passage is about, where it does not say so itself."""
     unsaid = [name[:200] for name in dict.fromkeys(names) if name not in passage.text]
     return f"{', '.join(unsaid)}: " if unsaid else ""
 

@@ -17,7 +17,7 @@ def spaces(connection: sqlite3.Connection) -> list[Space]:
 
 
 def occupied(connection: sqlite3.Connection, among: Collection[Space], now: int) -> list[Space]:
-    """The spaces that hold a live node."""
+    """Return the spaces that hold a live node."""
     query = "SELECT 1 FROM entries WHERE space = ? AND live_until > ? LIMIT 1"
     return [space for space in among if connection.execute(query, (space.key, now)).fetchone()]
 
@@ -47,7 +47,7 @@ def repeated_texts(connection: sqlite3.Connection, among: Collection[int], now: 
 
 
 def next_free_epoch(connection: sqlite3.Connection, topic: str, epoch: int, among: Collection[int]) -> int:
-    """Passes over a run of taken ones in one query, since a burst of entries makes a long run."""
+    """Return a topic's first free epoch from this one on, in one query, as a burst of entries takes a long run."""
     query = """SELECT DISTINCT key FROM keys CROSS JOIN entries USING (id) WHERE key >= ? AND key < ? AND live_until > 0
                AND space IN (SELECT value FROM json_each(?)) ORDER BY key"""
     first = keys.by_entry(topic, epoch)
@@ -59,7 +59,7 @@ def next_free_epoch(connection: sqlite3.Connection, topic: str, epoch: int, amon
 
 
 def count_under(connection: sqlite3.Connection, prefix: str, among: Collection[int], now: int) -> int:
-    """How many live nodes have a key that begins so."""
+    """Return how many live nodes have a key that begins so."""
     query = """SELECT count(DISTINCT id) FROM keys CROSS JOIN entries USING (id) WHERE key >= ? AND key < ?
                AND live_until > ? AND space IN (SELECT value FROM json_each(?))"""
     return int(connection.execute(query, (prefix, prefix + _LAST, now, json.dumps(list(among)))).fetchone()[0])
@@ -76,7 +76,7 @@ def entry(connection: sqlite3.Connection, node_id: str) -> Stub | None:
 
 
 def neighbours(connection: sqlite3.Connection, folded: str, among: Collection[int], now: int) -> list[tuple[str, Stub]]:
-    """The live names that sort next to this one, read forwards or backwards. One typo leaves one end intact."""
+    """Return the live names that sort next to this one, forwards or backwards. One typo leaves one end intact."""
     query = """SELECT key, entries.* FROM keys CROSS JOIN entries USING (id)
                WHERE key >= ? AND key < ? AND live_until > ? AND space IN (SELECT value FROM json_each(?))
                ORDER BY key {} LIMIT ?"""

@@ -32,7 +32,7 @@ _HEADING_SCORE = "bm25(tokens, 0, 1e30, 0)"  # so heavy that length counts for n
 
 
 class _Score(NamedTuple):
-    """As FTS5 gives them: the lower the better."""
+    """A passage's scores as FTS5 gives them: the lower the better."""
 
     passage: int
     node: str
@@ -97,7 +97,7 @@ def plan(
     is_word: Callable[[str], bool] | None = None,
     exact: bool = False,
 ) -> Plan:
-    """Keeps each term that occurs in something the caller sees. One that does not gives way to its parts or a fix."""
+    """Keep each term that occurs in something the caller sees. One that does not gives way to its parts or a fix."""
     visible, result = Filter(spaces, now), Plan(in_text_alone=exact)
     total = lookups.passages(connection)
 
@@ -232,7 +232,7 @@ def _of_first_nodes(scores: list[_Score], nodes: int) -> Iterator[int]:
 
 
 def newest(connection: sqlite3.Connection, where: Filter, most: int) -> tuple[list[Candidate], int]:
-    """The first passage of the newest nodes that pass the filter, and how many were seen."""
+    """Return the first passage of the newest nodes that pass the filter, and how many were seen."""
     condition, values = where.sql()
     query = f"""SELECT id FROM passages AS this WHERE {condition}
                 AND id = (SELECT min(id) FROM passages WHERE node = this.node) ORDER BY time DESC, id DESC LIMIT ?"""
@@ -247,7 +247,7 @@ def newest_nodes(connection: sqlite3.Connection, where: Filter, most: int) -> li
 
 
 def openings(connection: sqlite3.Connection, node_ids: Collection[str], where: Filter) -> list[Candidate]:
-    """The first passage of each of these nodes that passes the filter."""
+    """Return the first passage of each of these nodes that passes the filter."""
     condition, values = where.sql()
     query = f"SELECT min(id) FROM passages WHERE node IN (SELECT value FROM json_each(?)) AND {condition} GROUP BY node"
     found = connection.execute(query, (json.dumps(list(node_ids)), *values))
@@ -255,14 +255,14 @@ def openings(connection: sqlite3.Connection, node_ids: Collection[str], where: F
 
 
 def tagged(connection: sqlite3.Connection, tags: Collection[str]) -> list[int]:
-    """The passages of the nodes that carry all of these tags."""
+    """Return the passages of the nodes that carry all of these tags."""
     nodes = " INTERSECT ".join(["SELECT id FROM keys WHERE key = ?"] * len(some := list(tags)[:100]))
     query = f"SELECT id FROM passages WHERE node IN ({nodes})"
     return [passage for (passage,) in connection.execute(query, [keys.by_tag(tag) for tag in some])]
 
 
 def allowed(connection: sqlite3.Connection, passage_ids: list[int], where: Filter) -> dict[int, bool]:
-    """Whether each of these passages passes the filter. Those that are gone are left out."""
+    """Tell for each of these passages whether it passes the filter. Those that are gone are left out."""
     condition, values = where.sql()
     query = f"SELECT id, {condition} FROM passages WHERE id IN (SELECT value FROM json_each(?))"
     return dict(connection.execute(query, (*values, json.dumps(passage_ids))))
@@ -274,7 +274,7 @@ def nodes_of(connection: sqlite3.Connection, passage_ids: list[int]) -> dict[int
 
 
 def holding(connection: sqlite3.Connection, stems: Collection[str], where: Filter) -> list[str]:
-    """The nodes that hold every one of these stems, in any of their passages."""
+    """Return the nodes that hold every one of these stems, in any of their passages."""
     condition, values = where.sql()
     each = f"SELECT node {MATCHING} AND {condition}"
     arguments = [value for stem in stems for value in (f'"{stem}"', *values)]
@@ -282,7 +282,7 @@ def holding(connection: sqlite3.Connection, stems: Collection[str], where: Filte
 
 
 def candidates(connection: sqlite3.Connection, passage_ids: list[int], where: Filter) -> list[Candidate]:
-    """Those of these passages that pass the filter, in the same order."""
+    """Return those of these passages that pass the filter, in the same order."""
     condition, values = where.sql()
     query = f"""SELECT passages.id, node, time, importance, session, speaker, body, heading, context,
                        first_line, text, place
@@ -293,7 +293,7 @@ def candidates(connection: sqlite3.Connection, passage_ids: list[int], where: Fi
 
 
 def _expression(some: Iterable[Term], operator: str) -> str:
-    """Tokens never hold a quote, so nothing in a query can become FTS5 syntax."""
+    """Spell terms as an FTS5 query. Tokens never hold a quote, so nothing in one can become syntax."""
     return f" {operator} ".join("(" + " OR ".join(f'"{phrase}"' for phrase in term.phrases) + ")" for term in some)
 
 
@@ -303,7 +303,7 @@ def _count(connection: sqlite3.Connection, term: Term, most: int) -> int:
 
 
 def _words_like(connection: sqlite3.Connection, word: str) -> set[str]:
-    """Known words that begin or end as this one does. One typo, even a swap, cannot spoil both ends."""
+    """Return known words that begin or end as this one does. One typo, even a swap, cannot spoil both ends."""
     kept, edits = min(3, (len(word) - 1) // 2), spelling.allowed_edits(word)
     query = (
         "SELECT word FROM words WHERE {0} >= ?1 AND {0} < ?1 || char(1114111) AND length(word) BETWEEN ? AND ? LIMIT ?"

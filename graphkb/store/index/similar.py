@@ -16,7 +16,7 @@ _COMMON_WEIGHT = 3
 
 
 def by_words(connection: sqlite3.Connection, stems: Collection[str], where: Filter, most: int) -> dict[str, str]:
-    """Passages' stems, by node id: those that share most of the rarer stems, and recent ones that share nearly all."""
+    """Return stems by node id, of passages that share most of the rarer stems and recent ones that share nearly all."""
     newest = f"SELECT rowid FROM tokens WHERE tokens MATCH ? ORDER BY rowid DESC LIMIT {_POSTINGS}"
     postings = {
         stem: found
@@ -43,6 +43,6 @@ def by_words(connection: sqlite3.Connection, stems: Collection[str], where: Filt
 
 
 def _all_but(missing: int, stems: list[str]) -> str:
-    """Stems never hold a quote, so none can become FTS5 syntax."""
+    """Spell an FTS5 query for all but `missing` of the stems. They hold no quote, so none can become syntax."""
     quoted = [f'"{stem}"' for stem in stems]
     return " OR ".join(f"({' AND '.join(some)})" for some in combinations(quoted, max(len(quoted) - missing, 1)))

@@ -58,7 +58,7 @@ def follow(connection: sqlite3.Connection, node: Node, *, is_new: bool) -> None:
 
 
 def holding(connection: sqlite3.Connection, part: str, where: Scope, most: int) -> list[Fragment]:
-    """The names, types and observations that hold this text."""
+    """Return the names, types and observations that hold this text."""
     part = _lower(part)
     index, expression = _narrowing(connection, part)
     source = f"{index}(?) AS found CROSS JOIN fragments ON fragments.id = found.rowid" if expression else "fragments"
@@ -75,7 +75,7 @@ def holding(connection: sqlite3.Connection, part: str, where: Scope, most: int) 
 
 
 def _narrowing(connection: sqlite3.Connection, part: str) -> tuple[str, str]:
-    """An index, and what to ask it for every text that may hold this one. That is empty under three characters."""
+    """Choose an index, and what to ask it for the texts that may hold this one: nothing, under three characters."""
     # The first and the last word may be the ends of longer ones.
     if words := _all_of(_SEPARATORS.split(part)[1:-1]):
         many = connection.execute("SELECT 1 FROM whole_words(?) LIMIT 1 OFFSET ?", (words, _RARE)).fetchone()
@@ -99,5 +99,5 @@ def _fields(node: Node) -> dict[Field, str]:
 
 
 def _lower(text: str) -> str:
-    """The tokenizer would stop at a NUL, so it becomes a character that Unicode reserves for such uses."""
+    """Fold a text's case. The tokenizer would stop at a NUL, so that becomes one of Unicode's reserved characters."""
     return text.lower().replace("\0", "\ufdd0")

@@ -29,12 +29,12 @@ class Place(NamedTuple):
 
 
 def place_of(stored: bytes) -> Place:
-    """Returns what a difference is based on. A whole row has neither base nor number."""
+    """Return what a difference is based on. A whole row has neither base nor number."""
     return Place(*_HEADER.unpack_from(stored)[1:]) if stored.startswith(_MARK) else Place(0, 0)
 
 
 def place_after(position: int, load: Load) -> Place:
-    """Returns the place for the version that follows the one at a position."""
+    """Return the place for the version that follows the one at a position."""
     place = place_of(load(position))
     number = place.number + 1
     while place.number > number & (number - 1):
@@ -43,7 +43,7 @@ def place_after(position: int, load: Load) -> Place:
 
 
 def packed(row: bytes, place: Place, load: Load) -> bytes:
-    """Returns the row as a difference, or whole if that would save little."""
+    """Return the row as a difference, or whole if that would save little."""
     zstd, base = _zstd(), expanded(load(place.base), load)
     parameter = zstd.CompressionParameter
     options = {
@@ -56,7 +56,7 @@ def packed(row: bytes, place: Place, load: Load) -> bytes:
 
 
 def expanded(stored: bytes, load: Load) -> bytes:
-    """Returns the whole row."""
+    """Return the whole row that stored bytes stand for."""
     if not stored.startswith(_MARK):
         return stored
     zstd, base = _zstd(), expanded(load(place_of(stored).base), load)

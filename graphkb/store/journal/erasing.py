@@ -72,7 +72,7 @@ class NotErased(StorageError):
 
 
 def erase(database: Postgres) -> None:
-    """Erases all that was overwritten before this call. It is safe to repeat."""
+    """Erase all that was overwritten before this call. It is safe to repeat."""
     try:
         _Erasure(database).run()
     except NotErased:
@@ -126,7 +126,7 @@ class _Erasure:
         return [row[0] for row in self._database.run(lambda connection: connection.ask(query))]
 
     def _alone(self, statements: str) -> None:
-        """Runs statements that lock a table, in a moment when nobody else has."""
+        """Run statements that lock a table, in a moment when nobody else has."""
 
         def work(connection: Connection) -> None:
             connection.allow_for(connection.ask(SIZE)[0][0])

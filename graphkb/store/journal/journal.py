@@ -57,7 +57,7 @@ Edit = Callable[[Commit, Sequence[Node | Link]], tuple[Commit, Sequence[Node | L
 
 
 class Journal:
-    """A SQLite file. `TeamJournal` offers the same for a journal in PostgreSQL."""
+    """A journal in a SQLite file. `TeamJournal` offers the same for a journal in PostgreSQL."""
 
     def __init__(self, path: Path, *, create: bool = False) -> None:
         self.path = path
@@ -80,46 +80,37 @@ class Journal:
             return head_of(connection)
 
     def has(self, mark: Mark) -> bool:
-        """Whether something derived up to this mark was derived from this journal."""
-        with self._database.read() as connection:
-            found = connection.execute("SELECT 1 FROM commits WHERE position = ? AND stamp = ?", mark).fetchone()
-        return found is not None or mark == Mark()
+        """Tell whether something derived up to this mark was derived from this journal."""
+        return bool(self._one("SELECT 1 FROM commits WHERE position = ? AND stamp = ?", *mark)) or mark == Mark()
 
     def mark_from(self, position: int) -> Mark | None:
-        """The first mark at or after a position."""
-        query = "SELECT position, stamp FROM commits WHERE position >= ? ORDER BY position LIMIT 1"
-        with self._database.read() as connection:
-            found = connection.execute(query, (position,)).fetchone()
+        """Return the first mark at or after a position."""
+        found = self._one("SELECT position, stamp FROM commits WHERE position >= ? ORDER BY position LIMIT 1", position)
         return Mark(*found) if found else None
 
     def position_before(self, position: int) -> int:
-        """That of the last commit before a position, or 0."""
-        query = "SELECT max(position) FROM commits WHERE position < ?"
-        with self._database.read() as connection:
-            return int(connection.execute(query, (position,)).fetchone()[0] or 0)
+        """Return the position of the last commit before a position, or 0."""
+        return self._position("SELECT max(position) FROM commits WHERE position < ?", position)
 
     def position_at(self, time: int) -> int:
-        """The position of the last commit made at or before a time."""
-        query = "SELECT position FROM commits WHERE time <= ? ORDER BY position DESC LIMIT 1"
-        with self._database.read() as connection:
-            found = connection.execute(query, (time,)).fetchone()
-        return int(found[0]) if found else 0
+        """Return the position of the last commit made at or before a time, or 0."""
+        return self._position("SELECT position FROM commits WHERE time <= ? ORDER BY position DESC LIMIT 1", time)
 
     @contextmanager
     def writing(self) -> Iterator[Append]:
-        """Holds the lock that orders all writers. What is appended is on disk when the block ends."""
+        """Hold the lock that orders all writers. What is appended is on disk when the block ends."""
         with self._database.write() as connection:
             self._require_writable(connection)
             yield partial(self._append, connection)
         self._file.refuse_if_replaced()
 
     def record_after(self, previous: Mark, commit: Commit, changed: Sequence[Row]) -> StoredCommit:
-        """Returns a commit as it is to be stored, with long rows as differences from those that the file holds."""
+        """Return a commit as it is to be stored, with long rows as differences from those that the file holds."""
         with self._database.read() as connection:
             return StoredCommit.after(previous, commit, changed, partial(self._encode, connection))
 
     def rewrite(self, edit: Edit, commit: Commit, added: Sequence[Row], *, even_unchanged: bool) -> bool:
-        """For purge alone: edits the past and appends a commit, in one transaction. Returns whether it wrote.
+        """Edit the past and append a commit, in one transaction, for a purge. Tell whether anything was written.
 
         Positions stay. Stamps change from the first edit on, so nothing that was derived from there passes `has`.
         """
@@ -139,21 +130,19 @@ class Journal:
         return bool(edited) or even_unchanged
 
     def compact(self) -> None:
-        """Leaves nothing of what was overwritten in the files."""
+        """Leave nothing of what was overwritten in the files."""
         self._database.compact()
 
     def position_of(self, row_id: str, until: int = END) -> int:
-        """That of a row's last change, or 0."""
-        query = "SELECT max(position) FROM changes WHERE id = ? AND position <= ?"
-        with self._database.read() as connection:
-            return int(connection.execute(query, (row_id, until)).fetchone()[0] or 0)
+        """Return the position of a row's last change, or 0."""
+        return self._position("SELECT max(position) FROM changes WHERE id = ? AND position <= ?", row_id, until)
 
     def latest(self, row_id: str, until: int = END) -> Node | Link | None:
         with self._database.read() as connection:
             return self._latest(connection, row_id, until)
 
     def changes(self, after: int, until: int) -> Iterator[Change]:
-        """The net change to each row between two positions. Entities come first and links last."""
+        """Yield the net change to each row between two positions. Entities come first and links last."""
         # Scanning the index by id needs no sorting, but reads all of it however short the stretch is.
         way = "INDEXED BY changes_by_id" if not after and until > _LONG_STRETCH else "NOT INDEXED"
         query = f"""SELECT EXISTS (SELECT 1 FROM changes old WHERE ?1 AND old.id = changes.id AND old.position <= ?1),
@@ -169,11 +158,11 @@ class Journal:
                     yield Change(self._latest(connection, row.id, after) if is_known else None, row)
 
     def versions(self, row_id: str, until: int, most: int) -> list[tuple[Commit, Node | Link]]:
-        """Returns the `most` versions of a row up to version `until`, oldest first. A placeholder is not a version."""
+        """Return the `most` versions of a row up to version `until`, oldest first. A placeholder is not a version."""
         return list(islice(self.versions_back_from(row_id, until), most))[::-1]
 
     def versions_back_from(self, row_id: str, until: int) -> Iterator[tuple[Commit, Node | Link]]:
-        """Yields the versions of a row one at a time, from version `until` back to the first."""
+        """Yield the versions of a row one at a time, from version `until` back to the first."""
         query = """SELECT changes.position, checksum, row,
                           commits.position, stamp, time, agent, user, author, action, reason
                    FROM changes JOIN commits
@@ -188,7 +177,7 @@ class Journal:
                         yield self._commit(*each[3:]), row
 
     def commits(self, until: int) -> Iterator[tuple[Commit, list[Node | Link]]]:
-        """Every commit up to a position, with its rows, oldest first."""
+        """Yield every commit up to a position, with its rows, oldest first."""
         for record in self.records(until):
             yield record.commit, self.decoded(record.changes)
 
@@ -197,7 +186,7 @@ class Journal:
             return [self._decode(connection, each.position, each.checksum, each.row) for each in changes]
 
     def records(self, until: int = END, *, after: int = 0) -> Iterator[StoredCommit]:
-        """Yields the commits as they are stored, their rows unchecked. `after` is the position of a commit."""
+        """Yield the commits as they are stored, their rows unchecked. `after` is the position of a commit."""
         query = """SELECT position, stamp, time, agent, user, author, action, reason FROM commits
                    WHERE position > ? AND position <= ? ORDER BY position"""
         changes = "SELECT position, id, checksum, row FROM changes WHERE position > ? AND position <= ? ORDER BY 1"
@@ -209,7 +198,7 @@ class Journal:
                 previous = mark
 
     def extend(self, records: Iterable[StoredCommit]) -> None:
-        """For a file that is a copy of another journal. Commits that it has already are passed over."""
+        """Add another journal's commits to this copy of it. Those that it has already are passed over."""
         for batch in batches(records):
             with self._database.write() as connection:
                 head = head_of(connection)
@@ -220,7 +209,7 @@ class Journal:
                         raise self._damaged(f"change {record.mark.position} does not follow from it")
 
     def copy_to(self, path: Path) -> None:
-        """One consistent state, as a new journal file. Writers do not wait for it."""
+        """Write one consistent state as a new journal file. Writers do not wait for this."""
         _create_privately(path)
         with self._database.read() as connection:
             connection.execute("VACUUM INTO ?", (str(path),))
@@ -228,7 +217,7 @@ class Journal:
             copy.execute("PRAGMA journal_mode = WAL")
 
     def verify(self) -> int:
-        """Reads every change and checks that none is missing or altered. Returns how many there are."""
+        """Read every change and check that none is missing or altered. Return how many there are."""
         with self._database.read() as connection:
             connection.execute("BEGIN")
             self._check_file(connection)
@@ -241,7 +230,7 @@ class Journal:
         return count
 
     def probe(self) -> None:
-        """Commits a write that changes nothing, to show that writes work."""
+        """Commit a write that changes nothing, to show that writes work."""
         self._file.refuse_if_replaced()
         with self._database.write() as connection:
             self._file.prepare_to_log()
@@ -251,6 +240,14 @@ class Journal:
         self._database.close()
         self._in_use.close()
 
+    def _one(self, query: str, *values: object) -> Any:
+        with self._database.read() as connection:
+            return connection.execute(query, values).fetchone()
+
+    def _position(self, query: str, *values: object) -> int:
+        found = self._one(query, *values)
+        return int(found[0] or 0) if found else 0
+
     def _require_writable(self, connection: sqlite3.Connection) -> None:
         self._file.refuse_if_replaced()
         self._file.prepare_to_log()
@@ -259,12 +256,11 @@ class Journal:
             connection.execute(f"PRAGMA user_version = {FORMAT}")
 
     def _append(self, connection: sqlite3.Connection, commit: Commit, changed: Sequence[Row]) -> Mark:
-        return _insert(
-            connection, StoredCommit.after(head_of(connection), commit, changed, partial(self._encode, connection))
-        )
+        encode = partial(self._encode, connection)
+        return _insert(connection, StoredCommit.after(head_of(connection), commit, changed, encode))
 
     def _edited(self, edit: Edit) -> Iterator[StoredCommit]:
-        """Yields the commits that an edit alters, each with a new stamp and only its altered changes."""
+        """Yield the commits that an edit alters, each with a new stamp and only its altered changes."""
         altered: dict[int, bytes] = {}
         with self._database.read() as connection:
 
@@ -282,7 +278,7 @@ class Journal:
                     yield StoredCommit(record.previous, Mark(record.mark.position, new_stamp(commit)), commit, changes)
 
     def _check_file(self, connection: sqlite3.Connection) -> None:
-        """Checks SQLite's trees, which have no checksums, and the commits' own fields."""
+        """Check SQLite's trees, which have no checksums, and the commits' own fields."""
         if (verdict := connection.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
             raise self._damaged(" ".join(verdict.split()))
         for stored in connection.execute("SELECT * FROM commits"):
@@ -299,10 +295,9 @@ class Journal:
                 self._file.prepare_to_log()
                 for statement in _SCHEMA if _is_empty(connection) else ():
                     connection.execute(statement)
-        with self._database.read() as connection:
-            if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
-                raise StorageError(f"{self.path} is not a graphkb journal. Choose another folder for the store.")
-            refuse_if_newer(connection.execute("PRAGMA user_version").fetchone()[0], self.path.parent)
+        if self._one("PRAGMA application_id")[0] != APPLICATION_ID:
+            raise StorageError(f"{self.path} is not a graphkb journal. Choose another folder for the store.")
+        refuse_if_newer(self._one("PRAGMA user_version")[0], self.path.parent)
 
     def _latest(self, connection: sqlite3.Connection, row_id: str, until: int) -> Node | Link | None:
         query = (
@@ -352,7 +347,7 @@ class Journal:
 
 
 def is_vacant(path: Path) -> bool:
-    """Whether there is no journal, or one that surely holds nothing. A damaged one is not written to."""
+    """Tell whether there is no journal, or one that surely holds nothing. A damaged one is not written to."""
     if not path.exists():
         return not (log_of(path).exists() and log_of(path).stat().st_size)
     if _peek_format(path) > FORMAT:
@@ -373,7 +368,7 @@ def refuse_if_newer(found: int, where: Path | str) -> None:
 
 
 def _encoded_as(stored: bytes, row: Row, load: differences.Load) -> bytes:
-    """Returns a row's bytes for the place of a stored one: a difference from the same base, if that was one."""
+    """Return a row's bytes for the place of a stored one: a difference from the same base, if that was one."""
     place = differences.place_of(stored)
     return differences.packed(rows.encode(row), place, load) if place.base else rows.encode(row)
 
@@ -395,7 +390,7 @@ def _create_privately(path: Path) -> None:
 
 
 def _peek_format(path: Path) -> int:
-    """The format, read without creating or changing any file. Other faults show when the journal is really opened."""
+    """Read the format without creating or changing any file. Other faults show when the journal is opened."""
     try:
         with forks.held_off(), closing(sqlite3.connect(uri(path, "mode=ro&immutable=1"), uri=True)) as connection:
             return int(connection.execute("PRAGMA user_version").fetchone()[0])

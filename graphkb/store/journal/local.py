@@ -19,7 +19,7 @@ CHECKED_BYTES = 8 << 20  # a journal up to this size is read through before its 
 
 
 class JournalDamaged(StorageError):
-    """Nothing more is written to it by this process."""
+    """The journal is damaged, and this process writes nothing more to it."""
 
 
 class LocalJournal(Journal):
@@ -43,7 +43,7 @@ class LocalJournal(Journal):
         self._is_open = True
 
     def check_once(self) -> None:
-        """Rows have checksums, but the tree that finds them has none."""
+        """Check a small journal at its first use. Rows have checksums, but the tree that finds them has none."""
         if not self._is_checked:
             if size_of([self.path]) <= CHECKED_BYTES:
                 self._check_quickly()
@@ -53,17 +53,17 @@ class LocalJournal(Journal):
         self._file.refuse_if_replaced()
 
     def require_continuation_of(self, seen: Mark) -> None:
-        """Refuses to go on with an older state, or another journal, than the one in which a mark was seen."""
+        """Refuse to go on with an older state, or another journal, than the one in which a mark was seen."""
         if not self.has(seen) and self.position_of(bookkeeping.LAST_REWRITE) <= seen.position:  # a purge restamps
             raise self._file.replaced()
 
     def acknowledged(self) -> int | None:
-        """Returns the position of the last write that any process has had acknowledged, if that is noted."""
+        """Return the position of the last write that any process has had acknowledged, if that is noted."""
         noted = state_file.read(self._note)
         return int(noted[0]) if noted and self._first in (noted[1], "") else None
 
     def vouch(self, reached: Mark) -> None:
-        """Notes how far the journal has come, unless it has been further."""
+        """Note how far the journal has come, unless it has been further."""
         if reached != self._vouched:
             # Without a first stamp, the first commit came just now, and is not ours.
             if reached.position > self._refuse_if_short(reached) and self._first:
@@ -71,7 +71,7 @@ class LocalJournal(Journal):
             self._vouched = reached
 
     def written(self, mark: Mark) -> None:
-        """Does the same after a commit, whose writer has just vouched for what came before."""
+        """Note how far a commit has brought the journal. Its writer has just vouched for what came before."""
         if not self._first:
             self.vouch(mark)
         elif mark.position > (self.acknowledged() or 0):
@@ -87,7 +87,7 @@ class LocalJournal(Journal):
             )
 
     def _refuse_if_short(self, reached: Mark | None) -> int:
-        """Returns how far the journal is known to have come."""
+        """Refuse a journal that has lost acknowledged commits. Return how far it is known to have come."""
         self._first = (self.mark_from(1) or Mark()).stamp
         known = self.acknowledged() or 0  # before the head, or another process could seem to be ahead
         if (not reached or reached.position < known) and (head := self.head().position) < known:

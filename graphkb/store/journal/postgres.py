@@ -65,7 +65,7 @@ class Connection(psycopg.Connection[Any]):
     search_path = ""
 
     def ask(self, statements: str, *, lock_seconds: float | None = None) -> list[Any]:
-        """Runs statements as one transaction in one round trip, and returns the rows of the last.
+        """Run statements as one transaction in one round trip, and return the rows of the last.
 
         A BEGIN among them keeps it open. Settings go with each transaction, because a pooler may give the next one to
         another session.
@@ -82,13 +82,13 @@ class Connection(psycopg.Connection[Any]):
         return cursor.fetchall() if cursor.description else []
 
     def stream(self, query: str, values: dict[str, Any]) -> Generator[Any, None, None]:
-        """Yields a query's rows as they arrive."""
+        """Yield a query's rows as they arrive."""
         if self.search_path:
             self.ask("BEGIN")  # a streamed query travels alone, and the setting must last until it comes
         yield from self.cursor(binary=True).stream(query, values)
 
     def allow_for(self, size: int) -> None:
-        """Extends the patience for statements that go through so many bytes before they answer."""
+        """Extend the patience for statements that go through so many bytes before they answer."""
         self.patience += size / _SLOWEST_BYTES_A_SECOND
 
     def literal(self, value: object) -> bytes:
@@ -102,7 +102,7 @@ class Connection(psycopg.Connection[Any]):
             raise
 
     def _until_silent(self, exchange: Generator[Any, Any, T]) -> Generator[Any, Any, T]:
-        """psycopg resumes an exchange when the socket is ready, and ten times a second when it is not."""
+        """Pass on an exchange until the server is silent too long. psycopg resumes it at least ten times a second."""
         try:
             wanted, heard_at = next(exchange), time.monotonic()
             while True:
@@ -135,13 +135,13 @@ class Postgres:
         self._start_afresh()
 
     def run(self, work: Callable[[Connection], T], deadline: float | None = None) -> T:
-        """Does work that is safe to repeat."""
+        """Do work on a connection. It must be safe to repeat."""
         with self.lend(work, deadline) as (_, result):
             return result
 
     @contextmanager
     def lend(self, begin: Callable[[Connection], T], deadline: float | None = None) -> Iterator[tuple[Connection, T]]:
-        """Lends a connection on which `begin` was answered by the deadline, a time on the monotonic clock.
+        """Lend a connection on which `begin` was answered by the deadline, a time on the monotonic clock.
 
         If a kept connection proves to be dead, as after a restart, `begin` is repeated on a new one.
         """
@@ -185,11 +185,11 @@ class Postgres:
         )
 
     def _usual_wait(self) -> float:
-        """A call that comes just as another has met silence has most likely been waiting for that one's thread."""
+        """Return how long a call may wait. Just after another met silence, it has most likely waited behind that."""
         return LEAST_SECONDS if time.monotonic() < self._silent_at + LEAST_SECONDS else ANSWER_SECONDS
 
     def _leave_parents_connections(self) -> None:
-        """Closing one in a forked child would end the parent's session. psycopg lets a child drop it unclosed."""
+        """Drop a forked child's connections unclosed, as psycopg allows. Closing would end the parent's sessions."""
         if self._owner != os.getpid():
             self._start_afresh()
 
@@ -199,7 +199,7 @@ class Postgres:
         self._owner = os.getpid()
 
     def _connect(self, deadline: float) -> Connection:
-        """Connects in a thread, since libpq's timeout counts anew for each address and leaves out looking them up."""
+        """Connect in a thread, since libpq's timeout counts anew for each address and leaves out looking them up."""
         parameters: dict[str, Any] = self._parameters | {"client_encoding": "utf8"}
         made: Future[Connection] = Future()
 
@@ -226,7 +226,7 @@ class Postgres:
             ) from None
 
     def _keep_late(self, made: Future[Connection]) -> None:
-        """Keeps a connection that came too late for one call, so that a slow server can serve the next."""
+        """Keep a connection that came too late for one call, so that a slow server can serve the next."""
         if not made.exception():
             self._take_back(made.result())
 

@@ -79,7 +79,7 @@ class Writer:
         self.head = record.mark
 
     def alter(self, record: StoredCommit) -> None:
-        """Puts a commit's details, and those of its changes that are given, over the stored ones."""
+        """Put a commit's details, and those of its changes that are given, over the stored ones."""
         details = self._connection.literal(json.dumps(record.commit, ensure_ascii=False).encode())
         query = b"UPDATE graphkb_commits SET details = %s, stamp = %s WHERE position = %d"
         self._statements.append(query % (details, self._connection.literal(record.mark.stamp), record.mark.position))
@@ -102,7 +102,7 @@ class Writer:
         self._statements.append(b"UPDATE graphkb_journal SET format = %d" % journal.FORMAT)
 
     def keep_alive(self) -> None:
-        """For long work under the lock to call as it goes."""
+        """Show the server that the writer has not stalled. Long work under the lock must call this as it goes."""
         if time.monotonic() - self._sent_at > STALL_SECONDS / 6:
             self.send(b"SELECT 1")
 
@@ -133,7 +133,7 @@ class SharedJournal:
         return bool(self._database.run(lambda connection: connection.ask(_EXISTS)))
 
     def create(self) -> None:
-        """Unless it is there."""
+        """Create the journal's tables, unless they are there."""
 
         def work(connection: Connection) -> None:
             is_there = _lock(connection, key="0", then=_EXISTS)
@@ -153,7 +153,7 @@ class SharedJournal:
         head: Mark | None = None,
         deadline: float | None = None,
     ) -> None:
-        """Hands over the commits after a mark as they arrive. After a broken connection it may begin again."""
+        """Hand over the commits after a mark as they arrive. After a broken connection it may begin again."""
         changes = max((head or self.head()).position - after.position, 0)
 
         def work(connection: Connection) -> None:
@@ -165,7 +165,7 @@ class SharedJournal:
         self._database.run(work, deadline)
 
     def copy_to(self, path: Path, *, checked: bool = True, meanwhile: Callable[[], None] = lambda: None) -> None:
-        """Into a new journal file."""
+        """Copy every commit into a new journal file."""
 
         def take(records: Iterable[StoredCommit]) -> None:
             for batch in batches(records):
@@ -177,7 +177,7 @@ class SharedJournal:
 
     @contextmanager
     def writing(self) -> Iterator[Writer]:
-        """Holds the lock that orders all writers. What is added is on the server's disk when the block ends."""
+        """Hold the lock that orders all writers. What is added is on the server's disk when the block ends."""
         began, queue = time.monotonic(), self._writers.setdefault(os.getpid(), threading.Lock())
         if not queue.acquire(timeout=QUEUE_SECONDS):  # so a process waits with one connection only
             raise self._database.busy()
@@ -199,14 +199,14 @@ class SharedJournal:
             queue.release()
 
     def erase_old_rows(self) -> None:
-        """Leaves nothing of what was overwritten in the tables' files, or raises an error that says what holds it."""
+        """Leave nothing of what was overwritten in the tables' files, or raise an error that says what holds it."""
         erasing.erase(self._database)
 
     def close(self) -> None:
         self._database.close()
 
     def _was_saved(self, mark: Mark, deadline: float) -> bool:
-        """Once the lock can be had again, the transaction in doubt has ended one way or the other."""
+        """Find out whether a commit in doubt was saved. Once the lock can be had again, its transaction has ended."""
         query = f"SELECT 1 FROM graphkb_commits WHERE position = {mark.position} AND stamp = '{mark.stamp}'"
         deadline = min(deadline, time.monotonic() + SETTLE_SECONDS)
         while True:
@@ -256,6 +256,6 @@ class SharedJournal:
 def _lock(
     connection: Connection, *, key: str = "'graphkb_commits'::regclass::oid::int", then: str = _HEAD
 ) -> list[Any]:
-    """Begins a transaction that holds the lock, and returns the rows of `then`, all in one round trip."""
+    """Begin a transaction that holds the lock, and return the rows of `then`, all in one round trip."""
     stall = int(STALL_SECONDS * 1000)
     return connection.ask(_LOCK.format(stall=stall, application=journal.APPLICATION_ID, key=key, then=then))

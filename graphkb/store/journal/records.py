@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from graphkb.model import batching, rows
+from graphkb.model import limits, rows
 from graphkb.model.rows import Commit, Row
 
 BATCH_BYTES = 4 << 20
@@ -41,6 +41,8 @@ class Stored(NamedTuple):
 
 
 class StoredCommit(NamedTuple):
+    """A commit with its changes, and the marks before and after it."""
+
     previous: Mark
     mark: Mark
     commit: Commit
@@ -67,7 +69,7 @@ def new_stamp(commit: Commit) -> str:
 
 
 def is_intact(stamp: object, commit: Commit) -> bool:
-    """Returns whether a commit's time, author, action and reason are those that its stamp was made for."""
+    """Return whether a commit's time, author, action and reason are those that its stamp was made for."""
     return isinstance(stamp, str) and (len(stamp) == RANDOM_DIGITS or stamp[RANDOM_DIGITS:] == _checksum(commit))
 
 
@@ -76,4 +78,4 @@ def _checksum(commit: Commit) -> str:
 
 
 def batches(records: Iterable[StoredCommit]) -> Iterator[list[StoredCommit]]:
-    return batching.by_size(records, lambda record: sum(len(each.row) for each in record.changes), BATCH_BYTES)
+    return limits.batches(records, lambda record: sum(len(each.row) for each in record.changes), BATCH_BYTES)

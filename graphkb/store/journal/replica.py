@@ -37,7 +37,7 @@ class ReplicaLost(StorageError):
 
 
 class _TeamCache(Cache):
-    """One for each journal, so that a store's folder can serve several, and a local one too.
+    """The cache of one team's journal, so that a store's folder can serve several, and a local one too.
 
     It is laid out as a store inside the store's cache, with the replica as its journal.
     """
@@ -52,7 +52,7 @@ class _TeamCache(Cache):
 
 
 class TeamJournal(Journal):
-    """As with the index, a bad replica is succeeded by one with a new name, so `path` can change."""
+    """A team's journal. As with the index, a bad replica is succeeded by one with a new name, so `path` changes."""
 
     def __init__(self, store: Path, url: str) -> None:
         self._shared = SharedJournal(url)
@@ -117,7 +117,7 @@ class TeamJournal(Journal):
         return bool(edited) or even_unchanged
 
     def compact(self) -> None:
-        """The replica was fetched after the rewrite."""
+        """Do nothing: the replica was fetched after the rewrite."""
 
     def latest(self, row_id: str, until: int = END) -> Node | Link | None:
         self._keep_alive()
@@ -161,7 +161,7 @@ class TeamJournal(Journal):
         return holding[1] if holding and holding[0] == threading.get_ident() else None
 
     def _keep_alive(self) -> None:
-        """Tells PostgreSQL that a write which still reads rows has not stalled."""
+        """Tell PostgreSQL that a write which still reads rows has not stalled."""
         if writer := self._writer():
             writer.keep_alive()
 
@@ -191,7 +191,7 @@ class TeamJournal(Journal):
         return StorageError(f"Another call is still fetching the journal at {self.name}. Try again in a moment.")
 
     def _open_replica(self, deadline: float) -> None:
-        """A new one is filled before anything reads it, since calls that are under way expect what they have seen."""
+        """Open the replica. A new one is filled first, since calls that are under way expect what they have seen."""
         folder = self.cache.store
         try:
             if not (lock := self.cache.lock("replica")).take(deadline - time.monotonic()):

@@ -28,7 +28,7 @@ class Saved(NamedTuple):
 
 
 def save(damaged: Path, target: Path, scratch: Path) -> Saved:
-    """Keeps each change that passes its checksum, unless it needs a node or an earlier version that is lost."""
+    """Keep each change that passes its checksum, unless it needs a node or an earlier version that is lost."""
     copy = copy_with_log(damaged, scratch / "damaged.sqlite")
     with copy.open("r+b") as file:
         file.seek(_HEADER_PAGES)
@@ -88,7 +88,7 @@ class _Sieve:
 
 
 def _readable(source: sqlite3.Connection, table: str, most: int) -> Iterator[tuple[Any, ...]]:
-    """One by one, so that a damaged page costs only its own rows."""
+    """Yield a table's rows, read one by one so that a damaged page costs only its own."""
     query = f"SELECT * FROM {table} WHERE position >= ? ORDER BY position LIMIT 1"
     position = 1
     while position <= most:

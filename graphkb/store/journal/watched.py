@@ -40,7 +40,7 @@ class WatchedDatabase(Database):
         self._is_replaced = self._is_noted = False
 
     def watch(self, is_wanted: bool = True) -> None:
-        """Takes the files as they are now for the right ones, or stops watching."""
+        """Take the files as they are now for the right ones, or stop watching."""
         self._known = self._state() if is_wanted else None
         self._known_companions = list(map(identity, self._companions))
 
@@ -49,19 +49,19 @@ class WatchedDatabase(Database):
             raise self.replaced()
 
     def replaced(self) -> StorageError:
-        """Returns the error to raise. From now on the files are left as they are."""
+        """Return the error to raise, and leave the files as they are from now on."""
         self._is_replaced = self.keeps_log = True
         self.disconnect()
         return Replaced(self.path)
 
     def prepare_to_log(self) -> None:
-        """Notes which file the log is about to continue, if that is not noted. The caller holds the write lock."""
+        """Note which file the log is about to continue, if that is not noted. The caller holds the write lock."""
         if not self._is_noted and state_file.read(self.note)[:-1] != self._state():
             self._write_note(*self._state(), self._content())
         self._is_noted = True
 
     def has_foreign_log(self) -> bool:
-        """Returns whether the log holds commits that continue another file than the one beside it."""
+        """Return whether the log holds commits that continue another file than the one beside it."""
         noted = state_file.read(self.note)
         if not (noted and noted[-1] != _CHANGING and noted[:-1] != self._state() and self._has_log_to_move()):
             return False
@@ -99,7 +99,7 @@ class WatchedDatabase(Database):
         return [f"{found.st_ino:x}"[-16:], f"{found.st_size:x}", f"{found.st_mtime_ns:x}"]
 
     def _content(self) -> str:
-        """Returns a digest of what the file holds without its log, which a copy of the file shares."""
+        """Return a digest of what the file holds without its log, which a copy of the file shares."""
         found = []
         alone = uri(self.path, "mode=ro&immutable=1")
         with forks.held_off(), suppress(sqlite3.Error, UnicodeError), closing(sqlite3.connect(alone, uri=True)) as file:

@@ -10,18 +10,12 @@ from typing import Any
 
 from graphkb.errors import QueryError, quote
 from graphkb.model.limits import JSON_DEPTH
+from graphkb.text.word_lists import WordLists
 
 _WRITES = frozenset(("ALTER", "CREATE", "DELETE", "DETACH", "DROP", "MERGE", "REMOVE", "SET"))
 _OUTSIDE = frozenset(("ATTACH", "CALL", "COPY", "EXPORT", "IMPORT", "INSTALL", "LOAD", "UNINSTALL"))
 _OPENERS = ("MATCH", "OPTIONAL", "UNWIND", "WITH", "RETURN")
-# The engines take these as a parameter's name only in backticks.
-_RESERVED = re.compile(
-    "acyclic|all|and|any|asc|ascending|case|cast|column|create|dbtype|default|desc|descending|distinct|else|end|ends"
-    "|exists|false|for|glob|group|headers|hint|in|index|install|join|macro|multi_join|none|not|null|on|only|optional"
-    "|options|or|order|primary|profile|shortest|single|starts|table|then|trail|true|union|unwind|when|where|with"
-    "|wshortest|xor",
-    re.IGNORECASE,
-)
+_RESERVED = frozenset(WordLists(__file__).words("reserved"))
 
 _TOKEN = re.compile(
     r"""(?P<comment>//[^\n\r]*|/\*.*?\*/)
@@ -37,7 +31,7 @@ _TOKEN = re.compile(
 
 
 def check(query: str) -> str:
-    """The query without its comments, so that the engine reads exactly what was checked."""
+    """Refuse a query that does more than read. Return it without comments, so the engine reads what was checked."""
     pieces = [(" ", "space") if m["comment"] else (m[0], m.lastgroup) for m in _TOKEN.finditer(query)]
     tokens = [piece for piece in pieces if piece[1] != "space"]
     if tokens and tokens[-1][0] == ";":
@@ -59,7 +53,7 @@ def check(query: str) -> str:
 
 
 def bare_name(query: str) -> str | None:
-    """The name, in lower case, if the query is nothing else. No Cypher that reads is a single word."""
+    """Return the name, in lower case, if the query is nothing else. No Cypher that reads is a single word."""
     match = re.fullmatch(r"([\w-]+)\s*;?", query.strip())
     return match[1].lower().replace("-", "_") if match else None
 
@@ -70,20 +64,22 @@ def parameter_names(query: str) -> list[str]:
 
 
 def bind(query: str, values: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
-    """The query and its values as the engine needs them: it takes a missing value for NULL, refuses a spare one, and
-    counts backticks as part of a name."""
+    """Return the query and its values as the engine needs them.
+
+    It takes a missing value for NULL, refuses a spare one, and counts backticks as part of a name.
+    """
     tokens, used = [match[0] for match in _TOKEN.finditer(query)], {}
     for at in (at for at in range(1, len(tokens)) if tokens[at - 1] == "$"):
         if (name := tokens[at].strip("`")) not in values:
             raise QueryError(f"The query uses the parameter {name!r}, which has no value. Give it in parameters.")
-        if _RESERVED.fullmatch(tokens[at]):
+        if tokens[at].lower() in _RESERVED:
             tokens[at] = f"`{name}`"
         used[tokens[at]] = values[name]
     return "".join(tokens), used
 
 
 def _is_name(tokens: list[tuple[str, str | None]], at: int) -> bool:
-    """Whether a word stands where only a parameter, a property or a map key can."""
+    """Tell whether a word stands where only a parameter, a property or a map key can."""
     before, after = tokens[at - 1][0] if at else "", tokens[at + 1][0] if at + 1 < len(tokens) else ""
     is_property = before == "." and at >= 2 and tokens[at - 2][1] in ("word", "quoted")
     return before == "$" or is_property or (after == ":" and before in ("{", ","))

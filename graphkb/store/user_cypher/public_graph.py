@@ -25,7 +25,7 @@ MEMORY_BUDGET = 64 << 20
 
 
 class PublicGraph:
-    """For a child process only, as bulk-loading is."""
+    """One caller's graph. It bulk-loads, so it is for a child process only."""
 
     def __init__(self, journal: Journal, cache: Cache, spaces: Collection[int]) -> None:
         self._journal = journal
@@ -36,7 +36,7 @@ class PublicGraph:
         self._used = 0
 
     def move(self, position: int, now: int) -> None:
-        """Makes it the graph at this position of the journal, with expiry judged at `now`."""
+        """Bring the graph to a position of the journal, with expiry judged at `now`."""
         earlier = self._rows.position
         if not self._follow(self._rows.move(position, now), earlier):
             self._load()
@@ -55,14 +55,14 @@ class PublicGraph:
                 graph.do("commit")
 
     def node_id(self, internal: Mapping[str, int]) -> str | None:
-        """The engine gives an edge's ends as its own numbers."""
+        """Return the id of a node that the engine gives by its own numbers, as it does for an edge's ends."""
         table, offset = internal["table"], internal["offset"]
         if offset not in self._ids.get(table, ()):
             self._read_ids(table)
         return self._ids[table].get(offset)
 
     def discard(self) -> None:
-        """The next move loads it again."""
+        """Close the engine. The next move loads the graph again."""
         self._ids.clear()
         graph, self._engine = self._engine, None
         if graph:
@@ -77,7 +77,7 @@ class PublicGraph:
                 known.update(zip(found["offsets"] or (), found["ids"] or (), strict=True))
 
     def _follow(self, differences: list[Difference], earlier: int) -> bool:
-        """False if the graph has to be loaded instead."""
+        """Apply differences to the loaded graph. Return False if it has to be loaded again instead."""
         if not self._engine or len(differences) > FEW_CHANGES + len(self._rows) // LINES_PER_CHANGE:
             return False
         wanted: list[Step] = []

@@ -25,7 +25,7 @@ class Difference(NamedTuple):
 
 
 class PublicRows:
-    """Besides what it shows, it holds expired nodes and broken edges, which may return without a change to them."""
+    """The shown rows, and also expired nodes and broken edges, which may return without a change to them."""
 
     def __init__(self, journal: Journal, spaces: Collection[int]) -> None:
         self.position = 0
@@ -38,7 +38,7 @@ class PublicRows:
         self._expired: set[str] = set()
 
     def move(self, position: int, now: int) -> list[Difference]:
-        """Forward or back. Returns how that changes what is shown, nodes before edges."""
+        """Go forward or back to a position. Return how that changes what is shown, nodes before edges."""
         from_nothing = not self._edges  # then every edge is among the changes
         nodes: list[str] = []
         edges: list[str] = []
@@ -78,7 +78,7 @@ class PublicRows:
         return None if old == new else Difference(old, new)
 
     def _joined(self, key: str) -> Line | None:
-        """The edge, if both of its ends are shown."""
+        """Return the edge, if both of its ends are shown."""
         edge = self._edges.get(key)
         return edge if edge and edge.ends[0] in self._shown and edge.ends[1] in self._shown else None
 

@@ -15,7 +15,7 @@ _COLUMN = re.compile(r"\b([a-z_]+) ([A-Z][A-Z0-9]+(?:\[\])?)")
 
 
 def schema() -> str:
-    """In one line, for an error message."""
+    """Describe the tables in one line, for an error message."""
     return (
         f"Nodes: {', '.join(LABELS)}, each {{{_columns('create_public_node_table')}}}. "
         f"Edges: (Memory)-[:ABOUT]->(Entity), "

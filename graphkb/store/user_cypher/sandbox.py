@@ -40,7 +40,7 @@ class Scope(NamedTuple):
 
 
 class Sandbox:
-    """For one thread at a time. Its process is started whenever there is none."""
+    """One child and its graph, for one thread at a time. The process is started whenever there is none."""
 
     def __init__(self, cache: Cache, journal: Journal, scope: Scope) -> None:
         self.scope = scope
@@ -55,7 +55,7 @@ class Sandbox:
         """Run a query on the graph at a position of the journal. The deadline counts from when the graph is ready."""
         if self._journal.path != self._source or not self._journal.has(self._mark):
             self.close()
-        if not self.scope.is_past:  # another thread may have been here later, and going back means loading again
+        if not self.scope.is_past:  # another thread may have moved it further, and going back means loading again
             position = max(position, self._mark.position)
         request = {"position": position, "now": now, "query": query, "parameters": dict(parameters)}
         limits = {"most": MOST_ROWS, "seconds": DEADLINE_SECONDS, "last_seconds": DEADLINE_SECONDS + 2 * GRACE_SECONDS}
@@ -75,7 +75,7 @@ class Sandbox:
         return self._child is not None
 
     def abandon(self) -> None:
-        """From any thread. A query that is under way fails, and no other process is started."""
+        """End the sandbox from any thread. A query that is under way fails, and no other process is started."""
         self._abandoned = True
         if child := self._child:
             child.kill()
@@ -97,7 +97,7 @@ class Sandbox:
                 raise StorageError(f"The graph could not be loaded for the query ({self._end()}). Run: graphkb doctor")
 
     def _send(self, request: Record) -> bool:
-        """Whether the graph is ready."""
+        """Send a request, and tell whether the child has made its graph ready."""
         assert self._child and self._child.stdin
         try:
             self._child.stdin.write(pickle.dumps(request))
@@ -135,7 +135,7 @@ class Sandbox:
             raise StorageError("The store was closed during the query. Open it again with graphkb.open().")
 
     def _end(self) -> str:
-        """Returns the child's last words."""
+        """Kill the child, and return its last words."""
         child, self._child, self._mark = self._child, None, Mark()
         assert child
         child.kill()

@@ -63,7 +63,7 @@ def _send(reply: Record) -> None:
 
 
 def _plain(value: Any, graph: PublicGraph) -> Any:
-    """An engine value as JSON's types and times. A node or an edge loses its internal numbers and empty columns."""
+    """Turn an engine value into JSON's types and times. Nodes and edges lose internal numbers and empty columns."""
     if value is None or isinstance(value, str | int):
         return value
     if isinstance(value, list):
@@ -90,7 +90,7 @@ def _is_internal(value: Any) -> bool:
 
 @contextmanager
 def _without_collector() -> Iterator[None]:
-    """Reading the journal makes many objects that stay, and no cycles."""
+    """Pause the garbage collector. Reading the journal makes many objects that stay, and no cycles."""
     gc.collect()
     gc.disable()
     yield
@@ -100,7 +100,7 @@ def _without_collector() -> Iterator[None]:
 
 @contextmanager
 def _limited_memory() -> Iterator[None]:
-    """Some functions allocate outside the engine's pool. Where the system allows, the process gets a cap too."""
+    """Cap the process's memory where the system allows, since some functions allocate outside the engine's pool."""
     with ExitStack() as undo:
         if sys.platform != "win32":
             import resource
@@ -116,14 +116,14 @@ def _limited_memory() -> Iterator[None]:
 
 @contextmanager
 def _limited_time(seconds: float) -> Iterator[None]:
-    """For when the parent has died unnoticed: on Windows, `getppid` goes on giving its id."""
+    """Exit if the block takes too long. The parent may have died unnoticed: Windows goes on giving its id."""
     faulthandler.dump_traceback_later(seconds, exit=True)
     yield
     faulthandler.cancel_dump_traceback_later()
 
 
 def _leave_with(parent: int) -> None:
-    """The end of the input is not enough: it goes unread during a query, and a fork of the parent holds it open."""
+    """Exit when the parent has gone. Its pipe cannot tell: it is unread during a query, and forks hold it open."""
     while os.getppid() == parent:
         time.sleep(0.5)
     os._exit(1)

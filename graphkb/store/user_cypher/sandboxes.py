@@ -16,7 +16,7 @@ PATIENCE_SECONDS = 1.0  # behind a query that has run for longer, another takes 
 
 
 class Sandboxes:
-    """Safe to share between threads."""
+    """A store's sandboxes, at most a few. Safe to share between threads."""
 
     def __init__(self, cache: Cache, journal: Journal) -> None:
         self._cache, self._journal = cache, journal
@@ -33,7 +33,7 @@ class Sandboxes:
             self._give_back(sandbox)
 
     def drop(self) -> None:
-        """Ends the idle ones."""
+        """End the idle sandboxes."""
         with self._changed:
             for sandbox in list(self._idle):
                 self._retire(sandbox)

@@ -14,7 +14,7 @@ _STEPS = 63  # with the full 127, x86 processors without VNNI overflow as they m
 
 
 def convert(weights_file: Path, config_file: Path) -> bytes:
-    """The graph takes `input_ids`, without padding, and gives each token's last hidden state."""
+    """Return an ONNX graph that takes `input_ids`, without padding, and gives each token's last hidden state."""
     config = json.loads(config_file.read_bytes())
     shape = (config.get("model_type"), config.get("hidden_act"), config.get("position_embedding_type", "absolute"))
     if shape != ("bert", "gelu", "absolute"):
@@ -40,7 +40,7 @@ def convert(weights_file: Path, config_file: Path) -> bytes:
 
 
 def _quantised(matrix: NDArray[Any], steps: int) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Each row as small integers, and its scale."""
+    """Return each row as small integers, and its scale."""
     scales = numpy.maximum(abs(matrix).max(axis=1, keepdims=True), 1e-12) / steps
     return numpy.rint(matrix / scales).astype("i1"), scales.astype("f4")
 

@@ -34,7 +34,7 @@ def graph_in(folder: Path) -> Path | None:
 
 
 def folder_for(model: str) -> Path:
-    """Where the model is, or will be once fetched. Stores share it, beside the hub's own cache."""
+    """Return where the model is, or will be once fetched. Stores share it, beside the hub's own cache."""
     name = model.replace("/", "--")
     if is_folder(model):
         given = config.user_path(model)
@@ -52,7 +52,7 @@ def lock_of(folder: Path) -> Path:
 
 
 def is_whole(model: str) -> bool:
-    """Tells whether the model is ready to load. Release 0.1 could leave one without its pooling or its weights."""
+    """Tell whether the model is ready to load. Release 0.1 could leave one without its pooling or its weights."""
     folder = folder_for(model)
     if not (graph := graph_in(folder)):
         return False
@@ -62,7 +62,7 @@ def is_whole(model: str) -> bool:
 
 
 def fetch(model: str) -> None:
-    """Puts the model into its folder with one rename, so that it is there whole or not at all."""
+    """Put the model into its folder with one rename, so that it is there whole or not at all."""
     target = folder_for(model)
     with FileLock(lock_of(target), timeout=0), tempfile.TemporaryDirectory(dir=target.parent) as scratch:
         if is_whole(model):
@@ -96,7 +96,7 @@ def _assemble(folder: Path, get: Getter) -> None:
 
 
 def _external_weights(graph: Path) -> set[str]:
-    """Names the files beside a graph in which it keeps its weights."""
+    """Name the files beside a graph in which it keeps its weights."""
     import onnx
 
     parsed = onnx.load(graph, load_external_data=False).graph
@@ -109,7 +109,7 @@ def _from_folder(model: str) -> Getter:
 
 
 def _from_hub(model: str) -> Getter:
-    """Takes every file from one revision, however the model changes meanwhile."""
+    """Return a getter that takes every file from one revision, however the model changes meanwhile."""
     from huggingface_hub import _CACHED_NO_EXIST, constants, hf_hub_download, try_to_load_from_cache
     from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError
 
@@ -137,7 +137,7 @@ def _from_hub(model: str) -> Getter:
 
 
 def _is_not_found(error: BaseException) -> bool:
-    """Tells the hub's own "no such file" from every other failure, such as a connection that dropped."""
+    """Tell the hub's own "no such file" from every other failure, such as a connection that dropped."""
     responses = (getattr(each, "response", None) for each in (error, error.__cause__))
     return any(each.status_code == 404 for each in responses if each is not None)
 

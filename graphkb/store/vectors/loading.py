@@ -38,7 +38,7 @@ class Load:
         threading.Thread(target=self._run, name="graphkb_model", daemon=True).start()
 
     def wait_briefly(self) -> None:
-        """Counted from the load's start, so that a stalled download delays no later search."""
+        """Wait for the model, counting from the load's start, so that a stalled download delays no later search."""
         while time.monotonic() < self.began + self._patience and not self.ended.wait(0.02):
             pass
 
@@ -62,7 +62,8 @@ class Load:
                     if child.returncode not in (0, hub.BUSY):
                         hub.lock_of(folder).touch()
                         raise OSError(children.last_words(child, errors))
-                    time.sleep(child.returncode == hub.BUSY)
+                    if child.returncode == hub.BUSY:
+                        time.sleep(1)
             with _setting_up, forks.held_off():
                 from graphkb.store.vectors.model import Model
 
@@ -80,7 +81,7 @@ def begun(name: str) -> Load | None:
 
 
 def begin(name: str, *, insist: bool = False) -> Load:
-    """A load that failed is tried again after a while, or at once if the caller insists."""
+    """Return a model's load, begun if need be. One that failed is tried again after a while, or on insisting."""
     with _loads_lock:
         load = _loads.get(name)
         failed = load is not None and load.ended.is_set() and load.model is None
@@ -90,7 +91,7 @@ def begin(name: str, *, insist: bool = False) -> Load:
 
 
 def _forget_unfinished() -> None:
-    """A forked child has none of the threads that would finish these loads, or release these locks."""
+    """Drop the loads and locks that a forked child has inherited without the threads that would end them."""
     global _loads, _loads_lock, _setting_up
     _loads = {name: load for name, load in _loads.items() if load.ended.is_set()}
     _loads_lock, _setting_up = threading.Lock(), threading.Lock()

@@ -22,7 +22,7 @@ _COLUMNS = {"id": "i8", "space": "i8", "time": "i8", "kind": "u1", "layered": "?
 
 
 class Matrix:
-    """A passage's id is never used again, so rows are only added. Those that prove to be gone are switched off."""
+    """One row for each passage. Ids are never used again, so rows are only added, and switched off when gone."""
 
     def __init__(self, index: Index, file: VectorFile, model: Model) -> None:
         self.file, self._index, self._model = file, index, model
@@ -38,7 +38,7 @@ class Matrix:
         return len(self._waiting)
 
     def follow(self) -> None:
-        """Takes in new passages and new vectors."""
+        """Take in new passages and new vectors."""
         with self._lock:
             stored = self.file.last()
             while self._waiting and self._vectors_seen < stored:
@@ -58,7 +58,7 @@ class Matrix:
                     return
 
     def fill(self, most: int) -> None:
-        """Embeds the newest of the passages that have no vector."""
+        """Embed the newest of the passages that have no vector."""
         with self._lock:
             digests = list(islice(reversed(self._waiting), most))
             ids = [int(self._rows["id"][row]) for digest in digests for row in self._waiting[digest]]
@@ -72,7 +72,7 @@ class Matrix:
                     self._waiting.pop(digest, None)
 
     def nearest(self, vector: Vector, where: Filter, most: int) -> dict[int, float]:
-        """The cosines of the nearest passages that pass the filter, by id, the nearest first."""
+        """Return the cosines of the nearest passages that pass the filter, by id, the nearest first."""
         among = self._index.read(tagged, where.tags) if where.tags else None
         with self._lock:
             rows = {name: column[: self._count] for name, column in self._rows.items()}
@@ -99,7 +99,7 @@ class Matrix:
             return dict(islice(found.items(), most))
 
     def cosines(self, vector: Vector, passage_ids: list[int]) -> dict[int, float]:
-        """Of those among these passages that have a vector."""
+        """Return the cosines of those among these passages that have a vector."""
         with self._lock:
             ids = self._rows["id"][: self._count]
             rows = numpy.searchsorted(ids, passage_ids)
@@ -108,7 +108,7 @@ class Matrix:
             return dict(zip(ids[rows].tolist(), self._cosines(vector, rows).tolist(), strict=True))
 
     def prune(self) -> None:
-        """Drops the stored vectors of texts that are no longer in the index."""
+        """Drop the stored vectors of texts that are no longer in the index."""
         until = self.file.last()
         self.file.keep_only(self._index.read(vector_file.digests), until)
 
@@ -136,7 +136,7 @@ class Matrix:
         self._place(self.file.of(digests))
 
     def _packed(self, text: str) -> bytes:
-        """Empty for a text that the model cannot read."""
+        """Embed a text as bytes, which are empty if the model cannot read it."""
         if not self._model.can_read(text):
             return b""
         vector = self._model.embed(text)

@@ -65,7 +65,7 @@ class Meaning:
         return f"none, since {load.problem}" if load and not load.model else self.name or "off"
 
     def start(self) -> None:
-        """From now on, loads the model and keeps the vectors current in the background."""
+        """Load the model and keep the vectors current from now on, in the background."""
         with self._lock:
             if self.name and self._filler.ident is None and not self._closed.is_set():
                 self._filler.start()
@@ -74,7 +74,7 @@ class Meaning:
         self._woken.set()
 
     def await_model(self) -> str:
-        """Waits a little for the model, as a search may. Returns why there is none, unless it is switched off."""
+        """Wait a little for the model, as a search may. Return why there is none, unless it is switched off."""
         if not self.name:
             return ""
         load = loading.begin(self.name)
@@ -83,7 +83,7 @@ class Meaning:
         return "" if load.model else load.problem
 
     def near(self, query: str, where: search.Filter, most: int) -> Near | None:
-        """None without a model, or if the vectors cannot be read just now."""
+        """Find the passages nearest to a query. Return None without a model, or if the vectors cannot be read."""
         if not (model := self.model):
             return None
         with suppress(StorageError):
@@ -113,7 +113,7 @@ class Meaning:
     # What a write may ask. None of it waits for the model or for the vectors.
 
     def prepare(self, text: str) -> None:
-        """Embeds a text before the write lock is taken, so that comparing it under the lock is quick."""
+        """Embed a text before the write lock is taken, so that comparing it under the lock is quick."""
         self.start()
         if model := self._reader_of(text):
             model.embed(text)
@@ -127,7 +127,7 @@ class Meaning:
         return model.closeness(float(model.embed(first) @ model.embed(second))) if model else None
 
     def alike(self, text: str, where: search.Filter, most: int) -> dict[str, float]:
-        """The nodes that are closest to a text, among those whose vectors this process has."""
+        """Return the nodes that are closest to a text, among those whose vectors this process has."""
         model, matrix = self._reader_of(text), self._matrix
         if not (model and matrix and self._is_followed):
             return {}
@@ -136,7 +136,7 @@ class Meaning:
         return {nodes[each]: model.closeness(cosines[each]) for each in reversed(cosines) if each in nodes}
 
     def finish(self, progress: Progress | None = None, *, tidy: bool = False) -> None:
-        """Returns when every passage has its vector, or when the model proves to be unavailable.
+        """Wait until every passage has its vector, or the model proves to be unavailable.
 
         With `tidy`, it first checks all the vectors, and drops those of texts that are gone.
         """
@@ -163,7 +163,7 @@ class Meaning:
                 report("Embedding", max(total - matrix.backlog, 0), total)
 
     def verify(self) -> None:
-        """Reads all of the model's vectors. If any is damaged, they are made again."""
+        """Read all of the model's vectors. If any is damaged, they are made again."""
         if model := self.model:
             with suppress(VectorsDamaged), self._vectors(model) as matrix:
                 matrix.file.verify()
@@ -181,7 +181,7 @@ class Meaning:
 
     @contextmanager
     def _vectors(self, model: "Model") -> Iterator["Matrix"]:
-        """The matrix, brought up to date. After a failure, the next use begins afresh."""
+        """Give the matrix, brought up to date. After a failure, the next use begins afresh."""
         from graphkb.store.vectors.matrix import Matrix
 
         try:
@@ -224,7 +224,7 @@ class Meaning:
             return bool(matrix.backlog) and self._fill_in_turn(matrix, _BATCH, 0)
 
     def _fill_in_turn(self, matrix: "Matrix", most: int, patience: float) -> bool:
-        """False if another thread or process was filling for all that time."""
+        """Embed some of the backlog. Return False if another thread or process was at it for all that time."""
         turn = self._cache.lock("filling")
         with suppress(locks.Stuck):
             turn.take(patience)

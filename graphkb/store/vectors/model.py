@@ -39,7 +39,7 @@ _TRANSLATED = ("The cat is asleep on the sofa.", "Кошка спит на ди�
 
 
 class Model:
-    """Safe to share between threads."""
+    """A loaded model. It is safe to share between threads."""
 
     def __init__(self, folder: Path, name: str) -> None:
         graph = hub.graph_in(folder)
@@ -68,20 +68,20 @@ class Model:
         self._is_multilingual = all(self.closeness(float(english @ other)) > _ANSWERED for other in others)
 
     def closeness(self, cosine: float) -> float:
-        """About 0 for unrelated texts, 0.4 for a question and its answer, and up to 1 for texts that say the same."""
+        """Scale a cosine: about 0 for unrelated texts, 0.4 for a question and its answer, and 1 for the same."""
         return min(_UNRELATED + (cosine - self._low) * self._stretch, 1.0)
 
     def can_read(self, text: str) -> bool:
-        """To a model that knows only English, all Russian or Chinese looks alike."""
+        """Tell whether the model reads this script. If it knows only English, all Russian or Chinese looks alike."""
         letters = "".join(filter(str.isalpha, text[:_MOST_CHARACTERS]))
         return bool(letters) and (self._is_multilingual or len(_LATIN.findall(letters)) >= 0.7 * len(letters))
 
     def knows(self, word: str) -> bool:
-        """Whether this is an everyday word, and so no typo. Among all languages, most typos are somebody's word."""
+        """Tell whether this is an everyday word, and so no typo. Among all languages, most typos are some word."""
         return not self._is_multilingual and self.can_read(word) and self._pieces(word) == 1
 
     def is_strange(self, text: str) -> bool:
-        """Words that the model must spell out, such as gibberish, are a little close to everything."""
+        """Tell whether the model must spell out the words. Such gibberish is a little close to everything."""
         found = re.findall(r"[A-Za-z]+", text[:_MOST_CHARACTERS])
         return self._pieces(" ".join(found)) > _PIECES_PER_WORD * len(found)
 
@@ -100,7 +100,7 @@ class Model:
 
 
 def _identity(graph: Path, usage: str) -> str:
-    """Digests all that decides a text's vector. Large models keep their weights beside the graph, under its name."""
+    """Digest all that decides a text's vector. Large models keep their weights beside the graph, under its name."""
     digest = hashlib.sha256()
     for path in sorted(graph.parent.glob(f"{graph.name}*")):
         with path.open("rb") as file:

@@ -14,11 +14,11 @@ _SCHEMA = """CREATE TABLE vectors (id INTEGER PRIMARY KEY AUTOINCREMENT, digest 
 
 
 class VectorsDamaged(StorageError):
-    """The file has been removed."""
+    """The vectors' file was damaged, and has been removed."""
 
 
 class VectorFile:
-    """As with the index, a damaged file is succeeded by one with a new name, since others may have it open."""
+    """The file. As with the index, a damaged one is succeeded by one with a new name, as others may have it open."""
 
     def __init__(self, cache: Cache, model: str) -> None:
         folder = cache.root / "vectors"
@@ -47,7 +47,7 @@ class VectorFile:
             connection.executemany("INSERT OR IGNORE INTO vectors VALUES (NULL, ?, ?, ?)", rows)
 
     def verify(self) -> None:
-        """Reads the whole file, and removes it if it is damaged."""
+        """Read the whole file, and remove it if it is damaged."""
         with self._database.read() as connection:
             if (verdict := connection.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
                 raise self._damaged(verdict)
@@ -77,7 +77,7 @@ def _checksum(digest: int, vector: bytes) -> int:
 
 
 def digests(connection: sqlite3.Connection) -> list[int]:
-    """Those of the search index's passages."""
+    """Return the digests of the search index's passages."""
     return [digest for (digest,) in connection.execute("SELECT digest FROM passages")]
 
 

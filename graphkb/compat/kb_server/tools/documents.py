@@ -6,6 +6,7 @@ from pydantic import Field
 
 from graphkb import config
 from graphkb.compat.kb_server import files, read, shapes, vectors, wire, write
+from graphkb.compat.kb_server.qdrant import Qdrant
 from graphkb.compat.kb_server.wire import AtLeastOne, DocumentContent, PathText, ProjectId, at_most
 from graphkb.errors import Forbidden, NotFound
 from graphkb.model.limits import ITEMS
@@ -14,7 +15,6 @@ from graphkb.operations import addresses
 from graphkb.operations.edit import documents, versions
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Array, Json
-from graphkb.store.vectors.qdrant import Qdrant
 from graphkb.store.view import View
 
 Title = Annotated[str, at_most(500)]

@@ -37,7 +37,7 @@ class Qdrant:
         return cls(collection, url, config.setting("QDRANT_PATH"), config.setting("QDRANT_API_KEY"))
 
     def upsert(self, number: int, vector: Sequence[float], payload: Mapping[str, str]) -> None:
-        """Adds a document's point. Its id is random, since every store that shares the collection counts from 1."""
+        """Add a document's point. Its id is random, since every store that shares the collection counts from 1."""
         with self._client() as client:
             from qdrant_client import models
 
@@ -50,7 +50,7 @@ class Qdrant:
             client.upsert(self.collection, [point])
 
     def nearest(self, vector: Sequence[float]) -> Iterator[tuple[int | str, float]]:
-        """Every point's id and score, best first, fetched as they are needed."""
+        """Yield every point's id and score, best first, fetched as they are needed."""
         offset = 0
         while True:
             with self._client() as client:
