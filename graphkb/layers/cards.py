@@ -22,7 +22,7 @@ def is_card(text: str) -> bool:
 
 
 def read(text: str) -> tuple[Card, Labels]:
-    """Every line is kept. A label that cannot be read stays among the fields; a missing title or `what` is blank."""
+    """Read a card whole. A label that cannot be read stays among the fields; a missing title or `what` is blank."""
     lines = text.strip().replace("\r\n", "\n").split("\n")
     title = lines.pop(0).removeprefix(TITLE).strip() if lines[0].startswith(TITLE) else ""
     parts: dict[str, list[str]] = {"what": []}
@@ -46,14 +46,14 @@ def read(text: str) -> tuple[Card, Labels]:
 
 
 def write(card: Card) -> str:
-    """A line of a value that would pass for part of the layout is indented."""
+    """Write a card. A line of a value that would pass for part of the layout is indented."""
     fields = {"what": card.what, **card.fields}
     lines = [f"- **{name}**: {_LAYOUT.sub('  ', value)}" for name, value in fields.items()]
     return "\n".join([TITLE + card.title, *lines] if card.title else lines)
 
 
 def moment(created: str) -> int | None:
-    """A date or time without a zone is UTC."""
+    """Read a `created` label. A date or time without a zone is UTC."""
     found = iso_time(created)
     return found if found is not None and 0 <= found < _YEAR_9999 else None
 

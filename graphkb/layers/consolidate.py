@@ -60,7 +60,7 @@ class Consolidated(Result):
 def consolidate(
     workspace: Workspace, scope: Scope | None = None, *, dry_run: bool = False, undo: bool = False
 ) -> Consolidated:
-    """Without a scope, a run covers the project, and an undo takes back the last run there or in `global`."""
+    """Run, or undo a run. Without a scope, a run covers the project, and an undo looks there and in `global`."""
     if scope not in (None, *get_args(Scope)):
         raise InvalidArgument(f"scope cannot be {quote(scope)}. Give project, global or all.")
     scope = scope or ("all" if undo else "project")
@@ -73,7 +73,7 @@ def consolidate(
 
 
 def when_due(workspace: Workspace, written: str) -> None:
-    """The automatic run after a write, in that write's project alone. If it fails, the write still stands."""
+    """Run after a write if it is time, in that write's project alone. If the run fails, the write still stands."""
     space, now = workspace.caller.space, times.now()
     last = _last_automatic.setdefault(workspace.store, {})
     if space in last and now - last[space] < INTERVAL:
@@ -93,7 +93,7 @@ def when_due(workspace: Workspace, written: str) -> None:
 
 
 def _run(view: View, scope: Scope, automatic_but: Collection[str] | None = None) -> Consolidated:
-    """Changes nothing unless the view is a transaction."""
+    """Plan a run, and carry it out if the view is a transaction."""
     covered, everything = entries.projects_in(view, scope), []
     for space in _own_spaces(view, covered):
         held = entries.of(view, entries.ids_in(view, [space.key], ("working", "episodes")))
@@ -118,7 +118,7 @@ def _held(view: View, entry: LayeredMemory) -> Held:
 
 
 def _was_declared(view: View, entry: LayeredMemory) -> bool:
-    """Tells whether somebody chose `working`. Release 0.1 kept no record, so there only the wording can show it."""
+    """Tell whether somebody chose `working`. Release 0.1 kept no record, so there only the wording can show it."""
     node = entry.node
     if entries.DECLARED in node.extra:
         return bool(node.extra[entries.DECLARED])
@@ -142,7 +142,7 @@ def _compacted(node: Node, card: Card) -> Node:
 
 
 def _was_restored(view: View, node: Node) -> bool:
-    """Someone wanted it back, so only a run that is asked for may take it again."""
+    """Tell whether someone wanted a memory back, so that only a run that is asked for may take it again."""
     return node.version > 1 and view.commit_of(node).action == "restore"
 
 
@@ -156,7 +156,7 @@ def _record(transaction: Transaction, space: Space, details: Sequence[Detail], *
 
 
 def _undo(view: View, scope: Scope) -> Consolidated:
-    """Takes back the whole of the last run that touched the scope, but keeps every later edit."""
+    """Take back the whole of the last run that touched the scope, but keep every later edit."""
     covered = entries.projects_in(view, scope)
     spaces = _own_spaces(view, entries.projects_in(view, "all"))
     runs = {space: found for space in spaces if (found := projects.details(view, space).get(_RUNS))}
@@ -185,7 +185,7 @@ def _undo(view: View, scope: Scope) -> Consolidated:
 
 
 def _own_spaces(view: View, covered: Sequence[str]) -> list[Space]:
-    """Those that the caller may change. A read grant is not enough."""
+    """List the spaces that the caller may change. A read grant is not enough."""
     spaces = (view.space(key) for project in covered for key in entries.spaces_in(view, [project]))
     return [space for space in spaces if view.caller.may_change(space.agent, space.user)]
 

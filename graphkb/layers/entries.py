@@ -75,12 +75,12 @@ def read(text: str) -> tuple[Card, Labels]:
 
 
 def says(text: str, part: str) -> bool:
-    """Whether every word of the part is in the text."""
+    """Tell whether every word of the part is in the text."""
     return set(words.tokens(part)) <= set(words.tokens(text))
 
 
 def with_card(node: Node, card: Card) -> Node:
-    """The text is the bare statement if that holds every word of the card. Otherwise it is the whole card."""
+    """Give a memory a card. Its text is the bare statement if that has every word of the card, and else the card."""
     if cards.is_card(card.what) or not says(card.what, " ".join([card.title, *card.fields.values()])):
         return replace(node, text=cards.write(card))
     kept = {keys.by_text(card.what): {"title": card.title, "fields": dict(card.fields)}}
@@ -105,7 +105,7 @@ def natural_id(title: str, created: str, later: int = 0) -> str:
 
 
 def with_id(transaction: Transaction, node: Node, title: str, created: str) -> Node:
-    """An id that is taken, wherever this entry can be seen, gives way to that of the next free second."""
+    """Give an entry its id. One that is taken, wherever the entry can be seen, gives way to the next free second's."""
     owner = transaction.caller.as_owner_of(node.space)
 
     def meets(other: Space) -> bool:
@@ -119,7 +119,7 @@ def with_id(transaction: Transaction, node: Node, title: str, created: str) -> N
 
 
 def keyed(node: Node) -> Node:
-    """Lets `stating` find a memory whose text is a card."""
+    """Add the alias by which `stating` finds a memory whose text is a card."""
     if not cards.is_card(node.text):
         return node
     alias = _STATEMENT + keys.by_text(LayeredMemory(node).card.what)
@@ -127,7 +127,7 @@ def keyed(node: Node) -> Node:
 
 
 def stating(view: View, space: Space, what: str) -> list[LayeredMemory]:
-    """The entries with exactly this statement, bare or in a card."""
+    """Find the entries with exactly this statement, bare or in a card."""
     key = keys.by_text(what)
     found = [
         each.id for sought in (key, keys.by_alias(_STATEMENT + key)) for each in view.find(sought, spaces=[space.key])
@@ -136,7 +136,7 @@ def stating(view: View, space: Space, what: str) -> list[LayeredMemory]:
 
 
 def find(view: View, entry_id: str) -> LayeredMemory | None:
-    """By either of its ids, in the project before `global`."""
+    """Find an entry by either of its ids, in the project before `global`."""
     name = entry_id.strip()
     found = [name] if ids.is_id(name) else [each.id for each in view.find(keys.by_alias(_ALIAS + name))]
     return min(of(view, found), key=lambda entry: entry.is_global, default=None)
@@ -156,7 +156,7 @@ def spaces_in(view: View, projects: Collection[str]) -> list[int]:
 
 
 def ids_in(view: View, spaces: list[int], layers: Collection[str] = LAYERS) -> list[str]:
-    """Oldest first."""
+    """List the entries of these spaces and layers, oldest first."""
     found = view.ask("memories_in_layers", spaces=spaces, layers=list(layers)) if spaces and layers else []
     return [each["id"] for each in found]
 
@@ -164,7 +164,7 @@ def ids_in(view: View, spaces: list[int], layers: Collection[str] = LAYERS) -> l
 def listed(
     view: View, project: str, layers: Collection[str] = LAYERS, tags: Collection[str] = ()
 ) -> list[LayeredMemory]:
-    """A project's entries, oldest first. With tags, those that have any of them."""
+    """List a project's entries, oldest first. With tags, only those that have any of them."""
     wanted = set(map(keys.by_tag, tags))
     found = of(view, ids_in(view, spaces_in(view, [project]), layers))
     return [each for each in found if not wanted or wanted & set(map(keys.by_tag, each.node.tags))]

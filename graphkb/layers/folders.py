@@ -57,13 +57,13 @@ def current() -> Folder:
 
 
 def project_name(folder_name: str) -> str:
-    """A folder called `global` is a project like any other."""
+    """Turn a folder's name into a project's. A folder called `global` is a project like any other."""
     name = "".join(filter(str.isprintable, folder_name)).strip()[: LABEL_CHARACTERS - 10] or "default"
     return f"{GLOBAL}-project" if name == GLOBAL else name
 
 
 def project(view: View, folder: Folder) -> str:
-    """The first folder to write under a name keeps it. Another of that name gets a project of its own."""
+    """Return a folder's project. The first folder to write under a name keeps it, and another gets one of its own."""
     apart = f"{folder.name}-{hashlib.sha256(folder.path.encode()).hexdigest()[:6]}"
     first, own = (projects.details(view, view.caller.space._replace(project=each)) for each in (folder.name, apart))
     if "folder" in own:
@@ -73,18 +73,8 @@ def project(view: View, folder: Folder) -> str:
     return folder.name if holder == folder.path or not folder.path or has_moved else apart
 
 
-def claim(workspace: Workspace, folder: Folder) -> str:
-    """As `project`, for a caller that is about to write."""
-    with workspace.write("claim") as transaction:
-        space = transaction.caller.space._replace(project=project(transaction, folder))
-        if folder.path:
-            seen = os.path.isdir(folder.path)
-            projects.record(transaction, space, folder=folder.path, folder_seen=seen, folder_name=folder.name)
-    return space.project
-
-
 def where_used(workspace: Workspace) -> Workspace:
-    """In the current folder's project, if that is in use or was asked for. Otherwise as it is."""
+    """Move to the current folder's project, if that is in use or was asked for."""
     view = workspace.read()
     name = project(view, current())
     is_used = config.setting(VARIABLE) or any(space.project == name for space in view.readable_spaces())
@@ -96,7 +86,7 @@ def home() -> Path:
 
 
 def root(view: View, space: Space) -> Path:
-    """Where MemoryKit kept a scope. Only its settings are still read from there."""
+    """Return where MemoryKit kept a scope. Only its settings are still read from there."""
     if space.project == GLOBAL:
         return home()
     name = projects.details(view, space).get("folder_name", space.project)

@@ -35,13 +35,13 @@ _KEYS: dict[tuple[str, str], tuple[str, Any]] = {
 
 
 def of(view: View, space: Space) -> Policy:
-    """Key by key: the project's, then the global ones, then the defaults. An edit holds from the next call."""
+    """Merge the project's settings, the global ones and the defaults, key by key. An edit holds from the next call."""
     own = {} if space.project == GLOBAL else _settings(view, space)
     return Policy(**_settings(view, space._replace(project=GLOBAL)) | own)
 
 
 def _settings(view: View, space: Space) -> dict[str, Any]:
-    """Those of the scope's file or, if there is none, those that it was imported with."""
+    """Return the settings of the scope's file or, if there is none, those that it was imported with."""
     file = folders.root(view, space) / FILE_NAME
     if ".." in file.parts or not file.is_relative_to(folders.home()) or not os.path.exists(file):
         return dict(projects.details(view, space).get(IMPORTED, {}))
@@ -52,7 +52,7 @@ def _settings(view: View, space: Space) -> dict[str, Any]:
 
 
 def read(file: Path) -> tuple[dict[str, Any], list[str]]:
-    """The fields of `Policy` that a file sets, and what is wrong with it.
+    """Return the fields of `Policy` that a file sets, and what is wrong with it.
 
     A file with a fault turns automatic consolidation off, since the lost line may be the one that forbade it.
     """

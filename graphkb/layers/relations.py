@@ -24,7 +24,7 @@ class Subject(NamedTuple):
 
 
 def with_subjects(transaction: Transaction, memory: Node, subjects: Sequence[Subject]) -> Node:
-    """A relationship that begins with no known verb is passed over."""
+    """Make a memory about entities, and state their relationships. One that begins with no known verb is skipped."""
     for subject in subjects:
         source = entity(transaction, memory.space, subject.name, subject.type)
         memory = replace(memory, about=tuple(dict.fromkeys([*memory.about, source])))
@@ -38,7 +38,7 @@ def with_subjects(transaction: Transaction, memory: Node, subjects: Sequence[Sub
 
 
 def entity(transaction: Transaction, space: Space, name: str, type: str = "") -> str:
-    """Its id. One that is there already keeps its type, if it has one."""
+    """Return an entity's id, creating it if need be. One that is there already keeps its type, if it has one."""
     (entity_id,), _ = entities.subjects(transaction, space, [name])
     node = transaction.unchecked_row(entity_id)
     if type and isinstance(node, Node) and not node.type and transaction.may_change(node):

@@ -39,7 +39,7 @@ def retrieve(
     layers: Collection[Layer] = (),
     max_tokens: int | None = None,
 ) -> Context:
-    """The query's class sets the budget and the preferred layers, unless they are given."""
+    """Find and pack entries. The query's class sets the budget and the preferred layers, unless they are given."""
     view, kind = workspace.read(), queries.classify(query)
     settings, budget = policy.of(view, view.caller.space), max_tokens or kind.tokens
     projects = entries.projects_in(view, "project" if scope == "all" and not settings.with_global else scope)
@@ -67,7 +67,7 @@ def retrieve(
 
 
 def shown(entry: LayeredMemory) -> str:
-    """An entry as an assistant reads it, which is what it costs."""
+    """Return an entry as an assistant reads it, which is what it costs."""
     fields = {name: value for name, value in entry.card.fields.items() if name not in _BOOKKEEPING}
     return cards.write(
         replace(entry.card, fields=fields | ({"tags": ", ".join(entry.node.tags)} if entry.node.tags else {}))

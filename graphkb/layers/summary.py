@@ -18,7 +18,7 @@ class Run(Result):
     undone: bool = False
 
     def __str__(self) -> str:
-        marks = " (automatic)" * self.automatic + " (undone)" * self.undone
+        marks = (" (automatic)" if self.automatic else "") + (" (undone)" if self.undone else "")
         return f"{self.time}, pruned {self.pruned}, promoted {self.promoted}, compacted {self.compacted}{marks}"
 
 
@@ -34,7 +34,7 @@ class Tally(Result):
 
 
 def by_project(view: View) -> dict[str, Layers]:
-    """Each readable project that has entries, or had some pruned."""
+    """Count the layers of each readable project that has entries, or had some pruned."""
     sizes = {(each["project"], each["layer"]): each for each in view.ask("count_layers", spaces=view.readable_keys())}
     recorded = [
         (space.project, projects.details(view, space).get(consolidate.LAST)) for space in view.readable_spaces()
@@ -53,7 +53,7 @@ def by_project(view: View) -> dict[str, Layers]:
 
 
 def tally(view: View) -> Tally:
-    """The entries of the project and of `global`, and what it cost to learn them."""
+    """Count the entries of the project and of `global`, and what it cost to learn them."""
     extras = (json.loads(each["extra"]) for each in view.ask("extras_of_layered", field=json.dumps(entries.COST)))
     return Tally(
         memories=sum(each["count"] for each in view.ask("count_layers")),

@@ -43,7 +43,7 @@ def store(
     cost: Cost | None = None,
     subjects: Sequence[Subject] = (),
 ) -> Outcome:
-    """Into the workspace's project, and screened against that alone. A card's own labels win over the arguments."""
+    """Store an entry in the project, screened against that alone. A card's own labels win over the arguments."""
     card, own = entries.read(text)
     tags = next(each for each in (own.tags, tags, filing.tags(card)) if each is not None)
     score = scoring.score(card, tags)
@@ -86,7 +86,7 @@ def store(
 def change(
     workspace: Workspace, entry_id: str, text: str | None, tags: Sequence[str] | None, importance: float | None
 ) -> LayeredMemory | None:
-    """New text is scored afresh, unless an importance is given. It passes no gate."""
+    """Change an entry, passing no gate. New text is scored afresh, unless an importance is given."""
     with workspace.write("update") as transaction:
         if not (entry := entries.find(transaction, entry_id)):
             return None
@@ -109,7 +109,7 @@ def forget(workspace: Workspace, entry_id: str) -> LayeredMemory | None:
 
 
 def declare(workspace: Workspace) -> bool:
-    """Makes the workspace's project exist. Returns whether it had neither been declared nor held an entry."""
+    """Make the workspace's project exist. Return whether it had neither been declared nor held an entry."""
     with workspace.write("declare") as transaction:
         space = transaction.caller.space
         held = entries.ids_in(transaction, entries.spaces_in(transaction, [space.project]))
@@ -117,7 +117,7 @@ def declare(workspace: Workspace) -> bool:
 
 
 def _reworded(entry: LayeredMemory, text: str) -> Node:
-    """The statement is replaced, and the title follows it. Fields that said more than the old statement stay."""
+    """Replace the statement, and the title with it. Fields that said more than the old statement stay."""
     kept = {name: value for name, value in entry.card.fields.items() if not entries.says(entry.card.what, value)}
     if cards.is_card(text) or not kept:
         return replace(entry.node, text=text)
@@ -128,7 +128,7 @@ def _reworded(entry: LayeredMemory, text: str) -> Node:
 
 
 def _restated(transaction: Transaction, memory: Node, card: Card) -> Node | None:
-    """An entry with the same statement and all the same fields. The gates compare texts, and so miss one in a card."""
+    """Find an entry with the same statement and fields. The gates compare texts, and so miss one in a card."""
     news = " ".join([*card.fields.values(), card.title if cards.is_card(memory.text) else ""])
     for old in entries.stating(transaction, memory.space, card.what):
         recurs = memory.layer == "episodes" and old.created[:10] != LayeredMemory(memory).created[:10]

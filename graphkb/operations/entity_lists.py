@@ -44,7 +44,7 @@ class EntityGraph(NamedTuple):
 
 
 def entities(view: View, ids: Collection[str] | None = None, *, observations: bool = True) -> list[Entity]:
-    """The live ones among these, or all."""
+    """List the live entities among these, or all."""
     observed: defaultdict[str, list[Record]] = defaultdict(list)
     if ids is None or is_many(view, ids):
         records = [each for each in view.ask("all_entities") if ids is None or each["id"] in ids]
@@ -67,12 +67,12 @@ def entities(view: View, ids: Collection[str] | None = None, *, observations: bo
 
 
 def whole(view: View, *, dangling: bool) -> EntityGraph:
-    """With `dangling`, a relation counts even while an end of it does not exist."""
+    """List everything. With `dangling`, a relation counts even while an end of it does not exist."""
     return EntityGraph(entities(view), relations(view.ask("all_relations", dangling=dangling)))
 
 
 def is_many(view: View, ids: Collection[str]) -> bool:
-    """A lookup costs about as much as scanning a thousand rows."""
+    """Tell whether a scan is quicker than lookups, each of which costs about as much as scanning a thousand rows."""
     return len(ids) > 5 + view.position // 1000
 
 

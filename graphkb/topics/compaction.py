@@ -58,7 +58,7 @@ def plan(view: View, name: str, rule: Rule) -> Plan:
 
 
 def compact(workspace: Workspace, name: str, rule: Rule, *, dry_run: bool = False) -> Plan:
-    """One transaction. Returns what it did, or would do."""
+    """Join a topic's runs in one transaction. Return what it did, or would do."""
     if dry_run:
         return plan(workspace.read(), name, rule)
     with workspace.write("compact") as transaction:
@@ -76,7 +76,7 @@ def compact(workspace: Workspace, name: str, rule: Rule, *, dry_run: bool = Fals
 
 
 def undo(workspace: Workspace, name: str, *, dry_run: bool = False) -> int:
-    """Brings back the originals of the topic's last compaction, with any later edits. Returns how many."""
+    """Bring back the originals of the topic's last compaction, with any later edits. Return how many."""
     with workspace.write("restore", "compaction undone") as transaction:
         home = read.topic(transaction, name)
         joined = _summaries(transaction, home)
@@ -99,7 +99,7 @@ def _summaries(view: View, home: Node) -> list[Node]:
 
 
 def _may_join(view: View, home: Node, entry: Entry) -> bool:
-    """The joined text lives with the topic, so it takes nothing from another project or owner."""
+    """Tell whether an entry may be joined. The result lives with the topic, so nothing from another space may."""
     kept = entry.status in _KEPT_STATUSES or entry.type in _KEPT_TYPES or entry.node.expires_at is not None
     is_joined = entry.node.fields.get("compacted") == "true" or entry.text.startswith("[Compacted ")
     is_blocked = bool(view.find(keys.by_entry(entry.topic + topics.ARCHIVE, entry.epoch)))

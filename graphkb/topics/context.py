@@ -39,7 +39,7 @@ class Step(NamedTuple):
 
 
 def pack(workspace: Workspace, query: str, selection: read.Selection, fits: Callable[[Packed], bool]) -> Packed:
-    """Whole entries, best first; one that does not fit is passed over. `fits` measures the caller's whole reply."""
+    """Pack whole entries, best first, passing over one that does not fit. `fits` measures the caller's whole reply."""
     found = search.find(workspace, query, selection, PACKED_HITS)
     hits = [hit._replace(score=hit.score * weights.PACKING.of(hit.entry)) for hit in found]
     hits.sort(key=lambda hit: -hit.score)
@@ -74,7 +74,7 @@ def suggest(workspace: Workspace, query: str, selection: read.Selection, most: i
 def narrative(
     workspace: Workspace, query: str, selection: read.Selection, seeds: int, depth: int, *, by_time: bool = True
 ) -> list[Step]:
-    """The best hits, and the entries that they link to within `depth` hops: oldest first, or else best first."""
+    """List the best hits and the entries that they link to within `depth` hops: oldest first, or else best first."""
     view = workspace.read()
     frontier = [Step(hit.entry, hit.score, 0) for hit in search.find(workspace, query, selection, seeds)]
     steps = {step.entry.node.id: step for step in frontier}

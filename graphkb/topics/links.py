@@ -21,12 +21,12 @@ class Neighbours(NamedTuple):
 
 
 def outbound(entry: Entry) -> list[Address]:
-    """Whether or not they lead anywhere."""
+    """List the addresses that an entry's text names, whether or not they lead anywhere."""
     return list(dict.fromkeys(filter(None, map(_address, documents.references(entry.node)))))
 
 
 def inbound(view: View, entry: Entry) -> list[tuple[Entry, Address]]:
-    """The links to this entry, under any name that it has had, and to its whole topic."""
+    """List the links to this entry, under any name that it has had, and to its whole topic."""
     home = entry.topic.removesuffix(topics.ARCHIVE)
     newest = read.newest(view, read.Selection(topics=[entry.topic], archived=True), 1)
     whole = {Address(entry.topic), *(Address(entry.topic, topics.LATEST) for each in newest if each == entry)}
@@ -52,7 +52,7 @@ def neighbours(view: View, topic: Node) -> Neighbours:
 
 
 def followed(view: View, entry: Entry) -> tuple[list[Entry], list[str]]:
-    """The entries and the topics that an entry's links lead to now. `#latest` leads to its topic's newest entry."""
+    """Return the entries and topics that an entry's links lead to now. `#latest` leads to its topic's newest entry."""
     entries, names = [], []
     for each in view.ask("targets_of_entry", id=entry.node.id) if "[[" in entry.text else ():
         target, link = view.live(each["id"]), view.unchecked_row(each["link"])
@@ -66,7 +66,7 @@ def followed(view: View, entry: Entry) -> tuple[list[Entry], list[str]]:
 
 
 def _naming(view: View, name: str) -> list[tuple[Node, Link, Address]]:
-    """Each link whose text names this topic, with its source, even if the entry that it asks for is not there."""
+    """Find each link whose text names this topic, with its source, even if the entry that it asks for is not there."""
     return [
         (source, link, address)
         for link in view.links(keys.by_wanting(keys.by_name(name)))

@@ -68,7 +68,7 @@ class Selection:
         )
 
     def entry(self, node: Node) -> Entry:
-        """A memory may be about several topics. It counts for the first that is meant."""
+        """Return a memory, which may be about several topics, as an entry of the first that is meant."""
         return Entry(next(filter(self.covers, node.filed), node.filed[0]), node)
 
 
@@ -81,7 +81,7 @@ def topic(view: View, name: str) -> Node:
 
 
 def by_id(view: View, spaces: list[int] | None = None) -> dict[str, Topic]:
-    """Every topic, in the order of their names. Of namesakes, the one that `topic` gives."""
+    """Return every topic, in the order of their names. Of namesakes, it is the one that `topic` gives."""
     own = view.caller.space.key
     records = view.ask("all_topics", spaces=view.spaces if spaces is None else spaces)
     chosen = {each["name"]: each for each in sorted(records, key=lambda each: (each["space"] == own, -each["space"]))}
@@ -92,12 +92,12 @@ def by_id(view: View, spaces: list[int] | None = None) -> dict[str, Topic]:
 
 
 def own_spaces(view: View) -> list[int]:
-    """Without those that the caller sees only through a grant."""
+    """List the caller's spaces, without those that it sees only through a grant."""
     return [key for key in view.spaces if view.caller.may_change(*view.space(key)[1:])]
 
 
 def home(view: View, entry: Entry) -> Node:
-    """The very topic that an entry is in, whatever namesakes that has."""
+    """Return the very topic that an entry is in, whatever namesakes that has."""
     subjects = filter(None, map(view.live, entry.node.about))
     return next((each for each in subjects if each.is_topic and each.title == entry.topic), None) or topic(
         view, entry.topic
@@ -118,13 +118,13 @@ def sized(view: View) -> list[Sized]:
 
 
 def listed(view: View, prefix: str = "", *, newest_first: bool = False) -> list[Sized]:
-    """The topics whose names begin so: by name, or by when they were created."""
+    """List the topics whose names begin so: by name, or by when they were created."""
     found = [each for each in sized(view) if each.topic.name.startswith(prefix)]
     return sorted(found, key=lambda each: each.topic.created, reverse=True) if newest_first else found
 
 
 def entries(view: View, of: Node, selection: Selection | None = None, last: int = 0) -> list[Entry]:
-    """In the order of writing. The `last` ones are the latest in time, and come in that order.
+    """List a topic's entries in the order of writing. The `last` ones are the latest in time, and come in that order.
 
     Namesakes that the caller sees, of other owners or in `global`, read as one topic.
     """
@@ -157,5 +157,5 @@ def newest(view: View, selection: Selection, most: int) -> list[Entry]:
 
 
 def nodes(view: View, ids: Iterable[str]) -> list[Node]:
-    """Those that are entries still, whatever another process has just done."""
+    """Return the nodes that are entries still, whatever another process has just done."""
     return [node for each in ids if (node := view.live(each)) and node.filed]

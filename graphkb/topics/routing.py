@@ -26,7 +26,7 @@ class Route(NamedTuple):
 
 
 def routes(text: str, topics: Sequence[Topic]) -> list[Route]:
-    """Best first."""
+    """Score the topics for a text, best first."""
     said, whole = set(words.tokens(text[:_READ_CHARACTERS])) - _STOP_STEMS, text.strip().lower()
     shared = [(topic, {stem: cue for stem, cue in _cues(topic).items() if stem in said}) for topic in topics]
     holders = Counter(stem for _, some in shared for stem in some)
@@ -43,7 +43,7 @@ def routes(text: str, topics: Sequence[Topic]) -> list[Route]:
 
 @lru_cache(maxsize=4096)
 def _cues(topic: Topic) -> dict[str, tuple[float, str]]:
-    """By stem: its strength, and the word as it is written."""
+    """Return a topic's words by their stems, each with its strength and as it is written."""
     parts = ((topic.description, DESCRIBED), (" ".join((topic.name, *topic.keywords)), NAMED))
     return {
         stem: (strength, word)

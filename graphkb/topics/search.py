@@ -34,7 +34,7 @@ def find(
     literally: bool = True,
     by_words: bool = True,
 ) -> list[Hit]:
-    """Best first. Every filter and factor applies before `most` does."""
+    """Rank the entries that match, best first. Every filter and factor applies before `most` does."""
     if not query.strip():
         raise InvalidArgument("The query is blank. Give words to search for.")
     view, chosen = workspace.read(), TopicSettings.read(workspace.store.path)
@@ -67,8 +67,10 @@ def page(
     literally: bool,
     by_words: bool,
 ) -> list[Hit]:
-    """A wider search ranks more entries, and so in another order. Each widening therefore only adds pages at the end,
-    and pages of one size neither repeat nor skip an entry."""
+    """Return a page of hits, such that pages of one size neither repeat nor skip an entry.
+
+    A wider search ranks more entries, and so in another order. Each widening therefore only adds pages at the end.
+    """
     found: dict[str, Hit] = {}
     most = math.ceil(_POOL / size) * size
     while True:
@@ -81,13 +83,13 @@ def page(
 
 
 def pieces(query: str) -> list[str]:
-    """What is searched for literally: each run between spaces, though not common words among others."""
+    """Split a query into what is sought literally: each run between spaces, though not common words among others."""
     found = list(dict.fromkeys(query.lower().split()))[: terms.MOST_TERMS]
     return [each for each in found if each not in words.STOP_WORDS] or found
 
 
 def _holding(view: View, parts: list[str], where: search.Filter, most: int) -> list[str]:
-    """The likeliest: a piece that few entries hold counts for more, and of a common one only the newest are seen."""
+    """Find the likeliest holders. A rare piece counts for more, and of a common one only the newest are seen."""
     scope = Scope(view.spaces, view.now, where.sql())
     evidence: dict[str, float] = {}
     for part in parts:

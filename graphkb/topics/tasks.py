@@ -34,7 +34,7 @@ def create(
     epoch: int = 0,
     key: str = "",
 ) -> write.Added:
-    """The topic is created if it is new."""
+    """Add a task, and create its topic if that is new."""
     if not title.strip():
         raise InvalidArgument("A task needs a title. Say in a line what is to be done.")
     if priority not in PRIORITIES:
@@ -73,14 +73,14 @@ def one(view: View, topic: str, epoch: int) -> Entry:
 
 
 def dependencies(view: View, task: Entry) -> list[str]:
-    """As its text spells them, and then those that were linked: by topic and epoch, or else by id."""
+    """List what a task depends on: as its text spells it, then what was linked, by topic and epoch or else by id."""
     linked = filter(None, (view.live(each["id"]) for each in view.ask("dependencies_of", id=task.node.id)))
     names = (f"{each.filed[0]}#{each.epoch}" if each.filed else each.id for each in linked)
     return list(dict.fromkeys([*task_text.dependencies(task.text), *names]))
 
 
 def page(view: View, selection: read.Selection, statuses: Collection[str] | None, offset: int, most: int) -> Page:
-    """Oldest first. `None` is every status."""
+    """List a page of tasks, oldest first. `None` is every status."""
     found = [
         each
         for each in view.ask("filed_tasks")

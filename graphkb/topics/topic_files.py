@@ -36,7 +36,7 @@ def is_delimiter(line: str) -> bool:
 
 
 def read(content: str, stem: str) -> TopicFile:
-    """Raises InvalidArgument if the topic has no usable name. A header that cannot be read costs only the header."""
+    """Read a topic's file, which must give it a usable name. A header that cannot be read costs only the header."""
     content = content.replace("\r\n", "\n")
     found = _HEADER.match(content)
     header, problems = _header(found[1]) if found else ({}, [])
@@ -71,7 +71,7 @@ def write(topic: Topic, entries: Iterable[Written]) -> str:
 
 
 def block(entry: Written) -> str:
-    """Text from another door may look like a delimiter or a field. A space, or a blank line, keeps it prose."""
+    """Write an entry. A space, or a blank line, keeps prose from passing for a delimiter or a field."""
     fields = [f"@{name}: {' '.join(value.splitlines())}".rstrip() for name, value in entry.fields.items()]
     prose = [f" {line}" if is_delimiter(line) else line for line in entry.text.split("\n")]
     gap = [""] if parse(prose[0])[0] else []

@@ -39,7 +39,7 @@ class Revision(NamedTuple):
 
 
 def create(workspace: Workspace, topic: Topic, key: str = "") -> list[str]:
-    """Returns the names of similar topics."""
+    """Create a topic, and return the names of similar ones."""
     similar = routes(workspace.read(), " ".join((topic.name, *topic.keywords)))
     with workspace.write("create") as transaction:
         if not (known := resolve.topic_named(transaction, topic.name)):
@@ -50,7 +50,7 @@ def create(workspace: Workspace, topic: Topic, key: str = "") -> list[str]:
 
 
 def add(workspace: Workspace, content: str, to: str = "", epoch: int = 0, key: str = "") -> Added:
-    """Without `to`, the entry goes to the topic that it surely belongs in, if there is one."""
+    """Add an entry. Without `to`, it goes to the topic that it surely belongs in, if there is one."""
     chosen = TopicSettings.read(workspace.store.path)
     fields, text = parsed(content, chosen.max_entry_size)
     candidates = [] if to else routes(workspace.read(), text)
@@ -69,14 +69,14 @@ def missing_topics(view: View, entry: Entry) -> list[str]:
 
 
 def routes(view: View, text: str) -> list[routing.Route]:
-    """Among the caller's own topics: what goes into another agent's is that agent's to read."""
+    """Score the caller's own topics for a text. What goes into another agent's is that agent's to read."""
     own = read.by_id(view, read.own_spaces(view)).values()
     open_ = [each for each in own if not topics.is_archive(each.name) and each.name != VIEWS]
     return routing.routes(text, open_)
 
 
 def revise(workspace: Workspace, revisions: Sequence[Revision]) -> list[Error | None]:
-    """Each stands alone. Returns why each failed, if it did."""
+    """Apply revisions, each of which stands alone. Return why each failed, if it did."""
     most, outcomes = TopicSettings.read(workspace.store.path).max_entry_size, list[Error | None]()
     with workspace.write("update") as transaction:
         for revision in revisions:
@@ -97,7 +97,7 @@ def archive(workspace: Workspace, name: str, epoch: int) -> Entry:
 
 
 def blank(space: Space, name: str) -> Node:
-    """Its id is not that of a plain entity with the same name, so the two never become one."""
+    """Draft a topic. Its id is not that of a plain entity with the same name, so the two never become one."""
     return Node(id=ids.derived("entity", space, name, "topic"), space=space, title=name, type="topic", is_topic=True)
 
 
@@ -112,13 +112,13 @@ def new_topic(transaction: Transaction, topic: Topic, space: Space | None = None
 
 
 def ensure(transaction: Transaction, topic: Topic, space: Space | None = None) -> Node:
-    """In that space, or else one of the caller's own."""
+    """Find or create a topic in that space, or else in one of the caller's own."""
     among = [space.key] if space else read.own_spaces(transaction)
     return resolve.topic_named(transaction, topic.name, among) or new_topic(transaction, topic, space)
 
 
 def parsed(content: str, most_bytes: int) -> tuple[dict[str, str], str]:
-    """An entry's fields and prose."""
+    """Check an entry's content, and split it into fields and prose."""
     fields, text = parse(checked(content, most_bytes).strip())
     if not text:
         raise InvalidArgument("The content is blank. Give some text, after any @key: value lines.")
@@ -158,7 +158,7 @@ def append(
 
 
 def new_entry(transaction: Transaction, topic: Node, epoch: int, fields: dict[str, str], text: str) -> Node:
-    """An entry lives with its topic, so whoever reads the topic reads all of it."""
+    """Draft an entry in its topic's space, so that whoever reads the topic reads all of it."""
     node = memories.draft(
         transaction,
         topic.space,
@@ -186,7 +186,7 @@ def revised(entry: Entry, revision: Revision, most_bytes: int) -> Node:
 
 
 def move_to_archive(transaction: Transaction, entry: Entry) -> Entry:
-    """It stays the same memory, so its links and history go with it, and restoring a version brings it back."""
+    """Archive an entry. It stays the same memory, so its links and history go with it, and a restore brings it back."""
     if topics.is_archive(entry.topic):
         raise InvalidArgument(f"{entry.topic} is an archive already. Entries are not archived twice.")
     if not transaction.may_change(entry.node):
@@ -210,7 +210,7 @@ def move_to_archive(transaction: Transaction, entry: Entry) -> Entry:
 
 
 def retried(transaction: Transaction, key: str) -> Entry | None:
-    """The entry that an earlier call with this key wrote."""
+    """Find the entry that an earlier call with this key wrote."""
     for alias in keys.retry_aliases(key):
         for found in transaction.find(keys.by_alias(alias), dead_too=True):
             if (node := transaction.node(found.id)) and node.filed:

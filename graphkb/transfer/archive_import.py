@@ -18,7 +18,7 @@ from graphkb.transfer.importer import Found, Importer
 
 @masking.noted
 def import_archive(workspace: Workspace, found: Found) -> Imported:
-    """A row that the store has already is carried forward if the file continues its history, and else left alone."""
+    """Import an export. A row that the store has is carried forward if the file continues its history, else left."""
     path = found.path
     if not found.start:
         raise InvalidArgument(f"{path} is empty, so the export did not finish. Export it again.")
@@ -52,7 +52,7 @@ IMPORTER = Importer(_is_archive, import_archive, file_names=(archive.FILE_NAME,)
 
 
 def _check(path: Path) -> tuple[int, Counter[str]]:
-    """Reads the whole file before anything is written. Returns its rows, and each scheme's highest number."""
+    """Read the whole file before anything is written. Return its number of rows, and each scheme's highest number."""
     known: set[str] = set()
     total, highest = 0, Counter[str]()
     for _, changed in archive.read(path):
@@ -74,7 +74,7 @@ def _same_version(first: Row, second: Row) -> bool:
 
 
 def _differs(workspace: Workspace, last: Node | Link) -> bool:
-    """Whether the file's last state of a row says something that the store has never said."""
+    """Tell whether the file's last state of a row says something that the store has never said."""
     journal = workspace.store.journal
     held = [journal.latest(last.id), *(row for _, row in journal.versions(last.id, last.version, 1))]
     return bool(last.version) and not any(
@@ -92,7 +92,7 @@ class _Restore(Run):
         self._aliases: dict[str, str] = {}
 
     def take(self, lookup: Transaction, row: Node | Link, position: int) -> Node | Link | None:
-        """The row as it is to be written at this position, or None if the store is not to have it."""
+        """Return the row as it is to be written at this position, or None if the store is not to have it."""
         if row.id in bookkeeping.LOCAL or bookkeeping.is_notice(row):  # sync would purge other machines by it
             return None
         self.projects.add(row.space.project)
@@ -117,7 +117,7 @@ class _Restore(Run):
         )
 
     def _alias(self, lookup: Transaction, row: Row, alias: str) -> str:
-        """A number that another row has gives way to a new one."""
+        """Return the alias that a row gets here. A number that another row has gives way to a new one."""
         if alias not in self._aliases and (counted := keys.as_numbered(alias)):
             self._aliases[alias] = keys.numbered(counted[0], self.number(lookup, *counted, own=row.id))
         return self._aliases.get(alias, alias)

@@ -37,7 +37,7 @@ class Installed(Result):
 
 
 def backup(workspace: Workspace, file: str | os.PathLike[str], *, force: bool = False) -> BackedUp:
-    """Every project and owner with all history, and the store's settings, but not its secrets."""
+    """Back up every project and owner with all history, and the store's settings, but not its secrets."""
     store, target = workspace.store, workspace.path(os.fspath(file))
     with _files("The backup"):
         _check_target(store.path, target, force)
@@ -54,7 +54,7 @@ def backup(workspace: Workspace, file: str | os.PathLike[str], *, force: bool = 
 
 
 def restore(store: str | os.PathLike[str] | None, file: str | os.PathLike[str], *, force: bool = False) -> Installed:
-    """Into the team's journal if one is set. It does not open the store, which may be damaged."""
+    """Restore a backup, into the team's journal if one is set. It does not open the store, which may be damaged."""
     folder, source, url = config.store_path(store), config.user_path(file), config.journal_url()
     with _files("Restoring"):
         backup_file.check(source)
@@ -70,7 +70,7 @@ def restore(store: str | os.PathLike[str] | None, file: str | os.PathLike[str], 
 
 
 def migrate(store: str | os.PathLike[str] | None, to: Place, *, force: bool = False) -> Installed:
-    """The source is left as it is."""
+    """Copy the journal into PostgreSQL or out of it. The source is left as it is."""
     folder, url = config.store_path(store), config.journal_url()
     if not url:
         raise InvalidArgument("Set GRAPHKB_JOURNAL to the database, as postgresql://USER:PASSWORD@HOST/DATABASE.")

@@ -19,7 +19,7 @@ _BLOCK = 1 << 20
 
 
 def write(path: Path, members: Mapping[str, Path]) -> None:
-    """The file appears whole, on disk and read back, or not at all. Only its owner can read it."""
+    """Write a backup, which appears whole, on disk and read back, or not at all. Only its owner can read it."""
     with whole_file.draft(path) as partial:
         with partial.open("w+b") as file:
             with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
@@ -47,7 +47,7 @@ def check(path: Path) -> None:
 
 
 def extract(path: Path, member: str, target: Path) -> bool:
-    """Whether the backup has it."""
+    """Unpack a member, and tell whether the backup has it."""
     try:
         with zipfile.ZipFile(path) as archive:
             if member not in archive.namelist():
@@ -62,7 +62,7 @@ def extract(path: Path, member: str, target: Path) -> bool:
 
 
 def _check_member(path: Path, member: zipfile.ZipInfo, folder: Path) -> None:
-    """A small file can unpack to any size, but never to more than it declares. Only the journal may be large."""
+    """Refuse what would unpack too large, which is never more than it declares. Only the journal may be large."""
     name, size = member.filename, member.file_size
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # the others unpack in memory
         raise _refused(path, f"its {name} is not packed as graphkb packs it")

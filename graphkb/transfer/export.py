@@ -77,7 +77,7 @@ def _markdown(workspace: Workspace, folder: Folder) -> Written:
 
 
 def _jsonl(workspace: Workspace, folder: Folder) -> Written:
-    """Every project, and every version of each row that the caller may read."""
+    """Write every project, and every version of each row that the caller may read."""
     view, nodes, real, links = workspace.read(), set[str](), set[str](), set[str]()
 
     def readable() -> Iterator[archive.Entry]:

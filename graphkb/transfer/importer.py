@@ -7,8 +7,11 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from graphkb.errors import quote
 from graphkb.operations.workspace import Workspace
 from graphkb.transfer.batches import Imported
+
+_NUMBERS = range(10**17)  # an alias has 18 digits, and later rows count on from the highest
 
 Tables = Mapping[str, list[dict[str, Any]]]
 
@@ -28,3 +31,13 @@ class Importer(NamedTuple):
     file_names: tuple[str, ...] = ()  # that are looked for in a folder
     is_spread: bool = False  # those files make up one store, so to name one is to name them all
     tables: tuple[str, ...] = ()  # that it reads from SQLite
+
+
+def is_row_number(value: object) -> bool:
+    return isinstance(value, int) and value in _NUMBERS
+
+
+def row_number(value: Any) -> int:
+    if not is_row_number(value):
+        raise ValueError(f"its id {quote(value)} is not a whole number of up to 17 digits")
+    return int(value)

@@ -37,18 +37,17 @@ _MARKUP = re.compile(
 
 def files(graph: EntityGraph, style: Style, *, index: bool, time: str) -> Iterator[File]:
     vault = _Vault(graph)
-    everything = style == "all"
+    analytics, visual = ("Analytics/", "Visual/") if style == "all" else ("", "")
     if style in ("markdown", "all"):
         yield from ((f"Entities/{vault.stems[each.id]}.md", vault.note(each, time[:10])) for each in graph.entities)
         if index:
             yield f"{_INDEX}.md", vault.index(time)
     if style in ("dataview", "all"):
-        folder = "Analytics/" * everything
-        yield from ((f"{folder}Insights/{vault.stems[each.id]}.md", vault.insight(each)) for each in graph.entities)
+        yield from ((f"{analytics}Insights/{vault.stems[each.id]}.md", vault.insight(each)) for each in graph.entities)
         if index:
-            yield f"{folder}{_DASHBOARD}.md", _dashboard()
+            yield f"{analytics}{_DASHBOARD}.md", _dashboard()
     if style in ("canvas", "all"):
-        yield f"{'Visual/' * everything}{_CANVAS}", vault.canvas()
+        yield f"{visual}{_CANVAS}", vault.canvas()
 
 
 def covers(style: Style, name: str) -> bool:
@@ -160,7 +159,7 @@ class _Vault:
         return _page(head, "\n".join([*(f"• {text}" for text in shown), *more])).removesuffix("\n")
 
     def _link(self, entity_id: str, name: str) -> str:
-        """A relation's missing end has no note, so it is plain text."""
+        """Link to an entity's note. A relation's missing end has none, so it is plain text."""
         if entity_id not in self.stems:
             return self._line(name)
         stem, shown = self.stems[entity_id], " ".join(re.sub(r"[\[\]|<`]", " ", name).split())
@@ -173,7 +172,7 @@ class _Vault:
         return self._text(" ".join(text.split()), links=links)
 
     def _text(self, text: str, *, links: bool) -> str:
-        """What Obsidian would hide, run or follow to nowhere is escaped. A link to an exported entity stays."""
+        """Escape what Obsidian would hide, run or follow to nowhere. A link to an exported entity stays."""
 
         def escaped(found: re.Match[str]) -> str:
             if links and found["name"] in self._by_name:

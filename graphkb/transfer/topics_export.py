@@ -17,7 +17,7 @@ from graphkb.transfer.topics_import import as_written
 
 
 def write(workspace: Workspace, folder: str | os.PathLike[str]) -> tuple[folders.Mirrored, int, int]:
-    """Also returns the numbers of topics and of entries. No edit that has not been imported is ever overwritten."""
+    """Write the files, and count the topics and entries. No edit that has not been imported is ever overwritten."""
     given = folders.checked(workspace, folder)
     root = given if given.name == topic_files.FOLDER else given / topic_files.FOLDER
     view, files, read_before, count = workspace.read(), dict[str, str](), set[str](), 0

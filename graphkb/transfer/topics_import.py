@@ -46,7 +46,7 @@ _File = tuple[TopicFile, str]  # with its digest
 
 
 def storage_of(path: Path) -> Path | None:
-    """The folder of topic files, given it, the `.hkb` folder or the one above that."""
+    """Find the folder of topic files, given it, the `.hkb` folder or the one above that."""
     inner = [path / topic_files.FOLDER / topic_files.STORAGE, path / topic_files.STORAGE]
     if os.path.isdir(inner[0]):
         return inner[0]
@@ -60,7 +60,7 @@ def storage_of(path: Path) -> Path | None:
 
 @masking.noted
 def import_topics(workspace: Workspace, storage: Path) -> Imported:
-    """What a file says wins only if it is new: the store's own later changes are never undone by an old file.
+    """Take in what is new in the files. The store's own later changes are never undone by an old file.
 
     The edits to an export of this store go back to the project that it came from.
     """
@@ -88,7 +88,7 @@ class _Import(Run):
         self._filled: set[str] = set()  # topics that were there before
 
     def read(self, paths: list[Path]) -> list[_File]:
-        """One file for each topic, with its digest. A copy would take back the edits made to its original."""
+        """Read one file for each topic, with its digest. A copy would take back the edits made to its original."""
         found = {path: each for path in paths if (each := self._file(path))}
         chosen: dict[str, Path] = {}
         for path in sorted(found, key=lambda path: path.stem != found[path][0].topic.name):
@@ -163,7 +163,7 @@ class _Import(Run):
                     self.problems.append(f"{path.name}: {error}")
 
     def _entry(self, transaction: Transaction, home: Node, written: Written, seen: set[str]) -> str:
-        """Returns the id of the memory that stands for it."""
+        """Take in an entry, and return the id of the memory that stands for it."""
         name = home.title
         # The memories that have been at this place, whatever has become of them since.
         found = [
@@ -196,7 +196,7 @@ class _Import(Run):
     def _report_overridden(
         self, transaction: Transaction, node: Node, name: str, shown: Callable[[Node], object]
     ) -> None:
-        """Says so if an edit in a file is about to replace one that was made in the store meanwhile."""
+        """Report an edit in a file that is about to replace one that was made in the store meanwhile."""
         if len(states := self._earlier(transaction, node, shown)) > 1 and shown(states[1]) != shown(node):
             self.problems.append(
                 f"{name} was changed in the store too, and the file's edit wins. "
@@ -204,7 +204,7 @@ class _Import(Run):
             )
 
     def _earlier(self, transaction: Transaction, node: Node, shown: Callable[[Node], object]) -> list[Node]:
-        """The states in which an unedited file may show a node: any since the file was exported, or last changed it."""
+        """List the states in which an unedited file may show a node: any since it was exported, or last changed it."""
         versions = transaction.journal.versions(node.id, node.version, NO_LIMIT) if node.version > 1 else []
         exported = self._as_exported(transaction, node) if versions else None
         states: list[Node] = []
@@ -222,7 +222,7 @@ class _Import(Run):
         return then if isinstance(then, Node) else None
 
     def _is_from_here(self, transaction: Transaction, node: Node) -> bool:
-        """Whether its last change was an import of this folder."""
+        """Tell whether a node's last change was an import of this folder."""
         last = transaction.journal.versions(node.id, node.version, 1)
         return any(commit.reason == self.reason and row == node for commit, row in last)
 
@@ -232,7 +232,7 @@ def as_written(entry: Entry) -> Written:
 
 
 def _as_read(written: Written) -> tuple[dict[str, str], str]:
-    """What a file would give back for it."""
+    """Return what a file would give back for an entry."""
     return parse(topic_files.block(written).replace("\r\n", "\n").partition("\n")[2].removesuffix("<<<\n"))
 
 
@@ -241,7 +241,7 @@ def _origin(name: str, epoch: int) -> str:
 
 
 def _exported(workspace: Workspace, path: Path) -> _Export | None:
-    """None unless the files came from this store."""
+    """Read which export the files show, or return None unless they came from this store."""
     with suppress(OSError, ValueError, RecursionError):
         match json.loads(path.read_bytes()):
             case {"position": int(position), "stamp": str(stamp), "project": str(project), "spaces": list(spaces)}:

@@ -30,13 +30,13 @@ class Edge(NamedTuple):
 def files(
     title: str, nodes: Sequence[Node], edges: Iterable[Edge], wanted: Mapping[str, Mapping[str, str]]
 ) -> dict[str, str]:
-    """`edges` are those that no text spells out. `wanted` has, for each text, the node that each of its links means."""
+    """Return each page by its path. No text spells out `edges`; `wanted` has the nodes that each text's links mean."""
     wiki = _Wiki(nodes, edges, wanted)
     return {wiki.paths[node.id]: wiki.page(node) for node in nodes} | {INDEX: wiki.index(title)}
 
 
 def _paths(nodes: Sequence[Node]) -> dict[str, str]:
-    """Files keep their names and their places in their tree."""
+    """Give each node a path. Files keep their names and their places in their tree."""
     trees = [os.path.dirname(each.path) for each in nodes if each.kind == "document" and each.path]  # noqa: PTH120
     depth = len(os.path.commonprefix([PurePath(each).parts for each in trees]))  # noqa: RUF071 (these are whole parts)
     places, paths = file_names.Places(), {}
@@ -91,7 +91,7 @@ class _Wiki:
         return _with_links(front + self._relinked(replace(node, text=body)), links.replace("\\<", "&lt;"))
 
     def _added_front_matter(self, node: Node) -> str:
-        """Only what a reader of the file would otherwise lose."""
+        """Write front matter for only what a reader of the file would otherwise lose."""
         if not documents.is_markdown(node):
             return ""
         read = documents.with_text(Node(id=node.id, space=node.space, path=self.paths[node.id]), node.text)[0]
@@ -112,7 +112,7 @@ class _Wiki:
         return heading + "\n".join(filter(None, [text and markdown.closed(text), memories]))
 
     def _relinked_fields(self, node: Node, front: str) -> str:
-        """Front matter stays as it is, but for a link by a file's name or an id that no longer leads to its page."""
+        """Mend the links in front matter that go by a file's name or an id, and no longer lead to their page."""
         here, wanted = self.paths[node.id], self._wanted.get(node.id, {})
 
         def relinked(found: re.Match[str]) -> str:
@@ -130,7 +130,7 @@ class _Wiki:
         return _edited(node.text, sorted(self._edits(node)))
 
     def _edits(self, node: Node) -> Iterator[tuple[int, int, str]]:
-        """A link is changed only if it would not find its page as it stands, and a broken one is left as it is."""
+        """Yield a change for each link that would not find its page as it stands. A broken one is left as it is."""
         here, wanted = self.paths[node.id], self._wanted.get(node.id, {})
         for link in written_links.find(node, lambda path: str(path) in wanted):
             if link.reference is None or link.reference not in wanted:
@@ -149,8 +149,9 @@ class _Wiki:
                     yield link.start, link.end, self._renamed(here, written, link.name, target, in_table=in_table)
 
     def _renamed(self, here: str, written: str, name: str, target: str, *, in_table: bool = False) -> str:
-        """What is to stand between a wiki link's brackets. It reads as it did."""
-        shown = "" if "|" in written else "\\" * in_table + f"|{written.strip()}"
+        """Return what is to stand between a wiki link's brackets. It reads as it did."""
+        bar = "\\|" if in_table else "|"
+        shown = "" if "|" in written else bar + written.strip()
         return written.replace(name, self._name(here, target), 1) + shown
 
     def _is_sole_name(self, name: str, path: str) -> bool:
@@ -159,11 +160,13 @@ class _Wiki:
         return fits and stem.casefold() in map(str.casefold, _endings(path)) and self._namesakes[keys.fold(stem)] == 1
 
     def _name(self, here: str, node_id: str) -> str:
-        """The shortest that a wiki link can be."""
+        """Return the shortest name by which a wiki link finds a page."""
         path = self.paths[node_id]
         name = next((each for each in _endings(path) if self._namesakes[keys.fold(each)] == 1), None)
         suffix = PurePath(path).suffix
-        return "./" + _relative(here, path) if name is None else name + suffix * ("." in name or suffix != ".md")
+        if name is None:
+            return "./" + _relative(here, path)
+        return name + suffix if "." in name or suffix != ".md" else name
 
     def _link(self, here: str, node_id: str) -> str:
         if not here.lower().endswith(keys.MARKDOWN_SUFFIXES):
@@ -193,7 +196,7 @@ def _relative(here: str, there: str) -> str:
 
 
 def _quoted(path: str) -> str:
-    """Letters of any script stay readable."""
+    """Quote a path for a link. Letters of any script stay readable."""
     return re.sub(r"[^\w/.~-]", lambda found: quote(found[0]), path)
 
 

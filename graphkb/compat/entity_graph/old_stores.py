@@ -8,13 +8,12 @@ from functools import partial
 from typing import Any
 
 from graphkb.compat.entity_graph.comments import Comment
-from graphkb.compat.row_numbers import row_number
 from graphkb.errors import InvalidArgument, quote
 from graphkb.files import text
 from graphkb.model.limits import MEMORY_BYTES
 from graphkb.model.rows import Retirement
 from graphkb.text.dates import iso_time
-from graphkb.transfer.importer import Tables
+from graphkb.transfer.importer import Tables, row_number
 
 TABLES = ("entities", "observations", "relations", "comments")
 TAGS = ("authored_by:", "authored_at:", "user_id:")
@@ -63,7 +62,7 @@ class OldStore:
 
 
 def from_json(data: bytes, name: str, *, tags: bool | None = None) -> OldStore:
-    """One JSON object, or one on each line. With `tags`, observations that say who wrote an entity are taken so."""
+    """Read one JSON object, or one on each line. With `tags`, observations may say who wrote an entity."""
     content = data.decode(text.encoding_of(data), errors="replace").rstrip("\0\x1a")
     try:
         whole = json.loads(content)
@@ -154,7 +153,7 @@ def _each(store: OldStore, records: Iterable[tuple[str, Any]], read: Callable[[A
 
 
 def _add_entity(store: OldStore, record: Record) -> None:
-    """A repeated name adds its observations to the first."""
+    """Add an entity. A repeated name adds its observations to the first."""
     name, listed = _string(record, "name"), record.get("observations") or []
     texts: list[str] = []
     numbered = enumerate(listed if isinstance(listed, list) else [listed], 1)
@@ -170,13 +169,13 @@ def _add_relation(store: OldStore, record: Record) -> None:
 
 
 def _tags(entity: OldEntity) -> list[str]:
-    """The first of each tag gives an entity's creator, time and user."""
+    """Return an entity's creator, time and user, each from the first tag of its kind."""
     texts = [each.text for each in entity.observations]
     return [next((each[len(tag) :].strip() for each in texts if each.startswith(tag)), "") for tag in TAGS]
 
 
 def _is_tagged(entity: OldEntity) -> bool:
-    """`authored_by: Tolkien` alone may well be a fact."""
+    """Tell whether j5ed tagged an entity. `authored_by: Tolkien` alone may well be a fact."""
     agent, time, _ = _tags(entity)
     return bool(agent) and "T" in time and iso_time(time) is not None
 
@@ -217,7 +216,7 @@ def _string(record: Record, key: str) -> str:
 
 
 def _text(value: Any, what: str) -> str:
-    """Bare numbers, which a server that checked nothing may have stored, are kept as their JSON."""
+    """Check a text. A bare number, which a server that checked nothing may have stored, is kept as its JSON."""
     if isinstance(value, int | float):
         value = json.dumps(value)
     if not isinstance(value, str):

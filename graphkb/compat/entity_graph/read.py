@@ -15,7 +15,7 @@ from graphkb.store.view import View
 
 
 def named(view: View, name: str, *, dead_too: bool = False) -> list[Stub]:
-    """The entities of exactly this name. Several owners may each have one; the caller's own comes first."""
+    """Find the entities of exactly this name. Several owners may each have one; the caller's own comes first."""
     found = [
         each
         for each in view.find(keys.by_name(name), dead_too=dead_too)
@@ -34,7 +34,7 @@ def by_name(view: View, names: Iterable[str]) -> list[Entity]:
 
 
 def around(view: View, some: Sequence[Entity], *, dangling: bool, outgoing: bool = True) -> EntityGraph:
-    """These entities with the relations that point at them and, if `outgoing`, those that leave them."""
+    """Return these entities with the relations that point at them and, if `outgoing`, those that leave them."""
     ids = {each.id for each in some}
     if is_many(view, ids):
         records = view.ask("all_relations", dangling=dangling)

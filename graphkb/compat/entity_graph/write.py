@@ -22,7 +22,7 @@ from graphkb.store.transaction import Transaction
 def create_entities(
     workspace: Workspace, given: Sequence[GivenEntity], *, merge: bool = False, numbered: bool = False
 ) -> list[Entity]:
-    """Returns the new ones. A known name is passed over or, with `merge`, takes the new type and observations."""
+    """Create entities, and return the new ones. With `merge`, a known one takes the new type and observations."""
     merged: dict[str, Entity] = {}
     for item in given:
         first = merged.setdefault(item.name, Entity(item.name, item.type))
@@ -46,7 +46,7 @@ def create_entities(
 
 
 def add_observations(workspace: Workspace, given: Sequence[Addition], *, numbered: bool = False) -> list[list[str]]:
-    """Returns, for each item, the texts that were new. A missing entity undoes the whole call."""
+    """Add texts, and return for each item those that were new. A missing entity undoes the whole call."""
     added = []
     with workspace.write("observe", uses_graph=True) as transaction:
         present: dict[str, set[str]] = {}
@@ -62,7 +62,7 @@ def add_observations(workspace: Workspace, given: Sequence[Addition], *, numbere
 
 
 def create_relations(workspace: Workspace, given: Sequence[GivenRelation], *, dangling: bool) -> list[GivenRelation]:
-    """Returns the new ones. One with a missing end is passed over or, with `dangling`, attaches when that appears."""
+    """Create relations, and return the new ones. One with a missing end waits for it if `dangling`, or is skipped."""
     created = []
     with workspace.write("link") as transaction:
         for relation in given:
@@ -74,7 +74,7 @@ def create_relations(workspace: Workspace, given: Sequence[GivenRelation], *, da
 
 
 def delete_entities(workspace: Workspace, names: Iterable[str]) -> list[Entity]:
-    """Returns them as they were. Their relations go too, also those of a name that was only ever awaited."""
+    """Forget entities and their relations, also those of a name that was only awaited. Return them as they were."""
     with workspace.write("forget", uses_graph=True) as transaction:
         mine = [end for name in dict.fromkeys(names) for end in _ends(transaction, name) if transaction.may_change(end)]
         mine = list({end.title: end for end in reversed(mine)}.values())  # of namesakes, only the nearest
@@ -93,7 +93,7 @@ def delete_entities(workspace: Workspace, names: Iterable[str]) -> list[Entity]:
 
 
 def delete_observations(workspace: Workspace, given: Sequence[Deletion]) -> None:
-    """A memory that is about other entities too stays with those."""
+    """Forget observations by their text. A memory that is about other entities too stays with those."""
     wanted: defaultdict[str, set[str]] = defaultdict(set)
     for deletion in given:
         wanted[deletion.entityName].update(deletion.observations)
@@ -111,7 +111,7 @@ def delete_observations(workspace: Workspace, given: Sequence[Deletion]) -> None
 
 
 def delete_relations(workspace: Workspace, given: Sequence[GivenRelation]) -> list[GivenRelation]:
-    """Returns those that were there."""
+    """Forget relations, and return those that were there."""
     removed: list[tuple[int, GivenRelation]] = []
     with workspace.write("unlink") as transaction:
         for relation in given:
@@ -125,7 +125,7 @@ def delete_relations(workspace: Workspace, given: Sequence[GivenRelation]) -> li
 
 
 def _observe(transaction: Transaction, entity: Node, texts: Iterable[str], *, numbered: bool = False) -> None:
-    """An observation lives with its entity, so whoever reads the entity reads all of it."""
+    """Store observations in their entity's space, so that whoever reads the entity reads all of it."""
     for text in texts:
         aliases = _number(transaction, "observation", numbered)
         memories.create(
@@ -134,7 +134,7 @@ def _observe(transaction: Transaction, entity: Node, texts: Iterable[str], *, nu
 
 
 def _texts_of(transaction: Transaction, entity: Node) -> list[str]:
-    """The observations as they were before this transaction."""
+    """Return the observations as they were before this transaction."""
     return [transaction.whole_text(each) for each in transaction.ask("observations_of", id=entity.id)]
 
 
@@ -156,7 +156,7 @@ def _entity(transaction: Transaction, name: str) -> Node | None:
 
 
 def _ends(transaction: Transaction, name: str) -> list[Node]:
-    """What a relation may mean by this name: the entities that have it, and the caller's placeholder."""
+    """Find what a relation may mean by this name: the entities that have it, and the caller's placeholder."""
     own = transaction.unchecked_row(entities.blank(transaction.caller.space, name).id)
     return [*_entities(transaction, name), *([own] if isinstance(own, Node) and own.state == "missing" else [])]
 

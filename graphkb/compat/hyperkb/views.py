@@ -22,7 +22,7 @@ class Saved(NamedTuple):
 
 
 def save(workspace: Workspace, name: str, names: Sequence[str], description: str = "") -> Saved:
-    """One of the same name moves to the archive. The topics need not exist yet."""
+    """Store a view, and archive one of the same name. The topics need not exist yet."""
     saved = Saved(" ".join(name.split()), split(" ".join(",".join(names).split())), " ".join(description.split()))
     if not (saved.name and saved.topics):
         raise InvalidArgument("A view needs a name and at least one topic.")
@@ -37,7 +37,7 @@ def save(workspace: Workspace, name: str, names: Sequence[str], description: str
 
 
 def every(view: View) -> list[Saved]:
-    """The caller's own wins over another agent's of the same name."""
+    """List the views. The caller's own wins over another agent's of the same name."""
     stored = sorted(_stored(view), key=lambda each: view.may_change(each[0].node))
     return list({saved.name: saved for _, saved in stored}.values())
 

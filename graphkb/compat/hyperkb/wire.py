@@ -66,7 +66,7 @@ def clamped(least: int, most: int) -> AfterValidator:
 
 
 def _spelt(value: Any) -> Any:
-    """Some clients parse a string that looks like JSON before they send it."""
+    """Spell out a number or a list, as some clients parse a string that looks like JSON before they send it."""
     return json.dumps(value) if isinstance(value, int | list) and not isinstance(value, bool) else value
 
 
@@ -138,7 +138,7 @@ def protocol(found: BucketStatus) -> Json:
 
 
 def reply(value: Json | list[Json] | str) -> Reply:
-    """A string is JSON already."""
+    """Wrap a value as a reply. A string is JSON already."""
     written = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     return Reply(written, {"result": written})
 
@@ -150,7 +150,7 @@ def failure(error: Error) -> Reply:
 
 
 def signing(workspace: Workspace) -> Workspace:
-    """The workspace with the author that new entries get."""
+    """Return the workspace with the author that new entries get."""
     own = workspace.caller.author if workspace.caller.author != DEFAULT_AGENT else "unknown"
     source = config.setting("HKB_SOURCE") or TopicSettings.read(workspace.store.path).default_source or own
     return workspace.as_(author=config.label("author", source))
@@ -172,7 +172,7 @@ def seconds(name: str, value: str) -> int:
 
 
 def shown(entry: Entry, names: str) -> Json:
-    """These fields of an entry, under HyperKB's names."""
+    """Return these fields of an entry, under HyperKB's names."""
     return {name: _RENAMED[name](entry) if name in _RENAMED else getattr(entry, name) for name in names.split()}
 
 

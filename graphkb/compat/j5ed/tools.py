@@ -143,7 +143,7 @@ def _index(entity: Entity) -> Json:
 
 
 def _old_data() -> OldData | None:
-    """The older file counts only where there is no database."""
+    """Find the old server's data. The older file counts only where there is no database."""
     database, older = shapes.chosen_file("DB_PATH"), shapes.chosen_file("MEMORY_FILE_PATH", tagged=True)
     if database and older and not os.path.isfile(database.path):
         return database._replace(path=older.path, tagged=True, home=database.path)

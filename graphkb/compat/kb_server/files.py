@@ -41,13 +41,13 @@ def matching(workspace: Workspace, root: Path, patterns: Sequence[str], skipping
 
 
 def texts(workspace: Workspace, root: Path, patterns: Sequence[str]) -> dict[str, str]:
-    """Of those that are text, by name."""
+    """Read the files that fit a pattern and are text, by name."""
     found = {each.name: each.content for each in matching(workspace, root, patterns) if each.content is not None}
     return {name: found[name] for name in sorted(found, key=globs.as_people_sort)}
 
 
 def as_documents(transaction: Transaction, files: Iterable[File], *, overwrite: bool) -> dict[str, Node | None]:
-    """Each file's document, or None where the project has that file already, or has forgotten it."""
+    """Store files as documents, by name. A file that the project has already, or has forgotten, gets None."""
     space = transaction.caller.space
     by_origin = {
         each["origin"]: each["id"] for each in transaction.ask("documents_but_index", index_origin=INDEX_ORIGIN)

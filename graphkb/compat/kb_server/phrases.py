@@ -17,7 +17,7 @@ _RESPELT_PIECE = re.compile(r"[0-9]+|[a-z]|re|ve|ll")  # of `1,000`, `C#` or `we
 
 
 def indexed_as(phrase: str) -> list[set[str]]:
-    """For each word that the search index can find, longest first, the stems that it may have there.
+    """List, for each word that the search index can find, longest first, the stems that it may have there.
 
     The index respells words by their neighbours: `notepad++` is one word to it, and `isn't` is `is not`.
     """
@@ -30,7 +30,7 @@ def indexed_as(phrase: str) -> list[set[str]]:
 
 
 def rank(phrase: str, items: Iterable[Sequence[str]], *, prefix: bool = False) -> list[int]:
-    """The places of the items that hold the phrase in one of their fields, best first by BM25."""
+    """Return the places of the items that hold the phrase in one of their fields, best first by BM25."""
     sought = _spaced(phrase)
     if not sought.strip():
         return []
@@ -50,7 +50,7 @@ def rank(phrase: str, items: Iterable[Sequence[str]], *, prefix: bool = False) -
 
 
 def snippet(phrase: str, text: str) -> str:
-    """Some words around the phrase's first occurrence, with each occurrence in square brackets."""
+    """Return some words around the phrase's first occurrence, with each occurrence in square brackets."""
     sought, spans = _spaced(phrase).split(), list(_WORD.finditer(text))
     if not spans:
         return text[:200]
@@ -59,7 +59,7 @@ def snippet(phrase: str, text: str) -> str:
     width = max(SNIPPET_WORDS, len(sought))
     first = max(min((starts[0] if starts else 0) - (width - len(sought)) // 2, len(spans) - width), 0)
     last = min(first + width, len(spans)) - 1
-    pieces, done = ["..." * bool(first)], spans[first].start() if first else 0
+    pieces, done = ["..." if first else ""], spans[first].start() if first else 0
     for at in starts:
         if first <= at <= last - len(sought) + 1 and spans[at].start() >= done:
             start, end = spans[at].start(), spans[at + len(sought) - 1].end()
@@ -74,5 +74,5 @@ def _folded(text: str) -> str:
 
 
 def _spaced(text: str) -> str:
-    """Each word has a space of its own on both sides, so that a repeated word is counted each time."""
+    """Give each word a space of its own on both sides, so that a repeated word is counted each time."""
     return " " + "  ".join(_WORD.findall(_folded(text))) + " "

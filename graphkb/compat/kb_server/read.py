@@ -28,7 +28,7 @@ def nodes(view: View, node_ids: Iterable[str], most: int | None = None) -> list[
 
 
 def memory_ids(view: View, scope: str | None = None, tag: str | None = None, part: str = "") -> list[str]:
-    """Newest first. `tag` and `part` only narrow the list here; `memories` tests them exactly."""
+    """List the memories, newest first. `tag` and `part` only narrow the list here; `memories` tests them exactly."""
     field = '"scope": ' + ("" if scope in (None, DEFAULT_SCOPE) else json.dumps(scope, ensure_ascii=False))
     found = view.ask(
         "memories_matching",
@@ -42,7 +42,7 @@ def memory_ids(view: View, scope: str | None = None, tag: str | None = None, par
 
 
 def memories(view: View, most: int, scope: str | None = None, tag: str | None = None, part: str = "") -> list[Node]:
-    """The newest that carry the tag, and hold `part` in their text or tags. Only ASCII letters match in any case."""
+    """Find the newest that carry the tag and hold `part` in text or tags. Only ASCII letters match in any case."""
     sought = part.encode().lower()
     found = (
         memory
@@ -53,7 +53,7 @@ def memories(view: View, most: int, scope: str | None = None, tag: str | None = 
 
 
 def newest_marked(view: View, mark: str) -> Node | None:
-    """The newest memory that has this as its scope, or as a tag in the default scope."""
+    """Find the newest memory that has this as its scope, or as a tag in the default scope."""
     found = memories(view, 1, DEFAULT_SCOPE, mark) + memories(view, 1, mark)
     return max(found, key=lambda each: (each.time, each.position), default=None)
 
@@ -66,12 +66,12 @@ def memories_with_phrase(view: View, phrase: str, most: int, scope: str | None, 
 
 
 def document_ids(view: View) -> list[str]:
-    """Newest first."""
+    """List the documents, newest first."""
     return [each["id"] for each in view.ask("documents_but_index", index_origin=INDEX_ORIGIN)]
 
 
 def documents_with_phrase(view: View, phrase: str, most: int | None, *, prefix: bool = False) -> list[Node]:
-    """With `prefix`, the last word may be the start of a longer one."""
+    """Find the documents that hold a phrase. With `prefix`, the last word may be the start of a longer one."""
     found = map(view.live, document_ids(view)) if prefix else _holding(view, "document", phrase)
     candidates = (each for each in found if each and each.origin != INDEX_ORIGIN)
     return _best(candidates, phrase, lambda each: (each.title, each.content, each.origin), most, prefix=prefix)
@@ -82,7 +82,7 @@ def index_page(view: View) -> Node | None:
 
 
 def source_ids(view: View) -> list[str]:
-    """Newest first."""
+    """List the sources, newest first."""
     return [each["id"] for each in view.ask("sources_by_age")]
 
 
@@ -99,7 +99,7 @@ def _memory_fields(memory: Node) -> Sequence[str]:
 
 
 def _holding(view: View, kind: Kind, phrase: str) -> Iterator[Node]:
-    """The nodes that may hold a phrase. The index stems its words, so it finds more than those that do."""
+    """Find the nodes that may hold a phrase. The index stems its words, so it finds more than those that do."""
     where = search.Filter(view.spaces, view.now, kinds=[kind])
     holders = [
         {node_id for stem in stems for node_id in view.index.read(search.holding, [stem], where)}

@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 from graphkb.compat.kb_server import link_ends, write
-from graphkb.compat.row_numbers import is_row_number, row_number
 from graphkb.errors import quote
 from graphkb.files.sources import Extracted
 from graphkb.files.text import mended
@@ -18,7 +17,7 @@ from graphkb.model.rows import Node
 from graphkb.operations import addresses
 from graphkb.store.screen import Screen
 from graphkb.text.dates import iso_time
-from graphkb.transfer.importer import Tables
+from graphkb.transfer.importer import Tables, is_row_number, row_number
 
 _UNNAMED_PROJECT = "legacy"
 
@@ -99,7 +98,7 @@ def _id(row: Record) -> str:
 
 
 def _project_id(row: Record) -> str:
-    """No tool could name a longer one."""
+    """Return a row's project, cut to the longest name that a tool could give."""
     return _text(row.get("project_id"))[:LABEL_CHARACTERS]
 
 

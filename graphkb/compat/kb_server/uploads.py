@@ -13,7 +13,7 @@ FILE_TYPES = ("md", "txt", "csv", "pdf", "json", "yaml", "yml")
 
 
 def source(workspace: Workspace, name: str, content: str | None, path: str | None, file_type: str | None) -> Node:
-    """Not yet stored. The path is read only if there is no content, and a PDF's content is in base64."""
+    """Draft a source. The path is read only if there is no content, and a PDF's content is in base64."""
     file_type = (file_type or PurePosixPath(name).suffix[1:]).lower()
     file_type = file_type if file_type in FILE_TYPES else "txt"
     if content is not None:

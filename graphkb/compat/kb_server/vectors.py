@@ -18,12 +18,12 @@ from graphkb.store.view import View
 
 
 def packed(vector: Sequence[float], collection: str) -> tuple[str, str]:
-    """As `Node.vector` holds it."""
+    """Return a vector as `Node.vector` holds it."""
     return collection, b64encode(_unit(vector)).decode()
 
 
 def publish(workspace: Workspace, document: Node, vector: Sequence[float], qdrant: Qdrant) -> None:
-    """If Qdrant does not take the vector, the document is withdrawn. No lock is held while it answers."""
+    """Send a vector to Qdrant, and withdraw the document if it is not taken. No lock is held meanwhile."""
     try:
         qdrant.upsert(keys.shown_number(document, keys.DOCUMENTS), vector, {"project_id": document.space.project})
     except Error as error:
@@ -35,7 +35,7 @@ def publish(workspace: Workspace, document: Node, vector: Sequence[float], qdran
 def nearest(
     view: View, vector: Sequence[float], collection: str, most: int, qdrant: Qdrant | None
 ) -> list[tuple[float, Node]]:
-    """By cosine, among the live documents that the caller sees. Qdrant knows nothing of either, so it only suggests."""
+    """Rank the live documents that the caller sees by cosine. Qdrant knows nothing of either, so it only suggests."""
     import numpy
 
     query = numpy.frombuffer(_unit(vector), "<f4")

@@ -62,7 +62,7 @@ def _within(value: str, most: int) -> str:
 
 
 def at_most(most: int) -> AfterValidator:
-    """Lengths count UTF-16 units."""
+    """Require a text of at least one and at most so many UTF-16 units."""
     return AfterValidator(lambda value: _within(value, most))
 
 
@@ -145,7 +145,7 @@ def _root(workspace: Workspace, given: str) -> Path:
 
 
 def in_project_or_all(workspace: Workspace, project_id: str | None, project_root: str | None) -> Workspace:
-    """Without a project, reads cover all of them and a new document belongs to none."""
+    """Choose the project. Without one, reads cover all of them and a new document belongs to none."""
     if project_id is None and project_root is None:
         return workspace.as_(project=GLOBAL, every_project=True)
     return in_project(workspace, project_id, project_root)
@@ -177,7 +177,7 @@ METRICS = Metrics()
 
 
 def dotted(tool: Tool) -> Tool:
-    """The tool under its old name too, and counted."""
+    """Return the tool under its old name too, with its calls counted."""
     name = tool.declaration.name.replace("_", ".", 1)
 
     def call(workspace: Workspace, arguments: Mapping[str, Any]) -> Reply:

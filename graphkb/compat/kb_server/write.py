@@ -20,7 +20,7 @@ from graphkb.store.transaction import Transaction
 
 
 def addressed(kind: Kind, space: Space, address: str | None = None) -> Node:
-    """A blank memory or source, under a UUID."""
+    """Return a blank memory or source, under a UUID."""
     address = address or str(uuid.uuid4())
     return Node(id=ids.addressed(kind, space, address), space=space, aliases=(keys.uuid(address),))
 
@@ -31,7 +31,7 @@ def as_memory(blank: Node, text: str, scope: str, tags: Sequence[str] | None, ex
 
 
 def with_tags(memory: Node, tags: Sequence[str] | None) -> Node:
-    """An empty list is told apart from none."""
+    """Replace a memory's tags. An empty list is told apart from none."""
     if tags is None:
         return memory
     return replace(memory, tags=tuple(tags), extra={**memory.extra, **({} if tags else {"listed": True})})
@@ -58,12 +58,12 @@ def put_index_page(transaction: Transaction, text: str) -> Node:
 
 
 def file_id(space: Space, path: Path) -> str:
-    """The same as `ingest` gives it, so that a file is one document whichever door read it."""
+    """Return the id that `ingest` gives a file, so that it is one document whichever door read it."""
     return ids.derived("document", space, str(path))
 
 
 def put_file(transaction: Transaction, before: Node | None, file: Node) -> Node:
-    """A document read from a file. If it takes the place of another, it keeps that one's ids and links."""
+    """Store a document read from a file. If it takes the place of another, it keeps that one's ids and links."""
     if before is None:
         number = transaction.next_number(keys.DOCUMENTS)
         return transaction.put(replace(file, aliases=(keys.numbered(keys.DOCUMENTS, number),)))

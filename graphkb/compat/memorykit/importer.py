@@ -19,7 +19,7 @@ from graphkb.transfer.importer import Found, Importer
 
 @masking.noted
 def import_layers(workspace: Workspace, found: Found) -> Imported:
-    """A single project's folder goes into the caller's project, unless that is `global`."""
+    """Import each scope. A single project's folder goes into the caller's project, unless that is `global`."""
     scopes = old_folders.read(old_folders.locate(found.path) or found.path)
     names = [GLOBAL if scope.name is None else folders.project_name(scope.name) for scope in scopes]
     if GLOBAL not in names and workspace.caller.project != GLOBAL:

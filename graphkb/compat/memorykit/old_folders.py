@@ -52,7 +52,7 @@ class OldScope:
 
 
 def locate(path: Path) -> Path | None:
-    """The store or the one scope that a folder is, or the store in a home folder."""
+    """Find the store or the one scope that a folder is, or the store in a home folder."""
     if os.path.isdir(path / ROOT_NAME):
         return path / ROOT_NAME
     found = os.path.isdir(path) and (path.name == ROOT_NAME or _is_scope(path) or _projects(path))
@@ -60,7 +60,7 @@ def locate(path: Path) -> Path | None:
 
 
 def read(folder: Path) -> list[OldScope]:
-    """A folder with projects in it is a whole store, whatever it is called."""
+    """Read a folder's scopes. One with projects in it is a whole store, whatever it is called."""
     projects = _projects(folder)
     own = _scope(folder, None if projects or folder.name == ROOT_NAME else folder.name)
     return [own, *(_scope(each, text.mended(each.name)) for each in projects)]
@@ -71,7 +71,7 @@ def _is_scope(folder: Path) -> bool:
 
 
 def _projects(root: Path) -> list[Path]:
-    """A project that is named after a layer has its folders inside that layer's."""
+    """List the projects' folders. A project that is named after a layer has its folders inside that layer's."""
     return sorted(filter(_is_scope, filter(os.path.isdir, root.iterdir())))
 
 
@@ -86,7 +86,9 @@ def _scope(folder: Path, name: str | None) -> OldScope:
         for file in _files(folder / layer):
             for line, block in _blocks(_content(file, scope)):
                 card, labels = cards.read(block)
-                lacking = [each for each in _REQUIRED if getattr(labels, each) is None] + ["what"] * (not card.what)
+                lacking = [each for each in _REQUIRED if getattr(labels, each) is None]
+                if not card.what:
+                    lacking.append("what")
                 if lacking:
                     scope.problems.append(f"{file}:{line}: the entry has no usable {' or '.join(lacking)}")
                 elif len(block.encode()) > MEMORY_BYTES:
@@ -107,7 +109,7 @@ def _content(file: Path, scope: OldScope) -> str:
 
 
 def _blocks(content: str) -> Iterator[tuple[int, str]]:
-    """Each entry, with the number of its first line. Headings and rules between entries belong to none."""
+    """Yield each entry, with the number of its first line. Headings and rules between entries belong to none."""
     blocks: dict[int, list[str]] = {}
     lines: list[str] = []
     in_code = False

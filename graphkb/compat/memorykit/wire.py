@@ -1,6 +1,7 @@
 """How MemoryKit takes arguments, names scopes and reports errors."""
 
 import json
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import PureWindowsPath
 from typing import Annotated, Any, Literal
@@ -12,6 +13,7 @@ from graphkb.layers import folders
 from graphkb.layers.entries import LayeredMemory
 from graphkb.layers.model import Layer
 from graphkb.model.access import GLOBAL
+from graphkb.operations import projects
 from graphkb.operations.arguments import Label, Name, Offset, QueryText, Tag, as_list
 from graphkb.operations.declare import Declaration, cause_of
 from graphkb.operations.workspace import Workspace
@@ -80,7 +82,7 @@ def scoped(workspace: Workspace, scope: OneScope = "project", *, writing: bool =
     project = GLOBAL if scope == "global" else workspace.caller.project
     if scope == "project" and project == GLOBAL:
         folder = folders.current()
-        project = folders.claim(workspace, folder) if writing else folders.project(workspace.read(), folder)
+        project = _claim(workspace, folder) if writing else folders.project(workspace.read(), folder)
     return workspace.as_(project=project, with_global=True)
 
 
@@ -89,5 +91,15 @@ def file_name(entry: LayeredMemory) -> str:
 
 
 def path(workspace: Workspace, entry: LayeredMemory | None) -> str:
-    """Where MemoryKit would keep the entry."""
+    """Return where MemoryKit would keep the entry."""
     return str(folders.root(workspace.read(), entry.node.space) / entry.node.layer / file_name(entry)) if entry else ""
+
+
+def _claim(workspace: Workspace, folder: folders.Folder) -> str:
+    """Return a folder's project and record whose it is, for a caller that is about to write."""
+    with workspace.write("claim") as transaction:
+        space = transaction.caller.space._replace(project=folders.project(transaction, folder))
+        if folder.path:
+            seen = os.path.isdir(folder.path)
+            projects.record(transaction, space, folder=folder.path, folder_seen=seen, folder_name=folder.name)
+    return space.project

@@ -206,7 +206,7 @@ def _require_room(view: View, added: int) -> None:
 
 
 def _place(url: str | None, collection: str | None) -> tuple[str, Qdrant | None]:
-    """Where vectors go: the collection's name in the store, which is blank for the usual one, and Qdrant if any."""
+    """Return where vectors go: the collection's name in the store, blank for the usual one, and Qdrant if any."""
     usual = config.setting("QDRANT_COLLECTION") or "kb"
     qdrant = Qdrant.configured(collection or usual)
     if url and not (qdrant and url.rstrip("/") == qdrant.url.rstrip("/")):

@@ -145,7 +145,7 @@ def _state(view: View, texts: dict[str, str], *, memory: bool, documents: bool) 
 
 
 def _named(how: delta.How, node: Node) -> Json:
-    """A deleted memory's text stays out of every reply."""
+    """Name a node that has changed. A deleted memory's text stays out of every reply."""
     if node.kind == "memory":
         return {"id": addresses.of(node)} | ({} if how == "removed" else {"preview": node.text[:200]})
     return {"id": int(addresses.of(node)) if node.kind == "document" else addresses.of(node), "title": node.title}
