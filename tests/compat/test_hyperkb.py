@@ -696,21 +696,6 @@ def test_agents_do_not_see_each_others_topics(hkb):
     assert add(other, "Mine") == NOW and contents(hkb) == ["Seal leaks"]
 
 
-def test_python_has_the_same_abilities(kb, clock):
-    kb.topics.create("garden.pumps", keywords="leak")
-    for number in range(3):
-        kb.topics.add(f"Leak number {number}", epoch=OLD + number)
-    with pytest.raises(graphkb.InvalidArgument, match="No topic clearly fits"):
-        kb.topics.add("Something else")
-    assert len(kb.topics.search("leak")) == len(kb.topics.briefing().entries) == 3
-    assert len(kb.topics.pack("leak", max_tokens=7)) == 2
-    assert [len(run) for run in kb.topics.compact("garden.pumps")] == [3]
-    assert kb.topics.names() == ["garden.pumps", "garden.pumps.archive"]
-    assert kb.topics.uncompact("garden.pumps") == 3
-    assert kb.topics.archive("garden.pumps", OLD).status == "archived"
-    assert [each.epoch for each in kb.topics.entries("garden.pumps")] == [OLD + 1, OLD + 2]
-
-
 @pytest.mark.parametrize("mode", ["hybrid", "rg", "bm25"])
 def test_pages_past_the_first_hundred_neither_repeat_nor_skip(hkb, mode):
     for number in range(230):
@@ -772,18 +757,3 @@ def test_namesakes_read_as_one_topic_and_a_change_goes_to_the_callers_own(ann_an
     for epoch in range(OLD + 1, OLD + 4):
         assert bob("hkb_update", action="archive", file="a.b", epoch=epoch)["status"] == "ok"
     assert contents(bob, "a.b") == ["bob 0", "ann 1", "ann 2", "ann 3"] and contents(ann, "a.b.archive") == ["ann 0"]
-
-
-def test_python_arguments_are_checked_before_anything_is_written(kb):
-    kb.topics.create("a.b.md", None, "pump")
-    assert kb.topics.add("Noted just now", "a.b", epoch=1700000000.5).epoch == 1700000000
-    for call in (
-        lambda: kb.topics.add("half \ud800", "a.b"),
-        lambda: kb.topics.add(None, "a.b"),
-        lambda: kb.topics.add("Late", "a.b", epoch="soon"),
-        lambda: kb.topics.create("c.d", keywords=[{}]),
-        lambda: kb.topics.search("noted", -1),
-    ):
-        with pytest.raises(graphkb.InvalidArgument):
-            call()
-    assert kb.reindex().counts["memories"] == 1

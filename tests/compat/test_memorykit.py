@@ -457,3 +457,13 @@ def test_an_old_fact_still_beats_a_fresh_weak_match(kit):
     store(kit, card("Old", "The receipt printer takes thermal paper", created="2023-01-01"))
     store(kit, card("New", "The printer is by the door"))
     assert titles(kit("retrieve_context", query="Which paper does the receipt printer take?"))[0] == "Old"
+
+
+def test_storing_starts_a_consolidation_that_spares_what_was_just_stored(door, kb):
+    kit = door("memorykit", project="shop")
+    configure("consolidation: {auto: false}")
+    kit("store_memory", content=card("apples", "Notes on apples", created="2020-01-01"), layer="working")
+    configure("consolidation: {auto: true}")
+    kit("store_memory", content=card("bolts", "Notes on bolts", created="2020-01-01"), layer="working")
+    assert [each["title"] for each in contents(kit)] == ["bolts"]
+    assert kb.status().layers["shop"].last_consolidation.automatic

@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 import tempfile
 from contextlib import closing, suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -170,7 +171,9 @@ def damaged_imports(examples, *strategies):
     return fuzzed(examples, *strategies, st.randoms(use_true_random=True), phases=[Phase.generate])
 
 
-@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize(
+    "name", [name if name == "hyperkb" else pytest.param(name, marks=pytest.mark.compat) for name in FORMATS]
+)
 @damaged_imports(4)
 def test_a_damaged_old_store_is_imported_as_far_as_it_can_be_or_refused_whole(name, random):
     with tempfile.TemporaryDirectory() as scratch:
@@ -191,7 +194,8 @@ def export(tmp_path_factory):
         kb.link("Orla", "table.csv", "keeps")
         kb.topics.create("garden.pumps", "Pumps")
         kb.topics.add("@type: task\nOil the pump", to="garden.pumps")
-        kb.import_store(SAMPLES / "j5ed" / "legacy-memory.json")
+        if find_spec("graphkb.compat"):
+            kb.import_store(SAMPLES / "j5ed" / "legacy-memory.json")
         kb.export(folder / "out", "jsonl")
     return folder / "out" / "graphkb.jsonl"
 
@@ -266,6 +270,7 @@ def test_a_row_that_the_store_could_not_hold_is_refused_before_anything_is_writt
     ],
     ids=["comment", "observation", "document", "link", "project"],
 )
+@pytest.mark.compat
 def test_an_id_out_of_range_costs_at_most_its_own_row(tmp_path, name, file, change, problem):
     path = sample(name, tmp_path)
     with closing(sqlite3.connect(path / file, isolation_level=None)) as database:

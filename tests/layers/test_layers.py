@@ -1,11 +1,11 @@
 """The rules of the layers, and consolidation."""
 
 import pytest
-from layer_support import card, configure, contents
+from layer_support import card, configure
 from support import command, memory_texts, run
 
 import graphkb
-from graphkb.layers import entries
+from graphkb.layers import consolidate, entries, write
 from graphkb.layers.model import Card
 from graphkb.layers.rules import filing, importance, queries, wording
 
@@ -13,17 +13,24 @@ STORY = "The till crashed at noon. It was busy. Customers queued. It was fixed b
 
 
 @pytest.fixture
-def put(door, clock):
-    """Stores through one server in the project `shop`, and returns the reply."""
+def put(kb, clock):
+    """Stores an entry in the project `shop`, as a server does."""
     configure("consolidation: {auto: false}")
-    kit = door("memorykit", project="shop")
+
+    def workspace(scope):
+        return kb._workspace.as_(project="shop" if scope == "project" else "global")
 
     def store(title, what=None, layer="working", scope="project", **labels):
         text = card(title, what or f"Notes on {title}", **labels) if what or labels else title
-        reply = kit("store_memory", content=text, layer=layer, scope=scope)
-        assert reply["stored"], reply
+        outcome = write.store(workspace(scope), text, layer=layer)
+        assert outcome.is_stored, outcome
+        consolidate.when_due(workspace(scope), outcome.entry.node.id)
 
-    store.layers = lambda scope="project": {each["title"]: each["layer"] for each in contents(kit, scope)}
+    def layers(scope="project"):
+        view = workspace(scope).read()
+        return {each.card.title: each.node.layer for each in entries.listed(view, view.caller.project)}
+
+    store.layers = layers
     return store
 
 

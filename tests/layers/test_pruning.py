@@ -63,6 +63,7 @@ def test_only_the_writers_own_work_of_the_moment_is_plainly_a_task():
     assert [text for text in FACTS + TASKS if passing.is_task(Card("", text))] == TASKS
 
 
+@pytest.mark.compat
 def test_facts_outlast_the_week_and_tasks_do_not(kit, clock):
     for text in FACTS + TASKS:
         assert kit("store_memory", content=text)["stored"]
@@ -73,6 +74,7 @@ def test_facts_outlast_the_week_and_tasks_do_not(kit, clock):
     assert "working" not in kit("list_memories")["project"]
 
 
+@pytest.mark.compat
 def test_a_full_working_layer_loses_no_fact(kit):
     configure("working: {max_entries: 1}")
     for text in FACTS[:4]:
@@ -81,6 +83,7 @@ def test_a_full_working_layer_loses_no_fact(kit):
     assert kept(kit) == sorted(FACTS[:4])
 
 
+@pytest.mark.compat
 def test_what_an_earlier_release_filed_is_judged_by_its_wording(kit, clock, monkeypatch):
     with monkeypatch.context() as earlier:  # which did not record who chose the layer
         earlier.setattr("graphkb.layers.entries.DECLARED", "unknown", raising=False)

@@ -54,12 +54,12 @@ def test_a_wiki_keeps_its_tree_and_changes_only_the_links_that_need_it(kb, docs,
     assert found["index.md"].count("](") == len(found) - 1
 
 
-def test_a_wiki_ingested_elsewhere_has_the_same_links_and_no_new_broken_ones(kb, docs, door, tmp_path):
+def test_a_wiki_ingested_elsewhere_has_the_same_links_and_no_new_broken_ones(kb, docs, tmp_path):
     kb.ingest(docs(TREE))
     kb.remember("Runs <b>billing</b>, see [[Guide]] and [notes](notes.md)", about="Orla", tags=["[[t]]"])
     kb.link("C# basics", "my notes")
     kb.link("my notes", "Home")
-    door("kb-server")("kb_add", project_id="shop", title="No/File [[here]]", content="# Other\n[[Home]] [a](a.md)")
+    kb.write_page("No/File [[here]]", "# Other\n[[Home]] [a](a.md)")
     kb.export(tmp_path / "out")
     titles = {each["title"] for _, each in kb.to_networkx().nodes(data=True) if each["kind"] == "document"}
 
@@ -160,7 +160,7 @@ def test_the_native_server_keeps_a_vault_current(monkeypatch, tmp_path):
 
 
 @pytest.fixture
-def busy(kb, docs, door):
+def busy(request, kb, docs, door):
     """A store with some of everything."""
     kb.ingest(docs(TREE))
     old = kb.remember("The port is 80\u2028 [[Later]]", about="Proxy", tags=["net"], expires="9000d")
@@ -169,10 +169,14 @@ def busy(kb, docs, door):
     kb.link("Proxy", "Home")
     kb.forget(kb.remember("Gone", about="Later").id, reason="wrong")
     kb.in_project("other").remember("Elsewhere")
-    door("kb-server", agent="second")("kb_add", title="Numbered", content="x", vector=[1, 2])
+    if getattr(request, "param", None) == "kb-server":
+        door("kb-server", agent="second")("kb_add", title="Numbered", content="x", vector=[1, 2])
+    else:
+        door("native", agent="second")("write_page", title="Numbered", text="x")
     return kb
 
 
+@pytest.mark.parametrize("busy", ["native", pytest.param("kb-server", marks=pytest.mark.compat)], indirect=True)
 def test_jsonl_restores_every_row_and_commit_exactly(busy, tmp_path):
     file = tmp_path / "first" / "graphkb.jsonl"
     assert command("export", file.parent, "--format", "jsonl")["path"] == str(file)
@@ -188,6 +192,8 @@ def test_jsonl_restores_every_row_and_commit_exactly(busy, tmp_path):
         assert (again.added(), again.problems, second.status().changes) == ({}, [], changes)
 
 
+@pytest.mark.compat
+@pytest.mark.parametrize("busy", ["kb-server"], indirect=True)
 def test_a_later_export_carries_a_copy_forward_and_spares_what_was_changed_there(busy, door, tmp_path):
     both, ours = busy.remember("First of both"), busy.remember("First of ours")
     with graphkb.open(tmp_path / "second", "shop") as second:

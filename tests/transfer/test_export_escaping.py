@@ -63,6 +63,7 @@ def export_all(kb, door, out):
     return pages | {f"card {number}": card["text"] for number, card in enumerate(cards)}
 
 
+@pytest.mark.compat
 def test_paths_and_tags_show_as_they_were_written(kb, door, tmp_path):
     for text in PLAIN:
         kb.remember(text, about="Orla", force=True)
@@ -94,6 +95,7 @@ def test_a_documents_open_html_does_not_wake_the_links_below_it(kb, docs, tmp_pa
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.compat
 def test_no_text_name_or_type_becomes_html(kb, door, tmp_path, seed):
     chance = random.Random(seed)
 

@@ -47,6 +47,7 @@ def exported(call, vault, **options):
     }
 
 
+@pytest.mark.compat
 def test_markdown(call, tmp_path):
     assert call("export_to_obsidian", vaultPath="vault") == {
         "success": True,
@@ -76,6 +77,7 @@ def test_markdown(call, tmp_path):
     }
 
 
+@pytest.mark.compat
 def test_dataview(call, tmp_path):
     files = exported(call, tmp_path / "vault", format="dataview")
     assert files.keys() == {"Insights/Ada.md", "Insights/Acme- Ltd.md", "Business Intelligence.md"}
@@ -94,6 +96,7 @@ def test_dataview(call, tmp_path):
     assert files["Business Intelligence.md"].count("```dataview\nTABLE") == 3
 
 
+@pytest.mark.compat
 def test_canvas(call, tmp_path):
     card = {"type": "text", "y": 0, "width": 250, "height": 150}
     text = f"**Ada**\n*person*\n\n• One\n• Two lines\n• {'x' * 47}...\n... and 1 more"
@@ -106,6 +109,7 @@ def test_canvas(call, tmp_path):
     }
 
 
+@pytest.mark.compat
 def test_all_on_a_store_that_was_never_written_with_and_without_indexes(door, tmp_path):
     canvas, indexes = (
         {"Visual/Entity Network.canvas"},
@@ -115,6 +119,7 @@ def test_all_on_a_store_that_was_never_written_with_and_without_indexes(door, tm
     assert exported(door("simple"), tmp_path / "b", format="all", autoIndex=False).keys() == canvas
 
 
+@pytest.mark.compat
 def test_odd_names_get_separate_files_inside_the_vault_and_every_link_resolves(door, tmp_path):
     call, vault = door("simple"), tmp_path / "deep" / "er" / "vault"
     call(
@@ -142,6 +147,7 @@ def test_odd_names_get_separate_files_inside_the_vault_and_every_link_resolves(d
         assert kb.lint().broken_links == []
 
 
+@pytest.mark.compat
 def test_notes_are_refreshed_and_those_of_deleted_entities_removed(call, tmp_path):
     exported(call, tmp_path / "vault")
     call("delete_entities", entityNames=["Acme: Ltd"])
@@ -149,6 +155,7 @@ def test_notes_are_refreshed_and_those_of_deleted_entities_removed(call, tmp_pat
     assert ("works_at" in files["Entities/Ada.md"], "Entities/Acme- Ltd.md" in files) == (False, False)
 
 
+@pytest.mark.compat
 def test_a_link_out_of_the_vault_is_not_written_through(call, tmp_path):
     for name in ("vault", "elsewhere"):
         (tmp_path / name).mkdir()
@@ -158,6 +165,7 @@ def test_a_link_out_of_the_vault_is_not_written_through(call, tmp_path):
     assert list((tmp_path / "elsewhere").iterdir()) == []
 
 
+@pytest.mark.compat
 def test_auto_export_follows_each_create_and_its_failure_does_not_fail_the_call(door, tmp_path, monkeypatch, capfd):
     for name, value in {"AUTO_EXPORT": "true", "VAULT_PATH": tmp_path / "vault", "EXPORT_FORMAT": "dataview"}.items():
         monkeypatch.setenv(f"OBSIDIAN_{name}", str(value))

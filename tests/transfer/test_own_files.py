@@ -55,7 +55,10 @@ def test_a_picture_replaces_only_a_picture_that_nobody_has_edited(door, kb, tmp_
 
 @pytest.mark.parametrize(
     ("kind", "own", "edited"),
-    [("obsidian", "Entities/Orla.md", "Entities/Rui.md"), ("kb-server", "index.md", "log.md")],
+    [
+        ("obsidian", "Entities/Orla.md", "Entities/Rui.md"),
+        pytest.param("kb-server", "index.md", "log.md", marks=pytest.mark.compat),
+    ],
 )
 def test_an_export_spares_and_names_the_users_files(kb, export, tmp_path, kind, own, edited):
     out = tmp_path / "out"
@@ -74,6 +77,7 @@ def test_an_export_spares_and_names_the_users_files(kb, export, tmp_path, kind, 
     assert (contents(out)[own], contents(out)[edited]) == ("# Orla\n", mine)
 
 
+@pytest.mark.compat
 def test_the_automatic_export_spares_a_note_in_the_vault(door, docs, monkeypatch, caplog):
     vault = docs({"Entities/Ada.md": "My own note"})
     monkeypatch.setenv("OBSIDIAN_AUTO_EXPORT", "true")
@@ -128,13 +132,14 @@ def test_formats_styles_and_projects_share_a_folder(kb, tmp_path):
 
 
 @posix_only
-def test_every_export_and_picture_is_private(kb, export, tmp_path):
+@pytest.mark.parametrize("more", [(), pytest.param(("kb-server",), marks=pytest.mark.compat)])
+def test_every_export_and_picture_is_private(kb, export, tmp_path, more):
     kb.remember("Runs billing", about="Orla")
     kb.topics.create("shop.pumps", "Pumps")
-    for kind in ("markdown", "obsidian", "kb-server", "hyperkb", "jsonl", "graphml"):
+    for kind in ("markdown", "obsidian", "hyperkb", "jsonl", "graphml", *more):
         export(kind, tmp_path / "out" / kind / "new")
     kb.visualize(output=tmp_path / "out" / "pictures" / "graph.html")
-    assert (len(contents(tmp_path / "out")) > 20, open_to_others(tmp_path / "out")) == (True, [])
+    assert (len(contents(tmp_path / "out")) > 15, open_to_others(tmp_path / "out")) == (True, [])
 
 
 @pytest.mark.parametrize("kind", ["markdown", "obsidian", "hyperkb"])
@@ -192,7 +197,13 @@ def old(kb, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("kind", "place"), [("obsidian", "vault"), ("kb-server", "kb-server"), ("markdown", "wiki"), ("markdown", "cut")]
+    ("kind", "place"),
+    [
+        ("obsidian", "vault"),
+        pytest.param("kb-server", "kb-server", marks=pytest.mark.compat),
+        ("markdown", "wiki"),
+        ("markdown", "cut"),
+    ],
 )
 def test_an_earlier_graphkbs_export_is_refreshed_and_made_private(kb, export, old, tmp_path, kind, place):
     shutil.copytree(old / "wiki", old / "cut", ignore=shutil.ignore_patterns(RECORD, "index.md"))  # as by Ctrl-C
