@@ -14,8 +14,9 @@ from graphkb.model.limits import FILE_BYTES, LABEL_CHARACTERS, MEMORY_BYTES
 from graphkb.model.rows import Node
 from graphkb.operations.arguments import MemoryText, Moment, Positive, Reference, SomeReferences, Tags, whole_characters
 from graphkb.operations.declare import operation
-from graphkb.operations.edit import documents, forgetting, memories, versions
+from graphkb.operations.edit import forgetting, memories, versions
 from graphkb.operations.forget import Forgotten
+from graphkb.operations.pages import documents
 from graphkb.operations.results import Result
 from graphkb.operations.update import Updated
 from graphkb.operations.workspace import Workspace

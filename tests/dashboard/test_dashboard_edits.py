@@ -11,6 +11,8 @@ from support import edges, memory_texts
 
 from graphkb.model import times
 
+pytestmark = pytest.mark.slow
+
 DRAFT = "Half an hour of careful typing"
 
 

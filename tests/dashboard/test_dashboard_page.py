@@ -9,6 +9,8 @@ from dashboard_page_support import press
 from playwright.sync_api import expect
 from support import edges, memory_texts, node
 
+pytestmark = pytest.mark.slow
+
 TABS = ("KB", "Memory", "Sources", "Entities", "Links", "Lint", "Graph", "History")
 
 expect.set_options(timeout=30_000)

@@ -10,6 +10,8 @@ from playwright.sync_api import expect
 
 from graphkb.operations import visualize
 
+pytestmark = pytest.mark.slow
+
 INLINE_ONLY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:"
 SHOWN = "modules.camera.network.body.nodeIndices.map((id) => modules.graph.nodeWith(id).label).sort()"
 SHOWN_EDGES = "modules.camera.network.body.edgeIndices.map((id) => modules.graph.edges[id].type).sort()"

@@ -18,7 +18,8 @@ from graphkb.operations.arguments import Offset, WholeNumber
 from graphkb.operations.browse import stored
 from graphkb.operations.curate import Text, has_words
 from graphkb.operations.declare import cause_of
-from graphkb.operations.edit import documents, forgetting
+from graphkb.operations.edit import forgetting
+from graphkb.operations.pages import documents
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Json
 from graphkb.store.view import View

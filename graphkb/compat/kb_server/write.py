@@ -12,9 +12,8 @@ from graphkb.model.access import Space
 from graphkb.model.ids import Kind
 from graphkb.model.rows import INDEX_ORIGIN, Node
 from graphkb.operations import addresses
-from graphkb.operations.edit import documents
 from graphkb.operations.forget import forget
-from graphkb.operations.pages import edits
+from graphkb.operations.pages import documents, edits
 from graphkb.operations.workspace import Workspace
 from graphkb.store.transaction import Transaction
 

@@ -12,7 +12,8 @@ from graphkb.errors import Forbidden, NotFound
 from graphkb.model.limits import ITEMS
 from graphkb.model.rows import Node
 from graphkb.operations import addresses
-from graphkb.operations.edit import documents, versions
+from graphkb.operations.edit import versions
+from graphkb.operations.pages import documents
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Array, Json
 from graphkb.store.view import View
