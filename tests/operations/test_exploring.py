@@ -150,6 +150,15 @@ def test_the_past_knows_the_names_of_its_time_and_only_reads(kb, clock):
     assert not any(hasattr(then, name) for name in ("remember", "update", "forget", "link", "ingest", "lint"))
 
 
+def test_the_past_goes_on_from_a_snapshot_only_if_that_is_no_later(kb, clock):
+    for day in range(3):
+        kb.remember(f"Parcel {day} has arrived", force=True)
+        if day == 1:
+            kb.reindex()
+        clock.advance(1)
+    assert [len(kb.as_of(ago).to_networkx()) for ago in ("60h", "36h", "12h")] == [1, 2, 3]
+
+
 def test_a_graph_of_the_past_is_built_once_and_keeps_nothing_that_is_purged(kb, clock, store, monkeypatch):
     monkeypatch.setattr(past, "FEW_CHANGES", 0)
     kb.remember("The safe opens with quince marmalade", about=["Safe"])

@@ -1,7 +1,6 @@
 """Loads many rows into a new graph through CSV files, which is some fifty times faster than inserting them."""
 
 import secrets
-from collections import Counter
 from collections.abc import Iterable
 from contextlib import ExitStack, chdir
 from functools import cache
@@ -29,26 +28,29 @@ class Load:
     def __init__(self, folder: Path, lines: Iterable[Line]) -> None:
         """Write the lines into a file for each table."""
         self._folder = folder
-        self._counts: Counter[Table] = Counter()
-        files: dict[Table, BinaryIO] = {}
+        self._nodes = self._edges = 0
+        self._files: dict[Table, BinaryIO] = {}
         with ExitStack() as stack:
             for table, data in lines:
-                if table not in files:
-                    files[table] = stack.enter_context((folder / f"{'-'.join(table)}.csv").open("wb", 1 << 16))
-                files[table].write(data)
-                self._counts[table] += 1
+                if (file := self._files.get(table)) is None:
+                    path = folder / f"{'-'.join(table)}.csv"
+                    file = self._files[table] = stack.enter_context(path.open("wb", buffering=1 << 16))
+                file.write(data)
+                if len(table) == 1:
+                    self._nodes += 1
+                else:
+                    self._edges += 1
         self.size = sum(file.stat().st_size for file in folder.glob("*.csv"))
 
     def into(self, engine: Engine, node_query: str) -> None:
         no_value = f"null_{secrets.token_hex(6)}"
         with chdir(self._folder):
-            for table in sorted(self._counts, key=len):
+            for table in sorted(self._files, key=len):
                 engine.do(node_query if len(table) == 1 else "load_edges", *table, no_value)
 
     def check(self, engine: Engine) -> None:
         """Raise an error unless the graph holds as many nodes and edges as were loaded."""
-        nodes = sum(count for table, count in self._counts.items() if len(table) == 1)
-        for query, loaded in (("count_stored_nodes", nodes), ("count_stored_edges", self._counts.total() - nodes)):
+        for query, loaded in (("count_stored_nodes", self._nodes), ("count_stored_edges", self._edges)):
             if (found := engine.do(query)[0]["count"]) != loaded:
                 raise EngineError(f"{loaded} rows were loaded, but {query} finds {found}")
 

@@ -54,6 +54,7 @@ class PastGraphs:
         self.drop()
 
     def _copy_at(self, position: int) -> WorkingCopy:
-        if position <= FEW_CHANGES and (copy := WorkingCopy(self._cache, lambda _: 0).at(self._journal, position)):
-            return copy
-        return WorkingCopy(self._cache, partial(self._snapshots.write_throwaway, position))
+        """Go on from the published snapshot, or from nothing, if that is near. Otherwise have one built."""
+        earlier = WorkingCopy(self._cache, partial(self._snapshots.copy_newest, until=position))
+        near = earlier.at(self._journal, position, FEW_CHANGES)
+        return near or WorkingCopy(self._cache, partial(self._snapshots.write_throwaway, position))

@@ -21,7 +21,7 @@ from graphkb.store.disk.sqlite import remove
 from graphkb.store.graph import bulk, engine, tables
 from graphkb.store.graph.bulk import Load
 from graphkb.store.graph.engine import Engine, EngineError
-from graphkb.store.journal.journal import Journal
+from graphkb.store.journal.journal import END, Journal
 from graphkb.store.journal.records import Mark
 
 
@@ -43,9 +43,9 @@ class Snapshots:
         newest = self.newest()
         return newest.mark.position if newest else 0
 
-    def copy_newest(self, target: Path) -> int:
-        """Copy the newest intact snapshot. Return its position, or 0 if there is none."""
-        while snapshot := self.newest():
+    def copy_newest(self, target: Path, until: int = END) -> int:
+        """Copy the newest intact snapshot, unless it is past `until`. Return its position, or else 0."""
+        while (snapshot := self.newest()) and snapshot.mark.position <= until:
             with suppress(FileNotFoundError), target.open("wb") as copy:  # it may have just been superseded
                 if _checksum(snapshot.path, copy) == snapshot.checksum:  # the engine would serve a flipped bit as data
                     return snapshot.mark.position

@@ -58,7 +58,7 @@ class PublicRows:
         return found + [each for key in edges if (each := self._show(key, self._joined(key)))]
 
     def lines(self) -> Iterator[bulk.Line]:
-        return (line[:2] for line in self._shown.values())
+        return ((line.table, line.data) for line in self._shown.values())
 
     def __len__(self) -> int:
         return len(self._shown)
