@@ -120,6 +120,7 @@ def test_only_the_clients_in_use_are_set_up(home, tmp_path):
     assert files(home) == before
 
 
+@pytest.mark.compat
 def test_a_dry_run_tells_what_a_real_one_does(tmp_path):
     write("AGENTS.md", "# Mine\n")
     arguments = ("init", "--client", "codex,cursor", "--client", "claude-desktop", "--import", OLD_STORE)
@@ -289,6 +290,7 @@ def test_a_bad_flag_stops_it_before_any_change(tmp_path, flags, words):
     assert files(tmp_path) == {}
 
 
+@pytest.mark.compat
 def test_old_stores_are_found_but_imported_only_when_asked(tmp_path, home, store):
     old = tmp_path / "old"
     for name in ("a b.jsonl", "simple/memory.json", "data/kb.sqlite", "j5ed/index.js", "j5ed/k.db", "shop.db"):
@@ -348,6 +350,7 @@ def converse(*arguments, answers):
         os.close(ours)
 
 
+@pytest.mark.compat
 def test_on_a_terminal_it_asks(project, home, tmp_path):
     (project / ".obsidian").mkdir()
     shutil.copy(OLD_STORE, write(home / ".cursor/memory.json", ""))

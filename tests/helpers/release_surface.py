@@ -8,6 +8,7 @@ import dataclasses
 import inspect
 import json
 import os
+import pkgutil
 import re
 import subprocess
 import sys
@@ -22,13 +23,11 @@ from unittest import mock
 
 import click
 from pydantic import BaseModel
-from starlette.applications import Starlette
 from support import COMMAND, RawServer
 
 import graphkb
 from graphkb import config
 from graphkb.cli.main import cli
-from graphkb.dashboard.application import application
 from graphkb.operations.declare import Operation
 from graphkb.operations.results import Result
 from graphkb.server import service
@@ -196,10 +195,6 @@ def _fields(subject, annotation, above=()):
         yield from _fields(f"{subject} .{name}", kind, (*above, annotation))
 
 
-def _enclosed(function):
-    return inspect.getclosurevars(function).nonlocals.values()
-
-
 def _field_types(cls):
     if issubclass(cls, BaseModel):
         return {name: field.annotation for name, field in cls.model_fields.items()}
@@ -298,13 +293,13 @@ def _http():
 
 
 def _dashboard():
-    (inner,) = (each for each in _enclosed(application(None, "127.0.0.1")) if isinstance(each, Starlette))
-    for route in inner.routes:
-        if not route.path.startswith("/static/"):  # which only the page itself asks for
-            declared = [each.declaration for each in _enclosed(route.endpoint) if hasattr(each, "declaration")]
-            fields = declared[0].arguments.model_fields if declared else {}
-            words = [_word(name, field.is_required()) for name, field in fields.items()]
-            yield from ((f"dashboard {method} {route.path}", words) for method in route.methods - {"HEAD"})
+    for module in ("dashboard", "compat.kb_server"):
+        for route in pkgutil.resolve_name(f"graphkb.{module}.routes:routes"):
+            fields = route.declaration.arguments.model_fields
+            yield (
+                f"dashboard {route.method} {route.path}",
+                [_word(name, each.is_required()) for name, each in fields.items()],
+            )
 
 
 if __name__ == "__main__":

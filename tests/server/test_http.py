@@ -20,6 +20,7 @@ from graphkb.server.gate import Gate, Refusal
 
 @pytest.mark.anyio
 @pytest.mark.parametrize(("flag", "mode"), [("--http", "auto"), ("--http", "legacy"), ("--sse", "legacy")])
+@pytest.mark.compat
 async def test_the_sdks_client_uses_every_profile_as_its_tokens_agent(flag, mode):
     with serving(flag, "--profile", "simple,official,j5ed,native", env=TOKENS) as web:
         for headers, expected in ((ANN, 1), (BO, 0)):
@@ -41,6 +42,7 @@ async def test_the_sdks_client_uses_every_profile_as_its_tokens_agent(flag, mode
 
 
 @pytest.mark.anyio
+@pytest.mark.compat
 async def test_anchors_stay_with_a_session_or_else_with_the_agent_and_user():
     async def anchors(web, headers, mode="auto", **arguments):
         async with (
@@ -63,6 +65,7 @@ def test_a_teams_server_names_its_storage(team):
         assert web.ask("GET", "/health")[1]["storage"] == "postgresql"
 
 
+@pytest.mark.compat
 def test_the_token_is_checked_on_every_request_and_a_session_is_its_agents_alone():
     with serving("--http", "--sse", "--profile", "j5ed", env=TOKENS) as web:
         session = web.session(ANN)
@@ -96,6 +99,7 @@ def test_the_token_is_checked_on_every_request_and_a_session_is_its_agents_alone
         assert web.ask("GET", "/health")[1]["activeSessions"] == 0
 
 
+@pytest.mark.compat
 def test_the_user_is_fixed_when_the_session_opens():
     with serving("--http", "--profile", "j5ed", env={"DEFAULT_AGENT_ID": "planner"}) as web:
         noor, eli = web.session({"X-User-Id": "noor"}), web.session({"X-User-Id": "eli"})
@@ -154,6 +158,7 @@ def test_unusable_credentials_stop_the_server_instead_of_opening_it(credentials)
     assert (done.returncode, b"AGENT_CREDENTIALS" in done.stderr) == (2, True)
 
 
+@pytest.mark.compat
 def test_files_are_reached_only_under_an_allowed_path(docs, tmp_path):
     folder = docs({"open/a.md": "alpha", "open-not/b.md": "bravo", "open-not/package.json": '{"name": "read-it"}'})
     (folder / "open" / "out").symlink_to(folder / "open-not")

@@ -19,6 +19,7 @@ IMPATIENT = [
 ]
 
 
+@pytest.mark.compat
 def test_an_idle_session_is_released_and_goes_on_as_its_agent_and_user():
     with serving("--http", "--profile", "hyperkb,j5ed", env=TOKENS, program=IMPATIENT) as web:
         noor, eli = (ANN | web.session(ANN | {"X-User-Id": user}) for user in ("noor", "eli"))

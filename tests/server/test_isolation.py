@@ -117,6 +117,7 @@ def grants(monkeypatch):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.compat
 def test_no_reply_holds_text_names_or_ids_that_its_caller_may_not_read(seed, door, tmp_path, grants):
     world = World(seed, door, tmp_path / "vaults")
     for step in range(36):
@@ -128,6 +129,7 @@ def test_no_reply_holds_text_names_or_ids_that_its_caller_may_not_read(seed, doo
     assert min(world.seen.values()) > 500, "the replies must have held secrets to check"
 
 
+@pytest.mark.compat
 def test_counts_and_project_names_cover_only_what_the_caller_may_read(door, grants):
     native = door("native")
     native.as_("cy")("remember", text="Hidden", about=["Thing"], project="cys-project")
@@ -149,6 +151,7 @@ def test_a_hidden_subject_does_not_find_a_shared_memory(door):
         assert (reply["hits"], reply.get("corrected")) == ([], None)
 
 
+@pytest.mark.compat
 def test_editing_a_shared_row_does_not_borrow_its_owners_rights(door, grants):
     native, j5ed = door("native"), door("j5ed")
     j5ed.as_("cy")("create_entities", entities=[entity("Project Falcon")])
@@ -163,6 +166,7 @@ def test_editing_a_shared_row_does_not_borrow_its_owners_rights(door, grants):
         assert hidden not in editor.reply("update", id=memory, about=["Shared", hidden[:-1], hidden.lower()]).text
 
 
+@pytest.mark.compat
 def test_a_grant_neither_restores_nor_supersedes_what_is_no_observation(door, grants):
     native, j5ed = door("native"), door("j5ed")
     native.as_("bo")("remember", text="About nothing")
@@ -176,6 +180,7 @@ def test_a_grant_neither_restores_nor_supersedes_what_is_no_observation(door, gr
 
 
 @pytest.mark.parametrize("others", [0, 10], ids=["by lookups", "by a scan"])
+@pytest.mark.compat
 def test_deleting_an_entity_takes_relations_that_the_deleter_cannot_see(door, grants, others):
     ann, bo = door("official").as_("ann"), door("official").as_("bo")
     names = ["X", *(f"Filler {number}" for number in range(others))]
@@ -187,6 +192,7 @@ def test_deleting_an_entity_takes_relations_that_the_deleter_cannot_see(door, gr
     assert ann("read_graph")["relations"] == [relation("Y", "Y")]
 
 
+@pytest.mark.compat
 def test_a_grant_lets_native_tools_read_and_refer_but_not_change(door, grants):
     native = door("native")
     ann, bo = native.as_("ann"), native.as_("bo")

@@ -57,14 +57,17 @@ def test_the_command_line_holds_each_limit():
     run_capped("check_command_line()")
 
 
+@pytest.mark.compat
 def test_the_profiles_whose_tools_j5ed_hides_hold_each_limit():
     run_capped("check_profiles('official', 'simple')")
 
 
+@pytest.mark.compat
 def test_no_argument_of_any_tool_takes_an_endless_list_or_text_or_breaks_on_a_bad_one():
     run_capped("check_every_argument()")
 
 
+@pytest.mark.compat
 def test_a_server_on_standard_input_holds_each_limit_and_outlasts_json_that_is_too_deep_to_parse():
     with RawServer(program=[*COMMAND, "serve", "--profile", ",".join(SERVED)]) as server:
         server.process.stdin.write(b'{"jsonrpc":"2.0","id":0,"method":"tools/call","params":' + b"[" * MIB + b"\n")
@@ -73,6 +76,7 @@ def test_a_server_on_standard_input_holds_each_limit_and_outlasts_json_that_is_t
         hold_served_limits(lambda call: server.request("tools/call", call))
 
 
+@pytest.mark.compat
 def test_an_http_server_holds_each_limit_and_that_of_a_request(tmp_path):
     with http_support.serving(
         "--http", "--allow-path", tmp_path, "--profile", ",".join(SERVED), program=COMMAND

@@ -67,6 +67,7 @@ async def test_the_three_doors_give_the_same_json(docs):
         stored = kb.remember("Orla owns billing", about="Orla", tags="eu")
         kb.ingest(folder)
         kb.link("Orla", "Home")
+        kb.write_page("Runbook", "Restart it.")
         calls = {  # each leaves the store as it is
             "remember": {"text": "Orla owns billing"},
             "recall": {"query": "orla"},
@@ -76,6 +77,7 @@ async def test_the_three_doors_give_the_same_json(docs):
             "forget": {"ids": "Nobody"},
             "link": {"source": "Orla", "target": "Home"},
             "history": {"id": stored.id},
+            "write_page": {"title": "Runbook", "text": "Restart it."},
             "ingest": {"path": str(folder)},
             "lint": {},
             "cypher": {"query": "MATCH (n:Memory) RETURN n.text, n.status"},

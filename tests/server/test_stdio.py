@@ -60,6 +60,7 @@ def test_text_in_another_encoding_is_refused_and_not_stored_garbled():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak of memory from /proc")
+@pytest.mark.compat
 def test_a_message_over_the_limit_is_refused_under_its_id_without_being_held():
     bulk, ping = [b"x" * MIB] * 100, b'{"jsonrpc": "2.0", "id": 70, "method": "ping"}'
     id_first = [b'{"jsonrpc":"2.0","id":70,"method":"ping","params":{"id":1,"text":"', *bulk, b'"}}\n']

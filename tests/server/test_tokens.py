@@ -2,6 +2,7 @@
 
 import json
 import os
+import pkgutil
 import re
 import subprocess
 import tempfile
@@ -18,8 +19,6 @@ from http_support import Web as Server
 from ports import free_ports
 from support import RawServer
 
-from graphkb.compat.kb_server import routes
-from graphkb.dashboard import node_routes, tab_routes
 from graphkb.server import tokens
 
 posix = pytest.mark.skipif(os.name != "posix", reason="file modes")
@@ -47,18 +46,23 @@ def once_written(file, words):
     return file.read_text()
 
 
-def test_no_route_of_the_dashboard_answers_without_its_token(kb):
+@pytest.mark.parametrize("module", ["dashboard", pytest.param("compat.kb_server", marks=pytest.mark.compat)])
+def test_no_route_of_the_dashboard_answers_without_its_token(kb, module):
     memory = kb.remember("The safe opens with 4471").id
     with dashboard() as web:
         stranger = Web(web.url)
-        for route in (*node_routes.routes, *tab_routes.routes, *routes.routes):
+        for route in pkgutil.resolve_name(f"graphkb.{module}.routes:routes"):
             path = re.sub(r"\{project_id.*\}", "shop", route.path).format(id=memory, number=1)
             for headers in ({}, {"Authorization": "Bearer wrong"}, {"Cookie": f"token={web.token}"}):
                 assert stranger.send(route.method, path, None, headers, project_id="shop").status == 401, path
-        assert stranger.send("GET", "/api/memory", token="").status == 401
+        assert stranger.send("GET", "/api/changes", token="").status == 401
         page = stranger.send("GET", "/", token=web.token)
         assert (web.token in page.text, page.headers["Set-Cookie"]) == (False, None)
-        assert web.get("/api/memory")["total"] == stranger.get("/api/memory", token=web.token)["total"] == 1
+        assert (
+            web.get(f"/api/nodes/{memory}")["id"]
+            == stranger.get(f"/api/nodes/{memory}", token=web.token)["id"]
+            == memory
+        )
 
 
 @pytest.mark.parametrize(
@@ -127,9 +131,10 @@ def test_the_browser_is_given_a_private_file_and_not_the_token(tmp_path):
         file = Path(once_written(given, "\n").strip().removeprefix("file://"))
         assert (printed.token in str(file), file.stat().st_mode & 0o777) == (False, 0o600)
         assert printed.link in file.read_text()
-        assert printed.get("/api/projects") == []
+        assert printed.get("/api/changes")["changes"] == []
 
 
+@pytest.mark.compat
 def test_on_a_chosen_port_the_users_token_lasts_and_an_assistants_does_not():
     (port,) = free_ports(1)
     with RawServer("--profile", "kb-server", env={"DASHBOARD_PORT": str(port)}) as server:
@@ -142,6 +147,7 @@ def test_on_a_chosen_port_the_users_token_lasts_and_an_assistants_does_not():
         assert [each.send("GET", "/api/projects").status for each in (users, assistants)] == [200, 401]
 
 
+@pytest.mark.compat
 def test_an_agent_that_is_kept_apart_is_not_given_the_dashboards_token():
     (port,) = free_ports(1)
     with serving("--http", "--profile", "kb-server", env=TOKENS | {"DASHBOARD_PORT": str(port)}) as web:

@@ -74,6 +74,7 @@ async def test_a_server_on_stdio_keeps_to_the_project_until_the_person_allows_mo
 
 
 @pytest.mark.parametrize("place", ["../diary", "way", "~/.ssh", "store"])
+@pytest.mark.compat
 def test_no_tool_of_any_profile_reads_or_writes_elsewhere(door, kb, home, place):
     (home / "shop" / "way").symlink_to(home / "diary")
     before, call = set(home.rglob("*.*")), door("simple", "kb-server", "native")
@@ -92,6 +93,7 @@ def test_no_tool_of_any_profile_reads_or_writes_elsewhere(door, kb, home, place)
 
 
 @pytest.mark.parametrize("wide", ["~", "/"])
+@pytest.mark.compat
 def test_the_whole_home_as_the_project_leaves_out_its_hidden_files_and_the_store(door, kb, home, wide):
     (home / "diary" / "key.md").symlink_to(home / ".ssh" / "id_ed25519")
     (home / ".npmrc").symlink_to(home / "taxes" / "year.md")
@@ -133,6 +135,7 @@ def test_a_file_that_has_become_a_link_to_a_key_is_not_read_again(door, kb, home
     assert "walrus" not in everything(kb)
 
 
+@pytest.mark.compat
 def test_the_person_names_folders_by_a_flag_a_vault_or_an_ingest(door, home, monkeypatch):
     command("ingest", home / "taxes")
     monkeypatch.setenv("OBSIDIAN_VAULT_PATH", str(home / "Library" / "vault"))
@@ -142,6 +145,7 @@ def test_the_person_names_folders_by_a_flag_a_vault_or_an_ingest(door, home, mon
     assert command("allow") == {"folders": {str(home / "taxes"): "ingested"}}
 
 
+@pytest.mark.compat
 def test_a_folder_elsewhere_still_names_its_project(door, home):
     door("native")("remember", text="Likes tea", project=str(home / "diary"))
     assert door("kb-server")("memory_list", project_root="~/diary")["total_count"] == 1
@@ -173,6 +177,7 @@ async def test_the_clients_present_roots_are_open(door, home, mode):
 
 @pytest.mark.anyio
 @PROTOCOLS
+@pytest.mark.compat
 async def test_the_person_is_asked_once_for_another_folder_and_never_for_a_key(door, kb, home, mode):
     asked = []
     callbacks = {"elicitation_callback": answering("accept", asked), "list_roots_callback": listing([])}
@@ -191,6 +196,7 @@ async def test_the_person_is_asked_once_for_another_folder_and_never_for_a_key(d
 
 @pytest.mark.anyio
 @pytest.mark.parametrize(("mode", "action"), [("auto", "decline"), ("legacy", "cancel")])
+@pytest.mark.compat
 async def test_a_refusal_by_the_person_stands(door, home, mode, action):
     asked, server = [], Handlers(door("simple").service).server()
     async with Client(server, mode=mode, elicitation_callback=answering(action, asked)) as client:

@@ -15,6 +15,7 @@ from graphkb.redaction import redacting
 from graphkb.store import preferences, purging
 
 
+@pytest.mark.compat
 def test_a_text_leaves_every_file_and_every_process(backend, kb, store, door, docs):
     made = kb.remember(f"The key is {SECRET}, see [[{SECRET} notes]]", about=[f"Vault {SECRET}"], tags=[SECRET]).id
     kb.update(made, "The key is in the safe", reason=f"took out {SECRET}")
@@ -116,6 +117,7 @@ def test_an_id_takes_along_what_other_machines_made_from_it(machine, prefix):
 
 
 @pytest.mark.parametrize("is_sent", [True, False])
+@pytest.mark.compat
 def test_another_machines_document_with_the_same_number_stays(machine, prefix, is_sent):
     laptop, desktop = machine("laptop"), machine("desktop")
     laptop.tool("kb.add", title="Keys", content=f"{SECRET} is on the [[Shelf]]")

@@ -88,6 +88,7 @@ def test_a_page_that_was_purged_by_its_id_stays_out(kb, store, docs):
     assert search(store, PIN) == []
 
 
+@pytest.mark.compat
 def test_a_purged_text_stays_out_of_another_import(kb, store, tmp_path):
     file = tmp_path / "memory.jsonl"
     file.write_text(json.dumps({"type": "entity", **entity("Safe", "thing", f"opens with {PIN}")}))
