@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
@@ -18,13 +18,12 @@ COVERAGE_POWER = 0.5  # how much it costs to leave part of the query unexplained
 BEST_COVERAGE_POWER = 0.7
 ORDER_WEIGHT = 0.4  # the gain for holding all of the query's words in its order
 
-# Meaning. The closest passage scores 1 if it is at least CLOSE, and an ordinary one, or one that is FAR, scores 0.
-MEANING_WEIGHT = 1.0
-CLOSE = 0.35
+# Meaning. The closest passage scores 1, and an ordinary one, or one that is FAR, scores 0.
 FAR = 0.1
+LEAST_SPREAD = 0.05  # between the two, so that the closest scores less if it is hardly closer
 
 # Sessions. A reply often leaves its subject unsaid, so a memory borrows from those around it: offset, and share.
-NEIGHBOURS_WORDS = {-4: 0.05, -3: 0.08, -2: 0.15, -1: 0.35, 1: 0.2, 2: 0.12, 3: 0.05, 4: 0.05}
+NEIGHBOURS_WORDS = {-2: 0.15, -1: 0.35, 1: 0.2, 2: 0.12}
 NEIGHBOURS_MEANING = {-2: 0.25, -1: 0.25, 1: 0.15}
 OWN_MEANING = 0.5  # with its neighbours', about as much as a memory that stands alone
 REPLY_WEIGHT = 0.2  # of the score of the question before it
@@ -32,12 +31,11 @@ SESSION_WEIGHT = 0.35  # of the best score in the same session
 
 # The best score is now 1, and these come on top.
 NAMED_BONUS = 0.5  # for having the whole query as a name or title
-SUBJECT_BONUS = 0.4  # for being about, or said by, the one whom the query names
-OTHER_SPEAKER_BONUS = 0.2  # for being said by one whom it names after another
+SUBJECT_BONUS = 0.4  # for being about, or said by, the one whom the query names first
 RELATED_BONUS = 0.15  # for being, or being about, something linked to that one
 IN_SPAN_BONUS = 0.3  # for being written when the query says
 NEAR_SPAN_BONUS = 0.4  # and for being written then or soon after, since things are told after they happen
-NEAR_SPAN = (DAY, 7 * DAY)
+SOON_AFTER = 7 * DAY
 TELLS_TIME_BONUS = 0.2  # for naming a time, when the query asks when
 # Most turns of a conversation only react. Those that tell something tend to open it, or to name a thing or a time.
 OPENING_BONUS = 0.12
@@ -100,6 +98,7 @@ class Ranking(NamedTuple):
 
 
 def rank(candidates: Sequence[Candidate], evidence: Evidence) -> Ranking:
+    """Score the passages by words, meaning and session, then by bonuses and factors, and keep each node's best."""
     by_id = {each.id: each for each in candidates}
     if not by_id:
         return Ranking([], {})
@@ -107,12 +106,12 @@ def rank(candidates: Sequence[Candidate], evidence: Evidence) -> Ranking:
     if evidence.closeness is not None:
         trust = math.pow(coverage[max(scores, key=scores.__getitem__)], BEST_COVERAGE_POWER)
         meaning = _by_meaning(by_id, evidence.closeness, evidence, scores)
-        scores = {each: trust * scores[each] + MEANING_WEIGHT * meaning[each] for each in by_id}
+        scores = {each: trust * scores[each] + meaning[each] for each in by_id}
     scores = _normalised(_with_sessions(by_id, scores, evidence))
-    scored = [
-        Scored((scores[key] + _bonus(each, evidence, scores[key])) * _factor(each, evidence.now), each)
-        for key, each in by_id.items()
-    ]
+    scored = []
+    for key, candidate in by_id.items():
+        bonus = sum(_bonuses(candidate, evidence, matches=scores[key] > 0))
+        scored.append(Scored((scores[key] + bonus) * _factor(candidate, evidence.now), candidate))
     best: dict[str, Scored] = {}
     for each in _in_order(scored):
         best.setdefault(each.candidate.node, each)
@@ -124,7 +123,7 @@ def rank(candidates: Sequence[Candidate], evidence: Evidence) -> Ranking:
 
 
 def with_links(ranking: Ranking, links: Mapping[str, Sequence[Candidate]]) -> Ranking:
-    """Each hit in `links` passes some of its score to what it is linked to, though never so much as to be overtaken."""
+    """Pass some of each hit's score to what it is linked to, though never so much that it is overtaken."""
     scored, conviction = {each.candidate.node: each for each in ranking.scored}, dict(ranking.conviction)
     for hit, linked in links.items():
         ceiling = scored[hit].score
@@ -137,16 +136,16 @@ def with_links(ranking: Ranking, links: Mapping[str, Sequence[Candidate]]) -> Ra
 
 
 def worth_showing(ranking: Ranking, evidence: Evidence) -> tuple[list[Scored], bool]:
-    """The hits, and whether they are only weak ones."""
+    """Return the hits, and whether they are only weak ones."""
     least = LEAST_SHARE * ranking.scored[0].score if ranking.scored and not evidence.lists_keywords else 0
     strong = [(each, ranking.conviction[each.candidate.node]) for each in ranking.scored if each.score >= least]
     if any(conviction >= 1 for _, conviction in strong):
-        return [each for each, conviction in strong if conviction >= PLAUSIBLE or each.candidate.session], False
+        return [each for each, conviction in strong if conviction >= PLAUSIBLE], False
     return [each for each, conviction in strong if conviction >= POSSIBLE][:WEAK_HITS], True
 
 
 def _in_order(scored: list[Scored]) -> list[Scored]:
-    """The newer wins a tie."""
+    """Sort by score. The newer wins a tie."""
     return sorted(scored, key=lambda each: (-each.score, -each.candidate.time, each.candidate.id))
 
 
@@ -156,7 +155,7 @@ def _normalised(scores: dict[int, float]) -> dict[int, float]:
 
 
 def _by_words(by_id: dict[int, Candidate], evidence: Evidence) -> tuple[dict[int, float], dict[int, float]]:
-    """BM25 over weighted fields and neighbours, and the share of the whole query that each passage explains."""
+    """Return each passage's BM25 over weighted fields and neighbours, and the share of the query that it explains."""
     bodies = {key: f" {each.body} " for key, each in by_id.items()}
     lengths = {key: body.count(" ") - 1 for key, body in bodies.items()}
     usual = sum(lengths.values()) / len(lengths)
@@ -166,9 +165,7 @@ def _by_words(by_id: dict[int, Candidate], evidence: Evidence) -> tuple[dict[int
         (CONTEXT_WEIGHT, {key: f" {each.context} " for key, each in by_id.items() if each.context}),
     ]
     scores, explained = dict.fromkeys(by_id, 0.0), dict.fromkeys(by_id, 0.0)
-    # A speaker's name is in all that they say, and in much that is said to them, so it is no evidence by itself.
-    weights = {term: weight for term, weight in evidence.weights.items() if term.text not in evidence.speakers}
-    for term, weight in (weights := weights or dict(evidence.weights)).items():
+    for term, weight in evidence.weights.items():
         counts = _counts(term.phrases, bodies)
         frequencies = defaultdict(float, {key: count / stretches[key] for key, count in counts.items()})
         for share, texts in labels:
@@ -181,7 +178,7 @@ def _by_words(by_id: dict[int, Candidate], evidence: Evidence) -> tuple[dict[int
         for key, frequency in frequencies.items():
             scores[key] += weight * frequency / (frequency + SATURATION)
             explained[key] += weight
-    total = sum(weights.values()) or 1
+    total = sum(evidence.weights.values()) or 1
     pairs = [" ".join(pair) for pair in pairwise(evidence.wording[:MOST_TERMS])]
     in_order = Counter(key for pair in pairs for key in _counts([pair], bodies))
     for key, share in explained.items():
@@ -190,7 +187,7 @@ def _by_words(by_id: dict[int, Candidate], evidence: Evidence) -> tuple[dict[int
 
 
 def _counts(phrases: Sequence[str], texts: dict[int, str]) -> dict[int, int]:
-    """How often the texts that hold any of the phrases hold their commonest."""
+    """Count the commonest of the phrases in each text that holds any."""
     found: dict[int, int] = {}
     for phrase in (f" {each} " for each in phrases):
         found |= {key: max(text.count(phrase), found.get(key, 0)) for key, text in texts.items() if phrase in text}
@@ -200,9 +197,9 @@ def _counts(phrases: Sequence[str], texts: dict[int, str]) -> dict[int, int]:
 def _by_meaning(
     by_id: dict[int, Candidate], closeness: Mapping[int, float], evidence: Evidence, by_words: dict[int, float]
 ) -> dict[int, float]:
-    """A passage whose vector is not made yet is taken to mean what its words say."""
+    """Score by closeness. A passage whose vector is not made yet is taken to mean what its words say."""
     low = max(evidence.ordinary, FAR)
-    spread = max(CLOSE, low + FAR / 2, *closeness.values()) - low
+    spread = max(max(closeness.values(), default=low) - low, LEAST_SPREAD)
     own = {key: max(closeness[key] - low, 0) / spread if key in closeness else by_words[key] for key in by_id}
 
     def among_neighbours(key: int) -> float:
@@ -213,7 +210,7 @@ def _by_meaning(
 
 
 def _with_sessions(by_id: dict[int, Candidate], scores: dict[int, float], evidence: Evidence) -> dict[int, float]:
-    """A passage outside any session is a session of its own. One that matches in no way gains nothing."""
+    """Raise each passage that matches at all by its session's best. One outside any is a session of its own."""
     best: dict[int, float] = {}
     for key, each in by_id.items():
         best[each.session or key] = max(best.get(each.session or key, 0), scores[key])
@@ -223,38 +220,43 @@ def _with_sessions(by_id: dict[int, Candidate], scores: dict[int, float], eviden
         asked = scores[before.id] if before and "?" in before.passage.text else 0
         return SESSION_WEIGHT * best[each.session or key] + REPLY_WEIGHT * asked
 
-    return {key: scores[key] and scores[key] + gain(key, each) for key, each in by_id.items()}
-
-
-def _is_subject(candidate: Candidate, evidence: Evidence) -> bool:
-    return candidate.node in evidence.subjects or candidate.speaker in evidence.speakers
+    return {key: scores[key] + gain(key, each) if scores[key] else 0 for key, each in by_id.items()}
 
 
 def _has_neighbours(key: int, evidence: Evidence) -> bool:
     return (key, -1) in evidence.neighbours or (key, 1) in evidence.neighbours
 
 
-def _standing(candidate: Candidate, evidence: Evidence) -> float:
+def _is_in_span(candidate: Candidate, evidence: Evidence, after: int = 0) -> bool:
+    return evidence.span is not None and evidence.span.start <= candidate.time < evidence.span.end + after
+
+
+def _bonuses(candidate: Candidate, evidence: Evidence, *, matches: bool) -> Iterator[float]:
+    """Yield the bonuses that a passage earns. One that `matches` in no way earns only those for a name or a date."""
+    if candidate.node in evidence.named:
+        yield NAMED_BONUS
+    if _is_in_span(candidate, evidence):
+        yield IN_SPAN_BONUS
+    if _is_in_span(candidate, evidence, SOON_AFTER):
+        yield NEAR_SPAN_BONUS
+    if not matches:
+        return
     if candidate.node in evidence.subjects or candidate.speaker in evidence.speakers[:1]:
-        return SUBJECT_BONUS
-    if candidate.speaker in evidence.speakers:
-        return OTHER_SPEAKER_BONUS
-    return RELATED_BONUS * (candidate.node in evidence.related)
-
-
-def _bonus(candidate: Candidate, evidence: Evidence, score: float) -> float:
-    bonus = NAMED_BONUS * (candidate.node in evidence.named)
-    if score:
-        tells_time = not _TIME_WORDS.isdisjoint(candidate.body.split())
-        bonus += _standing(candidate, evidence) + TELLS_TIME_BONUS * (evidence.asks_when and tells_time)
-        if candidate.speaker and _has_neighbours(candidate.id, evidence):
-            text = candidate.passage.text
-            bonus += OPENING_BONUS * ((candidate.id, -1) not in evidence.neighbours) + DATING_BONUS * tells_time
-            bonus += NAMING_BONUS * sessions.names_something(text) + ASKING_BONUS * ("?" in text)
-    if span := evidence.span:
-        bonus += IN_SPAN_BONUS * (span.start <= candidate.time < span.end)
-        bonus += NEAR_SPAN_BONUS * (span.start - NEAR_SPAN[0] <= candidate.time < span.end + NEAR_SPAN[1])
-    return bonus
+        yield SUBJECT_BONUS
+    elif candidate.node in evidence.related:
+        yield RELATED_BONUS
+    tells_time = not _TIME_WORDS.isdisjoint(candidate.body.split())
+    if tells_time and evidence.asks_when:
+        yield TELLS_TIME_BONUS
+    if candidate.speaker and _has_neighbours(candidate.id, evidence):
+        if (candidate.id, -1) not in evidence.neighbours:
+            yield OPENING_BONUS
+        if tells_time:
+            yield DATING_BONUS
+        if sessions.names_something(candidate.passage.text):
+            yield NAMING_BONUS
+        if "?" in candidate.passage.text:
+            yield ASKING_BONUS
 
 
 def _factor(candidate: Candidate, now: int) -> float:
@@ -264,12 +266,12 @@ def _factor(candidate: Candidate, now: int) -> float:
 
 
 def _conviction(candidate: Candidate, coverage: float, evidence: Evidence) -> float:
-    span = evidence.span
-    if candidate.node in evidence.named or (span and span.start <= candidate.time < span.end):
+    """Measure how surely a passage answers, whatever the others do. From 1 on it is convincing."""
+    if candidate.node in evidence.named or _is_in_span(candidate, evidence):
         return 1
     if evidence.lists_keywords and coverage:
         return 1
-    subject = SUBJECT_CONVICTION * _is_subject(candidate, evidence)
+    subject = SUBJECT_CONVICTION if candidate.node in evidence.subjects or candidate.speaker in evidence.speakers else 0
     if evidence.closeness is None or candidate.id not in evidence.closeness:
         return max(coverage / CONVINCING_COVERAGE_ALONE + subject, PLAUSIBLE) if coverage else 0
     by_meaning = (evidence.closeness[candidate.id] - FAR) / (CONVINCING_CLOSENESS - FAR)

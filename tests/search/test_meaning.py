@@ -54,6 +54,13 @@ def test_a_lookup_is_not_padded_with_near_things(notes, query, note):
     assert texts(notes, query) == [NOTES[note]]
 
 
+def test_words_that_are_buried_in_a_passage_on_something_else_are_no_weak_match(model, kb):
+    baking = "Knead the dough, let it rise overnight, and bake the loaf in a hot oven until the crust is brown. " * 4
+    kb.remember(f"{baking}Gannet rang. {baking}")
+    reply = kb.recall("who is Gannet?")
+    assert (len(reply.hits), reply.note) == (1, "")
+
+
 def test_an_everyday_word_is_not_taken_for_a_typo(model, kb):
     kb.remember("The packing list is in the hallway drawer.")
     assert kb.recall("parking").corrected == {}
