@@ -114,7 +114,12 @@ def _better_of_two(rows: Sequence[Row], upper: int, lower: int) -> list[int]:
 def _begins_table(rows: Sequence[Row], at: int, *, is_first: bool) -> bool:
     """Tell a header below other rows from a row of data that has words in place of its numbers."""
     cells, signs = rows[at].cells, _signs(rows, at)
-    if _is_all_names(cells) and (is_first or _is_apart(rows, at) or (signs.labels and max(map(len, cells)) > 1)):
+    # Data can be made of such words too, as `side,a` is below `door,code`. So without a sign, the rows above decide.
+    follows_details = is_first and not any(
+        _filled(row.cells) == _filled(cells) and any(map(_is_name, row.cells[1:])) for row in rows[:at]
+    )
+    has_sign = _is_apart(rows, at) or (signs.labels and (is_first or max(map(len, cells)) > 1))
+    if _is_all_names(cells) and (follows_details or has_sign):
         return True
     if signs.names > 1 and signs.labels and (is_first or _is_apart(rows, at)):
         return True

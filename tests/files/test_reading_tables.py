@@ -38,6 +38,7 @@ def read(content):
         "Bob,HR\nAnn,Sales\nCy,Support\n",
         "Bob,HR\nAnn,Customer support and sales\nCy,Research and development\n",
         "Tom Price,Leeds\nAnn Lee,York\nBo Kim,Hull\n",
+        "door,code\nside,a\nback,k4711\n",
         "Ann,Manager,Sales Team\nBo,Director,Web Team\n",
         "Name,Maria\nAge,34\nCity,Lisbon\nPhone,912345678\n",
         "Name,Maria\nAge,34\nHeight,170\nWeight,60\n",
