@@ -6,12 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from graphkb.compat.kb_server import globs, write
+from graphkb.compat.kb_server import globs
 from graphkb.files import documents, ignoring, text
 from graphkb.files.text import Unreadable
+from graphkb.model import ids, keys
 from graphkb.model.limits import LABEL_CHARACTERS
 from graphkb.model.rows import INDEX_ORIGIN, Node
-from graphkb.operations.pages import absence
+from graphkb.operations.pages import absence, edits
 from graphkb.operations.workspace import Workspace
 from graphkb.store.transaction import Transaction
 
@@ -54,7 +55,7 @@ def as_documents(transaction: Transaction, files: Iterable[File], *, overwrite: 
     }
     written: dict[str, Node | None] = {}
     for file in files:
-        own_id = write.file_id(space, file.path)
+        own_id = ids.derived("document", space, str(file.path))  # as from `ingest`, so that a file is one document
         before = transaction.node(by_origin.get(file.name, own_id))
         if before and not overwrite and (before.is_live(transaction.now) or absence.stays_out(transaction, before)):
             written[file.name] = None
@@ -63,7 +64,15 @@ def as_documents(transaction: Transaction, files: Iterable[File], *, overwrite: 
         blank = Node(id=own_id, space=space, path=str(file.path), origin=file.name, digest=file.digest)
         heading = _HEADING.search(content)
         title = heading[1].strip()[:LABEL_CHARACTERS] if heading else file.path.stem
-        written[file.name] = write.put_file(
-            transaction, before, replace(documents.with_text(blank, content)[0], title=title)
-        )
+        written[file.name] = _put(transaction, before, replace(documents.with_text(blank, content)[0], title=title))
     return written
+
+
+def _put(transaction: Transaction, before: Node | None, file: Node) -> Node:
+    """Store a document read from a file. If it takes the place of another, it keeps that one's ids and links."""
+    if before is None:
+        number = transaction.next_number(keys.DOCUMENTS)
+        return transaction.put(replace(file, aliases=(keys.numbered(keys.DOCUMENTS, number),)))
+    edits.set_aside(transaction, before)
+    content = ("title", "text", "front_matter", "names", "tags", "type", "path", "origin", "digest")
+    return transaction.put(replace(before.revived(), **{name: getattr(file, name) for name in content}))

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from graphkb.compat.kb_server import link_ends, links, read
+from graphkb.compat.kb_server import links, read
 from graphkb.compat.kb_server.tables import OldLink, OldWiki
 from graphkb.model import ids, keys
 from graphkb.model.access import GLOBAL, Space
@@ -82,4 +82,4 @@ class _Import(Run):
             return node.id
         # Here, a document of that number would be some other document.
         awaited = ids.addressed(kind, space, f"imported {address}" if kind == "document" else address)
-        return link_ends.awaited(transaction, awaited, space, address)
+        return links.awaited(transaction, awaited, space, address)

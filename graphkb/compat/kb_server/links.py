@@ -4,23 +4,26 @@ import uuid
 from dataclasses import replace
 from functools import cache
 
-from graphkb.compat.kb_server import link_ends, read, shapes, write
+from graphkb.compat.kb_server import read, shapes, write
 from graphkb.errors import InvalidArgument, quote
-from graphkb.model import ids, times
+from graphkb.model import ids, keys, times
 from graphkb.model.access import Space
 from graphkb.model.ids import Kind
 from graphkb.model.rows import Link, Node
 from graphkb.operations import addresses
-from graphkb.operations.edit import links
+from graphkb.operations.edit import entities, links
 from graphkb.operations.lint import STALE_DAYS
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Json
 from graphkb.store.graph.engine import Record
+from graphkb.store.index import lookups
+from graphkb.store.transaction import Transaction
 from graphkb.store.view import View
 
+TYPES: dict[str, Kind] = {"memory": "memory", "source": "source", "kb": "document"}  # as links name the kinds
 ENDS = ("source_id", "source_type", "target_id", "target_type", "relation")
 
-_TYPE_NAMES = {kind: name for name, kind in link_ends.TYPES.items()}
+_TYPE_NAMES = {kind: name for name, kind in TYPES.items()}
 
 End = tuple[Kind, str]  # with its address
 
@@ -36,7 +39,7 @@ def add(workspace: Workspace, source: End, target: End, relation: str | None) ->
         source_id, target_id = (
             found.id
             if (found := addresses.find(transaction, kind, address, dead_too=True))
-            else link_ends.awaited(transaction, ids.addressed(kind, space, address), space, address)
+            else awaited(transaction, ids.addressed(kind, space, address), space, address)
             for kind, address in (source, target)
         )
         if source[1] == target[1] or source_id == target_id:
@@ -49,7 +52,7 @@ def add(workspace: Workspace, source: End, target: End, relation: str | None) ->
 def touching(workspace: Workspace, address: str) -> Json:
     """List the links from and to whatever has this address, newest first."""
     view = workspace.read()
-    node_ids = link_ends.everything_at(workspace.as_(with_global=True).read(), address)
+    node_ids = _everything_at(workspace.as_(with_global=True).read(), address)
     records = [each for one in node_ids for each in view.ask("page_links_of", ids.label_of(one), id=one)]
     records.sort(key=lambda each: -each["position"])
 
@@ -127,3 +130,19 @@ def _orphan(memory: Node) -> Json:
         "tags": None if tags is None else read.as_json(tags),
         "created_at": shapes.time(memory.created_at),
     }
+
+
+def awaited(transaction: Transaction, placeholder_id: str, space: Space, address: str) -> str:
+    """Store a placeholder for the end of a link that is not there."""
+    blank = Node(id=placeholder_id, space=space, title=address, aliases=(_awaiting(address),))
+    return entities.await_node(transaction, blank)
+
+
+def _everything_at(view: View, address: str) -> list[str]:
+    """Return the ids of the nodes of any kind that have this address, whether live, gone or awaited."""
+    nodes = (addresses.find(view, kind, address, dead_too=True) for kind in ("memory", "document", "source"))
+    return [node.id for node in nodes if node] + view.index.read(lookups.ids, keys.by_alias(_awaiting(address)))
+
+
+def _awaiting(address: str) -> str:
+    return f"awaited:{address}"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
-from graphkb.compat.kb_server import link_ends, write
+from graphkb.compat.kb_server import links, write
 from graphkb.errors import quote
 from graphkb.files.sources import Extracted
 from graphkb.files.text import mended
@@ -85,7 +85,7 @@ class OldWiki:
         return replace(source, created_at=time, updated_at=time or 0, extra={"slug": slug})
 
     def _link(self, row: Record) -> OldLink:
-        ends = [(link_ends.TYPES[row[f"{end}_type"]], _text(row[f"{end}_id"])) for end in ("source", "target")]
+        ends = [(links.TYPES[row[f"{end}_type"]], _text(row[f"{end}_id"])) for end in ("source", "target")]
         relation, time = _text(row.get("relation")) or None, iso_time(row.get("created_at"))
         return OldLink(_id(row), self._space(row), ends, relation, time)
 

@@ -3,7 +3,6 @@
 import uuid
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from graphkb.compat.kb_server import read
 from graphkb.files import sources
@@ -13,7 +12,7 @@ from graphkb.model.ids import Kind
 from graphkb.model.rows import INDEX_ORIGIN, Node
 from graphkb.operations import addresses
 from graphkb.operations.forget import forget
-from graphkb.operations.pages import documents, edits
+from graphkb.operations.pages import documents
 from graphkb.operations.workspace import Workspace
 from graphkb.store.transaction import Transaction
 
@@ -54,18 +53,3 @@ def put_index_page(transaction: Transaction, text: str) -> Node:
     if page := read.index_page(transaction):
         return documents.rewrite(transaction, page, None, text, None)
     return documents.create(transaction, "Index", text, INDEX_ORIGIN)
-
-
-def file_id(space: Space, path: Path) -> str:
-    """Return the id that `ingest` gives a file, so that it is one document whichever door read it."""
-    return ids.derived("document", space, str(path))
-
-
-def put_file(transaction: Transaction, before: Node | None, file: Node) -> Node:
-    """Store a document read from a file. If it takes the place of another, it keeps that one's ids and links."""
-    if before is None:
-        number = transaction.next_number(keys.DOCUMENTS)
-        return transaction.put(replace(file, aliases=(keys.numbered(keys.DOCUMENTS, number),)))
-    edits.set_aside(transaction, before)
-    content = ("title", "text", "front_matter", "names", "tags", "type", "path", "origin", "digest")
-    return transaction.put(replace(before.revived(), **{name: getattr(file, name) for name in content}))

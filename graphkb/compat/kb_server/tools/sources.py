@@ -1,16 +1,22 @@
 """source.*"""
 
+from base64 import b64decode
+from pathlib import PurePosixPath
 from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from graphkb.compat.kb_server import read, shapes, uploads, wire
+from graphkb.compat.kb_server import read, shapes, wire, write
 from graphkb.compat.kb_server.wire import Id, PathText, ProjectId, at_most
 from graphkb.errors import Error, NotFound
+from graphkb.files import sources, text
 from graphkb.files.text import Unreadable
+from graphkb.model.rows import Node
 from graphkb.operations import addresses
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Array, Json
+
+_FILE_TYPES = ("md", "txt", "csv", "pdf", "json", "yaml", "yml")
 
 FileName = Annotated[str, at_most(500)]
 Content = Annotated[str, at_most(10_485_760)]
@@ -48,9 +54,7 @@ def source_ingest(
     made, errors = [], []
     for file in files or [GivenFile(filename=filename or "", content=content, file_path=file_path)]:
         try:
-            made.append(
-                uploads.source(workspace, file.filename, file.content, file.file_path, None if files else file_type)
-            )
+            made.append(_drafted(workspace, file.filename, file.content, file.file_path, None if files else file_type))
         except (Unreadable, Error) as error:
             errors.append({"filename": file.filename, "error": str(error)})
     with workspace.write("ingest") as transaction:
@@ -103,3 +107,29 @@ def source_get(
     if not (found := addresses.find(view, "source", id)):
         raise NotFound(f"Source not found: {id}. source_list shows those of project {view.caller.project!r}.")
     return shapes.source(found) | {"content": found.text}
+
+
+def _drafted(workspace: Workspace, name: str, content: str | None, path: str | None, file_type: str | None) -> Node:
+    """Draft a source. The path is read only if there is no content, and a PDF's content is in base64."""
+    file_type = (file_type or PurePosixPath(name).suffix[1:]).lower()
+    file_type = file_type if file_type in _FILE_TYPES else "txt"
+    if content is not None:
+        data = _from_base64(content) if file_type == "pdf" else content.encode()
+    elif path is not None:
+        data = text.file_bytes(workspace.path(path))
+    else:
+        raise Unreadable("unreadable", "it has neither content nor file_path; give one of them")
+    if file_type in ("csv", "pdf"):
+        extracted = sources.extract(data, file_type, short_rows=False)
+    else:
+        extracted = sources.Extracted(content or text.read(data))
+    return write.as_source(write.addressed("source", workspace.caller.space), name, file_type, extracted, path or "")
+
+
+def _from_base64(content: str) -> bytes:
+    try:
+        return b64decode("".join(content.split()) + "==")
+    except ValueError as error:
+        raise Unreadable(
+            "damaged", "a PDF's content must be its bytes in base64; encode it, or give file_path"
+        ) from error

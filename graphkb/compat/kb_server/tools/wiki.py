@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from graphkb.compat.kb_server import flat_wiki, link_ends, links, read, shapes, wire
+from graphkb.compat.kb_server import flat_wiki, links, read, shapes, wire
 from graphkb.compat.kb_server.wire import Boolean, Id, PathText, ProjectId
 from graphkb.operations.arguments import WholeNumber
 from graphkb.operations.workspace import Workspace
@@ -46,7 +46,7 @@ def wiki_link(
         relation: Such as implements, extends or contradicts
     """
     workspace = wire.in_project(workspace, project_id, project_root)
-    ends = (link_ends.TYPES[source_type], source_id), (link_ends.TYPES[target_type], target_id)
+    ends = (links.TYPES[source_type], source_id), (links.TYPES[target_type], target_id)
     return links.add(workspace, *ends, relation) | {"project_id": workspace.caller.project}
 
 
