@@ -55,9 +55,9 @@ def test_a_lookup_is_not_padded_with_near_things(notes, query, note):
 
 
 def test_words_that_are_buried_in_a_passage_on_something_else_are_no_weak_match(model, kb):
-    baking = "Knead the dough, let it rise overnight, and bake the loaf in a hot oven until the crust is brown. " * 4
-    kb.remember(f"{baking}Gannet rang. {baking}")
-    reply = kb.recall("who is Gannet?")
+    baking = "Knead the dough, let it rise overnight, and bake the loaf in a hot oven until the crust is brown. " * 8
+    kb.remember(f"{baking}Port is shut.")
+    reply = kb.recall("which port?")
     assert (len(reply.hits), reply.note) == (1, "")
 
 
@@ -201,6 +201,7 @@ def test_searches_and_fillers_take_turns(model, store, docs, monkeypatch):
     assert len(made) == len(set(made)) == 80
 
 
+@pytest.mark.compat
 def test_layered_context_leaves_out_chance_matches_and_claims_no_savings_for_weak_ones(model, door):
     kit = door("memorykit")
     for text in ("The API listens on port 8080", "Never commit secrets to the repository", NOTES["database"]):
@@ -211,6 +212,7 @@ def test_layered_context_leaves_out_chance_matches_and_claims_no_savings_for_wea
     assert "~2 tool calls" in kit("retrieve_context", query="which port does the API listen on?")
 
 
+@pytest.mark.compat
 def test_layered_context_says_when_it_went_by_keywords(door, tmp_path, monkeypatch):
     monkeypatch.setenv("GRAPHKB_EMBEDDINGS", str(tmp_path / "none"))
     kit = door("memorykit")
