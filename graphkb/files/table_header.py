@@ -114,12 +114,9 @@ def _better_of_two(rows: Sequence[Row], upper: int, lower: int) -> list[int]:
 def _begins_table(rows: Sequence[Row], at: int, *, is_first: bool) -> bool:
     """Tell a header below other rows from a row of data that has words in place of its numbers."""
     cells, signs = rows[at].cells, _signs(rows, at)
-    # Data can be made of such words too, as `side,a` is below `door,code`. So without a sign, the rows above decide.
-    follows_details = is_first and not any(
-        _filled(row.cells) == _filled(cells) and any(map(_is_name, row.cells[1:])) for row in rows[:at]
-    )
-    has_sign = _is_apart(rows, at) or (signs.labels and (is_first or max(map(len, cells)) > 1))
-    if _is_all_names(cells) and (follows_details or has_sign):
+    if is_first and not _is_apart(rows, at) and _is_rival(rows[at - 1].cells, cells):
+        return False
+    if _is_all_names(cells) and (is_first or _is_apart(rows, at) or (signs.labels and max(map(len, cells)) > 1)):
         return True
     if signs.names > 1 and signs.labels and (is_first or _is_apart(rows, at)):
         return True
@@ -131,6 +128,11 @@ def _begins_table(rows: Sequence[Row], at: int, *, is_first: bool) -> bool:
     if _is_apart(rows, at):
         return not continues or (bool(signs.names) and signs.labels > 1)
     return not continues and signs.labels + signs.names > 1 and (is_first or signs.names > 1)
+
+
+def _is_rival(above: Cells, cells: Cells) -> bool:
+    """Tell whether the row above may as well be the header, as `door,code` may above `side,a`."""
+    return _filled(above) == _filled(cells) and not _kind(above[0]) and any(map(_is_name, above[1:]))
 
 
 def _is_form(cells: Cells, body: Sequence[Cells]) -> bool:

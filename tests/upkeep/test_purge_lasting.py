@@ -58,7 +58,10 @@ def test_it_stays_out_of_a_moved_file_and_for_an_account_without_the_key(kb, sto
     kb.ingest(root := docs({"safe.md": PAGE, "codes.csv": f"door,code\nback,{PIN}\n"}))
     kb.purge(text=PIN)
     move_home("teammate")
-    changed = {"safe.md": PAGE.replace("It stands in the loft", "New"), "codes.csv": f"door,code\nside,a\nback,{PIN}\n"}
+    changed = {
+        "safe.md": PAGE.replace("It stands in the loft", "New"),
+        "codes.csv": f"door,code\nside,k1\nback,{PIN}\n",
+    }
     assert kb.ingest(docs(changed | {"copy.md": PAGE + "More.\n"})).updated == 2
     assert search(store, PIN) == []
     docs({"safe.md": PAGE.replace(PIN, "in the vault")})
