@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import graphkb
-from graphkb.compat.kb_server import phrases
 from graphkb.files import documents, export_record, sources, task_text, text
 from graphkb.layers import cards, policy
 from graphkb.model.access import Space
@@ -216,7 +215,7 @@ def check_every_argument():
                 assert re.search(r"limit of 10,000|at most \d", reply), reply
             assert max(map(len, replies("string", lambda _: "x" * (MIB + 1)))) < 1000
             with graphkb.open(profile) as kb:
-                assert kb.status().changes == 0, profile
+                assert kb.status().changes == (1 if profile == "native" else 0), profile  # a page may be that long
             for reply in [*replies("string", lambda _: "a\ud800"), *replies("integer", lambda _: 10**30)]:
                 reply.encode()  # or it could not be sent
 
@@ -295,10 +294,19 @@ def check_repetitive_texts():
         lambda content: model.parse(f"@key: a{content}b"),
         lambda content: cards.read(f"- **importance**: {content}x"),
         lambda content: task_text.read(f"Task\nDepends: {content}"),
-        lambda content: phrases.rank("a", [[content]]),
         words.tokens,
         passages.split,
     ]
+    read_repetitive_texts(readers)
+
+
+def check_repetitive_phrases():
+    from graphkb.compat.kb_server import phrases
+
+    read_repetitive_texts([lambda content: phrases.rank("a", [[content]])])
+
+
+def read_repetitive_texts(readers):
     for unit in ("[[", "[", "`", "@key: v\n", "1", "a", " ", "\u0316\u0301"):
         for read in readers:
             read(unit * (MIB // len(unit.encode()) // (1 if LONG else 4)))

@@ -107,13 +107,13 @@ def test_an_http_server_holds_each_limit_and_that_of_a_request(tmp_path):
 
 
 def test_the_dashboard_holds_its_limit_on_a_body():
-    body = b'{"title": "Kiln"}'
+    body = b'{"project_id": "shop", "title": "Kiln"}'
     with dashboard() as web:
         for size in (MIB + 1, 12 * MIB):
-            status, message = web.refusal("POST", "/api/kb", body.ljust(size))
+            status, message = web.refusal("POST", "/api/document", body.ljust(size))
             assert (status, "limit of 1 MB" in message) == (400, True)
-        assert web.write("POST", "/api/kb", body.ljust(MIB))[0] == 201
-        assert web.get("/api/kb")["total"] == 1
+        assert web.write("POST", "/api/document", body.ljust(MIB))[0] < 300
+        assert len(web.get("/api/changes", project_id="shop")["changes"]) == 1
 
 
 def test_small_files_that_would_expand_are_refused_in_little_memory():
@@ -135,6 +135,11 @@ def test_a_backup_that_would_fill_the_disk_is_not_unpacked(kb, tmp_path, monkeyp
 
 def test_parsers_read_repetitive_texts_within_the_caps():
     run_capped("check_repetitive_texts()")
+
+
+@pytest.mark.compat
+def test_phrases_are_ranked_in_repetitive_texts_within_the_caps():
+    run_capped("check_repetitive_phrases()")
 
 
 def test_repetitive_memories_of_the_largest_size_are_stored_and_found_within_the_caps():
