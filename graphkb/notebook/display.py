@@ -9,7 +9,7 @@ from typing import Any
 
 from graphkb.files import front_matter
 from graphkb.model import ids
-from graphkb.operations import frames, graph_values
+from graphkb.operations import frames, networks
 from graphkb.operations.changes import Change, Changes
 from graphkb.operations.cypher import NamedQueries, Rows
 from graphkb.operations.history import History
@@ -42,7 +42,7 @@ def _parts(result: Result) -> Iterator[Html]:
 def _rows(result: Rows) -> Iterator[Html]:
     whole = result.whole()
     shown = [row[:MOST_COLUMNS] for row in whole.rows[:MOST_ROWS]]
-    titles = {node["id"]: node.get("title", "") for node in filter(graph_values.is_node, graph_values.leaves(shown))}
+    titles = {node["id"]: node.get("title", "") for node in filter(networks.is_node, networks.leaves(shown))}
     yield out.table(whole.columns[:MOST_COLUMNS], [[_value(value, titles) for value in row] for row in shown])
     total = len(whole.rows) + whole.omitted
     note = f"{counted(total, 'row')}."
@@ -237,11 +237,11 @@ def _value(value: Any, titles: Mapping[str, str]) -> Any:
     def end(node_id: str) -> Html:
         return out.node(ids.kind_of(node_id), titles.get(node_id) or node_id, hint=node_id)
 
-    if graph_values.is_node(value):
+    if networks.is_node(value):
         return end(value["id"])
-    if graph_values.is_edge(value):
-        return out.chain([end(value["source"]), out.arrow(graph_values.edge_type(value), "out"), end(value["target"])])
-    if graph_values.is_path(value):
+    if networks.is_edge(value):
+        return out.chain([end(value["source"]), out.arrow(networks.edge_type(value), "out"), end(value["target"])])
+    if networks.is_path(value):
         return out.chain(
             out.arrow(*part) if isinstance(part, tuple) else end(part)
             for part in _walk(value["_nodes"], value["_rels"])
@@ -269,7 +269,7 @@ def _walk(nodes: list[dict[str, Any]], edges: list[dict[str, Any]]) -> Iterator[
     for edge in edges:
         forward = edge["source"] == here
         here = edge["target" if forward else "source"]
-        yield from ((graph_values.edge_type(edge), "out" if forward else "in"), here)
+        yield from ((networks.edge_type(edge), "out" if forward else "in"), here)
 
 
 def _words(name: str) -> str:

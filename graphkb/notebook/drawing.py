@@ -3,7 +3,7 @@
 import os
 
 from graphkb.errors import InvalidArgument
-from graphkb.operations import graph_values, visualize
+from graphkb.operations import networks, visualize
 from graphkb.operations.cypher import Rows
 from graphkb.operations.recall import Recalled
 from graphkb.operations.results import Picture, Result, draw_from
@@ -21,7 +21,7 @@ def _draw(
         if result.whole().rows and not nodes:
             raise InvalidArgument("This result holds no nodes to draw. RETURN nodes, edges, paths or ids.")
     else:
-        nodes = graph_values.node_ids(result.model_dump())
+        nodes = networks.node_ids(result.model_dump())
     if depth is None:
         depth = 0 if isinstance(result, Rows | Community) else 1
     return visualize.draw(

@@ -16,7 +16,7 @@ from graphkb.operations.arguments import MemoryText, Moment, Positive, Reference
 from graphkb.operations.declare import operation
 from graphkb.operations.edit import forgetting, memories, versions
 from graphkb.operations.forget import Forgotten
-from graphkb.operations.pages import documents
+from graphkb.operations.pages import edits
 from graphkb.operations.results import Result
 from graphkb.operations.update import Updated
 from graphkb.operations.workspace import Workspace
@@ -90,7 +90,7 @@ def edit(
             raise InvalidArgument(f"title is for pages, and {node.id} is not one. Leave it out.")
         if tags is not None and tuple(tags) != node.tags:
             node = replace(node, tags=tuple(dict.fromkeys(tags)))
-        node = documents.rewrite(transaction, node, title, content, source)
+        node = edits.rewrite(transaction, node, title, content, source)
     return Updated(id=node.id, version=node.version)
 
 
@@ -146,4 +146,4 @@ def _add(transaction: Transaction, page: NewPage) -> Node:
     blank = Node(id=ids.fresh("document"), space=transaction.caller.space, title=stem)
     if not (title := page.title or document_text.with_text(blank, text)[0].title):
         raise InvalidArgument("A page has no title, heading or source, so none was added. Give it a title.")
-    return documents.create(transaction, title, text, source)
+    return edits.create(transaction, title, text, source)

@@ -9,7 +9,7 @@ from pydantic_core import to_json
 
 from graphkb.errors import QueryError, quote
 from graphkb.model.rows import clip
-from graphkb.operations import frames, graph_values, networks, past
+from graphkb.operations import frames, networks, past
 from graphkb.operations.arguments import JsonObject, Moment, Positive, QueryText, check_container
 from graphkb.operations.declare import operation
 from graphkb.operations.results import Result, fitted, origin_of, with_origin
@@ -56,7 +56,7 @@ class Rows(Result):
 
     def node_ids(self) -> list[str]:
         """List each node of the whole result once, in order: returned whole, in a path, as an edge's end or by id."""
-        return graph_values.node_ids(self._all_rows())
+        return networks.node_ids(self._all_rows())
 
     def warn_if_cut(self) -> None:
         """Make it warn whoever reads `rows`, if the budget has cut them."""

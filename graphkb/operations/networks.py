@@ -1,11 +1,11 @@
-"""The graph as a networkx object."""
+"""The graph as a networkx object: the whole of it, or the nodes, edges and paths in the rows of a user's Cypher."""
 
 import json
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from graphkb.errors import InvalidArgument
 from graphkb.model import ids, times
-from graphkb.operations import graph_values
 from graphkb.operations.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -39,17 +39,60 @@ def from_rows(rows: list[list[Any]]) -> "networkx.MultiDiGraph[str]":
     import networkx
 
     graph: networkx.MultiDiGraph[str] = networkx.MultiDiGraph()
-    graph.add_nodes_from((node_id, {"kind": ids.kind_of(node_id)}) for node_id in graph_values.node_ids(rows))
+    graph.add_nodes_from((node_id, {"kind": ids.kind_of(node_id)}) for node_id in node_ids(rows))
     if rows and not graph:
         raise InvalidArgument("This result holds no nodes. RETURN nodes, edges or paths, or use to_pandas().")
-    for value in graph_values.leaves(rows):
-        if graph_values.is_node(value):
+    for value in leaves(rows):
+        if is_node(value):
             graph.nodes[value["id"]].update(_properties(value))
-        elif graph_values.is_edge(value):
+        elif is_edge(value):
             key = graph.add_edge(value["source"], value["target"], key=value.get("id", "about"))
-            graph[value["source"]][value["target"]][key].update(_properties(value), type=graph_values.edge_type(value))
+            graph[value["source"]][value["target"]][key].update(_properties(value), type=edge_type(value))
     return graph
 
 
 def _properties(value: dict[str, Any]) -> dict[str, Any]:
     return {name: item for name, item in value.items() if name not in ("_label", "id", "source", "target")}
+
+
+def is_node_id(value: Any) -> bool:
+    return isinstance(value, str) and ids.is_id(value) and not ids.is_link(value)
+
+
+def is_node(value: Any) -> bool:
+    return isinstance(value, dict) and "_label" in value and is_node_id(value.get("id"))
+
+
+def is_edge(value: Any) -> bool:
+    return isinstance(value, dict) and "_label" in value and all(map(is_node_id, map(value.get, ("source", "target"))))
+
+
+def is_path(value: Any) -> bool:
+    """Tell whether it is a path, or a variable-length edge, whose nodes are only those between its ends."""
+    parts = (("_nodes", is_node), ("_rels", is_edge))
+    return isinstance(value, dict) and all(
+        isinstance(value.get(key), list) and all(map(test, value[key])) for key, test in parts
+    )
+
+
+def edge_type(edge: dict[str, Any]) -> str:
+    return str(edge.get("type", "about"))
+
+
+def leaves(value: Any) -> Iterator[Any]:
+    """Yield each node, edge and plain value, however deep it lies in paths, lists and maps."""
+    if isinstance(value, list | dict) and not (is_node(value) or is_edge(value)):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from leaves(item)
+    else:
+        yield value
+
+
+def node_ids(value: Any) -> list[str]:
+    """List each node once, in order: whole, in a path, as an edge's end or by id."""
+    found = (
+        each
+        for leaf in leaves(value)
+        for each in (map(leaf.get, ("id", "source", "target")) if isinstance(leaf, dict) else [leaf])
+    )
+    return list(dict.fromkeys(str(each) for each in found if is_node_id(each)))

@@ -13,7 +13,7 @@ from graphkb.store.view import View
 
 
 def details(view: View, space: Space) -> Mapping[str, Any]:
-    """What is recorded about a project itself."""
+    """Return what is recorded about a project itself."""
     return (view.unchecked_row(_record(space).id) or _record(space)).extra
 
 
@@ -22,7 +22,7 @@ def is_declared(view: View, space: Space) -> bool:
 
 
 def record(transaction: Transaction, space: Space, **changes: Any) -> bool:
-    """Returns whether anything was new."""
+    """Record details of a project, and tell whether any was new."""
     known = details(transaction, space)
     if changed := {**known, **changes} != known:
         transaction.put(replace(_record(space), extra={**known, **changes}))
@@ -30,20 +30,20 @@ def record(transaction: Transaction, space: Space, **changes: Any) -> bool:
 
 
 def sizes(view: View) -> dict[str, int]:
-    """Every project that the caller may read, with its number of nodes, largest first."""
+    """List every project that the caller may read, with its number of nodes, largest first."""
     found = {each["project"]: each["count"] for each in view.ask("count_nodes_by_space", readable=view.readable_keys())}
     declared = [space.project for space in view.readable_spaces() if is_declared(view, space)]
     return found | {name: 0 for name in declared if name not in found}
 
 
 def create(transaction: Transaction) -> bool:
-    """Declares the caller's project, so that it is listed while it is empty. Returns whether it is new."""
+    """Declare the caller's project, so that it is listed while it is empty. Tell whether it is new."""
     known = transaction.caller.project in sizes(transaction)
     return not known and record(transaction, transaction.caller.space, declared=True)
 
 
 def delete(transaction: Transaction) -> None:
-    """Forgets whatever the caller may change in its project, and nothing in any other."""
+    """Forget whatever the caller may change in its project, and nothing in any other."""
     spaces = [space for space in transaction.readable_spaces() if space.project == transaction.caller.project]
     for query in ("all_nodes", "links_made_by_hand"):
         for found in transaction.ask(query, spaces=[space.key for space in spaces]):
@@ -59,5 +59,5 @@ def is_record(row: Row) -> bool:
 
 
 def _record(space: Space) -> Node:
-    """A placeholder that no name leads to, so that it is in the journal and in no search, count or picture."""
+    """Return a project's blank record: a placeholder that no name leads to, so it is in no search or count."""
     return Node(id=ids.derived("entity", space, "", "project"), space=space, state="missing")

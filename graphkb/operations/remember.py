@@ -148,7 +148,7 @@ def _repeated(existing: Node, memory: Node) -> Node:
 
 
 def _retried(transaction: Transaction, memory_id: str, text: str) -> Remembered:
-    first = transaction.journal.versions(memory_id, until=1, most=1)[0][1]
+    first = transaction.version(memory_id, 1)
     notes = []
     if isinstance(first, Node) and first.text != text:
         notes.append(

@@ -19,7 +19,7 @@ from graphkb.operations.browse import stored
 from graphkb.operations.curate import Text, has_words
 from graphkb.operations.declare import cause_of
 from graphkb.operations.edit import forgetting
-from graphkb.operations.pages import documents
+from graphkb.operations.pages import edits
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Json
 from graphkb.store.view import View
@@ -87,7 +87,7 @@ def add_document(
     project_id: Annotated[ProjectId, BeforeValidator(lambda name: name or GLOBAL)] = GLOBAL,
 ) -> Response:
     with _scoped(workspace, project_id).write("add") as transaction:
-        document = documents.create(transaction, title, content, source)
+        document = edits.create(transaction, title, content, source)
     return JSONResponse(OK, 201, {"Location": f"/api/kb/{addresses.of(document)}", "Graphkb-Node": document.id})
 
 
@@ -96,7 +96,7 @@ def import_documents(workspace: Workspace, project_id: ProjectId, docs: list[Any
     titled = [_imported(number, each) for number, each in enumerate(docs, 1) if _has_title(each)]
     with _scoped(workspace, project_id).write("import") as transaction:
         for each in titled:
-            documents.create(transaction, each.title, each.content or "", each.source or "")
+            edits.create(transaction, each.title, each.content or "", each.source or "")
     return JSONResponse({**OK, "count": len(titled)}, 201)
 
 
@@ -111,7 +111,7 @@ def edit_document(
 ) -> Response:
     with _scoped(workspace).write("update") as transaction:
         document = _at(transaction, "document", id)
-        documents.rewrite(transaction, document, title, content, "" if source == document.path else source)
+        edits.rewrite(transaction, document, title, content, "" if source == document.path else source)
     return JSONResponse(OK)
 
 

@@ -12,7 +12,7 @@ from graphkb.model.ids import Kind
 from graphkb.model.rows import INDEX_ORIGIN, Node
 from graphkb.operations import addresses
 from graphkb.operations.forget import forget
-from graphkb.operations.pages import documents
+from graphkb.operations.pages import edits
 from graphkb.operations.workspace import Workspace
 from graphkb.store.transaction import Transaction
 
@@ -51,5 +51,5 @@ def delete(workspace: Workspace, kind: Kind, address: str) -> bool:
 
 def put_index_page(transaction: Transaction, text: str) -> Node:
     if page := read.index_page(transaction):
-        return documents.rewrite(transaction, page, None, text, None)
-    return documents.create(transaction, "Index", text, INDEX_ORIGIN)
+        return edits.rewrite(transaction, page, None, text, None)
+    return edits.create(transaction, "Index", text, INDEX_ORIGIN)

@@ -59,7 +59,7 @@ def restored(transaction: Transaction, row: Node | Link, version: int) -> tuple[
     """
     if version > row.version:
         raise NotFound(f"{row.id} has no version {version}. Its versions are 1 to {row.version}; see history.")
-    ((_, old),) = transaction.journal.versions(row.id, until=version, most=1)
+    old = transaction.version(row.id, version)
     if not (isinstance(row, Node) and isinstance(old, Node)):
         return row.revived(), []
     old, notes = readdressing.up_to_date(transaction.journal, old, row.version), []

@@ -35,7 +35,7 @@ def require_text_as_shown(view: View, node: Node) -> None:
     """Raise Stale if the node's text has changed since this client was shown it."""
     version = view.caller.shown.get(node.id, node.version)
     if version < node.version:
-        ((_, shown),) = view.journal.versions(node.id, version, 1)
+        shown = view.version(node.id, version)
         if isinstance(shown, Node) and shown.content != node.content:
             view.caller.shown[node.id] = node.version  # the refusal shows it
             raise Stale(node, version, was_named=False)

@@ -1,9 +1,11 @@
-"""Refuses edits of a page's text, and saves those that an older store holds."""
+"""Storing a document as given. Edits of a file's page are refused, and those that an older store holds are saved."""
 
 from dataclasses import replace
 from pathlib import PurePath
 
 from graphkb.errors import InvalidArgument
+from graphkb.files import documents, front_matter
+from graphkb.model import ids, keys
 from graphkb.model.rows import Node
 from graphkb.operations.edit import links
 from graphkb.store.transaction import Transaction
@@ -48,3 +50,21 @@ def set_aside(transaction: Transaction, page: Node) -> Node | None:
 
 def _wording(node: Node) -> tuple[str, str]:
     return node.title, node.content
+
+
+def create(transaction: Transaction, title: str, text: str, origin: str = "", vector: tuple[str, ...] = ()) -> Node:
+    """Store a new document under the next number, whatever others have its title."""
+    number, space = transaction.next_number(keys.DOCUMENTS), transaction.caller.space
+    blank = Node(id=ids.addressed("document", space, str(number)), space=space, title=title, text=text)
+    aliases = (keys.numbered(keys.DOCUMENTS, number),)
+    return transaction.put(replace(blank, aliases=aliases, origin=origin, vector=vector))
+
+
+def rewrite(transaction: Transaction, node: Node, title: str | None, content: str | None, origin: str | None) -> Node:
+    """Store a node with those of these that are given. A page of a file takes only its file's title and text."""
+    edited = replace(node, title=title or node.title, origin=node.origin if origin is None else origin)
+    if content is not None and content != node.content:
+        front, body = front_matter.split(content) if node.path and documents.is_markdown(node) else ("", content)
+        edited = replace(edited, front_matter=front, text=body)
+    require_file_text(transaction, node, edited)
+    return transaction.put(edited)

@@ -13,7 +13,7 @@ from graphkb.model.limits import ITEMS
 from graphkb.model.rows import Node
 from graphkb.operations import addresses
 from graphkb.operations.edit import versions
-from graphkb.operations.pages import documents
+from graphkb.operations.pages import edits
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Array, Json
 from graphkb.store.view import View
@@ -50,7 +50,7 @@ def kb_add(
     packed = vectors.packed(vector, collection) if vector else ()
     with workspace.write("add") as transaction:
         _require_room(transaction, 1)
-        document = documents.create(transaction, title, content, source or "", packed)
+        document = edits.create(transaction, title, content, source or "", packed)
     if vector and qdrant:
         vectors.publish(workspace, document, vector, qdrant)
     return {"id": int(addresses.of(document))}
@@ -119,7 +119,7 @@ def kb_update(
         before = _document(transaction, id)
         if content is not None:
             versions.require_text_as_shown(transaction, before)
-        after = documents.rewrite(transaction, before, title, content, source)
+        after = edits.rewrite(transaction, before, title, content, source)
     versions.note_written(transaction, before, after)
     return shapes.document(after)
 
