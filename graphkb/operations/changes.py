@@ -167,7 +167,7 @@ def _kind(row: Node | Link) -> Kind | Literal["link", "project"]:
 def _described(view: View, number: int, changes: list[RowChange]) -> Change:
     # A project's own record has no versions, and so no commit to look up.
     row = max((each.after for each in changes), key=lambda each: each.version > 0)
-    commit = next((commit for commit, _ in view.journal.versions(row.id, row.version, 1)), None)
+    commit = view.commit_of(row) if row.version else None
     tallies = Counter((_kind(each.after), _how(each)) for each in changes)
     # An entity that came with a memory says less than the memory does.
     first = sorted(changes, key=lambda each: _kind(each.after) in ("entity", "link"))[:_LISTED]

@@ -13,7 +13,6 @@ from graphkb.model.rows import Link, Node, Row
 from graphkb.model.topics import Address
 from graphkb.operations.edit import entities, targets
 from graphkb.search import resolve
-from graphkb.store.index import lookups
 from graphkb.store.transaction import Transaction
 from graphkb.store.view import View
 
@@ -47,8 +46,7 @@ def settle(transaction: Transaction, parsed: Mapping[str, list[str]]) -> None:
 
 def spelt_in(view: View, node: Node) -> dict[str, str]:
     """Map each name that a node's text links to onto the id that it leads to."""
-    links = map(view.unchecked_row, view.index.read(lookups.ids, keys.by_link_source(node.id)))
-    return {name: link.target for link in links if isinstance(link, Link) for name in link.wanted}
+    return {name: link.target for link in view.links(keys.by_link_source(node.id)) for name in link.wanted}
 
 
 def look_again(transaction: Transaction, links: Iterable[Link]) -> None:

@@ -10,11 +10,11 @@ from graphkb.text.sessions import LEAST_TURNS
 
 _BESIDE = """(SELECT json_group_array(id) FROM (
     SELECT id FROM passages WHERE session = this.session AND (time, turn, id) {0} (this.time, this.turn, this.id)
-    AND live_until > ?2 ORDER BY time {1}, turn {1}, id {1} LIMIT 4))"""
+    AND live_until > ?2 ORDER BY time {1}, turn {1}, id {1} LIMIT 2))"""
 
 
 def neighbours(connection: sqlite3.Connection, passage_ids: list[int], now: int) -> dict[tuple[int, int], int]:
-    """Return the passages up to four before and after these in their sessions, by a passage's id and the offset."""
+    """Return the passages up to two before and after these in their sessions, by a passage's id and the offset."""
     query = f"""SELECT id, {_BESIDE.format("<", "DESC")}, {_BESIDE.format(">", "ASC")} FROM passages AS this
                 WHERE id IN (SELECT value FROM json_each(?1)) AND session IS NOT NULL"""
     found: dict[tuple[int, int], int] = {}
