@@ -31,8 +31,9 @@ class EditedFile:
             data = real.read_bytes()
         except FileNotFoundError:
             return cls(real, False, "")
-        # Python's own "utf-16" would write the file back in this machine's byte order.
-        encoding = "utf-16-be" if data.startswith(codecs.BOM_UTF16_BE) else json.detect_encoding(data)
+        encoding: str = json.detect_encoding(data)
+        if encoding in ("utf-16", "utf-32"):  # which would write the file back in the processor's byte order
+            encoding += "-le" if data.startswith(codecs.BOM_UTF16_LE) else "-be"
         text = "\0"
         with suppress(UnicodeError):
             # Bytes of a legacy encoding pass through as escapes, and are written back as they came.

@@ -1,6 +1,5 @@
 """Text in the encodings that people save, and PDFs with a page that cannot be read."""
 
-import codecs
 import io
 import json
 import zlib
@@ -58,11 +57,12 @@ def test_an_old_store_is_read_in_one_encoding(kb, tmp_path):
     assert memory_texts(kb) == sorted(facts)
 
 
-def test_an_edited_file_keeps_its_byte_order(tmp_path):
-    (path := tmp_path / "notes.md").write_bytes(codecs.BOM_UTF16_BE + "café\n".encode("utf-16-be"))
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-be", "utf-16-le", "utf-32-be", "utf-32-le"])
+def test_an_edited_file_keeps_its_byte_order(tmp_path, encoding):
+    (path := tmp_path / "notes.md").write_bytes("\ufeffcafé\n".encode(encoding))
     file = EditedFile.read(path)
     file.write("new " + file.text)
-    assert path.read_bytes() == codecs.BOM_UTF16_BE + "new café\n".encode("utf-16-be")
+    assert path.read_bytes() == "\ufeffnew café\n".encode(encoding)
 
 
 def with_second_page(stream, packing="/FlateDecode"):
