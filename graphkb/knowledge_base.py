@@ -33,11 +33,11 @@ from graphkb.sync.exchange import Synced, sync
 from graphkb.sync.run import Direction
 from graphkb.topics.handle import Topics
 from graphkb.topics.settings import TopicSettings
-from graphkb.transfer import obsidian_export, old_bucket
+from graphkb.transfer import obsidian, old_bucket
 from graphkb.transfer.backup import BackedUp, backup, migrate, restore
-from graphkb.transfer.batches import Imported
 from graphkb.transfer.export import Written, export
-from graphkb.transfer.obsidian_notes import Style
+from graphkb.transfer.imports import Imported
+from graphkb.transfer.obsidian import Style
 from graphkb.upkeep import maintenance
 from graphkb.upkeep.maintenance import doctor, salvage
 from graphkb.upkeep.purge import Purged, purge
@@ -188,9 +188,9 @@ class KnowledgeBase(Explorer, Operations):
 
     def export_obsidian(
         self, folder: str | os.PathLike[str], style: Style = "markdown", *, index: bool = True
-    ) -> obsidian_export.Exported:
+    ) -> obsidian.Exported:
         """Write the entities and their relations into an Obsidian vault."""
-        return obsidian_export.to_obsidian(self._workspace, folder, style, index=index)
+        return obsidian.export(self._workspace, folder, style, index=index)
 
     def backup(self, file: str | os.PathLike[str], *, force: bool = False) -> BackedUp:
         """Write the whole store into one verified file, which `graphkb.restore` reads. `force` replaces the file."""

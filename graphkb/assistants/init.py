@@ -13,7 +13,7 @@ from graphkb.assistants.connect import Choices, FileChange, connect
 from graphkb.errors import Error, InvalidArgument, NotFound
 from graphkb.operations.results import Result
 from graphkb.store.index.index import Progress
-from graphkb.transfer.batches import Imported
+from graphkb.transfer.imports import Imported
 
 
 class OldStoreImport(Result):

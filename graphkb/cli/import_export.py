@@ -5,8 +5,8 @@ import click
 from graphkb import config
 from graphkb.cli.settings import Settings, with_settings
 from graphkb.transfer import export as exports
-from graphkb.transfer import obsidian_export
-from graphkb.transfer.obsidian_notes import Style
+from graphkb.transfer import obsidian
+from graphkb.transfer.obsidian import Style
 
 
 @click.command("import", short_help="Import a jsonl export, or another memory server's data.")
@@ -32,7 +32,7 @@ def import_store(settings: Settings, path: str, tags: bool | None) -> None:
 @click.argument("folder", metavar="DIR")
 @click.option("--format", default="markdown", show_default=True, type=click.Choice([*exports.FORMATS, "obsidian"]))
 @click.option(
-    "--style", default="markdown", show_default=True, type=click.Choice(obsidian_export.STYLES), help="For obsidian."
+    "--style", default="markdown", show_default=True, type=click.Choice(obsidian.STYLES), help="For obsidian."
 )
 @click.option("--index/--no-index", default=True, show_default=True, help="For obsidian: also write the index notes.")
 @with_settings

@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path, PurePath
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from graphkb.files import front_matter, markdown
@@ -13,21 +14,28 @@ from graphkb.model.keys import DOCUMENT_SUFFIXES, MARKDOWN_SUFFIXES
 from graphkb.model.limits import LABEL_CHARACTERS
 from graphkb.model.rows import Node
 from graphkb.model.topics import header_links
+from graphkb.text.word_lists import WordLists
 
 _FOLDER_PAGES = ("index", "_index", "README", "readme")  # a link to a folder means its front page
 _LINKED_SUFFIXES = (*DOCUMENT_SUFFIXES, ".pdf", ".csv", ".tsv")  # links to JSON and YAML mostly mean code
 _ADDRESS = re.compile(r"[a-zA-Z][\w+.-]*:|//|www\.")
 _TEMPLATE = re.compile(r"[{}$<>*]")
-_ATTACHMENT = re.compile(
-    r"\.(a?png|jpe?g|jfif|jxl|gif|svg|webp|avif|hei[cf]|tiff?|bmp|ico|psd|eps|drawio|vsdx"
-    r"|mp[34]|m4[abv]|wav|og[agv]|opus|flac|aac|aiff?|wm[av]|midi?|mov|mkv|avi|mpe?g|webm|3gp"
-    r"|zip|7z|rar|tar|t?gz|bz2|xz|canvas|base|xls[xm]?|docx?|pptx?|od[gpst]|rtf|epub|mobi|djvu|eml|ics|vcf|ipynb)$",
-    re.IGNORECASE,
-)
+_ATTACHMENT = re.compile(rf"\.(?:{WordLists(__file__).pattern('attachments')})$", re.IGNORECASE)
 _UNDERLINED = re.compile(r"^(\S.{0,199})\n([=~#*^-])\2{2,}[ \t]*$", re.MULTILINE)
+_DESTINATION = r"(?P<to><[^<>\n]{0,2000}>|(?:[^\s()]|\([^\s()]{0,200}\)){1,2000})"
+_INLINE = re.compile(rf"(?<!\\)\](?P<mark>\()\s*{_DESTINATION}(?=\s*[)\"'(])")
+_DEFINITION = re.compile(rf"^[ >]*\[[^\]^\n][^\]\n]{{0,999}}\](?P<mark>:)\s*{_DESTINATION}", re.MULTILINE)
+
+Exists = Callable[[str | Path], bool]  # stands in for the disk
 
 
-Exists = Callable[[str | Path], bool]
+class WrittenLink(NamedTuple):
+    mark: int  # a backslash before this character makes it plain text
+    start: int  # of what stands between a wiki link's brackets, or of a destination
+    end: int
+    is_wiki: bool
+    name: str  # of the target, without heading or display text
+    reference: str | None  # what the graph knows the link by; None if it is no link there
 
 
 def is_attachment(name: str) -> bool:
@@ -74,6 +82,23 @@ def memory_references(text: str) -> list[str]:
     return _pages(markdown.wiki_links(text, entries=True))
 
 
+def written_links(node: Node, exists: Exists) -> Iterator[WrittenLink]:
+    """Yield the links in a node's text with their places, which the parser does not tell."""
+    from markdown_it.common.utils import unescapeAll
+
+    prose, folder = markdown.prose(node.text), Path(node.path).parent
+    for found in markdown.WIKI_LINK.finditer(prose):
+        name = markdown.wiki_target(node.text[found.start(1) : found.end(1)], entries=node.kind == "memory")
+        if name and not is_attachment(name) and prose[found.start() - 1 : found.start()] != "\\":
+            reference = named_page(folder, name, exists) if node.path else name
+            yield WrittenLink(found.start() + 1, *found.span(1), True, name, reference)
+    if node.kind != "document" or is_markdown(node):
+        for found in (*_INLINE.finditer(prose), *_DEFINITION.finditer(prose)):
+            name = unescapeAll(found["to"].removeprefix("<").removesuffix(">"))
+            reference = linked_file(folder, name, exists) if node.path else None
+            yield WrittenLink(found.start("mark"), *found.span("to"), False, name, reference)
+
+
 def _outline(node: Node, body: str) -> markdown.Outline:
     if is_markdown(node):
         return markdown.outline(body)
@@ -87,14 +112,13 @@ def _pages(names: list[str]) -> list[str]:
 
 def _references(node: Node, found: markdown.Outline) -> list[str]:
     # Wiki links in front matter count too, as they do in Obsidian.
-    names = _pages([*found.wiki_links, *markdown.wiki_links(_unindented(node.front_matter))])
+    unindented = "\n".join(line.strip() for line in node.front_matter.split("\n"))
+    names = _pages([*found.wiki_links, *markdown.wiki_links(unindented)])
     if not node.path:
         return names
     folder = Path(node.path).parent
-    pages = [
-        *(named_page(folder, name) for name in names),
-        *(linked_file(folder, each) for each in dict.fromkeys(found.destinations)),
-    ]
+    pages = [named_page(folder, name) for name in names]
+    pages += [linked_file(folder, each) for each in dict.fromkeys(found.destinations)]
     return list(dict.fromkeys(filter(None, pages)))
 
 
@@ -104,10 +128,6 @@ def named_page(folder: Path, name: str, exists: Exists = os.path.isfile) -> str 
     if is_other_kind(name) and any(exists(base / name) for base in (folder, *folder.parents)):
         return None
     return os.path.normpath(folder / name) if name.startswith(("./", "../")) else name
-
-
-def _unindented(text: str) -> str:
-    return "\n".join(line.strip() for line in text.split("\n"))
 
 
 def linked_file(folder: Path, destination: str, exists: Exists = os.path.isfile) -> str | None:

@@ -1,6 +1,7 @@
 """Puts a plain text into Markdown so that it shows as it is written, and never as HTML."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -24,11 +25,17 @@ def as_text(text: str) -> str:
     """Escape the hazards outside code. Emphasis, lists and links go on working."""
     if not _HAZARD.search(text):
         return text
+    hazards = _HAZARD.finditer(markdown.prose(text, html=True))
+    return edited(text, ((*found.span(), escaped(found)) for found in hazards if not found["formula"]))
+
+
+def edited(text: str, edits: Iterable[tuple[int, int, str]]) -> str:
+    """Replace each span of a text, given in order. One that overlaps an earlier one is passed over."""
     pieces, done = [], 0
-    for found in _HAZARD.finditer(markdown.prose(text, html=True)):
-        if not found["formula"]:
-            pieces += [text[done : found.start()], escaped(found)]
-            done = found.end()
+    for start, end, new in edits:
+        if start >= done:
+            pieces += [text[done:start], new]
+            done = end
     return "".join(pieces) + text[done:]
 
 

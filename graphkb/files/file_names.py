@@ -28,12 +28,6 @@ class Places:
         return stem + suffix
 
 
-def stems(titles: Iterable[tuple[str, str]], reserved: Iterable[str] = ()) -> dict[str, str]:
-    """Choose a stem for each (id, title), all in one folder."""
-    places = Places(reserved)
-    return {node_id: places.take((), title, "", node_id) for node_id, title in titles}
-
-
 def safe(title: str) -> str:
     short = " ".join(title.split()).encode()[:_MOST_BYTES].decode(errors="ignore").strip()
     stem = _UNSAFE.sub("-", unicodedata.normalize("NFC", short)) or "Untitled"

@@ -12,8 +12,7 @@ from graphkb.operations.workspace import Workspace
 from graphkb.store.disk import sqlite_reader
 from graphkb.store.store import Store
 from graphkb.transfer import archive_import, topics_import
-from graphkb.transfer.batches import Imported
-from graphkb.transfer.importer import Found, Importer, Tables
+from graphkb.transfer.imports import Found, Imported, Importer, Tables
 
 _SERVERS = "graphkb.compat"
 

@@ -12,8 +12,7 @@ from graphkb.operations import masking
 from graphkb.operations.workspace import Workspace
 from graphkb.store.transaction import Transaction
 from graphkb.text.phrasing import listing
-from graphkb.transfer.batches import BATCH, PLURALS, Imported, Run
-from graphkb.transfer.importer import Found, Importer
+from graphkb.transfer.imports import BATCH, PLURALS, Found, Imported, Importer, Run
 
 
 @masking.noted

@@ -22,12 +22,14 @@ from graphkb.transfer import unrecorded
 _ABSENT, _NO_FILE = "absent", "no file"  # in place of a digest
 _EMPTY = text.digest(b"")  # what a power cut can leave of a page
 
+Folder = str | os.PathLike[str]
+
 
 class Export(NamedTuple):
     name: str  # exports of different names share a folder without removing each other's files
     files: Mapping[str, str]
     shapes: Iterable[unrecorded.Shape] = ()  # of the files that it once wrote without a record
-    covers: Callable[[str], bool] = lambda _: True  # whether an earlier file that is not among `files` is obsolete
+    covers: tuple[str, ...] = ("",)  # an earlier file that is not among `files` is obsolete if its path begins so
     expendable: Collection[str] = ()  # digests of files that may be replaced, whoever wrote them
     originals: Collection[str] = ()  # files that are the user's, even if they equal the export's
 
@@ -39,7 +41,7 @@ class Mirrored(NamedTuple):
     notes: list[str]
 
 
-def mirror(workspace: Workspace, folder: str | os.PathLike[str], export: Export) -> Mirrored:
+def mirror(workspace: Workspace, folder: Folder, export: Export) -> Mirrored:
     """Bring the export's files up to date, and remove those that it no longer needs."""
     with _opened(workspace, folder) as root:
         is_inside = cache(lambda parent: _is_inside(workspace, root, parent))
@@ -54,9 +56,9 @@ def mirror(workspace: Workspace, folder: str | os.PathLike[str], export: Export)
         earlier = {name: each for name, each in record[export.name].items() if is_inside(os.path.split(name)[0])}
         whole_file.sweep(root / name for name in (*earlier, export_record.FILE_NAME))
         # Removing comes first: to some file systems an old name and a new one that differ in case are one file.
-        obsolete = {name: each for name, each in earlier.items() if name not in export.files and export.covers(name)}
-        removed, edited = _remove(root, obsolete)
-        record[export.name] = {name: each for name, each in earlier.items() if name not in obsolete}
+        unneeded = [name for name in earlier if name not in export.files and name.startswith(export.covers)]
+        removed, edited = _remove(root, {name: earlier.pop(name) for name in unneeded})
+        record[export.name] = earlier
         spared = _write(workspace, root, export, record)
         if is_first:
             _make_private(root, record[export.name])
@@ -64,11 +66,7 @@ def mirror(workspace: Workspace, folder: str | os.PathLike[str], export: Export)
 
 
 def stream(
-    workspace: Workspace,
-    folder: str | os.PathLike[str],
-    name: str,
-    pieces: Iterable[bytes],
-    looks_ours: Callable[[bytes], bool],
+    workspace: Workspace, folder: Folder, name: str, pieces: Iterable[bytes], looks_ours: Callable[[bytes], bool]
 ) -> Path:
     """Write one large file, which takes the place of an earlier one only when it is complete.
 
@@ -76,11 +74,11 @@ def stream(
     """
     with _opened(workspace, folder) as root:
         path, record = root / name, export_record.load(root)
-        before = _large_digest(path)
-        if name in record:
-            is_free = before in (_ABSENT, *record[name].get(name, ()))
-        else:
-            is_free = before == _ABSENT or (before != _NO_FILE and looks_ours(_start(path)))
+        before = _digest(path, is_large=True)
+        is_free = before in (_ABSENT, *record.get(name, {}).get(name, ()))
+        if not is_free and name not in record and before != _NO_FILE:
+            with path.open("rb") as existing:
+                is_free = looks_ours(existing.read(4096))
         if not is_free:
             raise InvalidArgument(
                 f"{path} was edited or is not graphkb's, so it is not replaced. Move it, or choose another folder."
@@ -89,20 +87,20 @@ def stream(
         with whole_file.draft(path) as draft:
             with draft.open("wb") as file:
                 file.writelines(pieces)
-            after = _large_digest(draft)
+            after = _digest(draft, is_large=True)
             export_record.save(root, record | {name: {name: [before, after]}})
         export_record.save(root, record | {name: {name: [after]}})
     return path
 
 
-def checked(workspace: Workspace, folder: str | os.PathLike[str]) -> Path:
+def checked(workspace: Workspace, folder: Folder) -> Path:
     if not os.fspath(folder).strip():
         raise InvalidArgument("The folder's path is blank. Give a folder.")
     return workspace.path(os.fspath(folder))
 
 
 @contextmanager
-def _opened(workspace: Workspace, folder: str | os.PathLike[str]) -> Iterator[Path]:
+def _opened(workspace: Workspace, folder: Folder) -> Iterator[Path]:
     root = checked(workspace, folder)
     try:
         with workspace.store.cache.lock(f"export-{text.digest(os.fsencode(root))}"):
@@ -194,25 +192,12 @@ def _notes(spared: list[str], edited: list[str]) -> list[str]:
     return notes
 
 
-def _digest(path: Path) -> str:
-    return _unless_file(path) or text.digest(path.read_bytes())
-
-
-def _large_digest(path: Path) -> str:
-    if state := _unless_file(path):
-        return state
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _unless_file(path: Path) -> str:
-    """Say what is at a path that holds no plain file. graphkb writes no links, so one is the user's."""
+def _digest(path: Path, *, is_large: bool = False) -> str:
+    """Return a file's digest, or say why there is none. graphkb writes no links, so one is the user's."""
     try:
-        return "" if stat.S_ISREG(path.lstat().st_mode) else _NO_FILE
+        if not stat.S_ISREG(path.lstat().st_mode):
+            return _NO_FILE
     except (FileNotFoundError, NotADirectoryError):
         return _ABSENT
-
-
-def _start(path: Path) -> bytes:
     with path.open("rb") as file:
-        return file.read(4096)
+        return hashlib.file_digest(file, "sha256").hexdigest() if is_large else text.digest(file.read())

@@ -15,7 +15,7 @@ from graphkb.store.bucket.bucket import Bucket, Refused
 from graphkb.store.preferences import Preferences
 from graphkb.sync import connect, exchange
 from graphkb.topics import topic_files
-from graphkb.transfer.batches import Imported
+from graphkb.transfer.imports import Imported
 from graphkb.transfer.topics_import import import_topics
 
 _LAST_OLD_PROTOCOL = 2

@@ -24,8 +24,7 @@ from graphkb.topics import read, topic_files, write
 from graphkb.topics.model import Entry, Topic, parse, with_fields
 from graphkb.topics.settings import TopicSettings
 from graphkb.topics.topic_files import TopicFile, Written
-from graphkb.transfer.batches import Imported, Run, in_batches
-from graphkb.transfer.importer import Importer
+from graphkb.transfer.imports import Imported, Importer, Run, in_batches
 
 # Never a secret, and never the switch or the prefix: those would point graphkb at the old server's part of the bucket.
 _SETTINGS = (

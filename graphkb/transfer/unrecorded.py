@@ -5,7 +5,8 @@ the store has held, even if it was purged since. So a note with one line of the 
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+import tomllib
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -17,72 +18,20 @@ from graphkb.store.view import View
 
 
 class Shape(NamedTuple):
-    places: tuple[str, ...]  # globs
+    places: Sequence[str]  # globs
     start: str  # a pattern that such a file begins with
-    lines: tuple[str, ...]  # patterns of whole lines, whose groups are stored texts
+    lines: Sequence[str]  # patterns of whole lines, whose groups are stored texts
     beside: str = ""  # for a shape that any page might have: what the folder's index.md must begin with
 
 
 _BLANK = r"\s*"
-ANY_TEXT = "(.*)"
-PAGE_LINK = r"- \[.*\]\((?:\.\./|[a-z]+/)?[^/ ]+(?:/[^/ ]+)*\.\w+\)"
-TIME = r"[\dT:.Z+-]+"
-
-WIKI = (
-    Shape(
-        ("memories/*.md", "entities/*.md", "sources/*.md"),
-        r'---\n(?:title: ".*"\n)?id: "[mes]_\w+"\n',
-        (
-            r"---|`{3,}|\*\*Links\*\*",
-            r'(?:id|created|expires|tags): .*|(?:title|type|status): "(.*)"',
-            rf"# (.*)|{PAGE_LINK}|- (?:about|(.*)): {PAGE_LINK[2:]}",
-            ANY_TEXT,
-        ),
-    ),
-)
-OBSIDIAN = (
-    Shape(
-        ("Entities/*.md",),
-        r"#.*\n\n\*\*Type:\*\*.*\n\*\*Created:\*\* ",
-        (
-            rf"## Observations|## Relationships|---|Tags:(?: #\S+)? #memory-entity|\*\*Created:\*\* {TIME}",
-            r"- \*\*(.*)\*\* [→←] (.*)",
-            r"(?:#|\*\*Type:\*\*|-| ) (.*)",
-        ),
-    ),
-    Shape(
-        ("Knowledge Graph Index.md",),
-        r"# Knowledge Graph Index\n\n\*Exported from graphkb\*\n",
-        (
-            r"# Knowledge Graph Index|\*Exported from graphkb\*|## (?:Statistics|Entities by Type|Relationships)",
-            rf"- \*\*(?:Total Entities|Total Relations|Last Updated):\*\* {TIME}|### (.*) \(\d+\)",
-            r"- (.*) \*\*(.*)\*\* (.*)",
-            r"- (.*)",
-        ),
-    ),
-    Shape(
-        ("Insights/*.md", "Analytics/Insights/*.md"),
-        r"---\nentity_name: .*\nentity_type: .*\nobservation_count: ",
-        (
-            r'---|entity_(?:name|type): "(.*)"|observation_count: \d+|tags: \[(?:"[^"]*", )?"memory-entity"\]',
-            r"## (?:Overview|Observations|Related Entities)|```(?:dataview)?|FROM #memory-entity",
-            r'TABLE entity_type AS "Type", observation_count AS "Observations"',
-            r"WHERE (?:entity_name|file\.path != this\.file\.path)",
-            r"(?:#|\*\*Entity Type:\*\*|\d+\.| ) (.*)",
-        ),
-    ),
-    Shape(
-        ("Entity Network.canvas", "Visual/Entity Network.canvas"),
-        r'\{\n  "nodes": \[',  # Obsidian itself saves a canvas with tabs
-        (
-            r' *(?:"nodes": |"edges": )?[\[\]{},]+',
-            r' *"(?:id|fromNode|toNode|color)": ".*",?| *"label": "(.*)"| *"text": "\*\*(.*?)\*\*\\n\*.*',
-            r' *(?:"type": "text"|"x": (?:0|[369]00)|"y": \d*0|"width": 250|"height": 150),',
-        ),
-    ),
-)
-
 _ESCAPING = re.compile(r"\[\[[^\[\]|]*\||\\u[0-9a-f]{4}|[\\\s\[\]|<`!]")
+
+
+def shapes_of(module_file: str) -> list[Shape]:
+    """Read the shapes that an exporter keeps in the `.toml` file of its own name."""
+    listed = tomllib.loads(Path(module_file).with_suffix(".toml").read_text("utf-8"))
+    return [Shape(**each) for each in listed["shape"]]
 
 
 def find(workspace: Workspace, root: Path, shapes: Iterable[Shape]) -> list[str]:

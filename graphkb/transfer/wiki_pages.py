@@ -7,30 +7,26 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePath
-from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from graphkb.files import documents, escaping, file_names, front_matter, markdown, written_links
+from graphkb.files import documents, escaping, file_names, front_matter, markdown
 from graphkb.model import keys, times
 from graphkb.model.ids import Kind
 from graphkb.model.rows import Node
+from graphkb.transfer import unrecorded
 
 INDEX = "index.md"
+SHAPES = unrecorded.shapes_of(__file__)
 
 _FOLDERS: dict[Kind, str] = {"document": "documents", "source": "sources", "entity": "entities", "memory": "memories"}
 _MEMORY_NAME_CHARACTERS = 60
 
-
-class Edge(NamedTuple):
-    source: str
-    target: str
-    type: str
+Edge = tuple[str, str, str]  # source, target and type
+Wanted = Mapping[str, Mapping[str, str]]  # for each node, the nodes that its text's links mean
 
 
-def files(
-    title: str, nodes: Sequence[Node], edges: Iterable[Edge], wanted: Mapping[str, Mapping[str, str]]
-) -> dict[str, str]:
-    """Return each page by its path. No text spells out `edges`; `wanted` has the nodes that each text's links mean."""
+def files(title: str, nodes: Sequence[Node], edges: Iterable[Edge], wanted: Wanted) -> dict[str, str]:
+    """Return each page by its path. `edges` are those that no text spells out."""
     wiki = _Wiki(nodes, edges, wanted)
     return {wiki.paths[node.id]: wiki.page(node) for node in nodes} | {INDEX: wiki.index(title)}
 
@@ -58,17 +54,18 @@ def _endings(path: str) -> list[str]:
 
 
 class _Wiki:
-    def __init__(self, nodes: Sequence[Node], edges: Iterable[Edge], wanted: Mapping[str, Mapping[str, str]]) -> None:
+    def __init__(self, nodes: Sequence[Node], edges: Iterable[Edge], wanted: Wanted) -> None:
         self.paths = _paths(nodes)
         self._nodes, self._wanted = {node.id: node for node in nodes}, wanted
         self._namesakes = Counter(keys.fold(each) for path in (INDEX, *self.paths.values()) for each in _endings(path))
         self._leaving: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
         self._memories: defaultdict[str, list[str]] = defaultdict(list)
-        for source, target, kind in edges:
-            if source in self.paths and target in self.paths:
-                self._leaving[source].append((kind, target))
-                if target in self._nodes[source].about:
-                    self._memories[target].append(source)
+        places = {node.id: at for at, node in enumerate(nodes)}
+        within = [edge for edge in edges if edge[0] in places and edge[1] in places]
+        for source, target, kind in sorted(within, key=lambda edge: (places[edge[0]], edge[2], places[edge[1]])):
+            self._leaving[source].append((kind, target))
+            if target in self._nodes[source].about:
+                self._memories[target].append(source)
 
     def index(self, title: str) -> str:
         blocks = [f"# {markdown.escaped(title)}"]
@@ -80,9 +77,8 @@ class _Wiki:
 
     def page(self, node: Node) -> str:
         here = self.paths[node.id]
-        links = "".join(
-            f"- {markdown.escaped(kind)}: {self._link(here, end)}\n" for kind, end in self._leaving[node.id]
-        )
+        leaving = self._leaving[node.id]
+        links = "".join(f"- {markdown.escaped(kind)}: {self._link(here, end)}\n" for kind, end in leaving)
         if node.kind != "document":
             return front_matter.write(_fields(node)) + escaping.without_html(_with_links(self._body(node), links))
         front, body = front_matter.split(node.content) if documents.is_markdown(node) else ("", node.text)
@@ -127,12 +123,12 @@ class _Wiki:
         return markdown.WIKI_LINK.sub(relinked, front)
 
     def _relinked(self, node: Node) -> str:
-        return _edited(node.text, sorted(self._edits(node)))
+        return escaping.edited(node.text, sorted(self._edits(node)))
 
     def _edits(self, node: Node) -> Iterator[tuple[int, int, str]]:
         """Yield a change for each link that would not find its page as it stands. A broken one is left as it is."""
         here, wanted = self.paths[node.id], self._wanted.get(node.id, {})
-        for link in written_links.find(node, lambda path: str(path) in wanted):
+        for link in documents.written_links(node, lambda path: str(path) in wanted):
             if link.reference is None or link.reference not in wanted:
                 if link.is_wiki or documents.names_page(link.name):  # it was no link, and must not become a broken one
                     yield link.mark, link.mark, "\\"
@@ -198,12 +194,3 @@ def _relative(here: str, there: str) -> str:
 def _quoted(path: str) -> str:
     """Quote a path for a link. Letters of any script stay readable."""
     return re.sub(r"[^\w/.~-]", lambda found: quote(found[0]), path)
-
-
-def _edited(text: str, edits: Iterable[tuple[int, int, str]]) -> str:
-    pieces, done = [], 0
-    for start, end, new in edits:
-        if start >= done:
-            pieces += [text[done:start], new]
-            done = end
-    return "".join(pieces) + text[done:]

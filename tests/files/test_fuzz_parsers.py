@@ -14,7 +14,7 @@ from markdown_it import MarkdownIt
 
 import graphkb
 from graphkb.assistants import jsonc
-from graphkb.files import documents, front_matter, markdown, tables, task_text, text, written_links
+from graphkb.files import documents, front_matter, markdown, tables, task_text, text
 from graphkb.layers import cards
 from graphkb.model import rows, times, topics
 from graphkb.model.access import Space
@@ -157,7 +157,7 @@ def test_a_document_keeps_its_text_and_all_that_is_read_from_it_can_be_stored(he
         assert node.content == content
         assert references == documents.references(node)
         assert_storable(node, references)
-        for link in written_links.find(node, lambda _: False):
+        for link in documents.written_links(node, lambda _: False):
             assert 0 <= link.mark <= link.start < link.end <= len(node.text)
         assert len(markdown.prose(content)) == len(markdown.running_text(content)) == len(content)
 

@@ -20,7 +20,7 @@ from support import ToolError, relation
 import graphkb
 from graphkb.operations import ingest
 from graphkb.store.disk import sqlite
-from graphkb.transfer import batches
+from graphkb.transfer import imports
 
 # After a builder was killed, behind a suspended process, and on a machine so busy that a writer waits too long.
 REFUSALS = ("The graph could not be built", "Another process has held", "Another process holds")
@@ -29,7 +29,7 @@ REFUSALS = ("The graph could not be built", "Another process has held", "Another
 def work(store, folder, seed, environment):
     os.environ.update(environment)
     # Small batches and frequent checkpoints, so that faults land between and inside them.
-    ingest.BATCH_FILES, batches.BATCH, sqlite.LOG_BYTES = 2, 2, 256 << 10
+    ingest.BATCH_FILES, imports.BATCH, sqlite.LOG_BYTES = 2, 2, 256 << 10
     with (folder / "log").open("a", buffering=1) as file:
 
         def note(kind, given=None):

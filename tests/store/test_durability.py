@@ -20,7 +20,7 @@ from graphkb.store.disk import children
 from graphkb.store.graph import engine, graph, working_copy
 from graphkb.store.index import indexing
 from graphkb.store.journal import journal
-from graphkb.transfer import batches
+from graphkb.transfer import imports
 
 pytestmark = pytest.mark.storage
 
@@ -273,7 +273,7 @@ def test_no_read_waits_while_a_slow_snapshot_is_built(kb, store, monkeypatch):
 
 def test_a_large_import_ends_with_one_snapshot_of_all_of_it(kb, store, tmp_path, monkeypatch):
     monkeypatch.setattr(graph, "TAIL_CHANGES", 10)
-    monkeypatch.setattr(batches, "BATCH", 20)
+    monkeypatch.setattr(imports, "BATCH", 20)
     started, start = [], children.start
     monkeypatch.setattr(children, "start", lambda *arguments: started.append(arguments) or start(*arguments))
     lines = (

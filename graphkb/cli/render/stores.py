@@ -6,9 +6,9 @@ from graphkb.cli.render.layout import Heading, counts, lines, section
 from graphkb.operations.paths.allowed import Allowed
 from graphkb.text.phrasing import counted, listing
 from graphkb.transfer.backup import BackedUp, Installed
-from graphkb.transfer.batches import Imported
 from graphkb.transfer.export import Written
-from graphkb.transfer.obsidian_export import Exported
+from graphkb.transfer.imports import Imported
+from graphkb.transfer.obsidian import Exported
 from graphkb.upkeep.maintenance import Health, Status
 
 

@@ -13,7 +13,7 @@ from graphkb.files import text
 from graphkb.model.limits import MEMORY_BYTES
 from graphkb.model.rows import Retirement
 from graphkb.text.dates import iso_time
-from graphkb.transfer.importer import Tables, row_number
+from graphkb.transfer.imports import Tables, row_number
 
 TABLES = ("entities", "observations", "relations", "comments")
 TAGS = ("authored_by:", "authored_at:", "user_id:")

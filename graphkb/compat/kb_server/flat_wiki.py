@@ -8,30 +8,10 @@ from graphkb.files import escaping
 from graphkb.files.file_names import slug
 from graphkb.profile import Json
 from graphkb.store.view import View
-from graphkb.transfer.unrecorded import ANY_TEXT, PAGE_LINK, TIME, Shape
+from graphkb.transfer.unrecorded import shapes_of
 
 _WIDTH = 60
-_INDEX_START = r"# Wiki Export — .*\n\n_Generated: "
-# By which the files of an export without a record are recognised.
-SHAPES = (
-    Shape(
-        ("memory/*-????????.md", "sources/*-????????.md"),
-        r"# Memory Entry\n\n- \*\*ID:\*\* |# .*\n\n- \*\*Type:\*\* .*\n- \*\*Ingested:\*\* ",
-        (
-            r"# Memory Entry|## Content|# (.*)",
-            r"- \*\*(?:ID|Scope|Created|Updated|Tags|Type|Ingested|Size|Original path):\*\* .*",
-            ANY_TEXT,
-        ),
-    ),
-    Shape(("kb/*-[0-9]*.md",), "# ", (r"# (.*)|_Source: (.*)_", ANY_TEXT), _INDEX_START),
-    Shape(("kb-index.md",), r"\s*\S", (ANY_TEXT,), _INDEX_START),
-    Shape(
-        ("index.md",),
-        _INDEX_START,
-        (rf"# Wiki Export — .*|_Generated: {TIME}_|## KB Index|## [A-Za-z ]+ \(\d+\)|{PAGE_LINK}",),
-    ),
-    Shape(("log.md",), "# Log — ", (rf"# Log — .*|## \[{TIME}\] (?:memory \| .*|ingest \| (.*))",)),
-)
+SHAPES = shapes_of(__file__)
 
 
 def files(view: View, *, with_sources: bool, with_documents: bool, with_memories: bool) -> dict[str, str]:

@@ -13,8 +13,7 @@ from graphkb.operations.edit import memories
 from graphkb.operations.edit.links import create as create_link
 from graphkb.operations.workspace import Workspace
 from graphkb.store.transaction import Transaction
-from graphkb.transfer.batches import Imported, Run, in_batches
-from graphkb.transfer.importer import Found, Importer
+from graphkb.transfer.imports import Found, Imported, Importer, Run, in_batches
 
 
 @masking.noted

@@ -17,7 +17,7 @@ from graphkb.model.rows import Node
 from graphkb.operations import addresses
 from graphkb.store.screen import Screen
 from graphkb.text.dates import iso_time
-from graphkb.transfer.importer import Tables, is_row_number, row_number
+from graphkb.transfer.imports import Tables, is_row_number, row_number
 
 _UNNAMED_PROJECT = "legacy"
 

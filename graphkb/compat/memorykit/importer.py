@@ -13,8 +13,7 @@ from graphkb.operations import masking, projects
 from graphkb.operations.edit import entities, links, memories
 from graphkb.operations.workspace import Workspace
 from graphkb.store.transaction import Transaction
-from graphkb.transfer.batches import Imported, Run, in_batches
-from graphkb.transfer.importer import Found, Importer
+from graphkb.transfer.imports import Found, Imported, Importer, Run, in_batches
 
 
 @masking.noted

@@ -16,8 +16,8 @@ from graphkb.operations.entity_lists import Entity
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Array, Json, OldData, Profile, Reply, Tools
 from graphkb.store.view import View
-from graphkb.transfer import following, obsidian_export
-from graphkb.transfer.obsidian_notes import Style
+from graphkb.transfer import following, obsidian
+from graphkb.transfer.obsidian import Style
 
 _SELECTIVE = 500
 _PIECES_TRIED = 8
@@ -105,7 +105,7 @@ def export_to_obsidian(
         autoIndex: Also write the index notes
     """
     try:
-        done = obsidian_export.to_obsidian(workspace, vaultPath, format, index=autoIndex)
+        done = obsidian.export(workspace, vaultPath, format, index=autoIndex)
     except Error as error:
         raise type(error)(f"Obsidian export failed: {error}") from error
     counts = {"entityCount": done.entities, "relationCount": done.relations}
@@ -133,7 +133,7 @@ def _auto_export(workspace: Workspace) -> None:
             workspace = replace(workspace, reach=None)
         try:
             style = config.setting("OBSIDIAN_EXPORT_FORMAT") or "markdown"
-            for note in obsidian_export.to_obsidian(workspace, vault, style).notes:
+            for note in obsidian.export(workspace, vault, style).notes:
                 log.warning("%s", note)
         except (Error, OSError) as error:  # the entities are stored, so the call has succeeded
             log.warning("Obsidian export failed: %s", error)

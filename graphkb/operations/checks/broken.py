@@ -3,7 +3,7 @@
 import os
 from pathlib import Path, PurePath
 
-from graphkb.files import written_links
+from graphkb.files import documents
 from graphkb.model import keys
 from graphkb.model.rows import Link, Node, clip
 from graphkb.operations.edit import links, text_links
@@ -78,7 +78,7 @@ def _remedy(source: Node, wanted: str, end: str, gone: Node) -> str:
 
 
 def _line(source: Node, wanted: str) -> int | None:
-    places = (each.start for each in written_links.find(source, os.path.isfile) if each.reference == wanted)
+    places = (each.start for each in documents.written_links(source, os.path.isfile) if each.reference == wanted)
     start = min(places, default=None)
     return None if start is None else (source.front_matter + source.text[:start]).count("\n") + 1
 

@@ -1,9 +1,14 @@
-"""What every import shares: its batches, its counts and its result."""
+"""What every import shares: how a format offers itself to `graphkb import`, and its batches, counts and result.
+
+A replaced server offers its format with an `IMPORTER` in the `importer.py` of its folder.
+"""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
 
+from graphkb.errors import quote
 from graphkb.model import keys
 from graphkb.model.rows import Row
 from graphkb.operations.results import Result
@@ -15,8 +20,10 @@ BATCH = 1_000
 _MOST_BATCHES = 15  # in one commit, as other writers wait for it
 ADDED = ("entities", "observations", "relations", "comments", "memories", "documents", "sources", "links")
 PLURALS = {"m": "memories", "d": "documents", "s": "sources", "e": "entities", "l": "links"}  # by an id's letter
+_NUMBERS = range(10**17)  # an alias has 18 digits, and later rows count on from the highest
 
 T = TypeVar("T")
+Tables = Mapping[str, list[dict[str, Any]]]
 
 
 class Imported(Result):
@@ -41,6 +48,23 @@ class Imported(Result):
 
     def added(self) -> dict[str, int]:
         return {name: count for name in ADDED if (count := getattr(self, name))}
+
+
+class Found(NamedTuple):
+    """The file or folder that is to be imported."""
+
+    path: Path
+    start: bytes | None = None  # a file's first bytes
+    tables: Tables | None = None  # a SQLite file's
+    tags: bool | None = None  # whether observations such as `authored_by:x` name owners; if None, the content decides
+
+
+class Importer(NamedTuple):
+    recognises: Callable[[Found], bool]
+    run: Callable[[Workspace, Found], Imported]
+    file_names: tuple[str, ...] = ()  # that are looked for in a folder
+    is_spread: bool = False  # those files make up one store, so to name one is to name them all
+    tables: tuple[str, ...] = ()  # that it reads from SQLite
 
 
 class Run:
@@ -99,3 +123,13 @@ def in_batches(
                 add(transaction, items[done])
                 done += 1
         workspace.report(doing, done, len(items))
+
+
+def is_row_number(value: object) -> bool:
+    return isinstance(value, int) and value in _NUMBERS
+
+
+def row_number(value: Any) -> int:
+    if not is_row_number(value):
+        raise ValueError(f"its id {quote(value)} is not a whole number of up to 17 digits")
+    return int(value)

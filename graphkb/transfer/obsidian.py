@@ -4,25 +4,32 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Literal
+from typing import Literal, get_args
 
+from graphkb.errors import InvalidArgument, quote
 from graphkb.files import escaping, file_names
 from graphkb.files.front_matter import quoted
+from graphkb.model import times
+from graphkb.operations import entity_lists
 from graphkb.operations.entity_lists import Entity, EntityGraph, Relation
+from graphkb.operations.results import Result
+from graphkb.operations.workspace import Workspace
+from graphkb.transfer import folders, unrecorded
 
 Style = Literal["markdown", "dataview", "canvas", "all"]
-File = tuple[str, str]  # a path inside the vault, and the content
+STYLES = get_args(Style)
 
 _INDEX = "Knowledge Graph Index"
 _DASHBOARD = "Business Intelligence"
 _CANVAS = "Entity Network.canvas"
-_PLACES = {
+_PLACES = {  # where an export in each style removes its files once they are obsolete
     "markdown": ("Entities/", _INDEX),
     "dataview": ("Insights/", _DASHBOARD),
     "canvas": (_CANVAS,),
     "all": ("Entities/", _INDEX, "Analytics/", "Visual/"),
 }
 _TAG = "memory-entity"
+_COLUMNS = 'entity_type AS "Type", observation_count AS "Observations"'
 _COLOURS = {
     "person": "#4CAF50",
     "organization": "#2196F3",
@@ -35,7 +42,40 @@ _MARKUP = re.compile(
 )
 
 
-def files(graph: EntityGraph, style: Style, *, index: bool, time: str) -> Iterator[File]:
+class Exported(Result):
+    path: str
+    style: str
+    entities: int
+    relations: int
+    files: int
+    time: str
+    removed: int = 0  # files of an earlier export
+    notes: list[str] = []
+
+
+def export(workspace: Workspace, folder: folders.Folder, style: str, *, index: bool = True) -> Exported:
+    if style not in STYLES:
+        raise InvalidArgument(f"The style {quote(style)} is not known. Give one of {', '.join(STYLES)}.")
+    view = workspace.read()
+    graph, time = entity_lists.whole(view, dangling=True), times.iso(view.now, "milliseconds")
+    files, shapes = dict(_files(graph, style, index=index, time=time)), unrecorded.shapes_of(__file__)
+    # Several projects, and the styles of one, may share a vault.
+    notes = folders.Export(f"obsidian {view.caller.project}", files, shapes, covers=_PLACES[style])
+    done = folders.mirror(workspace, folder, notes)
+    return Exported(
+        path=str(done.root),
+        style=style,
+        entities=len(graph.entities),
+        relations=len(graph.relations),
+        files=done.written,
+        time=time,
+        removed=done.removed,
+        notes=done.notes,
+    )
+
+
+def _files(graph: EntityGraph, style: str, *, index: bool, time: str) -> Iterator[tuple[str, str]]:
+    """Yield each file's path inside the vault, and its content."""
     vault = _Vault(graph)
     analytics, visual = ("Analytics/", "Visual/") if style == "all" else ("", "")
     if style in ("markdown", "all"):
@@ -50,15 +90,11 @@ def files(graph: EntityGraph, style: Style, *, index: bool, time: str) -> Iterat
         yield f"{visual}{_CANVAS}", vault.canvas()
 
 
-def covers(style: Style, name: str) -> bool:
-    """Tell whether an export in this style answers for a file, so that it removes the file once it is obsolete."""
-    return name.startswith(_PLACES[style])
-
-
 class _Vault:
     def __init__(self, graph: EntityGraph) -> None:
         self.graph = graph
-        self.stems = file_names.stems(((each.id, each.name) for each in graph.entities), reserved=(_INDEX, _DASHBOARD))
+        places = file_names.Places(reserved=(_INDEX, _DASHBOARD))
+        self.stems = {each.id: places.take((), each.name, "", each.id) for each in graph.entities}
         self._by_name = {each.name: each.id for each in reversed(graph.entities)}
         self._touching: defaultdict[str, list[Relation]] = defaultdict(list)
         for relation in graph.relations:
@@ -67,12 +103,9 @@ class _Vault:
 
     def note(self, entity: Entity, date: str) -> str:
         related = [
-            f"- **{self._line(each.type)}** "
-            + (
-                f"→ {self._link(each.target_id, each.target)}"
-                if each.source_id == entity.id
-                else f"← {self._link(each.source_id, each.source)}"
-            )
+            f"- **{self._line(each.type)}** → {self._link(each.target_id, each.target)}"
+            if each.source_id == entity.id
+            else f"- **{self._line(each.type)}** ← {self._link(each.source_id, each.source)}"
             for each in self._touching[entity.id]
         ]
         return _page(
@@ -116,9 +149,7 @@ class _Vault:
             "## Observations",
             "\n".join(self._item(f"{number}. ", text) for number, text in enumerate(entity.observations, 1)),
             "## Related Entities",
-            _dataview(
-                'entity_type AS "Type", observation_count AS "Observations"', "WHERE file.path != this.file.path"
-            ),
+            _dataview(_COLUMNS, "WHERE file.path != this.file.path"),
         )
 
     def canvas(self) -> str:
@@ -151,9 +182,7 @@ class _Vault:
         return json.dumps({"nodes": cards, "edges": edges}, indent=2, ensure_ascii=False) + "\n"
 
     def _card(self, entity: Entity) -> str:
-        shown = [
-            self._line(text if len(text) <= 50 else text[:47] + "...", links=False) for text in entity.observations[:3]
-        ]
+        shown = [self._line(text if len(text) <= 50 else text[:47] + "...") for text in entity.observations[:3]]
         more = [f"... and {len(entity.observations) - 3} more"] if len(entity.observations) > 3 else []
         head = f"**{self._line(entity.name)}**\n*{self._line(entity.type)}*"
         return _page(head, "\n".join([*(f"• {text}" for text in shown), *more])).removesuffix("\n")
@@ -168,8 +197,8 @@ class _Vault:
     def _item(self, bullet: str, text: str) -> str:
         return bullet + ("\n" + " " * len(bullet)).join(self._text(text, links=True).splitlines())
 
-    def _line(self, text: str, *, links: bool = False) -> str:
-        return self._text(" ".join(text.split()), links=links)
+    def _line(self, text: str) -> str:
+        return self._text(" ".join(text.split()), links=False)
 
     def _text(self, text: str, *, links: bool) -> str:
         """Escape what Obsidian would hide, run or follow to nowhere. A link to an exported entity stays."""
@@ -190,9 +219,7 @@ def _dashboard() -> str:
         "## Entities by type",
         _dataview('length(rows) AS "Count"', "GROUP BY entity_type"),
         "## Most observed",
-        _dataview(
-            'entity_type AS "Type", observation_count AS "Observations"', "SORT observation_count DESC\nLIMIT 10"
-        ),
+        _dataview(_COLUMNS, "SORT observation_count DESC\nLIMIT 10"),
         "## Newest",
         _dataview('entity_type AS "Type", file.ctime AS "Created"', "SORT file.ctime DESC\nLIMIT 5"),
     )
