@@ -271,6 +271,7 @@ def test_no_read_waits_while_a_slow_snapshot_is_built(kb, store, monkeypatch):
     assert len(copies) > 3
 
 
+@pytest.mark.compat
 def test_a_large_import_ends_with_one_snapshot_of_all_of_it(kb, store, tmp_path, monkeypatch):
     monkeypatch.setattr(graph, "TAIL_CHANGES", 10)
     monkeypatch.setattr(imports, "BATCH", 20)
