@@ -91,7 +91,7 @@ def test_a_tool_and_a_command_call_the_method_of_their_name(operation, door, mon
 def test_a_result_without_a_readable_form_prints_its_fields(kb):
     kb.remember("The port is 80")
     undone = kb.undo(kb.changes()[0])
-    assert list(render.lines(undone)) == ["undone: 1", "kept: 0", f"number: {undone.number}"]
+    assert list(render.lines(undone)) == ["Undone: 1", f"Number: {undone.number}"]
 
 
 def test_changes_are_a_list_with_the_newest_first(kb):

@@ -1,50 +1,53 @@
-"""The assistants' programs, and where each keeps its servers, instructions and hooks."""
+"""The assistants' programs, and where each keeps its servers, instructions and hooks. They are in `clients.toml`."""
 
 import os
 import shutil
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+import tomllib
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from platformdirs import user_config_path
+from pydantic import BaseModel, BeforeValidator
 
 from graphkb import config
 from graphkb.errors import InvalidArgument, quote
 
+_CLIENTS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+_OTHER_NAMES = {"claude": "claude-code", "copilot": "vscode", "vs-code": "vscode", "gemini-cli": "gemini"}
+NAMES = tuple(_CLIENTS)
 
-@dataclass(frozen=True)
-class Files:
-    servers: Path
-    instructions: Path | None = None
-    hooks: Path | None = None
+_Place = Annotated[Path, BeforeValidator(lambda text, info: info.context["folder"] / text.format_map(info.context))]
+
+
+class Files(BaseModel):
+    servers: _Place
+    instructions: _Place | None = None
+    hooks: _Place | None = None
 
     def all(self) -> list[Path]:
         return [path for path in (self.servers, self.instructions, self.hooks) if path]
 
 
-@dataclass(frozen=True)
-class HookFormat:
+class HookFormat(BaseModel):
     """How a client lists a hook, and what it wants one to print. The defaults are what most of them share."""
 
     start_event: str = "SessionStart"
-    file_fields: Mapping[str, Any] = field(default_factory=dict)  # that its file of hooks must have
-    item: Callable[[str], Any] = lambda line: {"hooks": [{"type": "command", "command": line}]}
-    output: Callable[[str, str], Any] = lambda event, text: {
-        "hookSpecificOutput": {"hookEventName": event, "additionalContext": text}
-    }
+    file_fields: dict[str, Any] = {}  # that its file of hooks must have
+    own_fields: dict[str, str] = {"type": "command"}  # that a hook has besides its command
+    is_grouped: bool = True  # the event lists groups, each with its `hooks`
+    context_field: str = ""  # where the output has its text, if not within `hookSpecificOutput`
 
 
-@dataclass(frozen=True)
-class Client:
+class Client(BaseModel):
     name: str
     program: str
-    project: Files | None
+    project: Files | None = None
     user: Files
-    signs: tuple[Path, ...]  # of its use, besides its program and its file of servers
+    signs: list[_Place]  # of its use, besides its program and its file of servers
     key: str = "mcpServers"
-    entry_fields: Mapping[str, str] = field(default_factory=dict)  # that a server's entry must have
-    hook: HookFormat = field(default_factory=HookFormat)
+    entry_fields: dict[str, str] = {}  # that a server's entry must have
+    hook: HookFormat = HookFormat()
     # It fills in ${workspaceFolder}, may start a server in any folder, and names the folder on a hook's input.
     has_workspace: bool = False
     sets_project_dir: bool = False  # its servers get CLAUDE_PROJECT_DIR too. Others may set that for hooks alone
@@ -60,82 +63,17 @@ class Client:
 
 def known(folder: Path) -> list[Client]:
     """List every client, with its files for the project in this folder."""
-    home, apps = Path.home(), user_config_path(roaming=True)
-    moved_claude = config.setting("CLAUDE_CONFIG_DIR")
+    home, moved_claude = Path.home(), config.setting("CLAUDE_CONFIG_DIR")
     claude = config.user_path(moved_claude) if moved_claude else home / ".claude"
-    codex = config.user_path(config.setting("CODEX_HOME") or home / ".codex")
-    copilot, cursor, gemini = home / ".copilot", home / ".cursor", home / ".gemini"
-
-    def here(*names: str) -> Files:
-        return Files(*(folder / name for name in names))
-
-    return [
-        Client(
-            "claude-code",
-            "claude",
-            here(".mcp.json", "CLAUDE.md", ".claude/settings.json"),
-            Files((claude if moved_claude else home) / ".claude.json", claude / "CLAUDE.md", claude / "settings.json"),
-            (claude, folder / ".claude", folder / "CLAUDE.md"),
-            sets_project_dir=True,
-        ),
-        Client(
-            "claude-desktop",
-            "claude-desktop",
-            None,
-            Files(apps / "Claude/claude_desktop_config.json"),
-            (apps / "Claude",),
-        ),
-        Client(
-            "vscode",
-            "code",
-            here(".vscode/mcp.json", ".github/copilot-instructions.md", ".github/hooks/graphkb.json"),
-            Files(
-                apps / "Code/User/mcp.json",
-                copilot / "instructions/graphkb.instructions.md",
-                copilot / "hooks/graphkb.json",
-            ),
-            (apps / "Code", folder / ".vscode", folder / ".github/copilot-instructions.md"),
-            key="servers",
-            entry_fields={"type": "stdio"},
-            hook=HookFormat(item=lambda line: {"type": "command", "command": line}),
-            has_workspace=True,
-        ),
-        Client(
-            "cursor",
-            "cursor",
-            here(".cursor/mcp.json", "AGENTS.md", ".cursor/hooks.json"),
-            Files(cursor / "mcp.json", None, cursor / "hooks.json"),
-            (cursor, folder / ".cursor", folder / ".cursorrules"),
-            hook=HookFormat(
-                start_event="sessionStart",
-                file_fields={"version": 1},
-                item=lambda line: {"command": line},
-                output=lambda _, text: {"additional_context": text},
-            ),
-            has_workspace=True,
-        ),
-        Client(
-            "codex",
-            "codex",
-            here(".codex/config.toml", "AGENTS.md", ".codex/hooks.json"),
-            Files(codex / "config.toml", codex / "AGENTS.md", codex / "hooks.json"),
-            (codex, folder / ".codex"),
-            key="mcp_servers",
-            advice="Codex ignores a project until you trust it, and a hook until you trust it in /hooks.",
-        ),
-        Client(
-            "gemini",
-            "gemini",
-            here(".gemini/settings.json", "GEMINI.md", ".gemini/settings.json"),
-            Files(gemini / "settings.json", gemini / "GEMINI.md", gemini / "settings.json"),
-            (gemini, folder / ".gemini", folder / "GEMINI.md"),
-        ),
-    ]
-
-
-NAMES = ("claude-code", "claude-desktop", "vscode", "cursor", "codex", "gemini")
-
-_OTHER_NAMES = {"claude": "claude-code", "copilot": "vscode", "vs-code": "vscode", "gemini-cli": "gemini"}
+    places = {
+        "folder": folder,
+        "home": home,
+        "apps": user_config_path(roaming=True),
+        "claude": claude,
+        "claude_or_home": claude if moved_claude else home,
+        "codex": config.user_path(config.setting("CODEX_HOME") or home / ".codex"),
+    }
+    return [Client.model_validate({"name": name, **fields}, context=places) for name, fields in _CLIENTS.items()]
 
 
 def named(name: str) -> Client:

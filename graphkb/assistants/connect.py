@@ -1,34 +1,27 @@
 """Writes each client's server entry, instructions and hook. A file that fails does not stop the others."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from graphkb import config
-from graphkb.assistants import client_settings, clients, discovery, entries, hooks, marked_block
+from graphkb.assistants import client_settings, clients, discovery, entries, hooks
 from graphkb.assistants.client_settings import Table
 from graphkb.assistants.clients import Client
 from graphkb.assistants.entries import ServerEntry
-from graphkb.errors import Error, Forbidden
+from graphkb.errors import Error, Forbidden, InvalidArgument
 from graphkb.files.edited_file import EditedFile
 from graphkb.model.access import GLOBAL
 from graphkb.operations.results import Result
 
 # One text for every client, because several may read one file.
-INSTRUCTIONS = """\
-## Memory
-
-The `graphkb` tools are the user's long-term memory, shared by all their assistants.
-
-- When work starts, call `overview`, unless its briefing is in the conversation already.
-- Call `recall` before you answer or decide anything that may have come up before.
-- Call `remember` for facts, decisions and preferences worth keeping: one self-contained statement each, with its
-  subjects in `about`. Use the project `global` for what holds everywhere. Never store secrets.
-- When a fact changes, pass the old memory's id in `replaces`."""
-
+_INSTRUCTIONS = Path(__file__).with_name("instructions.md")
+_BEGIN, _END = "<!-- graphkb:begin -->", "<!-- graphkb:end -->"
+_MARKER = re.compile(rf"^[ \t]*({_BEGIN}|{_END})(?=[ \t\r]*$)", re.MULTILINE)
 _ALWAYS_APPLY = '---\napplyTo: "**"\n---\n'  # VS Code leaves out an instructions file that does not ask for it
 
 
@@ -39,28 +32,18 @@ class FileChange(Result):
     problem: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Choices:
     folder: Path
-    clients: Sequence[Client]
+    clients: list[Client]
     user_wide: bool
-    given: Mapping[str, str]  # the store, project and agent that were asked for; they replace an entry's own
-    vault: Path | None = None
-    dry_run: bool = False
+    given: dict[str, str]  # the store, project and agent that were asked for; they replace an entry's own
+    imports: list[Path]
+    vault: Path | None
+    dry_run: bool
 
-
-@dataclass
-class Connected:
-    files: list[FileChange] = field(default_factory=list)
-    settings: dict[str, dict[str, str]] = field(default_factory=dict)  # each client's store, project and agent
-    notes: list[str] = field(default_factory=list)
-
-
-def connect(choices: Choices) -> Connected:
-    run = _Run(choices)
-    for client in choices.clients:
-        run.add(client)
-    return run.finish()
+    def writes_here(self) -> bool:
+        return not self.user_wide and any(client.project for client in self.clients)
 
 
 @dataclass
@@ -72,31 +55,33 @@ class _Draft:
     problem: str = ""
 
 
-class _Run:
+class Connector:
     """Gathers the edits by real file, as one may serve several clients or purposes, and then writes each once."""
 
     def __init__(self, choices: Choices) -> None:
-        self.choices, self.launcher, self.result = choices, entries.launcher(), Connected()
+        self.choices, self.launcher = choices, entries.launcher()
+        self.settings: dict[str, dict[str, str]] = {}  # each client's store, project and agent
+        self.notes: list[str] = []
         self.drafts: dict[str, _Draft] = {}
         self.user_files = {os.path.realpath(path) for each in clients.known(choices.folder) for path in each.user.all()}
-        given_store = choices.given.get("store")
-        self.store = given_store or str(discovery.usual_store(choices.folder, choices.user_wide))
+        self.store = choices.given.get("store") or str(discovery.usual_store(choices.folder, choices.user_wide))
 
     def add(self, client: Client) -> None:
         files = client.files(self.choices.user_wide)
         entry = self._add_entry(client, files.servers)
         if path := files.instructions:
             start = _ALWAYS_APPLY if path.name.endswith(".instructions.md") else ""
-            self._edit(client, path, "instructions", lambda text: marked_block.put(path, text or start, INSTRUCTIONS))
+            content = _INSTRUCTIONS.read_text(encoding="utf-8").strip()
+            self._edit(client, path, "instructions", lambda text: with_block(path, text or start, content))
         if entry and not entry.is_direct():
-            self.result.notes.append(
+            self.notes.append(
                 f"The graphkb entry in {files.servers} has a URL or a command of your own. It was left as it is, and "
                 "gets no hook."
             )
             return
-        settings = self.result.settings[client.name] = self._settings_of(client, entry)
+        settings = self.settings[client.name] = self._settings_of(client, entry)
         if entry and "store" not in settings and entry.env.keys() & discovery.OLD_FILE_VARIABLES:
-            self.result.notes.append(
+            self.notes.append(
                 f"The graphkb entry in {files.servers} keeps its store beside another server's file. To get a hook "
                 "too, name that store with --store."
             )
@@ -106,9 +91,8 @@ class _Run:
             put = partial(hooks.put, form=client.hook, line=line, replace=entry is not None)
             self._edit(client, files.hooks, "hook", partial(client_settings.edited, files.hooks, change=put))
 
-    def finish(self) -> Connected:
-        self.result.files = [self._save(draft) for draft in self.drafts.values()]
-        return self.result
+    def save(self) -> list[FileChange]:
+        return [self._save(draft) for draft in self.drafts.values()]
 
     def _add_entry(self, client: Client, path: Path) -> ServerEntry | None:
         merged: list[ServerEntry] = []
@@ -128,7 +112,7 @@ class _Run:
         return merged[0] if merged else None
 
     def _fill(self, client: Client, entry: ServerEntry) -> None:
-        entry.fields.update(dict(client.entry_fields) | entry.fields)
+        entry.fields.update(client.entry_fields | entry.fields)
         entry.start_with(self.launcher)
         defaults = {} if entry.stands_in() else self._defaults(client)
         for name in entries.SETTINGS:
@@ -186,6 +170,17 @@ class _Run:
         except (Error, OSError) as error:
             return change(action="failed", problem=_problem(draft.path, error))
         return change(action="updated" if draft.file.exists else "created")
+
+
+def with_block(path: Path, text: str, content: str) -> str:
+    """Put the content between graphkb's markers in somebody else's Markdown. Without them, add it at the end."""
+    block, markers = f"{_BEGIN}\n{content}\n{_END}", list(_MARKER.finditer(text))
+    if not markers:
+        gap = "" if not text or text.endswith("\n\n") else "\n" if text.endswith("\n") else "\n\n"
+        return f"{text}{gap}{block}\n"
+    if [each[1] for each in markers] != [_BEGIN, _END]:
+        raise InvalidArgument(f"{path} needs one {_BEGIN} followed by one {_END}. Repair or remove the markers.")
+    return text[: markers[0].start(1)] + block + text[markers[1].end(1) :]
 
 
 def _problem(path: Path, error: Error | OSError) -> str:

@@ -28,7 +28,7 @@ _NPM_CACHES = (".npm", "AppData/Local/npm-cache")
 _IN_NPM_CACHE = "_npx/*/node_modules/@modelcontextprotocol/server-memory/dist/memory.json*"
 
 
-def own_entries(folder: Path, user_wide: bool) -> list[ServerEntry]:
+def _own_entries(folder: Path, user_wide: bool) -> list[ServerEntry]:
     found = []
     for client in clients.known(folder):
         if user_wide or client.project:
@@ -41,7 +41,7 @@ def usual_store(folder: Path, user_wide: bool) -> Path:
     """Choose the store for a new entry: the one that the other assistants use, so that they all share it."""
 
     def used(scope: bool) -> str | None:
-        stores = (entry.get("store") for entry in own_entries(folder, scope) if not entry.stands_in())
+        stores = (entry.get("store") for entry in _own_entries(folder, scope) if not entry.stands_in())
         return next((entries.expanded(store, folder) for store in stores if store), None)
 
     return config.store_path(used(user_wide) or config.setting("GRAPHKB_STORE") or used(not user_wide))
@@ -56,8 +56,10 @@ def old_stores(folder: Path) -> list[Path]:
     return list(dict.fromkeys(path.resolve() for path in places if os.path.exists(path)))
 
 
-def vaults(folder: Path) -> list[Path]:
+def vaults(folder: Path, user_wide: bool) -> list[Path]:
     """Find Obsidian's vaults: first the one around the folder, then those that it opened most recently."""
+    if any(entry.vault() for entry in _own_entries(folder, user_wide)):
+        return []  # one is in use already
     found = [each for each in (folder, *folder.parents) if os.path.isdir(each / ".obsidian")]
     homes = (
         user_config_path(roaming=True),

@@ -29,12 +29,13 @@ def for_windows(words: list[str]) -> str:
 
 def put(settings: Table, form: HookFormat, line: str, *, replace: bool) -> None:
     """Add the hook. Of one that is there only the command is replaced, so that its matcher and timeout stay."""
-    settings.update(dict(form.file_fields) | settings)
+    settings.update(form.file_fields | settings)
     listed = part(part(settings, "hooks", dict), form.start_event, list)
     nested = (hook for each in _tables(listed) for hook in _tables(each.get("hooks")))
     ours = [hook for hook in (*_tables(listed), *nested) if _OURS.search(str(hook.get("command")))]
     if not ours:
-        listed.append(form.item(line))
+        new = form.own_fields | {"command": line}
+        listed.append({"hooks": [new]} if form.is_grouped else new)
     elif replace:
         for each in ours:
             each["command"] = line
@@ -42,7 +43,8 @@ def put(settings: Table, form: HookFormat, line: str, *, replace: bool) -> None:
 
 def reply(form: HookFormat, context: str) -> str:
     """Write the hook's output, in ASCII, since PowerShell reads it in the console's code page."""
-    return json.dumps(form.output(form.start_event, context))
+    usual = {"hookSpecificOutput": {"hookEventName": form.start_event, "additionalContext": context}}
+    return json.dumps({form.context_field: context} if form.context_field else usual)
 
 
 def workspace_folder(event: bytes) -> str | None:

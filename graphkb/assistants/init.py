@@ -8,8 +8,7 @@ from pathlib import Path
 
 from graphkb import config, knowledge_base
 from graphkb.assistants import clients, discovery
-from graphkb.assistants.clients import Client
-from graphkb.assistants.connect import Choices, FileChange, connect
+from graphkb.assistants.connect import Choices, Connector, FileChange
 from graphkb.errors import Error, InvalidArgument, NotFound
 from graphkb.operations.results import Result
 from graphkb.store.index.index import Progress
@@ -54,50 +53,38 @@ def checked_vault(given: str) -> Path:
     return path
 
 
-def unused_vaults(folder: Path, user_wide: bool) -> list[Path]:
-    own = discovery.own_entries(folder, user_wide)
-    return [] if any(entry.vault() for entry in own) else discovery.vaults(folder)
-
-
-def require_project_folder(folder: Path, chosen: Sequence[Client]) -> None:
-    if any(client.project for client in chosen) and Path.home().resolve().is_relative_to(folder):
+def require_project_folder(choices: Choices) -> None:
+    if choices.writes_here() and Path.home().resolve().is_relative_to(folder := choices.folder):
         raise InvalidArgument(
             f"{folder} is your home folder or lies above it. Run graphkb init in a project's folder, or pass --user."
         )
 
 
-def set_up(
-    choices: Choices,
-    to_import: Sequence[Path],
-    old_stores: Sequence[Path],
-    vaults: Sequence[Path],
-    progress: Progress | None = None,
-) -> SetUp:
+def set_up(choices: Choices, progress: Progress) -> SetUp:
     """Connect the clients and import. The old stores and vaults that are not taken up are offered in the notes."""
-    done = connect(choices)
-    served = next((each for each in done.settings.values() if "store" in each), {}) | dict(choices.given)
-    old_stores = [path for path in old_stores if not {path, path.parent} & set(to_import)]
-    vaults = [] if choices.vault else vaults
+    require_project_folder(choices)
+    stores = [path for path in discovery.old_stores(choices.folder) if not {path, path.parent} & set(choices.imports)]
+    vaults = [] if choices.vault else discovery.vaults(choices.folder, choices.user_wide)
+    connector = Connector(choices)
+    for client in choices.clients:
+        connector.add(client)
+    files = connector.save()
+    served = next((each for each in connector.settings.values() if "store" in each), {}) | choices.given
     return SetUp(
         dry_run=choices.dry_run,
         folder=str(choices.folder),
         clients=[client.name for client in choices.clients],
-        settings=done.settings,
-        files=done.files,
-        imports=[_import(path, choices, served, progress) for path in to_import],
+        settings=connector.settings,
+        files=files,
+        imports=[_import(path, choices, served, progress) for path in choices.imports],
         vault=str(choices.vault or ""),
-        old_stores=list(map(str, old_stores)),
+        old_stores=list(map(str, stores)),
         vaults=list(map(str, vaults)),
-        notes=[
-            *done.notes,
-            *_next_steps(choices, done.files),
-            *_for_commands(served),
-            *_offers(choices, old_stores, vaults),
-        ],
+        notes=[*connector.notes, *_next_steps(choices, files, served), *_offers(choices, stores, vaults)],
     )
 
 
-def _import(path: Path, choices: Choices, served: dict[str, str], progress: Progress | None) -> OldStoreImport:
+def _import(path: Path, choices: Choices, served: dict[str, str], progress: Progress) -> OldStoreImport:
     """Import into the server's store and as its agent. The project is global unless one is named."""
     if choices.dry_run:
         return OldStoreImport(path=str(path))
@@ -111,17 +98,14 @@ def _import(path: Path, choices: Choices, served: dict[str, str], progress: Prog
         return OldStoreImport(path=str(path), problem=str(error))
 
 
-def _next_steps(choices: Choices, files: Sequence[FileChange]) -> Iterator[str]:
+def _next_steps(choices: Choices, files: Sequence[FileChange], served: dict[str, str]) -> Iterator[str]:
     if not choices.dry_run and any(file.action in ("created", "updated") for file in files):
         yield "Restart each client, and approve the server and the hook if it asks."
         yield from filter(None, (client.advice for client in choices.clients))
-        if not choices.user_wide and any(client.project for client in choices.clients):
+        if choices.writes_here():
             yield "The server entries and hooks hold this machine's paths. Keep them out of a shared repository."
         if config.journal_url():
             yield "GRAPHKB_JOURNAL is not written. Add it to each entry's env, and set it where the client is started."
-
-
-def _for_commands(served: dict[str, str]) -> Iterator[str]:
     with suppress(InvalidArgument):  # only the client may be able to expand it
         if (store := served.get("store")) and config.store_path(store) != config.store_path():
             yield f"Commands in a shell use another store. To use this one there, set GRAPHKB_STORE to {store}"

@@ -2,12 +2,13 @@
 
 import sys
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import click
 
 from graphkb.cli import terminal
-from graphkb.cli.settings import Settings, json_option, pass_settings, setting_options
+from graphkb.cli.settings import Command, Settings
 from graphkb.operations import lint
 from graphkb.operations.catalogue import OPERATIONS
 from graphkb.operations.declare import Operation
@@ -31,23 +32,24 @@ _OWN_OPTIONS = {
 }
 
 
-class OperationCommand(click.Command):
+class OperationCommand(Command):
     """Builds its parameters when it is run or shown, so that a command pays only for its own."""
 
     def __init__(self, operation: Operation[..., Result]) -> None:
         summary = operation.description.split(". ")[0].rstrip(".") + "."
         name = operation.name.replace("_", "-")
-        super().__init__(name, callback=pass_settings(self._run), help=operation.description, short_help=summary)
+        super().__init__(name, self._run, help=operation.description, short_help=summary)
         self._operation = operation
 
+    @cached_property
+    def _own_params(self) -> list[click.Parameter]:
+        schema = self._operation.schema
+        own = {name: each for name, each in schema["properties"].items() if name != "project"}
+        made = [_parameter(name, each, name in schema.get("required", ())) for name, each in own.items()]
+        return [*made, *_OWN_OPTIONS.get(self._operation.name, ())]
+
     def get_params(self, ctx: click.Context) -> list[click.Parameter]:
-        if not self.params:
-            schema = self._operation.schema
-            own = {name: each for name, each in schema["properties"].items() if name != "project"}
-            self.params = [_parameter(name, each, name in schema.get("required", ())) for name, each in own.items()]
-            self.params += _OWN_OPTIONS.get(self._operation.name, ())
-            json_option(setting_options(self))
-        return super().get_params(ctx)
+        return self._own_params + super().get_params(ctx)
 
     def _run(
         self,

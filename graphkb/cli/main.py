@@ -9,7 +9,7 @@ from typing import NoReturn, cast
 import click
 
 from graphkb.cli import terminal
-from graphkb.cli.settings import json_option, setting_options
+from graphkb.cli.settings import OPTIONS
 from graphkb.errors import Error, InvalidArgument
 from graphkb.version import __version__
 
@@ -18,19 +18,19 @@ _OTHER_COMMANDS = {
     "init": "init:init",
     "serve": "serve:serve",
     "allow": "upkeep:allow",
-    "dashboard": "dashboard:dashboard",
-    "hook": "hook:hook",
-    "import": "import_export:import_store",
-    "export": "import_export:export",
+    "dashboard": "serve:dashboard",
+    "hook": "init:hook",
+    "import": "upkeep:import_store",
+    "export": "upkeep:export",
     "sync": "sync:sync",
     "purge": "purge:purge",
     "backup": "upkeep:backup",
     "restore": "upkeep:restore",
     "migrate": "upkeep:migrate",
     "demo": "demo:demo",
-    "config": "upkeep:config",
-    "consolidate": "layers:consolidate",
-    "statusline": "layers:statusline",
+    "config": "upkeep:configure",
+    "consolidate": "upkeep:consolidate",
+    "statusline": "upkeep:statusline",
     "status": "upkeep:status",
     "doctor": "upkeep:doctor",
     "reindex": "upkeep:reindex",
@@ -64,11 +64,10 @@ class _InOrder(click.Group):
 @click.group(
     cls=_InOrder,
     commands=_Commands(),
+    params=list(OPTIONS),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(__version__, prog_name="graphkb")
-@setting_options
-@json_option
 def cli() -> None:
     """One memory for all of your AI assistants, kept as a graph that you can search, query and see."""
 

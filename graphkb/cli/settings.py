@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,15 +12,6 @@ from graphkb.cli.terminal import ProgressBars
 if TYPE_CHECKING:  # `graphkb --version` loads this module, and should not load the library
     from graphkb.knowledge_base import KnowledgeBase
     from graphkb.operations.results import Result
-
-R = TypeVar("R", bound="Result")
-F = TypeVar("F", bound=Callable[..., Any])
-
-_HELP = {
-    "store": "The store's folder.  [default: GRAPHKB_STORE, else your user data folder]",
-    "project": "[default: GRAPHKB_PROJECT, else the git repository, else global]",
-    "agent": "Act as this agent, and see only its rows.  [default: GRAPHKB_AGENT]",
-}
 
 
 @dataclass
@@ -31,11 +22,10 @@ class Settings:
     json: bool = False
     bars: ProgressBars = field(default_factory=ProgressBars)
 
-    def run(self, work: Callable[["KnowledgeBase"], R]) -> R:
+    def run(self, work: Callable[["KnowledgeBase"], "Result"]) -> None:
         """Open the store, do the work and print its result."""
         with self.opened() as kb:
-            self.show(result := work(kb))
-        return result
+            self.show(work(kb))
 
     @contextmanager
     def opened(self) -> Iterator["KnowledgeBase"]:
@@ -55,28 +45,28 @@ class Settings:
         render.show(result, as_json=self.json)
 
 
-pass_settings = click.make_pass_decorator(Settings, ensure=True)
-
-
-def setting_options(command: F) -> F:
-    for name, text in reversed(_HELP.items()):
-        metavar = "DIR" if name == "store" else "NAME"
-        command = click.option(f"--{name}", metavar=metavar, help=text, expose_value=False, callback=_keep)(command)
-    return command
-
-
-def json_option(command: F) -> F:
-    return click.option("--json", is_flag=True, help="Print the result as JSON.", expose_value=False, callback=_keep)(
-        command
-    )
-
-
-def with_settings(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Give a command the usual options and `--json`, and pass it the settings."""
-    return setting_options(json_option(pass_settings(command)))
-
-
 def _keep(context: click.Context, option: click.Parameter, value: str | bool | None) -> None:
+    """Note an option in the settings, which a command shares with the group before it."""
     context.obj = context.find_root().ensure_object(Settings)
     if value:
         setattr(context.obj, str(option.name), value)
+
+
+def _option(flag: str, text: str, **details: Any) -> click.Option:
+    return click.Option([flag], help=text, expose_value=False, callback=_keep, **details)
+
+
+_WHERE = (
+    _option("--store", "The store's folder.  [default: GRAPHKB_STORE, else your user data folder]", metavar="DIR"),
+    _option("--project", "[default: GRAPHKB_PROJECT, else the git repository, else global]", metavar="NAME"),
+    _option("--agent", "Act as this agent, and see only its rows.  [default: GRAPHKB_AGENT]", metavar="NAME"),
+)
+OPTIONS = (*_WHERE, _option("--json", "Print the result as JSON.", is_flag=True))
+
+
+class Command(click.Command):
+    """Takes the usual options after its own, and passes the settings as its function's first argument."""
+
+    def __init__(self, name: str, callback: Callable[..., None], has_json: bool = True, **details: Any) -> None:
+        super().__init__(name, callback=click.pass_obj(callback), **details)
+        self.params += OPTIONS if has_json else _WHERE

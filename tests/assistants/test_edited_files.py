@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from graphkb.assistants import client_settings, jsonc, marked_block
+from graphkb.assistants import client_settings, connect, jsonc
 from graphkb.errors import InvalidArgument
 from graphkb.files.edited_file import EditedFile
 
@@ -105,7 +105,7 @@ def test_a_write_that_fails_leaves_the_file_whole(tmp_path, monkeypatch):
 
 def test_the_block_is_replaced_where_it_stands():
     block = "<!-- graphkb:begin -->\n{}\n<!-- graphkb:end -->\n"
-    assert marked_block.put(Path("a.md"), "# Mine", "one") == "# Mine\n\n" + block.format("one")
-    assert marked_block.put(Path("a.md"), f"a\n{block.format('one')}b", "two") == f"a\n{block.format('two')}b"
+    assert connect.with_block(Path("a.md"), "# Mine", "one") == "# Mine\n\n" + block.format("one")
+    assert connect.with_block(Path("a.md"), f"a\n{block.format('one')}b", "two") == f"a\n{block.format('two')}b"
     with pytest.raises(InvalidArgument, match="Repair or remove the markers"):
-        marked_block.put(Path("a.md"), "<!-- graphkb:begin -->\nmy own notes\n", "two")
+        connect.with_block(Path("a.md"), "<!-- graphkb:begin -->\nmy own notes\n", "two")

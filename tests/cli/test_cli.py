@@ -19,7 +19,7 @@ def test_each_command_prints_something_a_person_can_read(docs, store):
     folder = docs({"index.md": "# Home\n\nBackups run nightly. [[Orla]] [[Orlla]]\n"})
     memory = output("remember", "The port is 80", "--about", "Orla", "--tags", "a", "--tags", "b").split()[1]
     expected = {
-        ("remember", "The port is 443"): f"may conflict with {memory}: The port is 80",
+        ("remember", "The port is 443"): f"May conflict with\n  {memory}  The port is 80",
         ("ingest", folder): "added 1, updated 0, unchanged 0, removed 0",
         ("recall", "backups"): f"{folder / 'index.md'}:1-3",
         ("link", "Orla", "Home", "--type", "wrote"): "created",
