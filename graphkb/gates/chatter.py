@@ -34,9 +34,7 @@ _INTENT = re.compile(
     rf"{_LEAD_IN}(?:(?P<aside>let me|allow me to|while i)|let(?: us)?|time to|i (?:will |am )?"
     r"(?:going to |about to |need to |gonna )?)\s?(?:(?:now|just|first|quickly|also|then|still) )*(?P<rest>.+)"
 )
-_STATES_SOMETHING = re.compile(
-    r"\b(?:because|since|always|never|every|is|are|was|were|must|my|our|tomorrow|tonight|week|month|year|\w+day)\b"
-)
+_STATES_SOMETHING = re.compile(rf"\b(?:{_LISTS.pattern('statements')})\b")
 _MOST_NARRATED = 14  # words
 
 _SOCIAL_WORDS = _COURTESIES | _REACTIONS
@@ -46,20 +44,13 @@ _NEVER_NAMES = (_SOCIAL_WORDS - _NAMES) | {"hilfe", "ihnen", "ihre", "haha", "ai
 _STEPS = frozenset(map(words.stem, _STEP_WORDS))
 _INSPECTIONS = frozenset(map(words.stem, _LISTS.words("inspections")))
 _OF_ANY_WORK = _EMPTY | _LISTS.words("work")
-# "Tests are fine" and "We are done" say something, though each of their words may be chatter.
-_REPORT = re.compile(
-    r"(?:he|she|they|my|our|(?:the )?(?:team|job|work|plan|test|testing|update|call))\b.* \w+"
-    r"|(?:will|may) is|no (?!(?:that|it|i|this|not|just|you)\b)\w+"
-)
-_WISH = re.compile(r"\b(?:i|we) (?:do not )?(?:like|want|need|work|sleep)\b|^(?:please )?(?:be|explain)\b")
-_ORDER = re.compile(r"\b(?:do not|no more|no need|not need|stop)\b")  # "Don't apologise" is a standing instruction
+_REPORT = re.compile(_LISTS.pattern("reports"))
+_WISH = re.compile(_LISTS.pattern("wishes"))
+_ORDER = re.compile(_LISTS.pattern("orders"))
+_OWN_NEWS = re.compile(_LISTS.pattern("own news"))
 # A subject with its verb. "That is great" and "Sure is" have none.
-_STATEMENT = re.compile(
-    rf"{_LEAD_IN}(?:(?:the|a|my|our) )?(?P<subject>(?:\w+ ){{1,2}}?)"
-    r"(?:is|are|was|were|has|had|does|did|got|said|slept|can|will"
-    r"|works|worked|needs|wants|likes|knows|means|helps|takes) \w"
-)
-_OWN_NEWS = re.compile(r"\b(?:i|we) (?:(?:am |are )?(?:not well|out|in \w+)|slept|got (?:a|the) (?:job|call))\b")
+_VERB = _LISTS.pattern("verbs")
+_STATEMENT = re.compile(rf"{_LEAD_IN}(?:(?:the|a|my|our) )?(?P<subject>(?:\w+ ){{1,2}}?)(?:{_VERB}) \w")
 
 
 def refusal(text: str, *, has_subject: bool = False) -> str:
@@ -93,8 +84,6 @@ def _words(clause: str) -> list[str]:
 
 
 def _unstretched(word: str) -> str:
-    if not _STRETCHED.search(word):
-        return word
     return next((short for kept in (r"\1", r"\1\1") if (short := _STRETCHED.sub(kept, word)) in _SOCIAL_WORDS), word)
 
 
@@ -114,13 +103,9 @@ def _names_something(prepared: str) -> bool:
         if is_courteous and all(word.istitle() for word in written):  # "Thank You So Much"
             continue
         unphrased = set(_PHRASE.sub(" ", " ".join(spoken)).split()) - _NEVER_NAMES
-        for at, word in enumerate(written):
-            if (
-                len(word) > 1
-                and (word.isupper() or (at and word.istitle()))
-                and words.lower(word) in unphrased | {"it"}
-            ):
-                return True
+        capitalised = (word for at, word in enumerate(written) if word.isupper() or (at and word.istitle()))
+        if any(len(word) > 1 and words.lower(word) in unphrased | {"it"} for word in capitalised):
+            return True
     return False
 
 
@@ -151,11 +136,9 @@ def _reason(clause: str) -> str | None:
     courteous = phrases or not left.isdisjoint(_COURTESIES)
     if "?" in clause and left <= _OF_ANY_WORK | _STEP_WORDS:
         return _QUESTION
-    if _OWN_NEWS.search(line):
+    if _OWN_NEWS.search(line) or _ORDER.search(rest):
         return None
     if not left <= (_OF_ANY_WORK if phrases and line.startswith(("here", "let me know")) else _EMPTY):
-        return None
-    if _ORDER.search(rest):
         return None
     if not courteous and (_REPORT.match(line) or _WISH.search(line)) and not left <= _SOCIAL_WORDS | {"123"}:
         return None
@@ -171,25 +154,18 @@ def _narrates(clause: str, line: str) -> bool:
     announced = bool(intent and (intent["aside"] or not line.startswith(f"i {step}")))
     if not (announced or step.endswith("ing")):
         return False
-    if (
-        not rest
-        and step.endswith("ing")
-        and words.stem(step) not in _INSPECTIONS | {"look", "think"}
-        and "." * 3 not in clause
-    ):
+    is_pondering = words.stem(step) in _INSPECTIONS | {"look", "think"} or "..." in clause
+    if not rest and step.endswith("ing") and not is_pondering:
         return False  # "I'm moving"
     said = " ".join(rest)
-    if re.search(r"\d|\s[A-Z]\w", clause) or _STATES_SOMETHING.search(
-        re.sub(r"\b(what|where|why|which|if|whether|how) .*", "", said)
-    ):
+    before_question = re.sub(r"\b(what|where|why|which|if|whether|how) .*", "", said)
+    if re.search(r"\d|\s[A-Z]\w", clause) or _STATES_SOMETHING.search(before_question):
         return False
     own = [word for word in rest if word not in _OF_ANY_WORK and words.stem(word) not in _STEPS]
     if intent and intent["aside"]:
         return len(own) <= 3 and not re.search(r"\b(?:that|down|sure) \w+ \w+", said if own else "")
-    if not announced and not intent:  # "Running tests fails" is a sentence about the step, and not the step
-        verbs = {"fails", "passes", "works", "helps", "worked", "helped", "makes", "needed", "can", "will", "should"}
-        if not verbs.isdisjoint(rest):
-            return False
+    if not intent and not _LISTS.words("outcomes").isdisjoint(rest):
+        return False
     ongoing = clause.endswith(("...", "…")) or line.startswith(("now ", "next ", "first ")) or "to see" in said
     ongoing = ongoing or rest[-1:] == ["now"]
     # "Taking insulin now" is news, and "Taking the next file now" is not.

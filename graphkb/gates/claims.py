@@ -9,12 +9,11 @@ from itertools import takewhile
 from graphkb.gates import lexicon, quantities
 from graphkb.text import words
 
-# These two are compiled on first use, since their ranges of characters would slow every command's start.
+# It is compiled on first use, since its ranges of characters would slow every command's start.
 _TOKEN = (
     rf"{words.ONE_CHARACTER}|(?:(?<!\w)[-$€£#~/.]+)?{words.SPACED_WORD}(?:[-./_:@\\]+{words.SPACED_WORD})*[%€]?"
     r"|[,;:.!?=%€<>]"
 )
-_UNSPACED = words.ONE_CHARACTER
 _PHRASE = re.compile(rf"\b(?=\w)(?:{'|'.join(f'({each})' for each in lexicon.PHRASES)})\b", re.IGNORECASE)
 _READINGS = list(lexicon.PHRASES.values())
 _JAPANESE_NEGATION = re.compile("ません|ない")
@@ -28,7 +27,8 @@ _ENGLISH = (lexicon.ARTICLES | lexicon.PREPOSITIONS | lexicon.AUXILIARIES) - {"a
 _FOREIGN = lexicon.FOREIGN_ARTICLES | lexicon.FOREIGN_PREPOSITIONS | lexicon.FOREIGN_COPULAS | lexicon.FOREIGN_NEGATIONS
 _FOREIGN_ONLY = _FOREIGN - _ENGLISH - {"a", "an", "am", "as", "do", "i", "c", "d", "e", "l", "n", "o", "y", "son", "os"}
 _GERMAN = frozenset(("der", "die", "das", "ist", "wird", "den", "im", "ein", "eine"))
-_SUBORDINATE = lexicon.REASONS | {"when", "if", "unless", "before", "after", "but", "so", ";", "."}
+_ASIDES = lexicon.REASONS | {";", "."}
+_SUBORDINATE = _ASIDES | {"when", "if", "unless", "before", "after", "but", "so"}
 _GRAMMAR = frozenset().union(
     *(lexicon.ARTICLES, lexicon.AUXILIARIES, lexicon.NEGATIONS, lexicon.DENIALS, lexicon.REASONS),
     *(lexicon.ADDITIONS, lexicon.CHANGES, lexicon.PREPOSITIONS, _BREAKS, ("insteadof",)),
@@ -92,34 +92,26 @@ def claim(text: str) -> Claim:
     found = list(_content(written, tokens, english=english, cased=cased))
     verb = _verb(tokens, found, english=english)
     rejected = _rejected(tokens)
-    aside = next(
-        (at for at, token in enumerate(tokens) if at > max(verb, 1) and token in lexicon.REASONS | {";", "."}),
-        len(tokens),
-    )
+    aside = next((at for at, token in enumerate(tokens) if at > max(verb, 1) and token in _ASIDES), len(tokens))
     lone = verb > 0 and sum(word.place < verb for word in found) <= 2 and not written[0].islower()
-    return Claim(
-        tuple(tokens),
-        tuple(
-            replace(
-                word,
-                in_subject=word.place < verb,
-                is_name=word.is_name or (lone and _opens_with_name(word, written, verb)),
-                is_rejected=word.place in rejected,
-                is_aside=word.place > aside,
-            )
-            for word in found
-        ),
-        verb,
-        _negated([token for at, token in enumerate(tokens[:aside]) if at not in rejected], english=english),
-        english,
+    placed = tuple(
+        replace(
+            word,
+            in_subject=word.place < verb,
+            is_name=word.is_name or (lone and _opens_with_name(word, written, verb)),
+            is_rejected=word.place in rejected,
+            is_aside=word.place > aside,
+        )
+        for word in found
     )
+    stated = [token for at, token in enumerate(tokens[:aside]) if at not in rejected]
+    return Claim(tuple(tokens), placed, verb, _negated(stated, english=english), english)
 
 
 def _tokens(text: str) -> Iterator[str]:
     prepared = _JAPANESE_NEGATION.sub("不", words.prepare(text).replace("不再", "不"))
-    prepared = _UNSPACED_WEEKDAY.sub(
-        lambda found: f" {lexicon.UNSPACED_WEEKDAYS[found[0]]} ", _DASH.sub(", ", prepared)
-    )
+    prepared = _DASH.sub(", ", prepared)
+    prepared = _UNSPACED_WEEKDAY.sub(lambda found: f" {lexicon.UNSPACED_WEEKDAYS[found[0]]} ", prepared)
     prepared = _ACRONYMS.sub(r"\1", prepared)
     for token in re.findall(_TOKEN, _PHRASE.sub(lambda found: _READINGS[(found.lastindex or 1) - 1], prepared)):
         whole = _IDENTIFIER.search(token) or token.rpartition("-")[2] in _PARTICLES
@@ -128,7 +120,7 @@ def _tokens(text: str) -> Iterator[str]:
 
 def _content(written: list[str], tokens: list[str], *, english: bool, cased: bool) -> Iterator[Word]:
     after, place = "", 0
-    unspaced = not english and bool(re.search(_UNSPACED, "".join(tokens)))
+    unspaced = not english and bool(re.search(words.ONE_CHARACTER, "".join(tokens)))
     while place < len(tokens):
         token, length = tokens[place], 1
         before = tokens[place - 1] if place else ""
@@ -195,15 +187,11 @@ def _verb(tokens: list[str], found: list[Word], *, english: bool) -> int:
     end = next((at for at, token in enumerate(tokens) if at and token in _SUBORDINATE), len(tokens))
     if marked := next((at for at, token in enumerate(tokens[:end]) if at > first.place and token in marks), 0):
         return marked
-    if first.spelling in ("i", "we", "you"):
-        return min(first.place + 1, len(tokens) - 1)
     plain = [word for word in found[1:] if not (word.is_name or word.quantity) and word.place < end]
     plain = [word for word in plain if not _is_grammar(tokens[word.place - 1], english=True)]
     known = [word for word in plain if word.key in lexicon.VERBS]
     inflected = [word for word in plain if word.spelling.endswith(("s", "ed")) and not word.spelling.endswith("ss")]
-    if first.place == 0 and first.key in lexicon.VERBS and (not known or tokens[1] in lexicon.ARTICLES):
-        return 0
-    if tokens[1:2] in (["the"], ["a"], ["an"]):
+    if tokens[1:2] in (["the"], ["a"], ["an"]) or (first.place == 0 and first.key in lexicon.VERBS and not known):
         return 0
     return next((word.place for word in [each for each in known if each in inflected] or known or inflected), -1)
 
@@ -211,9 +199,8 @@ def _verb(tokens: list[str], found: list[Word], *, english: bool) -> int:
 def _opens_with_name(word: Word, written: list[str], verb: int) -> bool:
     """Tell whether the first word, which has a capital anyway, is a name: singular and without an article."""
     whole = all(token[0].isupper() for token in written[:verb])
-    singular = (
-        written[verb].endswith(("s", "ed")) or written[verb] in lexicon.CHANGES or not word.spelling.endswith("s")
-    )
+    is_inflected = written[verb].endswith(("s", "ed")) or written[verb] in lexicon.CHANGES
+    singular = is_inflected or not word.spelling.endswith("s")
     return word.place == 0 and whole and singular and not word.is_light and not word.quantity
 
 

@@ -4,9 +4,10 @@ import re
 
 from graphkb.gates import lexicon
 from graphkb.gates.claims import Claim, Word
-from graphkb.gates.difference import ALTERNATIVES, PARAPHRASE, REVALUED, RIVALS, Difference, is_exact
+from graphkb.gates.difference import ALTERNATIVES, PARAPHRASE, REVALUED, Difference, is_exact
 
 _LONGEST_VALUE = 3  # words
+_YEAR = re.compile(r"(?:19|20)\d\d")
 _CALENDAR = ("weekday", "month", "date", "clock", "daypart", "period")
 _PLACES = lexicon.PLACE_PREPOSITIONS
 _WORK, _CHOOSING = lexicon.key("work"), (lexicon.key("use"), lexicon.key("prefer"))
@@ -34,7 +35,7 @@ def contradicts(difference: Difference, closeness: float | None) -> bool:
     return (
         _other_quantity(difference, lost, added, closeness)
         or _other_holder(difference, lost, added)
-        or _other_value(difference, lost, added, closeness)
+        or _other_value(difference, lost, added)
         or _other_way(difference, lost, added, closeness)
     )
 
@@ -70,8 +71,6 @@ def _other_qualifier(difference: Difference) -> bool:
 
 def _denies(difference: Difference, lost: list[Word], added: list[Word], closeness: float | None) -> bool:
     """Tell whether one denies what the other states. A denial narrower than the statement is only an exception."""
-    if _in_subject(lost) and _in_subject(added):
-        return False
     if any(word.in_subject and is_exact(word) for word in lost + added) or difference.weight < 1:
         return False
     if lost and added and all(word.key in lexicon.ATTRIBUTES for word in lost + added):
@@ -82,8 +81,6 @@ def _denies(difference: Difference, lost: list[Word], added: list[Word], closene
     if difference.in_place and len(lost + added) > 1:
         return False
     denial, statement = (lost, added) if difference.old.negated else (added, lost)
-    if difference.new.announces_change and not _in_subject(lost + added):
-        return len(denial) <= difference.weight
     if denial:
         plain = not any(is_exact(word) or word.after in lexicon.PREPOSITIONS for word in denial)
         return plain and len(denial) == 1 and denial[0] in (difference.old.predicate, difference.new.predicate)
@@ -102,7 +99,7 @@ def _other_quantity(difference: Difference, lost: list[Word], added: list[Word],
         return False
     if len(kinds) > 1 and not kinds.isdisjoint(_CALENDAR) and not kinds <= {*_CALENDAR, "number"}:
         return False  # another amount on another day
-    if sum(word.quantity == "number" for word in lost) > 1 and any(_is_year(word) for word in changed):
+    if sum(word.quantity == "number" for word in lost) > 1 and any(_YEAR.fullmatch(word.spelling) for word in changed):
         return False
     lost, added = ([word for word in side if not word.quantity] for side in (lost, added))
     rest = lost + added
@@ -117,10 +114,6 @@ def _other_quantity(difference: Difference, lost: list[Word], added: list[Word],
     if _in_subject(rest) and difference.old.verb_token == difference.new.verb_token:
         return False
     return len(rest) <= difference.weight
-
-
-def _is_year(word: Word) -> bool:
-    return bool(re.fullmatch(r"(?:19|20)\d\d", word.spelling))
 
 
 def _labels(one: Claim, number: Word) -> bool:
@@ -142,24 +135,17 @@ def _other_holder(difference: Difference, lost: list[Word], added: list[Word]) -
         return False
     if not _in_subject(lost + added) or difference.weight < 1.5:
         return False
-    if any(word.after in ("of", "for") or (word.in_subject and word.place > 1) for word in lost + added):
-        return False
     old, new = difference.old, difference.new
-    if uncased:
-        following = [word.key for word in old.words if word.place > lost[-1].place][:2]
-        return not lexicon.ROLES.isdisjoint(following) and lost[-1].place <= 2
     if difference.shares_subject and lost[0].in_subject:
         return False  # the name only qualifies the subject
     titled = any(each.verb_token in lexicon.IS and each.tokens[each.verb + 1 :][:1] in _DEFINITE for each in (old, new))
     return titled or new.announces_change or any(word.key in lexicon.ROLES for word in difference.shared)
 
 
-def _other_value(difference: Difference, lost: list[Word], added: list[Word], closeness: float | None) -> bool:
+def _other_value(difference: Difference, lost: list[Word], added: list[Word]) -> bool:
     """Tell whether the same subject has another name, place or tool where it can have only one."""
     if _in_subject(lost + added) or max(len(lost), len(added)) > _LONGEST_VALUE:
         return False
-    if difference.old.tokens[lost[0].place - 1] == ",":
-        return False  # someone who is spoken to, or an item of a list
     kinds = _kinds(lost), _kinds(added)
     same_kind = bool(kinds[0] & kinds[1])
     named = _has_name(lost) and _has_name(added)
@@ -182,16 +168,13 @@ def _other_value(difference: Difference, lost: list[Word], added: list[Word], cl
     purpose = any(word.place > lost[-1].place and word.after != lost[-1].after for word in difference.shared)
     attribute_places = [word.place for word in difference.shared if word.key in lexicon.ATTRIBUTES]
     if verb in _CHOOSING and not lost[0].after and difference.in_place:
-        rivals = difference.shares_subject and (named or (closeness or 0) >= RIVALS) and not all(kinds)
-        return purpose or rivals or any(place > lost[-1].place for place in attribute_places)
+        return purpose or any(place > lost[-1].place for place in attribute_places)
     attribute = any(place < lost[0].place for place in attribute_places)
     if named and difference.in_place:
         return purpose or old.verb != 0 or old.tokens[0].endswith("s")  # two orders can both be followed
     if named:
         only_names = all(word.is_name for word in lost + added)
         return only_names and (attribute or lost[0].after == added[0].after or difference.weight >= 3)
-    if difference.in_place and placed and _has_name(lost + added) and not _spans_phrases(lost):
-        return True
     if placed and not any(map(_spans_phrases, (lost, added))) and len(difference.gone) == len(lost):
         comparable = difference.in_place or "as" not in (lost[0].after, added[0].after)
         return comparable and (not verb or verb in lexicon.PLACING or attribute or not old.english)
@@ -200,7 +183,7 @@ def _other_value(difference: Difference, lost: list[Word], added: list[Word], cl
         akin = "-" in lost[0].spelling and lost[0].spelling.split("-")[0] == added[0].spelling.split("-")[0]
         return difference.in_place and (attribute or akin) and not _spans_phrases(lost)
     manner = lost[0].after in _MEANS and old.verb_token in lexicon.IS
-    return difference.in_place and (verb in lexicon.SOLE_OBJECT or (manner and not _spans_phrases(lost)))
+    return difference.in_place and manner and not _spans_phrases(lost)
 
 
 def _other_way(difference: Difference, lost: list[Word], added: list[Word], closeness: float | None) -> bool:

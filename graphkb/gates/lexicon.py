@@ -51,7 +51,6 @@ def _keys(*sections: str) -> frozenset[str]:
 LIGHT = _keys("light verbs", "light words")
 VERBS = _keys("light verbs", "verbs")
 MANY = _keys("many objects")
-SOLE_OBJECT = _keys("sole object")
 PLACING = _keys("placing")
 ROLES = _keys("roles")
 ATTRIBUTES = _keys("attributes")

@@ -5,11 +5,13 @@ The words decide. A model's closeness only settles whether words that differ may
 """
 
 import re
+from itertools import combinations, pairwise
 from typing import Literal
 
-from graphkb.gates import contradiction, notation, repetition, swaps, wording
-from graphkb.gates.claims import claim
-from graphkb.gates.difference import Difference
+from graphkb.gates import contradiction, lexicon, notation, wording
+from graphkb.gates.claims import Claim, claim
+from graphkb.gates.difference import PARAPHRASE, SYNONYM, UNRELATED, Difference, is_exact
+from graphkb.text import words
 
 Relation = Literal["same", "similar", "conflict"]
 
@@ -17,6 +19,12 @@ LONGEST_COMPARED = 1000  # characters; longer texts are only checked for exact r
 
 _NAMES = ("Xa", "Yb")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[DMS][rst]\.)(?<!Mrs\.)\s+(?=[A-Z])|\n+|(?<=。)")
+_LONGEST_SWAPPED = 40  # tokens
+_PASSED_OVER = ("the", "a", "an", ".", "!")
+_SYMMETRIC = frozenset(("and", "or", ",", "with", "married", "met", "meets", "und", "y", "et", "e", "и", "和", "と"))
+_RANKING = frozenset(("over", "than", "insteadof", "not", "before", "after", "reports"))
+_TENSES = (frozenset(("was", "were")), frozenset(("will",)))
+_PAST = {"was": "is am", "were": "are", "had": "has have", "did": "does do", "could": "can"}
 
 
 def compare(old: str, new: str, closeness: float | None = None) -> Relation | None:
@@ -39,10 +47,15 @@ def same(old: str, new: str) -> bool:
     return wording.same(old, new) and not notation.contrast(old, new)
 
 
+def substance(text: str) -> int:
+    """Count how much a text says, in content words."""
+    return len({word.key for word in claim(text).words if not word.is_light})
+
+
 def _by_words(old: str, new: str, closeness: float | None) -> Relation | None:
     if wording.same(old, new):
         return "same"
-    first, second = _sentences(old), _sentences(new)
+    first, second = ([each for each in _SENTENCE_END.split(text) if each.strip()] for text in (old, new))
     if len(first) <= 1 and len(second) <= 1:
         return _relation(Difference.of(claim(old), claim(new)), closeness)
     # Over several sentences, a "not" or a number could belong to any, so contradictions are sought one by one.
@@ -50,9 +63,8 @@ def _by_words(old: str, new: str, closeness: float | None) -> Relation | None:
         if not wording.same(one, other):
             difference = Difference.of(claim(one), claim(other))
             relation = _relation(difference, None)
-            if relation == "conflict" and any(
-                not (word.is_light or word.is_name or word.is_aside) for word in difference.shared
-            ):
+            shares_topic = any(not (word.is_light or word.is_name or word.is_aside) for word in difference.shared)
+            if relation == "conflict" and shares_topic:
                 return relation
             if relation != "similar":
                 break
@@ -61,20 +73,88 @@ def _by_words(old: str, new: str, closeness: float | None) -> Relation | None:
     return "similar" if denials[0] == denials[1] and _relation(whole, closeness) == "similar" else None
 
 
-def _sentences(text: str) -> list[str]:
-    return [sentence for sentence in _SENTENCE_END.split(text) if sentence.strip()]
-
-
 def _relation(difference: Difference, closeness: float | None) -> Relation | None:
     if not difference.shared:
         return None
-    if between := swaps.pivot(difference.old, difference.new):
-        return "conflict" if swaps.contradicts(difference, between) else None
+    old, new = difference.old, difference.new
+    if between := _pivot(old, new):
+        # Tea over coffee contradicts coffee over tea, but that A calls B does not stop B calling A.
+        values = [[word.key for word in each.words if word.quantity] for each in (old, new)]
+        ranked = not _RANKING.isdisjoint(between) or any(word.is_rejected for word in old.words)
+        return "conflict" if ranked or values[0] != values[1] else None
     if contradiction.contradicts(difference, closeness):
         return "conflict"
-    return "similar" if repetition.repeats(difference, closeness) else None
+    return "similar" if _repeats(difference, closeness) else None
 
 
-def substance(text: str) -> int:
-    """Count how much a text says, in content words."""
-    return len({word.key for word in claim(text).words if not word.is_light})
+def _pivot(old: Claim, new: Claim) -> list[str]:
+    """Return what stands between two phrases that have exchanged places, if that changes who does what."""
+    first, second = ([token for token in each.tokens if token not in _PASSED_OVER] for each in (old, new))
+    if ("by" in first) != ("by" in second):  # the passive turns the order round
+        order = [[word.key for word in each.words if word.key in old.keys & new.keys] for each in (old, new)]
+        agent = [word for each in (old, new) for word in each.words if word.after == "by"]
+        shared = bool(agent) and all(word.key in order[0] and not word.quantity for word in agent)
+        active = old if "by" in second else new
+        shared = shared and not any(word.after for word in active.words if word.key == agent[0].key)
+        return ["by"] if order[0] == order[1] and len(order[0]) > 2 and shared else []
+    if first == second or sorted(first) != sorted(second):
+        return []
+    differing = [at for at, (one, other) in enumerate(zip(first, second, strict=True)) if one != other]
+    start, end = differing[0], differing[-1] + 1
+    before, after = first[start:end], second[start:end]
+    content = {word.spelling for word in old.words}
+    for left, right in combinations(range(1, min(len(before), _LONGEST_SWAPPED)), 2):
+        between = before[left:right]
+        if before[right:] + between + before[:left] == after and before[0] in content and before[right] in content:
+            listed = {",", "and", "or"} & set(between) and not any(map(str.isdigit, before[0]))
+            mutual = between != ["to"] and set(between) <= _SYMMETRIC | lexicon.IS | {"to"}
+            return [] if mutual or (listed and "not" not in between) else between
+    return []
+
+
+def _repeats(difference: Difference, closeness: float | None) -> bool:
+    """Tell whether nothing exact differs, and what else differs is little enough to be wording."""
+    old, new, lost, added = difference.old, difference.new, difference.lost, difference.added
+    if difference.opposed or difference.changes_topic:
+        return False
+    if any(map(is_exact, added)) or _puts_in_past(old, new) or _puts_in_past(new, old):
+        return False
+    if added and any(word.is_name or word.quantity for word in lost):
+        return False
+    if not (lost or added):
+        retimed = any(old.has(tense) != new.has(tense) for tense in _TENSES) and old.words and old.keys == new.keys
+        return difference.weight >= 1 and not (retimed and old.has(lexicon.IS) and new.has(lexicon.IS))
+    if difference.in_place:
+        vague = not (lost and added) and difference.weight >= 2  # a light word for a precise one
+        return (closeness or 0) >= (PARAPHRASE if vague else SYNONYM) and max(len(lost), len(added)) == 1
+    differing = len(lost) + len(added)
+    if not (lost and added):
+        return differing <= difference.weight / 2 or ((closeness or 0) >= PARAPHRASE and differing <= 2)
+    if closeness is not None and not UNRELATED <= closeness < PARAPHRASE:
+        return closeness >= PARAPHRASE and _shares_predicate(difference) and len(added) <= len(lost) + 2
+    return differing <= difference.weight and _shares_predicate(difference)
+
+
+def _puts_in_past(then: Claim, now: Claim) -> bool:
+    """Tell whether one has in the past what the other has in the present, as with "had" and "has"."""
+    only_then, only_now = set(then.tokens) - set(now.tokens), set(now.tokens) - set(then.tokens)
+    verb = now.verb_token
+    if verb in only_now and any(verb in _PAST[token].split() for token in only_then & _PAST.keys()):
+        return True
+    if then.has(lexicon.AUXILIARIES):  # "are encrypted" is no past
+        return False
+    if ("used", "to") in pairwise(then.tokens) and "used" in only_then:
+        return True
+    if verb not in only_now or verb.endswith("ed"):
+        return False
+    stem = words.stem(verb)
+    return any(
+        (token.endswith("ed") and words.stem(token) == stem) or words.stem(token) in words.other_forms(stem)
+        for token in only_then
+    )
+
+
+def _shares_predicate(difference: Difference) -> bool:
+    """Tell whether they share more than a subject. If not, they say two things about it."""
+    said = {word.key for each in (difference.old, difference.new) for word in each.words if not word.in_subject}
+    return any(word.key in said and not word.is_light for word in difference.shared)
