@@ -4,7 +4,6 @@ import os
 import shutil
 import subprocess
 import unicodedata
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,8 +21,7 @@ class _File(NamedTuple):
     is_of_repository: bool  # if so, it does not reach into a repository below
 
 
-@dataclass(frozen=True)
-class Rules:
+class Rules(NamedTuple):
     """The rules that hold in one folder, the weakest first."""
 
     files: tuple[_File, ...] = ()

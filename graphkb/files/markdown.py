@@ -135,7 +135,7 @@ def prose(text: str, *, html: bool = False) -> str:
     """Blank out a text's code, and unless `html` its formulas and HTML blocks. The rest stays in place."""
     if _BLOCK_START.search(text):
         lines = _LINE_END.split(text)
-        for kind, first, end in _blocks(text, lines):
+        for kind, first, end, _ in dense_markup.blocks(lines) if dense_markup.is_dense(text) else _blocks(text):
             if kind in ("fence", "code_block") or (kind == "html_block" and not html):
                 lines[first:end] = map(_blanked, lines[first:end])
         text = "".join(lines)
@@ -146,11 +146,8 @@ def prose(text: str, *, html: bool = False) -> str:
     return text
 
 
-def _blocks(text: str, lines: list[str]) -> list[tuple[str, int, int]]:
-    """List each block's kind, its first line and the line after its last."""
-    if dense_markup.is_dense(text):
-        return [block[:3] for block in dense_markup.blocks(lines)]
-    return [(block.type, block.map[0], block.map[1]) for block in _parser().parse(text) if block.map]
+def _blocks(text: str) -> list[dense_markup.Block]:
+    return [dense_markup.Block(each.type, each.map[0], each.map[1]) for each in _parser().parse(text) if each.map]
 
 
 def running_text(text: str) -> str:

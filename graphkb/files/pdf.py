@@ -1,17 +1,16 @@
-"""The text of a PDF, page by page."""
+"""The text of a PDF, page by page. Import this only when it is needed, as pypdf is slow to load."""
 
 import io
 import logging
 import re
 from collections.abc import Sequence
 from contextvars import ContextVar
-from typing import TYPE_CHECKING
+
+from pypdf import PageObject, PdfReader
+from pypdf.errors import LimitReachedError
 
 from graphkb.files.text import Unreadable, mended
 from graphkb.model.limits import expanded_size
-
-if TYPE_CHECKING:
-    from pypdf import PageObject
 
 _MOST_OVERSIZED = 10  # pages; each costs the time to unpack it up to the limit
 _UNREAD = re.compile(r"^\[(Page \d+ was not read(?: in full)?: .*)\]$", re.MULTILINE)
@@ -21,13 +20,11 @@ _skipped: ContextVar[list[str]] = ContextVar("skipped")  # of the page that this
 
 def pages(data: bytes) -> list[tuple[int, str]]:
     """Read the pages that hold text, each with its number from 1. One that cannot be read says so instead."""
-    import pypdf
-
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # it reports each flaw that it works around
     (page_log := logging.getLogger("pypdf._page")).setLevel(logging.WARNING)
     page_log.addFilter(_note_skipped)
     try:
-        reader = pypdf.PdfReader(io.BytesIO(data))
+        reader = PdfReader(io.BytesIO(data))
         # A file that only forbids printing or copying opens with the empty password.
         locked = reader.is_encrypted and not reader.decrypt("")
         texts, faults = ({}, {}) if locked else _texts(reader.pages, expanded_size(len(data)))
@@ -50,10 +47,8 @@ def unread(text: str) -> list[str]:
     return _UNREAD.findall(text)
 
 
-def _texts(pages: Sequence["PageObject"], most: int) -> tuple[dict[int, str], dict[int, Exception]]:
+def _texts(pages: Sequence[PageObject], most: int) -> tuple[dict[int, str], dict[int, Exception]]:
     """Give each page's text, or else its error. All are measured first, since that is quick and reading is not."""
-    from pypdf.errors import LimitReachedError
-
     texts: dict[int, str] = {}
     faults: dict[int, Exception] = {}
     total = oversized = 0
@@ -85,9 +80,7 @@ def _note_skipped(record: logging.LogRecord) -> bool:
     return False
 
 
-def _size(page: "PageObject", most: int) -> int:
-    from pypdf.errors import LimitReachedError
-
+def _size(page: PageObject, most: int) -> int:
     contents = page.get_contents()
     if (size := 0 if contents is None else len(contents.get_data())) > most:
         raise LimitReachedError(f"a page unpacks to over {most >> 20} MiB")
@@ -95,15 +88,12 @@ def _size(page: "PageObject", most: int) -> int:
 
 
 def _fault(error: Exception, subject: str) -> Unreadable:
-    from pypdf.errors import LimitReachedError
-
     if isinstance(error, Unreadable):
         return error
     cause = " ".join(mended(str(error)).replace("\0", "").split())[:100]
     if isinstance(error, LimitReachedError):
-        return Unreadable(
-            "too_large", f"{subject} is over a limit of its reader ({cause}); export it again, or in parts"
-        )
+        detail = f"{subject} is over a limit of its reader ({cause}); export it again, or in parts"
+        return Unreadable("too_large", detail)
     return Unreadable("damaged", f"{subject} is damaged ({cause}); download or export it again")
 
 

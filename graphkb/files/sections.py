@@ -1,16 +1,9 @@
 """The sections of a Markdown text. Each runs from its heading to the next one that is as high or higher."""
 
-from typing import NamedTuple
-
 from graphkb.files import markdown
 from graphkb.model.keys import fold
 
-
-class Section(NamedTuple):
-    """The lines under a heading, counted from 0."""
-
-    first: int
-    end: int
+Section = tuple[int, int]  # its first line below the heading, counted from 0, and the line after its last
 
 
 def named(text: str, heading: str) -> list[Section]:
@@ -18,7 +11,7 @@ def named(text: str, heading: str) -> list[Section]:
     headings, wanted = markdown.headings(text), fold(markdown.bare_heading(heading))
     lines = len(markdown.lines_of(text))
     return [
-        Section(each.end, next((later.first for later in headings[at + 1 :] if later.level <= each.level), lines))
+        (each.end, next((later.first for later in headings[at + 1 :] if later.level <= each.level), lines))
         for at, each in enumerate(headings)
         if fold(each.text) == wanted
     ]

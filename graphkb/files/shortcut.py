@@ -19,6 +19,5 @@ _PAGE = """<!doctype html>
 
 def write(folder: Path, url: str) -> Path:
     file = folder / f"dashboard-{urlsplit(url).port}.html"
-    with whole_file.draft(file) as draft:
-        draft.write_text(_PAGE.format(url=html.escape(url)), encoding="utf-8")
+    whole_file.write(file, _PAGE.format(url=html.escape(url)).encode())
     return file

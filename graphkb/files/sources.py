@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from graphkb.files import pdf, tables, text
+from graphkb.files import tables, text
 from graphkb.model.rows import Node
 
 _ESCAPES = re.compile(r"\\\\|(?:\\u(?!00[0-9]|202[89])[0-9a-fA-F]{4})+")
@@ -18,6 +18,8 @@ class Extracted(NamedTuple):
 def extract(data: bytes, file_type: str, *, short_rows: bool = True) -> Extracted:
     """Return a file's text, or raise Unreadable with the cause and the remedy."""
     if file_type == "pdf":
+        from graphkb.files import pdf
+
         return _joined(pdf.pages(data))
     content = text.read(data)
     if file_type in ("csv", "tsv"):
@@ -34,6 +36,8 @@ def has_pages(source: Node) -> bool:
 def gaps(source: Node) -> list[str]:
     """Name the parts of the file that could not be read as they should, each with the cause and the remedy."""
     if has_pages(source):
+        from graphkb.files import pdf
+
         return pdf.unread(source.text)
     return tables.misfits(source.text) if source.type in ("csv", "tsv") else []
 

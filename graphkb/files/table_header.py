@@ -16,20 +16,11 @@ from graphkb.text.word_lists import WordLists
 _SEARCHED = 40  # rows among which a header is sought; further down, it must follow a blank row
 _COMPARED = 20  # rows below a header that show what its columns hold
 
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
-_KINDS = re.compile(
-    r"(?P<missing>\W*|n/?a|nan|null|none|tb[acd]|unknown|pending|free|included|varies|variable|absent|(?:un)?paid|waived)"
-    rf"|(?P<date>(?:\d{{1,4}}[-/.] ?\d\d?[-/.] ?\d{{1,4}}|\d{{4}}-\d\d|\d\d?[-. ]+{_MONTH}|{_MONTH}[- ]\d+)"
-    r"[-\d:,.+ tzapm]*)"
-    r"|(?P<number>[-+−(]?(?:[$€£¥₹] ?)?[-−.]?\d[\d.,'’ ]*(?:e[-+]?\d+)?(?:[%$€£¥₹]|zł|kr)?[-)]?)"
-    r"|(?P<address>[^\s@]+@[^\s@]+|https?://\S+)"
-    r"|(?P<switch>true|false|yes|no)"
-    r"|(?P<weekday>(?:mon|tues|wednes|thurs|fri|satur|sun)day)",
-    re.IGNORECASE,
-)
+_LISTS = WordLists(__file__)
+_KINDS = re.compile(_LISTS.pattern("kinds").replace("MONTH", _LISTS.pattern("month")), re.IGNORECASE)
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _FIGURE = re.compile(r"^\W*\d|(?<!\d)(?!(?:19|20)\d\d(?!\d))\d{3}")  # as in `5 kg` or `PT50 0002`, but not `Q1 2024`
-_NAMES = WordLists(__file__).words("column names")
+_NAMES = _LISTS.words("column names")
 _FIRST_COLUMNS = ("name", "id", "title", "item", "product")
 _WORD = re.compile(r"[A-Z]?[^\W\d_A-Z]+|[A-Z]+")
 

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise, takewhile, zip_longest
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from graphkb.files import table_header
 from graphkb.files.table_header import Row
@@ -141,15 +141,10 @@ def _are_even(rows: Sequence[Row]) -> bool:
 
 def _rows(content: str, separator: str, *, literal: bool = False, strict: bool = False) -> Iterator[Row]:
     """Yield the rows but for blank ones and Markdown's fences. With `literal`, a quote is a character like others."""
-    number = 0
+    number, lines = 0, io.StringIO(content)
+    quoting: Final = csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL
     try:
-        reader = csv.reader(
-            io.StringIO(content),
-            delimiter=separator,
-            skipinitialspace=True,
-            quoting=csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL,
-            strict=strict,
-        )
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, quoting=quoting, strict=strict)
         for number, cells in enumerate(reader, 1):
             cleaned = [" ".join(cell.split()) for cell in cells]
             if any(cleaned[1:]) or (any(cleaned) and not _FENCE.fullmatch(cleaned[0])):

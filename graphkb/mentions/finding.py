@@ -54,9 +54,8 @@ class Finder:
                 end += 1
             for last in reversed(range(first, end)):
                 named = self._by_words.get(tuple(folded[first : last + 1]), ())
-                if found := [
-                    each for name in named if (each := _at(text, name, spans[first].start(), spans[last].end()))
-                ]:
+                start, stop = spans[first].start(), spans[last].end()
+                if found := [each for name in named if (each := _at(text, name, start, stop))]:
                     done = last + 1
                     if len({each.node for each in found}) == 1:
                         yield found[0]

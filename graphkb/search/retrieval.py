@@ -152,7 +152,8 @@ def _with_entities(
     """Note which candidates are about the entities that the query names, or about what those are linked to."""
     named = view.index.read(context.entities, phrases, where)
     # In "Ann Lee", Ann is not named.
-    whole = [key for key, name in named.items() if not any(_is_part(name, other) for other in named.values())]
+    names = set(named.values())
+    whole = [key for key, name in named.items() if not any(f" {name} " in f" {other} " for other in names - {name})]
     if not whole or evidence.named:
         return evidence
     linked = [other for entity in whole[:_FOLLOWED] for other in _linked(view, entity)]
@@ -162,18 +163,13 @@ def _with_entities(
     return replace(evidence, subjects=subjects, related=related)
 
 
-def _is_part(name: str, longer: str) -> bool:
-    return name != longer and f" {name} " in f" {longer} "
-
-
 def _following_links(view: View, ranked: Ranking, evidence: Evidence, where: search.Filter) -> Ranking:
     if len(evidence.wording) < 2:
         return ranked
     best = [each.candidate.node for each in ranked.scored[:_FOLLOWED]]
     links = {node: _linked(view, node) for node in best if ranked.conviction[node] >= 1}
-    return ranking.with_links(
-        ranked, {node: view.index.read(search.openings, linked, where) for node, linked in links.items() if linked}
-    )
+    openings = {node: view.index.read(search.openings, linked, where) for node, linked in links.items() if linked}
+    return ranking.with_links(ranked, openings)
 
 
 def _linked(view: View, node_id: str) -> list[str]:

@@ -42,7 +42,8 @@ def in_two(word: str) -> Term:
 
 def parse(query: str) -> list[Term]:
     """Return the query's terms, without stop words unless it has nothing else."""
-    terms = _pieces(query)
+    pieces = _PIECE.finditer(words.prepare(query))
+    terms = [_unspaced(match[0]) if match["run"] else _joined(match[0]) for match in pieces]
     kept = [term for term in terms if term.text not in words.STOP_WORDS] or terms
     # A quoted phrase counts on top of its words.
     kept += [Term(phrase, (" ".join(tokens),)) for phrase in _QUOTED.findall(query) if (tokens := words.tokens(phrase))]
@@ -51,12 +52,6 @@ def parse(query: str) -> list[Term]:
 
 def is_vague(terms: list[Term]) -> bool:
     return all(term.text in words.STOP_WORDS for term in terms)
-
-
-def _pieces(query: str) -> list[Term]:
-    return [
-        _unspaced(match[0]) if match["run"] else _joined(match[0]) for match in _PIECE.finditer(words.prepare(query))
-    ]
 
 
 def _unspaced(run: str) -> Term:

@@ -2,7 +2,7 @@
 
 import re
 import threading
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import Stemmer
 
@@ -75,15 +75,12 @@ def stem(lowered: str) -> str:
         return str(_stemmer.stemWord(lowered))
 
 
+_IRREGULAR = {stem(word): list(map(stem, group)) for group in _LISTS.groups("irregular forms") for word in group}
+
+
 def other_forms(stemmed: str) -> tuple[str, ...]:
     """Return the stems of a word's irregular forms, such as `won` for `win`."""
-    return tuple(each for each in _irregular_forms().get(stemmed, ()) if each != stemmed)
-
-
-@cache
-def _irregular_forms() -> dict[str, list[str]]:
-    groups = [list(map(stem, group)) for group in _LISTS.groups("irregular forms")]
-    return {each: group for group in groups for each in group}
+    return tuple(each for each in _IRREGULAR.get(stemmed, ()) if each != stemmed)
 
 
 @lru_cache(maxsize=50_000)
