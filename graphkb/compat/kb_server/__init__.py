@@ -20,7 +20,8 @@ def _old_data() -> OldData | None:
 
 def _start() -> None:
     logging.getLogger("graphkb").setLevel(_LEVELS.get((config.setting("LOG_LEVEL") or "").lower(), logging.INFO))
-    wire.Limits.read()  # warns of a bad value at once
+    for variable in wire.LIMITS:
+        wire.limit(variable)  # warns of a bad value at once
 
 
 PROFILE = Profile(

@@ -1,20 +1,25 @@
-"""Reading a project's files by pattern."""
+"""Reading a project's files by patterns, in which `*` and `?` stay within a name, and `**` is any number of folders."""
 
+import os
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from graphkb.compat.kb_server import globs
 from graphkb.files import documents, ignoring, text
 from graphkb.files.text import Unreadable
+from graphkb.files.vaults import NEVER_ENTERED
 from graphkb.model import ids, keys
 from graphkb.model.limits import LABEL_CHARACTERS
 from graphkb.model.rows import INDEX_ORIGIN, Node
 from graphkb.operations.pages import absence, edits
 from graphkb.operations.workspace import Workspace
 from graphkb.store.transaction import Transaction
+
+_PUNCTUATION = " _-,;:!?.'\"()[]{}@*/"
 
 _HEADING = re.compile(r"^#[ \t]+(\S.*)", re.MULTILINE)
 
@@ -29,7 +34,7 @@ class File(NamedTuple):
 def matching(workspace: Workspace, root: Path, patterns: Sequence[str], skipping: Sequence[str] = ()) -> Iterator[File]:
     """Yield the files that fit a pattern. An ignored one counts only if a pattern is its very name."""
     rules = ignoring.Tree(root)
-    for name in globs.find(root, patterns, skipping):
+    for name in _find(root, patterns, skipping):
         path = root / name
         if name not in patterns and str(path) not in patterns and rules.ignores(path):
             continue
@@ -44,7 +49,7 @@ def matching(workspace: Workspace, root: Path, patterns: Sequence[str], skipping
 def texts(workspace: Workspace, root: Path, patterns: Sequence[str]) -> dict[str, str]:
     """Read the files that fit a pattern and are text, by name."""
     found = {each.name: each.content for each in matching(workspace, root, patterns) if each.content is not None}
-    return {name: found[name] for name in sorted(found, key=globs.as_people_sort)}
+    return {name: found[name] for name in sorted(found, key=as_people_sort)}
 
 
 def as_documents(transaction: Transaction, files: Iterable[File], *, overwrite: bool) -> dict[str, Node | None]:
@@ -76,3 +81,52 @@ def _put(transaction: Transaction, before: Node | None, file: Node) -> Node:
     edits.set_aside(transaction, before)
     content = ("title", "text", "front_matter", "names", "tags", "type", "path", "origin", "digest")
     return transaction.put(replace(before.revived(), **{name: getattr(file, name) for name in content}))
+
+
+def _find(root: Path, patterns: Iterable[str], skipping: Sequence[str] = ()) -> list[str]:
+    """List the files that fit, pattern by pattern, never outside the root. A folder's name stands for all in it."""
+    skipped = [_parts(root, each if "/" in each.rstrip("/") else f"**/{each}") for each in skipping]
+    found: dict[str, None] = {}
+    for pattern in patterns:
+        names = (name for name in _expand(root, _parts(root, pattern)) if (root / name).resolve().is_relative_to(root))
+        kept = (name for name in names if not any(_fits([*each, "**"], name.split("/")) for each in skipped))
+        found |= dict.fromkeys(sorted(kept, key=as_people_sort))
+    return list(found)
+
+
+def as_people_sort(name: str) -> tuple[list[int], str]:
+    """Return a sort key: punctuation, then digits, then letters whatever their case or accents."""
+    letters = [each for each in unicodedata.normalize("NFD", name.casefold()) if not unicodedata.combining(each)]
+    return [_PUNCTUATION.index(each) - 100 if each in _PUNCTUATION else ord(each) for each in letters], name.swapcase()
+
+
+def _parts(root: Path, pattern: str) -> list[str]:
+    path = PurePath(os.path.normpath(pattern.replace("\\", "/")))
+    return list((path.relative_to(root) if path.is_relative_to(root) else path).parts)
+
+
+def _expand(root: Path, parts: list[str]) -> Iterator[str]:
+    plain = next((at for at, part in enumerate(parts) if "*" in part or "?" in part), len(parts))
+    start, rest = root.joinpath(*parts[:plain]), parts[plain:] or ["**"]
+    if ".." in parts or not start.is_relative_to(root) or "\0" in str(start):
+        return
+    if plain == len(parts) and os.path.isfile(start):
+        yield start.relative_to(root).as_posix()
+    if set(parts[:plain]) & set(NEVER_ENTERED):
+        return
+    for folder, folders, names in os.walk(start):
+        above = Path(folder).relative_to(start).parts
+        deeper = "**" in rest or len(above) + 1 < len(rest)
+        folders[:] = [each for each in folders if deeper and each not in NEVER_ENTERED]
+        yield from ("/".join([*parts[:plain], *above, name]) for name in names if _fits(rest, [*above, name]))
+
+
+def _fits(pattern: Sequence[str], path: Sequence[str]) -> bool:
+    reached = {0}  # how much of the path the pattern so far can cover
+    for part in pattern:
+        if part == "**":
+            reached = set(range(min(reached), len(path) + 1)) if reached else reached
+        else:
+            literal = part.replace("[", "[[]")
+            reached = {at + 1 for at in reached if at < len(path) and fnmatchcase(path[at], literal)}
+    return len(path) in reached

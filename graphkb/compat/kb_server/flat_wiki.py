@@ -17,10 +17,10 @@ SHAPES = shapes_of(__file__)
 def files(view: View, *, with_sources: bool, with_documents: bool, with_memories: bool) -> dict[str, str]:
     """Return the content of each file, by its path."""
     project, time = view.caller.project, shapes.time(view.now)
-    source_nodes = read.nodes(view, read.source_ids(view) if with_sources else ())
+    source_nodes = read.newest(view, "source") if with_sources else []
     sources = [shapes.source(each) | {"content": each.text} for each in source_nodes]
-    documents = map(shapes.document, read.nodes(view, read.document_ids(view) if with_documents else ()))
-    memories = [shapes.entry(each) for each in read.nodes(view, read.memory_ids(view) if with_memories else ())]
+    documents = [shapes.document(each) for each in read.newest(view, "document")] if with_documents else []
+    memories = [shapes.entry(each) for each in read.newest(view, "memory")] if with_memories else []
     index_page = read.index_page(view) if with_documents else None
     written: dict[str, str] = {}
 

@@ -4,7 +4,7 @@ import uuid
 from dataclasses import replace
 from functools import cache
 
-from graphkb.compat.kb_server import read, shapes, write
+from graphkb.compat.kb_server import read, shapes
 from graphkb.errors import InvalidArgument, quote
 from graphkb.model import ids, keys, times
 from graphkb.model.access import Space
@@ -123,7 +123,7 @@ def _shape(link: Link, source: End, target: End) -> Json:
 
 
 def _orphan(memory: Node) -> Json:
-    tags = write.tags_of(memory)
+    tags = shapes.tags_of(memory)
     return {
         "id": addresses.of(memory),
         "preview": shapes.start(memory.text, 80),

@@ -27,6 +27,10 @@ def nodes(view: View, node_ids: Iterable[str], most: int | None = None) -> list[
     return list(islice(filter(None, map(view.live, node_ids)), most))
 
 
+def newest(view: View, kind: Kind, most: int | None = None) -> list[Node]:
+    return nodes(view, _LISTS[kind](view), most)
+
+
 def memory_ids(view: View, scope: str | None = None, tag: str | None = None, part: str = "") -> list[str]:
     """List the memories, newest first. `tag` and `part` only narrow the list here; `memories` tests them exactly."""
     field = '"scope": ' + ("" if scope in (None, DEFAULT_SCOPE) else json.dumps(scope, ensure_ascii=False))
@@ -78,7 +82,8 @@ def documents_with_phrase(view: View, phrase: str, most: int | None, *, prefix: 
 
 
 def index_page(view: View) -> Node | None:
-    return next(iter(nodes(view, (each["id"] for each in view.ask("index_pages", index_origin=INDEX_ORIGIN)), 1)), None)
+    pages = (view.live(each["id"]) for each in view.ask("index_pages", index_origin=INDEX_ORIGIN))
+    return next(filter(None, pages), None)
 
 
 def source_ids(view: View) -> list[str]:
@@ -105,12 +110,7 @@ def _holding(view: View, kind: Kind, phrase: str) -> Iterator[Node]:
         {node_id for stem in stems for node_id in view.index.read(search.holding, [stem], where)}
         for stems in phrases.indexed_as(phrase)[:_WORDS_SOUGHT]
     ]
-    listings: dict[Kind, Callable[[View], list[str]]] = {
-        "memory": memory_ids,
-        "document": document_ids,
-        "source": source_ids,
-    }
-    return filter(None, map(view.live, set.intersection(*holders) if holders else listings[kind](view)))
+    return filter(None, map(view.live, set.intersection(*holders) if holders else _LISTS[kind](view)))
 
 
 def _best(
@@ -123,3 +123,6 @@ def _best(
 ) -> list[Node]:
     found = sorted(candidates, key=lambda each: -each.position)
     return [found[at] for at in phrases.rank(phrase, map(fields, found), prefix=prefix)[:most]]
+
+
+_LISTS: dict[Kind, Callable[[View], list[str]]] = {"memory": memory_ids, "document": document_ids, "source": source_ids}

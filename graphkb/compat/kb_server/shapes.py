@@ -1,11 +1,16 @@
-"""Rows as mcp-kb-server shows them."""
+"""Rows as mcp-kb-server shows them, and the ids, scopes and tags that they are stored with for that."""
 
+import uuid
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
-from graphkb.compat.kb_server import phrases, read, write
+from graphkb.compat.kb_server import phrases, read
 from graphkb.files import file_names
-from graphkb.model import times
+from graphkb.model import ids, keys, times
+from graphkb.model.access import Space
+from graphkb.model.ids import Kind
 from graphkb.model.rows import Node
 from graphkb.operations import addresses
 from graphkb.profile import Json
@@ -40,7 +45,7 @@ def entry(memory: Node) -> Json:
         scope=read.scope_of(memory),
         project_id=memory.space.project,
         content=memory.text,
-        tags=write.tags_of(memory),
+        tags=tags_of(memory),
         created_at=time(memory.created_at),
         updated_at=time(memory.updated_at) if edited else None,
         expires_at=None if memory.expires_at is None else time(memory.expires_at),
@@ -68,3 +73,25 @@ def source(node: Node) -> Json:
 def found_source(node: Node, query: str = "") -> Json:
     shape = only(source(node), "id", "slug", "filename", "file_type", "ingested_at", "size_bytes")
     return shape | ({"excerpt": phrases.snippet(query, node.text)} if query.strip() else {})
+
+
+def addressed(kind: Kind, space: Space, address: str | None = None) -> Node:
+    """Return a blank memory or source, under a UUID."""
+    address = address or str(uuid.uuid4())
+    return Node(id=ids.addressed(kind, space, address), space=space, aliases=(keys.uuid(address),))
+
+
+def as_memory(blank: Node, text: str, scope: str, tags: Sequence[str] | None, expires_at: int | None) -> Node:
+    scoped = {} if scope == read.DEFAULT_SCOPE else {"scope": scope}
+    return with_tags(replace(blank, text=text, expires_at=expires_at, extra=scoped), tags)
+
+
+def with_tags(memory: Node, tags: Sequence[str] | None) -> Node:
+    """Replace a memory's tags. An empty list is told apart from none."""
+    if tags is None:
+        return memory
+    return replace(memory, tags=tuple(tags), extra={**memory.extra, **({} if tags else {"listed": True})})
+
+
+def tags_of(memory: Node) -> list[str] | None:
+    return list(memory.tags) if memory.tags or memory.extra.get("listed") else None

@@ -4,10 +4,12 @@ import os
 import threading
 import time
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import update_wrapper
+from inspect import Signature, signature
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
@@ -17,40 +19,25 @@ from graphkb.files import file_names
 from graphkb.model.access import GLOBAL
 from graphkb.model.limits import LABEL_CHARACTERS
 from graphkb.operations.arguments import WholeNumber, whole_characters
-from graphkb.operations.declare import Declaration, cause_of
+from graphkb.operations.declare import Declaration, Effect, cause_of
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Array, Reply, Tool, Tools, UnknownTool, indented
 from graphkb.text.dates import iso_time
 
 METHOD_NOT_FOUND, INVALID_PARAMS, SERVER_ERROR = -32601, -32602, -32000
 
-_DESCRIBED = {
-    "project_id": "The project's name",
-    "project_root": "The project's folder, from which its name is detected",
-    "max_content_length": "Cut each content to this many characters",
-}
+# Real stores may be over the old defaults for entries, which had no effect, so those count only when they are set.
+LIMITS = {"MAX_CONTENT_SIZE": 50_000, "MAX_KB_CONTENT_SIZE": 100_000, "MAX_MEMORY_ENTRIES": 0, "MAX_KB_ENTRIES": 0}
 
 
-class Limits(NamedTuple):
-    memory_size: int
-    document_size: int
-    # Real stores may be over the old defaults, which had no effect, so these count only when they are set.
-    memories: int | None
-    documents: int | None
-
-    @classmethod
-    def read(cls) -> "Limits":
-        return cls(
-            config.number("MAX_CONTENT_SIZE") or 50_000,
-            config.number("MAX_KB_CONTENT_SIZE") or 100_000,
-            config.number("MAX_MEMORY_ENTRIES"),
-            config.number("MAX_KB_ENTRIES"),
-        )
+def limit(variable: str) -> int:
+    return config.number(variable) or LIMITS[variable]
 
 
-def require_room(variable: str, most: int, wanted: int) -> None:
-    if wanted > most:
-        raise Error(f"The project would hold {wanted} entries, and {variable} is {most}. Delete some, or raise it.")
+def require_room(variable: str, wanted: Callable[[], int]) -> None:
+    """Refuse a project more entries than the variable allows. They are counted only if it is set."""
+    if (most := limit(variable)) and (count := wanted()) > most:
+        raise Error(f"The project would hold {count} entries, and {variable} is {most}. Delete some, or raise it.")
 
 
 def _within(value: str, most: int) -> str:
@@ -64,10 +51,6 @@ def _within(value: str, most: int) -> str:
 def at_most(most: int) -> AfterValidator:
     """Require a text of at least one and at most so many UTF-16 units."""
     return AfterValidator(lambda value: _within(value, most))
-
-
-def _trimmed(value: str) -> str:
-    return _within(value.strip(), 100)
 
 
 def _checked_moment(value: str) -> str:
@@ -86,11 +69,11 @@ Id = Annotated[str, at_most(1000)]
 ProjectId = Annotated[str, at_most(LABEL_CHARACTERS)]
 PathText = Annotated[str, at_most(1000)]
 Query = Annotated[str, AfterValidator(lambda value: value and _within(value, 1000))]
-Scope = Annotated[str, AfterValidator(_trimmed)]
+Scope = Annotated[str, AfterValidator(str.strip), at_most(100)]
 Tag = Annotated[str, at_most(50)]
 Tags = Annotated[Array[Tag], Field(max_length=20)]
-MemoryContent = Annotated[str, AfterValidator(lambda value: _within(value, Limits.read().memory_size))]
-DocumentContent = Annotated[str, AfterValidator(lambda value: _within(value, Limits.read().document_size))]
+MemoryContent = Annotated[str, AfterValidator(lambda value: _within(value, limit("MAX_CONTENT_SIZE")))]
+DocumentContent = Annotated[str, AfterValidator(lambda value: _within(value, limit("MAX_KB_CONTENT_SIZE")))]
 Expiry = Annotated[str, AfterValidator(_checked_moment)]
 ExpiryOrBlank = Annotated[str, AfterValidator(lambda value: value and _checked_moment(value))]
 Boolean = Annotated[bool, BeforeValidator(_as_boolean)]
@@ -105,7 +88,14 @@ def invalid(problem: str) -> InvalidArgument:
 
 
 class _Declaration(Declaration):
-    described = _DESCRIBED
+    described = {
+        "project_id": "The project's name",
+        "project_root": "The project's folder, from which its name is detected",
+        "max_content_length": "Cut each content to this many characters",
+        "include_files": "Files, folders or globs under the root",
+        "auto_discover": "Also read the usual instruction files, such as README.md and CLAUDE.md",
+        "qdrantUrl": "Must be the server's own QDRANT_URL",
+    }
 
     def complaint(self, problems: Sequence[Mapping[str, Any]]) -> str:
         def explained(problem: Mapping[str, Any]) -> str:
@@ -117,8 +107,30 @@ class _Declaration(Declaration):
         return str(invalid(", ".join(map(explained, problems[:30]))))
 
 
-def collector() -> Tools:
-    return Tools(lambda value: Reply(indented(value)), _Declaration)
+class Collector(Tools):
+    def __init__(self) -> None:
+        super().__init__(lambda value: Reply(indented(value)), _Declaration)
+
+    def in_project(self, effect: Effect, *, or_all: bool = False, **details: Any) -> Callable[..., None]:
+        """Add a tool that also takes `project_id` and `project_root`, and is given a workspace in that project."""
+        choose = in_project_or_all if or_all else in_project
+
+        def collect(function: Callable[..., Any]) -> None:
+            def call(
+                workspace: Workspace,
+                *,
+                project_id: ProjectId | None = None,
+                project_root: PathText | None = None,
+                **own: Any,
+            ) -> Any:
+                return function(choose(workspace, project_id, project_root), **own)
+
+            # The tool is declared with the function's name and arguments, and the two above.
+            _, *naming, _ = signature(call).parameters.values()
+            vars(call)["__signature__"] = Signature([*signature(function).parameters.values(), *naming])
+            self.add(effect, **details)(update_wrapper(call, function))
+
+        return collect
 
 
 def failure(error: Error) -> Reply:

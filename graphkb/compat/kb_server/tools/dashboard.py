@@ -14,7 +14,7 @@ from graphkb.store.view import View
 
 
 def tools(start: StartDashboard) -> list[Tool]:
-    collected = wire.collector()
+    collected = wire.Collector()
 
     @collected.add("adds", idempotent=True)
     def dashboard_projects(

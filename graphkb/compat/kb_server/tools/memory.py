@@ -2,26 +2,25 @@
 
 from dataclasses import replace
 
-from graphkb.compat.kb_server import read, shapes, wire, write
-from graphkb.compat.kb_server.wire import AtLeastOne, Id, MemoryContent, PathText, ProjectId, Scope, Tags
+from graphkb.compat.kb_server import read, shapes, wire
+from graphkb.compat.kb_server.wire import AtLeastOne, Id, MemoryContent, Scope, Tags
 from graphkb.errors import NotFound
 from graphkb.model.rows import Node
 from graphkb.operations import addresses
 from graphkb.operations.edit import memories
+from graphkb.operations.forget import forget
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Json
 from graphkb.store.view import View
 from graphkb.text.dates import iso_time
 
-tools = wire.collector()
+tools = wire.Collector()
 
 
-@tools.add("adds")
+@tools.in_project("adds")
 def memory_store(
     workspace: Workspace,
     content: MemoryContent,
-    project_id: ProjectId | None = None,
-    project_root: PathText | None = None,
     scope: Scope = read.DEFAULT_SCOPE,
     tags: Tags | None = None,
     expires_at: wire.Expiry | None = None,
@@ -32,20 +31,17 @@ def memory_store(
         scope: A group within the project; memory_search looks in one at a time
         expires_at: ISO date or time after which it is no longer shown
     """
-    with wire.in_project(workspace, project_id, project_root).write("remember") as transaction:
-        if most := wire.Limits.read().memories:
-            wire.require_room("MAX_MEMORY_ENTRIES", most, len(read.memory_ids(transaction)) + 1)
-        blank = write.addressed("memory", transaction.caller.space)
-        memory = memories.create(transaction, write.as_memory(blank, content, scope, tags, iso_time(expires_at)))
+    with workspace.write("remember") as transaction:
+        wire.require_room("MAX_MEMORY_ENTRIES", lambda: len(read.memory_ids(transaction)) + 1)
+        blank = shapes.addressed("memory", transaction.caller.space)
+        memory = memories.create(transaction, shapes.as_memory(blank, content, scope, tags, iso_time(expires_at)))
     return shapes.only(shapes.entry(memory), "id", "scope", "project_id", "created_at", "expires_at")
 
 
-@tools.add("reads")
+@tools.in_project("reads")
 def memory_search(
     workspace: Workspace,
     query: wire.Query | None = None,
-    project_id: ProjectId | None = None,
-    project_root: PathText | None = None,
     scope: Scope | None = None,
     tag: wire.Tag | None = None,
     limit: wire.UpTo100 = 5,
@@ -60,7 +56,7 @@ def memory_search(
         tag: Only entries with exactly this tag
         use_fts: Match the query as a phrase of whole words, best first
     """
-    view = wire.in_project(workspace, project_id, project_root).read()
+    view = workspace.read()
     if query is None and tag is None:
         raise wire.invalid('"query" is required')
     sought = (query or "").strip()
@@ -72,11 +68,9 @@ def memory_search(
     return [shapes.cut(shapes.entry(each), max_content_length) for each in found]
 
 
-@tools.add("reads")
+@tools.in_project("reads")
 def memory_list(
     workspace: Workspace,
-    project_id: ProjectId | None = None,
-    project_root: PathText | None = None,
     scope: Scope | None = None,
     limit: wire.UpTo500 = 50,
     offset: wire.Offset = 0,
@@ -87,7 +81,7 @@ def memory_list(
     Arguments:
         scope: All scopes if left out
     """
-    view = wire.in_project(workspace, project_id, project_root).read()
+    view = workspace.read()
     found = read.memory_ids(view, scope)
     page = read.nodes(view, found[offset : offset + limit])
     return {
@@ -99,20 +93,16 @@ def memory_list(
     }
 
 
-@tools.add("reads")
-def memory_get(
-    workspace: Workspace, id: Id, project_id: ProjectId | None = None, project_root: PathText | None = None
-) -> Json:
+@tools.in_project("reads")
+def memory_get(workspace: Workspace, id: Id) -> Json:
     """Read one memory in full."""
-    return shapes.entry(_memory(wire.in_project(workspace, project_id, project_root).read(), id))
+    return shapes.entry(_memory(workspace.read(), id))
 
 
-@tools.add("changes")
+@tools.in_project("changes")
 def memory_update(
     workspace: Workspace,
     id: Id,
-    project_id: ProjectId | None = None,
-    project_root: PathText | None = None,
     content: MemoryContent | None = None,
     tags: Tags | None = None,
     expires_at: wire.ExpiryOrBlank | None = None,
@@ -123,8 +113,8 @@ def memory_update(
         tags: Replaces the tags
         expires_at: ISO date or time; empty for never
     """
-    with wire.in_project(workspace, project_id, project_root).write("update") as transaction:
-        memory = write.with_tags(_memory(transaction, id), tags)
+    with workspace.write("update") as transaction:
+        memory = shapes.with_tags(_memory(transaction, id), tags)
         if expires_at is not None:
             memory = replace(memory, expires_at=iso_time(expires_at))
         memory = transaction.put(replace(memory, text=content or memory.text))
@@ -132,13 +122,11 @@ def memory_update(
     return shapes.only(shape, "id", "project_id", "updated_at", "content", "tags", "expires_at")
 
 
-@tools.add("changes")
-def memory_delete(
-    workspace: Workspace, id: Id, project_id: ProjectId | None = None, project_root: PathText | None = None
-) -> Json:
+@tools.in_project("changes")
+def memory_delete(workspace: Workspace, id: Id) -> Json:
     """Delete a memory. It stays in history."""
-    workspace = wire.in_project(workspace, project_id, project_root)
-    if not write.delete(workspace, "memory", id):
+    found = addresses.find(workspace.read(), "memory", id)
+    if not (found and forget(workspace, [found.id]).forgotten):
         return {"deleted": False, "message": f"Memory entry not found: {id}"}
     return {"deleted": True, "id": id, "project_id": workspace.caller.project}
 

@@ -1,13 +1,14 @@
 """source.*"""
 
 from base64 import b64decode
+from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from graphkb.compat.kb_server import read, shapes, wire, write
-from graphkb.compat.kb_server.wire import Id, PathText, ProjectId, at_most
+from graphkb.compat.kb_server import read, shapes, wire
+from graphkb.compat.kb_server.wire import Id, PathText, at_most
 from graphkb.errors import Error, NotFound
 from graphkb.files import sources, text
 from graphkb.files.text import Unreadable
@@ -28,15 +29,13 @@ class GivenFile(BaseModel):
     file_path: PathText | None = Field(None, description="Read only if there is no content")
 
 
-tools = wire.collector()
+tools = wire.Collector()
 
 
-@tools.add("adds", slow=True)
+@tools.in_project("adds", slow=True)
 def source_ingest(
     workspace: Workspace,
     files: Annotated[Array[GivenFile], Field(min_length=1)] | None = None,
-    project_id: ProjectId | None = None,
-    project_root: PathText | None = None,
     filename: FileName | None = None,
     content: Content | None = None,
     file_path: PathText | None = None,
@@ -48,7 +47,6 @@ def source_ingest(
     Arguments:
         filename: For a single file, instead of files
     """
-    workspace = wire.in_project(workspace, project_id, project_root)
     if not (files or filename):
         raise wire.invalid('"files" is required')
     made, errors = [], []
@@ -61,49 +59,31 @@ def source_ingest(
         return {"ingested": [shapes.found_source(transaction.put(each)) for each in made], "errors": errors}
 
 
-@tools.add("reads")
-def source_list(
-    workspace: Workspace,
-    project_id: ProjectId | None = None,
-    project_root: PathText | None = None,
-    limit: wire.UpTo500 = 50,
-    offset: wire.Offset = 0,
-) -> Json:
+@tools.in_project("reads")
+def source_list(workspace: Workspace, limit: wire.UpTo500 = 50, offset: wire.Offset = 0) -> Json:
     """List a project's sources in pages, newest first."""
-    view = wire.in_project(workspace, project_id, project_root).read()
+    view = workspace.read()
     found = read.source_ids(view)
     page = [shapes.source(each) for each in read.nodes(view, found[offset : offset + limit])]
     return {"sources": page, "total_count": len(found), "offset": offset, "has_more": offset + limit < len(found)}
 
 
-@tools.add("reads")
-def source_search(
-    workspace: Workspace,
-    query: wire.Query,
-    project_id: ProjectId | None = None,
-    project_root: PathText | None = None,
-    limit: wire.UpTo100 = 10,
-) -> list[Json]:
+@tools.in_project("reads")
+def source_search(workspace: Workspace, query: wire.Query, limit: wire.UpTo100 = 10) -> list[Json]:
     """Find sources that hold a phrase, each with an excerpt.
 
     Arguments:
         query: Whole words, in order; blank lists the newest
     """
-    view = wire.in_project(workspace, project_id, project_root).read()
-    found = (
-        read.sources_with_phrase(view, query, limit)
-        if query.strip()
-        else read.nodes(view, read.source_ids(view), limit)
-    )
+    view = workspace.read()
+    found = read.sources_with_phrase(view, query, limit) if query.strip() else read.newest(view, "source", limit)
     return [shapes.found_source(each, query) for each in found]
 
 
-@tools.add("reads")
-def source_get(
-    workspace: Workspace, id: Id, project_id: ProjectId | None = None, project_root: PathText | None = None
-) -> Json:
+@tools.in_project("reads")
+def source_get(workspace: Workspace, id: Id) -> Json:
     """Read one source in full."""
-    view = wire.in_project(workspace, project_id, project_root).read()
+    view = workspace.read()
     if not (found := addresses.find(view, "source", id)):
         raise NotFound(f"Source not found: {id}. source_list shows those of project {view.caller.project!r}.")
     return shapes.source(found) | {"content": found.text}
@@ -123,7 +103,8 @@ def _drafted(workspace: Workspace, name: str, content: str | None, path: str | N
         extracted = sources.extract(data, file_type, short_rows=False)
     else:
         extracted = sources.Extracted(content or text.read(data))
-    return write.as_source(write.addressed("source", workspace.caller.space), name, file_type, extracted, path or "")
+    blank = shapes.addressed("source", workspace.caller.space)
+    return replace(blank, title=name, type=file_type, origin=path or "", **extracted._asdict())
 
 
 def _from_base64(content: str) -> bytes:

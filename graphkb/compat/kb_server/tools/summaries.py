@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from graphkb.compat.kb_server import delta, files, globs, read, shapes, wire
+from graphkb.compat.kb_server import delta, files, read, shapes, wire
 from graphkb.compat.kb_server.wire import Boolean, PathText, ProjectId
 from graphkb.model import times
 from graphkb.model.rows import Node
@@ -38,7 +38,7 @@ _STORING = f'Store it with memory_store and the tag "{BASELINE}", as the baselin
 
 Files = Annotated[Array[Annotated[str, wire.at_most(500)]], Field(max_length=50)]
 
-tools = wire.collector()
+tools = wire.Collector()
 
 
 @tools.add("reads", slow=True)
@@ -51,12 +51,7 @@ def summary_project(
     include_memory: Boolean = True,
     include_kb: Boolean = True,
 ) -> Json:
-    """Gather a project's files, memories and documents, for you to write its summary from.
-
-    Arguments:
-        include_files: Files, folders or globs under the root
-        auto_discover: Also read the usual instruction files, such as README.md and CLAUDE.md
-    """
+    """Gather a project's files, memories and documents, for you to write its summary from."""
     workspace, root = wire.in_project(workspace, project_id, project_root), workspace.path(project_root)
     discovered = files.texts(workspace, root, DISCOVERED if auto_discover else ())
     found = files.texts(workspace, root, include_files or ()) | discovered
@@ -79,12 +74,7 @@ def summary_delta(
     include_kb: Boolean = True,
 ) -> Json:
     """Say which files, memories and documents have changed since the project's last stored summary, beside that
-    summary and the current state.
-
-    Arguments:
-        include_files: Files, folders or globs under the root
-        auto_discover: Also read the usual instruction files, such as README.md and CLAUDE.md
-    """
+    summary and the current state."""
     workspace, root = wire.in_project(workspace, project_id, project_root), workspace.path(project_root)
     view = workspace.read()
     if not (baseline := read.newest_marked(view, BASELINE)):
@@ -132,14 +122,14 @@ def health_check(workspace: Workspace, detailed: Boolean = False) -> Json:
 
 def _state(view: View, texts: dict[str, str], *, memory: bool, documents: bool) -> Json:
     return {
-        "authoritative_files": {name: texts[name] for name in sorted(texts, key=globs.as_people_sort)},
+        "authoritative_files": {name: texts[name] for name in sorted(texts, key=files.as_people_sort)},
         "memory": [
             {"content": each.text, "tags": list(each.tags), "created_at": shapes.time(each.created_at)}
             for each in (read.memories(view, 50, read.DEFAULT_SCOPE) if memory else ())
         ],
         "knowledge_base": [
             {"title": each["title"], "excerpt": shapes.start(each["content"], 500), "source": each.get("source")}
-            for each in map(shapes.document, read.nodes(view, read.document_ids(view) if documents else (), 20))
+            for each in map(shapes.document, read.newest(view, "document", 20) if documents else ())
         ],
     }
 

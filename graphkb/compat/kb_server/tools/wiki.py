@@ -5,11 +5,10 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from graphkb.compat.kb_server import flat_wiki, links, read, shapes, wire
-from graphkb.compat.kb_server.wire import Boolean, Id, PathText, ProjectId
+from graphkb.compat.kb_server.wire import Boolean, Id, PathText
 from graphkb.operations.arguments import WholeNumber
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Json
-from graphkb.store.view import View
 from graphkb.transfer import folders
 
 EndType = Literal["memory", "source", "kb"]
@@ -26,18 +25,16 @@ _SEMANTIC_INSTRUCTIONS = (
     "pages with kb_add, and connect them with wiki_link."
 )
 
-tools = wire.collector()
+tools = wire.Collector()
 
 
-@tools.add("adds")
+@tools.in_project("adds")
 def wiki_link(
     workspace: Workspace,
     source_id: Id,
     target_id: Id,
     source_type: EndType,
     target_type: EndType,
-    project_id: ProjectId | None = None,
-    project_root: PathText | None = None,
     relation: Annotated[str, wire.at_most(100)] | None = None,
 ) -> Json:
     """Link two memories, sources or documents. A document's id is given as a string, such as "7".
@@ -45,29 +42,20 @@ def wiki_link(
     Arguments:
         relation: Such as implements, extends or contradicts
     """
-    workspace = wire.in_project(workspace, project_id, project_root)
     ends = (links.TYPES[source_type], source_id), (links.TYPES[target_type], target_id)
     return links.add(workspace, *ends, relation) | {"project_id": workspace.caller.project}
 
 
-@tools.add("reads")
-def wiki_links(
-    workspace: Workspace,
-    entry_id: Id,
-    project_id: ProjectId | None = None,
-    project_root: PathText | None = None,
-    direction: Literal["in", "out", "both"] = "both",
-) -> Json:
+@tools.in_project("reads")
+def wiki_links(workspace: Workspace, entry_id: Id, direction: Literal["in", "out", "both"] = "both") -> Json:
     """List the links from and to a memory, source or document, newest first."""
-    found = links.touching(wire.in_project(workspace, project_id, project_root), entry_id)
+    found = links.touching(workspace, entry_id)
     return found if direction == "both" else found | {"outbound" if direction == "in" else "inbound": []}
 
 
-@tools.add("reads", slow=True)
+@tools.in_project("reads", slow=True)
 def wiki_lint(
     workspace: Workspace,
-    project_id: ProjectId | None = None,
-    project_root: PathText | None = None,
     lint_mode: Literal["structural", "semantic"] = "structural",
     max_kb_entries: UpTo200 = 50,
     max_memory_entries: UpTo200 = 50,
@@ -78,50 +66,27 @@ def wiki_lint(
     Arguments:
         lint_mode: semantic returns the entries and a prompt, for you to judge their meaning
     """
-    view = wire.in_project(workspace, project_id, project_root).read()
-    if lint_mode == "semantic":
-        return _for_review(view, max_kb_entries, max_memory_entries, content_preview_length)
-    return links.lint(view, with_documents=True)
-
-
-@tools.add("changes", slow=True)
-def wiki_export(
-    workspace: Workspace,
-    output_dir: PathText,
-    project_id: ProjectId | None = None,
-    project_root: PathText | None = None,
-    include_sources: Boolean = True,
-    include_memory: Boolean = True,
-    include_kb: Boolean = True,
-) -> Json:
-    """Write a project as Markdown files, with an index and a log."""
-    workspace = wire.in_project(workspace, project_id, project_root)
     view = workspace.read()
-    files = flat_wiki.files(view, with_sources=include_sources, with_documents=include_kb, with_memories=include_memory)
-    export = folders.Export(f"kb-server {view.caller.project}", files, flat_wiki.SHAPES)
-    root, written, _, notes = folders.mirror(workspace, output_dir, export)
-    where = {"output_dir": str(root), "index_path": str(root / "index.md")}
-    return shapes.present(files_written=written, **where, notes=notes or None)
+    if lint_mode == "structural":
+        return links.lint(view, with_documents=True)
 
-
-def _for_review(view: View, most_documents: int, most_memories: int, width: int) -> Json:
     def preview(shape: Json) -> Json:
-        return {"content_preview": shapes.start(shape["content"], width)}
+        return {"content_preview": shapes.start(shape["content"], content_preview_length)}
 
     documents = [
         {"id": str(each["id"]), "type": "kb", "title": each["title"]} | preview(each) | shapes.only(each, "source")
-        for each in map(shapes.document, read.nodes(view, read.document_ids(view), most_documents))
+        for each in map(shapes.document, read.newest(view, "document", max_kb_entries))
     ]
     memories = [
         {"id": each["id"], "type": "memory", "scope": each["scope"]}
         | preview(each)
         | shapes.only(each, "tags", "created_at", "updated_at")
-        for each in map(shapes.entry, read.memories(view, most_memories))
+        for each in map(shapes.entry, read.memories(view, max_memory_entries))
     ]
     made = [shapes.only(each, *links.ENDS) for each in links.described(view, view.ask("page_links"))]
     sources = [
         shapes.only(shapes.source(each), "id", "slug", "filename", "file_type", "ingested_at")
-        for each in read.nodes(view, read.source_ids(view), 100)
+        for each in read.newest(view, "source", 100)
     ]
     return {
         "lint_mode": "semantic",
@@ -139,3 +104,20 @@ def _for_review(view: View, most_documents: int, most_memories: int, width: int)
         "semantic_prompt": _SEMANTIC_PROMPT,
         "instructions": _SEMANTIC_INSTRUCTIONS,
     }
+
+
+@tools.in_project("changes", slow=True)
+def wiki_export(
+    workspace: Workspace,
+    output_dir: PathText,
+    include_sources: Boolean = True,
+    include_memory: Boolean = True,
+    include_kb: Boolean = True,
+) -> Json:
+    """Write a project as Markdown files, with an index and a log."""
+    view = workspace.read()
+    files = flat_wiki.files(view, with_sources=include_sources, with_documents=include_kb, with_memories=include_memory)
+    export = folders.Export(f"kb-server {view.caller.project}", files, flat_wiki.SHAPES)
+    root, written, _, notes = folders.mirror(workspace, output_dir, export)
+    where = {"output_dir": str(root), "index_path": str(root / "index.md")}
+    return shapes.present(files_written=written, **where, notes=notes or None)
