@@ -1,7 +1,5 @@
 """The links between topics and entries: as their texts spell them, and as the graph follows them."""
 
-from typing import NamedTuple
-
 from graphkb.files import documents
 from graphkb.model import keys, topics
 from graphkb.model.rows import Link, Node
@@ -9,15 +7,6 @@ from graphkb.model.topics import Address
 from graphkb.store.view import View
 from graphkb.topics import read
 from graphkb.topics.model import Entry, Topic
-
-
-class Neighbours(NamedTuple):
-    """The names of the topics that one is linked with."""
-
-    by_header: list[str]
-    by_entries: list[str]
-    from_headers: list[str]
-    from_entries: list[str]
 
 
 def outbound(entry: Entry) -> list[Address]:
@@ -39,16 +28,17 @@ def inbound(view: View, entry: Entry) -> list[tuple[Entry, Address]]:
     return sorted(found, key=lambda each: (each[0].topic, each[0].epoch, each[1]))
 
 
-def neighbours(view: View, topic: Node) -> Neighbours:
+def neighbours(view: View, topic: Node) -> dict[str, list[str]]:
+    """Name the topics that one is linked with, either way, by a header or by entries."""
     name = topic.title
     named = {address.topic for entry in read.entries(view, topic) for address in outbound(entry)}
     sources = [source for source, _, _ in _naming(view, name)]
-    return Neighbours(
-        list(Topic.of(topic).links),
-        sorted(named - {name}),
-        sorted({each.title for each in sources if each.is_topic and name in Topic.of(each).links}),
-        sorted({filed for each in sources for filed in each.filed} - {name}),
-    )
+    return {
+        "outbound": list(Topic.of(topic).links),
+        "outbound_entries": sorted(named - {name}),
+        "inbound_header": sorted({each.title for each in sources if each.is_topic and name in Topic.of(each).links}),
+        "inbound_entries": sorted({filed for each in sources for filed in each.filed} - {name}),
+    }
 
 
 def followed(view: View, entry: Entry) -> tuple[list[Entry], list[str]]:

@@ -1,7 +1,7 @@
 """Reading topics and their entries."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -80,6 +80,10 @@ def topic(view: View, name: str) -> Node:
     raise NotFound(f"There is no topic {quote(name)}. {guess}")
 
 
+def headers(view: View, names: Iterable[str]) -> list[Topic]:
+    return [Topic.of(node) for name in dict.fromkeys(names) if (node := resolve.topic_named(view, name))]
+
+
 def by_id(view: View, spaces: list[int] | None = None) -> dict[str, Topic]:
     """Return every topic, in the order of their names. Of namesakes, it is the one that `topic` gives."""
     own = view.caller.space.key
@@ -115,12 +119,6 @@ def sized(view: View) -> list[Sized]:
         return Sized(topic, sum(each["count"] for each in some), latest, {each["provenance"] for each in some})
 
     return [size(each, tallies[each.name]) for each in by_id(view).values()]
-
-
-def listed(view: View, prefix: str = "", *, newest_first: bool = False) -> list[Sized]:
-    """List the topics whose names begin so: by name, or by when they were created."""
-    found = [each for each in sized(view) if each.topic.name.startswith(prefix)]
-    return sorted(found, key=lambda each: each.topic.created, reverse=True) if newest_first else found
 
 
 def entries(view: View, of: Node, selection: Selection | None = None, last: int = 0) -> list[Entry]:
@@ -159,3 +157,16 @@ def newest(view: View, selection: Selection, most: int) -> list[Entry]:
 def nodes(view: View, ids: Iterable[str]) -> list[Node]:
     """Return the nodes that are entries still, whatever another process has just done."""
     return [node for each in ids if (node := view.live(each)) and node.filed]
+
+
+def tasks(
+    view: View, selection: Selection, statuses: Collection[str] | None, offset: int, most: int
+) -> tuple[list[Entry], Counter[str]]:
+    """List a page of tasks, oldest first, and count those of all pages by status. `None` is every status."""
+    found = [
+        each
+        for each in view.ask("filed_tasks")
+        if any(map(selection.covers, each["topics"].split())) and (statuses is None or each["status"] in statuses)
+    ]
+    shown = nodes(view, (each["id"] for each in found[offset : offset + most]))
+    return list(map(selection.entry, shown)), Counter(each["status"] for each in found)

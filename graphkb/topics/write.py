@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from graphkb.errors import Error, InvalidArgument, quote
+from graphkb.errors import InvalidArgument, quote
 from graphkb.model import ids, keys, times, topics
 from graphkb.model.access import Space
 from graphkb.model.rows import Node
@@ -15,7 +15,7 @@ from graphkb.search import resolve
 from graphkb.store.transaction import Transaction, forbidden
 from graphkb.store.view import View
 from graphkb.topics import links, read, routing, topic_files
-from graphkb.topics.model import STATUSES, Entry, Topic, parse, split, with_fields
+from graphkb.topics.model import STATUSES, Entry, Topic, parse, with_fields
 from graphkb.topics.settings import TopicSettings
 
 VIEWS = "views.workspaces"
@@ -27,15 +27,6 @@ class Added(NamedTuple):
     entry: Entry | None  # None if no topic was sure enough, so that nothing was stored
     candidates: Sequence[routing.Route] = ()
     missing_topics: Sequence[str] = ()  # that its links name
-
-
-class Revision(NamedTuple):
-    topic: str
-    epoch: int
-    content: str = ""
-    status: str = ""
-    add_tags: Sequence[str] = ()
-    remove_tags: Sequence[str] = ()
 
 
 def create(workspace: Workspace, topic: Topic, key: str = "") -> list[str]:
@@ -73,19 +64,6 @@ def routes(view: View, text: str) -> list[routing.Route]:
     own = read.by_id(view, read.own_spaces(view)).values()
     open_ = [each for each in own if not topics.is_archive(each.name) and each.name != VIEWS]
     return routing.routes(text, open_)
-
-
-def revise(workspace: Workspace, revisions: Sequence[Revision]) -> list[Error | None]:
-    """Apply revisions, each of which stands alone. Return why each failed, if it did."""
-    most, outcomes = TopicSettings.read(workspace.store.path).max_entry_size, list[Error | None]()
-    with workspace.write("update") as transaction:
-        for revision in revisions:
-            try:
-                transaction.put(revised(read.entry(transaction, *revision[:2]), revision, most))
-                outcomes.append(None)
-            except Error as error:
-                outcomes.append(error)
-    return outcomes
 
 
 def archive(workspace: Workspace, name: str, epoch: int) -> Entry:
@@ -170,19 +148,6 @@ def new_entry(transaction: Transaction, topic: Node, epoch: int, fields: dict[st
         created_at=epoch * times.SECOND,
     )
     return with_fields(node, fields)
-
-
-def revised(entry: Entry, revision: Revision, most_bytes: int) -> Node:
-    if not any(revision[2:]):
-        raise InvalidArgument("There is nothing to change. Give new content, a status, or tags to add or remove.")
-    given, text = parsed(revision.content, most_bytes) if revision.content else ({}, entry.text)
-    fields = entry.fields | given | status_field(revision.status)
-    if revision.add_tags or revision.remove_tags:
-        tags = {*split(fields.get("tags", "")), *revision.add_tags}.difference(revision.remove_tags)
-        fields["tags"] = ", ".join(sorted(tags))
-        if not tags:
-            del fields["tags"]
-    return with_fields(replace(entry.node, text=text), fields)
 
 
 def move_to_archive(transaction: Transaction, entry: Entry) -> Entry:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from graphkb import config
-from graphkb.compat.hyperkb import context, entries, sessions, sync, upkeep, wire
+from graphkb.compat.hyperkb import context, entries, sessions, sync, tasks, upkeep, views, wire
 from graphkb.profile import OldData, Profile
 from graphkb.topics.topic_files import FOLDER
 
@@ -23,7 +23,7 @@ def _old_data() -> OldData:
 
 
 PROFILE = Profile(
-    tools=[*entries.tools, *sessions.tools, *context.tools, *upkeep.tools, *sync.tools],
+    tools=[*entries.tools, *tasks.tools, *sessions.tools, *views.tools, *context.tools, *upkeep.tools, *sync.tools],
     failure=wire.failure,
     instructions=INSTRUCTIONS,
     has_projects=False,

@@ -1,19 +1,27 @@
 """hkb_context."""
 
 import json
+from collections import Counter
 from dataclasses import replace
 from typing import Annotated, Literal
 
-from graphkb.compat.hyperkb import anchors, wire
+from graphkb.compat.hyperkb import wire
 from graphkb.compat.hyperkb.wire import Line, Spelt, Top
 from graphkb.errors import InvalidArgument
+from graphkb.model import topics
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Json
+from graphkb.search import resolve
 from graphkb.text.budget import BYTES_PER_TOKEN
-from graphkb.topics import context, read, search
+from graphkb.topics import context, links, read, search
+from graphkb.topics.model import Topic
 
 _SHALLOW = 200
 _SUGGESTIONS = 20
+_SUGGESTING_HITS = 50
+_FOLLOWED_TOPICS = 8
+_FOLLOWED_HITS = 10
+_LINKED_TOPIC_SHARE = 0.6
 
 tools = wire.tools()
 
@@ -43,9 +51,8 @@ def hkb_context(
     if mode == "packed":
         return _packed(workspace, topic, selection, max_tokens, "shallow" if depth == "shallow" else "deep")
     if mode == "suggest":
-        selection = replace(selection, favoured=anchors.topics(workspace))
-        found = context.suggest(workspace, topic, selection, min(top, _SUGGESTIONS))
-        return {"task": topic, "suggestions": list(map(_suggestion, found))}
+        selection = replace(selection, favoured=wire.anchored(workspace))
+        return {"task": topic, "suggestions": _suggestions(workspace, topic, selection, min(top, _SUGGESTIONS))}
     hops = max(0, min(int(depth), 2)) if depth.removeprefix("-").isdecimal() and len(depth) < 20 else 1
     steps = context.narrative(workspace, topic, selection, top, hops, by_time=chronological)
     timeline = [
@@ -57,16 +64,34 @@ def hkb_context(
     return {"topic": topic, "timeline": timeline, "files_involved": involved, "entry_count": len(timeline)}
 
 
-def _suggestion(found: context.Suggestion) -> Json:
+def _suggestions(workspace: Workspace, query: str, selection: read.Selection, most: int) -> list[Json]:
+    """List the topics of the best hits, and those that they link to."""
+    view, hits = workspace.read(), search.find(workspace, query, selection, _SUGGESTING_HITS)
+    direct = {hit.entry.topic: hit.score for hit in reversed(hits)}
+    referred = [
+        (score, each["name"])
+        for name, score in sorted(direct.items(), key=lambda each: -each[1])[:_FOLLOWED_TOPICS]
+        if (node := resolve.topic_named(view, name))
+        for each in view.ask("topics_linked_from", id=node.id)
+    ]
+    for hit in [hit for hit in hits if "[[" in hit.entry.text][:_FOLLOWED_HITS]:
+        entries, names = links.followed(view, hit.entry)
+        homes = [entry.topic.removesuffix(topics.ARCHIVE) for entry in entries]
+        referred += [(direct[hit.entry.topic], name) for name in (*names, *homes)]
+    scores = {name: _LINKED_TOPIC_SHARE * score for score, name in sorted(referred) if selection.covers(name)} | direct
+    counts = Counter(hit.entry.topic for hit in hits)
+    best = sorted(scores, key=lambda name: (-scores[name], name))[:most]
+    return [_suggestion(topic, scores[topic.name], counts[topic.name]) for topic in read.headers(view, best)]
+
+
+def _suggestion(topic: Topic, score: float, hits: int) -> Json:
     return {
-        "file_name": found.topic.name,
-        "description": found.topic.description,
-        "reason": "direct" if found.hits else "linked",
-        "relevance": f"{found.hits} matching {'entry' if found.hits == 1 else 'entries'}"
-        if found.hits
-        else "linked from a match",
-        "score": round(found.score, 4),
-        "entry_count": found.hits,
+        "file_name": topic.name,
+        "description": topic.description,
+        "reason": "direct" if hits else "linked",
+        "relevance": f"{hits} matching {'entry' if hits == 1 else 'entries'}" if hits else "linked from a match",
+        "score": round(score, 4),
+        "entry_count": hits,
     }
 
 

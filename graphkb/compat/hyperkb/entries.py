@@ -1,19 +1,25 @@
 """hkb_add, hkb_search, hkb_show and hkb_update."""
 
 import json
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
-from graphkb.compat.hyperkb import anchors, wire
+from graphkb.compat.hyperkb import wire
 from graphkb.compat.hyperkb.wire import Epoch, File, Files, JsonText, Key, Line, Lines, Offset, Spelt, Text, Top
 from graphkb.errors import Error, InvalidArgument
 from graphkb.model import topics
+from graphkb.model.rows import Node
 from graphkb.model.topics import Address
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Json
+from graphkb.store.transaction import Transaction
 from graphkb.store.view import View
 from graphkb.text import terms, words
-from graphkb.topics import links, read, search, write
-from graphkb.topics.model import Topic, split
+from graphkb.topics import read, search, write
+from graphkb.topics.links import inbound, neighbours, outbound
+from graphkb.topics.model import Entry, Topic, split, with_fields
+from graphkb.topics.settings import TopicSettings
 
 BATCH = 50
 _SNIPPET = 200
@@ -51,7 +57,7 @@ def hkb_add(
         return {"status": "ok", "message": f"Created {to}.md.{hint}"}
     added = write.add(workspace, content, to, epoch, key)
     if added.entry:
-        return appended(added)
+        return appended(added.entry, added.missing_topics)
     message = "Nothing was saved. Repeat the call with `to`, after create_file if no topic fits."
     if not added.candidates:
         return {"status": "no_match", "message": message}
@@ -59,10 +65,9 @@ def hkb_add(
     return {"status": "low_confidence", "candidates": found}
 
 
-def appended(added: write.Added) -> Json:
-    assert added.entry
-    broken = {"broken_links": added.missing_topics} if added.missing_topics else {}
-    return {"status": "ok", **wire.shown(added.entry, "file epoch"), **broken}
+def appended(entry: Entry, missing_topics: Sequence[str] = ()) -> Json:
+    broken = {"broken_links": missing_topics} if missing_topics else {}
+    return {"status": "ok", **wire.shown(entry, "file epoch"), **broken}
 
 
 @tools.add("reads")
@@ -97,7 +102,7 @@ def hkb_search(
             | {"reason": reason}
             for topic, score, reason in write.routes(workspace.read(), query)[:5]
         ]
-    favoured = anchors.topics(workspace)
+    favoured = wire.anchored(workspace)
     selection = wire.selection(**common, status=status, type=type, archived=include_archived, favoured=favoured)
     hits = search.page(workspace, query, selection, offset, top, literally=mode != "bm25", by_words=mode != "rg")
     return [
@@ -131,7 +136,9 @@ def hkb_show(
     """
     view = workspace.read()
     if not name:
-        sizes = read.listed(view, domain, newest_first=sort == "recent")
+        sizes = [each for each in read.sized(view) if each.topic.name.startswith(domain)]
+        if sort == "recent":
+            sizes.sort(key=lambda each: each.topic.created, reverse=True)
         return {"scope": "global", "files": list(map(_listed, sizes))}
     if links and epoch:
         return _entry_links(view, name, epoch)
@@ -144,7 +151,7 @@ def hkb_show(
         }
         for each in ([read.entry(view, name, epoch)] if epoch else read.entries(view, home, selection, last))
     ]
-    graph = {"link_graph": _topic_links(view, name)} if links else {}
+    graph = {"link_graph": neighbours(view, home)} if links else {}
     return {"header": vars(Topic.of(home)), "entries": entries, **graph}
 
 
@@ -173,9 +180,10 @@ def hkb_update(
     wire.require(action, file=file, epoch=epoch)
     if action == "archive":
         return {"status": "ok", "archived_to": write.archive(workspace, file, epoch).topic, "epoch": epoch}
-    revision = write.Revision(file, epoch, new_content, set_status, split(add_tags), split(remove_tags))
-    if error := write.revise(workspace, [revision])[0]:
-        raise error
+    with workspace.write("update") as transaction:
+        entry, most = read.entry(transaction, file, epoch), TopicSettings.read(workspace.store.path).max_entry_size
+        content = write.parsed(new_content, most) if new_content else None
+        transaction.put(_revised(entry, content, set_status, add_tags, remove_tags))
     return {"status": "ok", "file": file, "epoch": epoch}
 
 
@@ -195,13 +203,8 @@ def _batch(workspace: Workspace, updates: str) -> Json:
         raise InvalidArgument(f"updates is not JSON ({cause}). Give an array of {{file, epoch, …}}.") from None
     if not (isinstance(items, list) and items):
         raise InvalidArgument("updates must be a JSON array with at least one {file, epoch, …}.")
-    revisions = list(map(_revision, items[:BATCH]))
-    errors = iter(write.revise(workspace, [each for each in revisions if each]))
-    results: list[Json] = []
-    for each in revisions:
-        error = next(errors) if each else Error("An item needs file and epoch, and its changes as strings.")
-        place = {"file": each.topic, "epoch": each.epoch} if each else {}
-        results.append(place | ({"status": "error", "message": str(error)} if error else {"status": "ok"}))
+    with workspace.write("update") as transaction:
+        results = [_applied(transaction, item) for item in items[:BATCH]]
     updated, skipped = sum(each["status"] == "ok" for each in results), len(items) - len(results)
     return {
         "status": "ok" if updated == len(items) else "partial" if updated else "error",
@@ -215,15 +218,34 @@ def _batch(workspace: Workspace, updates: str) -> Json:
     }
 
 
-def _revision(item: Any) -> write.Revision | None:
+def _applied(transaction: Transaction, item: Any) -> Json:
+    """Apply one item of a batch, in which each stands alone, and return how that went."""
     try:
         given = _UPDATE.check(item) if isinstance(item, dict) else {}
     except InvalidArgument:
-        return None
+        given = {}
     if not (given.get("file") and given["epoch"]):
-        return None
-    tags = (split(given[name]) for name in ("add_tags", "remove_tags"))
-    return write.Revision(given["file"], given["epoch"], "", given["set_status"], *tags)
+        return {"status": "error", "message": "An item needs file and epoch, and its changes as strings."}
+    place = {"file": given["file"], "epoch": given["epoch"]}
+    try:
+        entry = read.entry(transaction, given["file"], given["epoch"])
+        transaction.put(_revised(entry, None, given["set_status"], given["add_tags"], given["remove_tags"]))
+    except Error as error:
+        return place | {"status": "error", "message": str(error)}
+    return place | {"status": "ok"}
+
+
+def _revised(entry: Entry, content: tuple[dict[str, str], str] | None, status: str, add: str, remove: str) -> Node:
+    if not (content or status or split(add) or split(remove)):
+        raise InvalidArgument("There is nothing to change. Give new content, a status, or tags to add or remove.")
+    given, text = content or ({}, entry.text)
+    fields = entry.fields | given | write.status_field(status)
+    if split(add) or split(remove):
+        tags = {*split(fields.get("tags", "")), *split(add)}.difference(split(remove))
+        fields["tags"] = ", ".join(sorted(tags))
+        if not tags:
+            del fields["tags"]
+    return with_fields(replace(entry.node, text=text), fields)
 
 
 def _distinct(names: list[str]) -> tuple[str, ...]:
@@ -246,11 +268,6 @@ def _listed(sized: read.Sized) -> Json:
     }
 
 
-def _topic_links(view: View, name: str) -> Json:
-    names = ("outbound", "outbound_entries", "inbound_header", "inbound_entries")
-    return dict(zip(names, links.neighbours(view, read.topic(view, name)), strict=True))
-
-
 def _entry_links(view: View, name: str, epoch: int) -> Json:
     def kind(address: Address) -> str:
         return {0: "file", topics.LATEST: "latest"}.get(address.epoch, "entry")
@@ -259,12 +276,11 @@ def _entry_links(view: View, name: str, epoch: int) -> Json:
     return {
         "entry": wire.shown(entry, "file epoch"),
         "outbound": [
-            {"target_file": each.topic, "target_epoch": each.epoch, "link_type": kind(each)}
-            for each in links.outbound(entry)
+            {"target_file": each.topic, "target_epoch": each.epoch, "link_type": kind(each)} for each in outbound(entry)
         ],
         "inbound": [
             {"source_file": source.topic, "source_epoch": source.epoch, "link_type": kind(address)}
-            for source, address in links.inbound(view, entry)
+            for source, address in inbound(view, entry)
         ],
     }
 

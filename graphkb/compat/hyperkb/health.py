@@ -51,6 +51,10 @@ class Survey:
         return [each for each in self.entries if not each["topic"].endswith(topics.ARCHIVE)]
 
     @cached_property
+    def quick(self) -> dict[str, list[Detail]]:
+        return briefing.quick_checks(self.view, self.sizes)
+
+    @cached_property
     def links(self) -> list[Record]:
         return self.view.ask("links_of_entries")
 
@@ -74,7 +78,7 @@ def chosen(groups: str) -> list[str]:
 
 def run(survey: Survey, name: str) -> Json:
     check = _CHECKS[name]
-    found = check.find(survey) if check.find else briefing.CHECKS[name](survey.view, survey.sizes)
+    found = check.find(survey) if check.find else survey.quick[name]
     quoted = ({key: json.dumps(value) for key, value in each.items()} for each in found[:_SHOWN])
     return {
         "name": name,

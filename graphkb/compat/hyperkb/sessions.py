@@ -1,85 +1,20 @@
-"""hkb_task, hkb_session and hkb_view."""
+"""hkb_session."""
 
 from collections import Counter
 from typing import Literal
 
-from graphkb.compat.hyperkb import anchors, entries, health, views, wire
-from graphkb.compat.hyperkb.wire import Epoch, File, Files, Key, Line, Offset, Spelt, Text, Top
-from graphkb.files import task_text
+from graphkb.compat.hyperkb import health, views, wire
+from graphkb.compat.hyperkb.wire import Line, Spelt, Top
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Json
 from graphkb.store.view import View
-from graphkb.topics import briefing, read, tasks
-from graphkb.topics.model import OPEN_STATUSES, Entry, split
+from graphkb.topics import briefing, read, search
+from graphkb.topics.model import Entry, split
 
-_SUMMED = (*OPEN_STATUSES, "completed", "cancelled")
+_ANCHORING_HITS = 10
 _DISTRIBUTED = ("type", "status", "author", "hostname")
 
 tools = wire.tools()
-
-
-@tools.add("changes")
-def hkb_task(
-    workspace: Workspace,
-    action: Literal["list", "create", "update", "show"] = "list",
-    title: Line = "",
-    description: Text = "",
-    file: File = "",
-    epoch: Epoch = 0,
-    priority: Line = "normal",
-    blocked_by: Line = "",
-    status: Line = "",
-    note: Text = "",
-    domain: Line = "",
-    top: Top = 100,
-    offset: Offset = 0,
-    key: Key = "",
-) -> Json:
-    """List, create, update or show tasks. A task is an entry, known by its file and epoch.
-
-    Arguments:
-        file: For create, tasks.default unless given
-        priority: low, normal, high or critical
-        blocked_by: Such as tasks.default#1767607200
-        status: For list, several joined by commas, or all; by default the open ones
-        note: For update; added to the task's timeline
-    """
-    workspace = wire.signing(workspace)
-    if action == "create":
-        before = [name.strip("[] ") for name in split(blocked_by)]
-        home, rank = file or tasks.DEFAULT_TOPIC, priority.lower() or "normal"
-        return entries.appended(
-            tasks.create(
-                workspace, title, description, topic=home, priority=rank, depends_on=before, epoch=epoch, key=key
-            )
-        )
-    if action == "list":
-        statuses = None if status == "all" else split(status) or OPEN_STATUSES
-        selection = wire.selection(
-            domain, with_domain_itself=False, topics=[file] if file else None, archived=bool(file)
-        )
-        shown, counts = tasks.page(workspace.read(), selection, statuses, offset, top)
-        has_more = offset + top < counts.total()
-        return {
-            "_summary": {name: counts[name] for name in _SUMMED},
-            "tasks": [wire.shown(each, "epoch content file_name status tags") for each in shown],
-            "total": counts.total(),
-            "offset": offset,
-            "has_more": has_more,
-            "next_offset": offset + top if has_more else None,
-        }
-    wire.require(action, file=file, epoch=epoch)
-    if action == "update":
-        tasks.update(workspace, file, epoch, status, note, key)
-        return {"status": "ok", "file": file, "epoch": epoch}
-    entry = tasks.one(workspace.read(), file, epoch)
-    task = task_text.read(entry.text)
-    return wire.shown(entry, "file epoch status tags") | {
-        "title": task.title,
-        "description": task.description,
-        "dependencies": tasks.dependencies(workspace.read(), entry),
-        "timeline": [each._asdict() for each in task.timeline],
-    }
 
 
 @tools.add("reads")
@@ -106,36 +41,22 @@ def hkb_session(
         clear: Drop the anchors
     """
     if action == "anchor":
+        session = workspace.caller.session  # so that anchors end with their client
         if clear or topics:
-            anchors.replace(workspace, () if clear else split(topics))
-        return {"status": "ok", "anchors": anchors.phrases(workspace), "anchor_files": anchors.topics(workspace)}
-    listed = views.named(workspace.read(), view).topics if view else None
-    selection = wire.selection(domain, after, before, topics=listed, favoured=anchors.topics(workspace))
+            session["anchors"] = {} if clear else {phrase: _topics_found(workspace, phrase) for phrase in split(topics)}
+        phrases = list(session.get("anchors", {}))
+        return {"status": "ok", "anchors": phrases, "anchor_files": wire.anchored(workspace)}
+    listed = views.named(workspace.read(), view)["files"] if view else None
+    selection = wire.selection(domain, after, before, topics=listed, favoured=wire.anchored(workspace))
     if action == "review":
         return _review(workspace.read(), selection, top, group_by)
     echoed = {name: value for name, value in (("focus", focus), ("view", view)) if value}
     return _briefing(briefing.briefing(workspace, selection, top, focus)) | echoed
 
 
-@tools.add("changes")
-def hkb_view(
-    workspace: Workspace,
-    action: Literal["list", "set"] = "list",
-    name: Line = "",
-    files: Files = [],  # noqa: B006 (pydantic copies it)
-    description: Line = "",
-) -> Json:
-    """Save a named set of topic files for briefings, or list those that are saved."""
-
-    def shown(saved: views.Saved) -> Json:
-        return {"name": saved.name, "files": saved.topics, "description": saved.description}
-
-    if action == "set":
-        return {"status": "ok"} | shown(views.save(wire.signing(workspace), name, files, description))
-    if name:
-        return shown(views.named(workspace.read(), name))
-    every = views.every(workspace.read())
-    return {"views": list(map(shown, every)), "count": len(every)}
+def _topics_found(workspace: Workspace, phrase: str) -> dict[str, float]:
+    hits = search.find(workspace, phrase, read.Selection(), _ANCHORING_HITS)
+    return {hit.entry.topic: round(hit.score, 4) for hit in reversed(hits)}
 
 
 def _briefing(found: briefing.Briefing) -> Json:

@@ -74,10 +74,6 @@ def hkb_sync(
     } | more
 
 
-def protocol(workspace: Workspace) -> Json:
-    return wire.protocol(status.last_known(workspace))
-
-
 def _files(topics: list[str]) -> list[str]:
     return [f"{name}.md" for name in topics]
 
@@ -102,7 +98,7 @@ def _status(workspace: Workspace) -> Json:
         "interval": chosen.sync_interval,
         "worker_running": bool(own and chosen.sync_enabled),
         "worker_is_leader": bool(own and own.is_leader),
-        "protocol": protocol(workspace),
+        "protocol": wire.protocol(status.last_known(workspace)),
     }
     if not found.unsent:
         return shown

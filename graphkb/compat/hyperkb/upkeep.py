@@ -3,11 +3,12 @@
 import time
 from typing import Annotated, Literal
 
-from graphkb.compat.hyperkb import health, sync, wire
+from graphkb.compat.hyperkb import health, wire
 from graphkb.compat.hyperkb.wire import File, Line, Spelt
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Json
 from graphkb.store import preferences
+from graphkb.sync.status import last_known
 from graphkb.topics import compaction
 from graphkb.topics.model import minute
 from graphkb.upkeep import maintenance
@@ -107,7 +108,7 @@ def _check(workspace: Workspace, groups: str, *, fix: bool) -> Json:
             "db_size_human": _human(cache),
             "sync": {"enabled": preferences.read(workspace.store.path).sync_enabled},
         },
-        "protocol": sync.protocol(workspace),
+        "protocol": wire.protocol(last_known(workspace)),
         "duration_ms": round(1000 * (time.perf_counter() - began)),
     } | ({"fixes_applied": fixes} if fix else {})
 

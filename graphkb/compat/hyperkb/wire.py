@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Annotated, Any
 
@@ -165,6 +165,12 @@ def selection(domain: str = "", after: str = "", before: str = "", **more: Any) 
     return Selection(domain.removesuffix("."), after=_epoch("after", after), before=_epoch("before", before), **more)
 
 
+def anchored(workspace: Workspace) -> dict[str, float]:
+    """Return the topics that this client's anchors have found, each with its best score. Its searches favour them."""
+    scores = (each for found in workspace.caller.session.get("anchors", {}).values() for each in found.items())
+    return dict(sorted(scores, key=lambda each: each[1]))
+
+
 def seconds(name: str, value: str) -> int:
     if not (found := _DURATION.fullmatch(value.lower())):
         raise InvalidArgument(f"{name}: {quote(value)} is not a duration. Give seconds, or one such as 30m, 4h or 7d.")
@@ -173,7 +179,9 @@ def seconds(name: str, value: str) -> int:
 
 def shown(entry: Entry, names: str) -> Json:
     """Return these fields of an entry, under HyperKB's names."""
-    return {name: _RENAMED[name](entry) if name in _RENAMED else getattr(entry, name) for name in names.split()}
+    renamed = {"file": entry.topic, "file_name": entry.topic, "content": entry.text}
+    renamed["preview"] = abridged(entry.text, PREVIEW)
+    return {name: renamed[name] if name in renamed else getattr(entry, name) for name in names.split()}
 
 
 def grouped(pairs: Iterable[tuple[str, Json]]) -> dict[str, list[Json]]:
@@ -181,14 +189,6 @@ def grouped(pairs: Iterable[tuple[str, Json]]) -> dict[str, list[Json]]:
     for name, item in pairs:
         groups.setdefault(name, []).append(item)
     return groups
-
-
-_RENAMED: dict[str, Callable[[Entry], str]] = {
-    "file": lambda entry: entry.topic,
-    "file_name": lambda entry: entry.topic,
-    "content": lambda entry: entry.text,
-    "preview": lambda entry: abridged(entry.text, PREVIEW),
-}
 
 
 def _epoch(name: str, value: str) -> int | None:
