@@ -8,11 +8,10 @@ from typing import Any, get_args
 from weakref import WeakKeyDictionary
 
 from graphkb.errors import Error, InvalidArgument, quote
-from graphkb.layers import cards, entries, policy
+from graphkb.layers import entries, planning, policy
 from graphkb.layers.entries import LayeredMemory
-from graphkb.layers.model import Card, Scope
-from graphkb.layers.rules import consolidation, filing
-from graphkb.layers.rules.consolidation import Action, Held, Step
+from graphkb.layers.model import Scope
+from graphkb.layers.planning import Action, Step
 from graphkb.model import times
 from graphkb.model.access import Space
 from graphkb.model.rows import Node
@@ -99,46 +98,24 @@ def _run(view: View, scope: Scope, automatic_but: Collection[str] | None = None)
         held = entries.of(view, entries.ids_in(view, [space.key], ("working", "episodes")))
         if automatic_but is not None:
             held = [each for each in held if each.node.id not in automatic_but and not _was_restored(view, each.node)]
-        by_id = {each.node.id: each for each in held}
-        memories = [_held(view, each) for each in held]
-        steps = consolidation.plan(memories, policy.of(view, space), view.now)
-        details = [_detail(by_id[step.id], step.action, step.reason, step.layer) for step in steps]
+        steps = planning.plan(view, held, policy.of(view, space))
+        details = list(map(_detail, steps))
         if isinstance(view, Transaction) and (steps or automatic_but is None):
             for step in steps:
-                _take(view, view.unchecked_node(step.id), step)
+                _take(view, step)
             _record(view, space, details, automatic=automatic_but is not None)
         everything += details
     return _result(covered, everything)
 
 
-def _held(view: View, entry: LayeredMemory) -> Held:
-    node = entry.node
-    is_declared = node.layer == "working" and _was_declared(view, entry)
-    return Held(node.id, node.layer, entry.card, entry.importance, node.time, is_declared)
-
-
-def _was_declared(view: View, entry: LayeredMemory) -> bool:
-    """Tell whether somebody chose `working`. Release 0.1 kept no record, so there only the wording can show it."""
-    node = entry.node
-    if entries.DECLARED in node.extra:
-        return bool(node.extra[entries.DECLARED])
-    is_as_stored = node.version == 1 and view.commit_of(node).action == "remember"
-    return is_as_stored and filing.layer(entry.card, entry.importance) != "working"
-
-
-def _take(transaction: Transaction, node: Node, step: Step) -> None:
-    if step.card:
-        transaction.put(_compacted(node, step.card))
-    elif step.layer:
+def _take(transaction: Transaction, step: Step) -> None:
+    node = transaction.unchecked_node(step.entry.node.id)  # an earlier step may have promoted it
+    if step.action == "compacted":
+        transaction.put(planning.compacted(LayeredMemory(node)))
+    elif step.action == "promoted":
         transaction.put(replace(node, layer=step.layer))
     else:
         forgetting.retire(transaction, node)
-
-
-def _compacted(node: Node, card: Card) -> Node:
-    if not cards.is_card(node.text) and card.fields == entries.read(card.what)[0].fields:
-        return replace(node, text=card.what)
-    return entries.with_card(node, card)  # a fix that was told in the third sentence stays, as a field
 
 
 def _was_restored(view: View, node: Node) -> bool:
@@ -169,7 +146,7 @@ def _undo(view: View, scope: Scope) -> Consolidated:
     standing = {node_id: each for node_id, each in changes.items() if each and undoing.stands(view, each)}
     reason = f"consolidated at {times.iso(latest[0])}"
     details = [
-        _detail(LayeredMemory(before), action, reason)
+        _detail(Step(action, LayeredMemory(before), reason))
         for action, node_id, _ in steps
         if node_id in standing and isinstance(before := standing[node_id].before, Node)
     ]
@@ -190,17 +167,11 @@ def _own_spaces(view: View, covered: Sequence[str]) -> list[Space]:
     return [space for space in spaces if view.caller.may_change(space.agent, space.user)]
 
 
-def _detail(entry: LayeredMemory, action: Action, reason: str, to: str = "") -> Detail:
-    node = entry.node
+def _detail(step: Step) -> Detail:
+    action, entry, reason, layer = step
+    named = {"id": entry.node.id, "entry_id": entry.id, "title": entry.card.title}
     return Detail(
-        action=action,
-        id=node.id,
-        entry_id=entry.id,
-        title=entry.card.title,
-        importance=entry.importance,
-        version=node.version,
-        reason=reason,
-        to=to,
+        action=action, **named, importance=entry.importance, version=entry.node.version, reason=reason, to=layer
     )
 
 

@@ -42,7 +42,7 @@ class LayeredMemory:
             return Card(kept["title"], self.node.text, kept["fields"])
         return read(self.node.text)[0]
 
-    @property
+    @cached_property
     def importance(self) -> float:
         given = self.node.importance
         return round(importance.score(self.card, self.node.tags), 2) if given is None else given

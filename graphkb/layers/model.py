@@ -34,17 +34,3 @@ class Labels(NamedTuple):
     importance: float | None = None
     created: str | None = None  # an ISO date or time
     cost: Cost | None = None
-
-
-@dataclass(frozen=True)
-class Policy:
-    """The settings of one scope."""
-
-    most_working: int = 50
-    working_days: float = 7
-    promotion_threshold: float = 0.7
-    compaction_days: float = 30
-    automatic: bool = True
-    with_global: bool = True
-    wins_ties: Literal["project", "global"] = "project"
-    importance_floor: float = 0.15

@@ -2,17 +2,17 @@
 
 import logging
 import os
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import AliasPath, Field, ValidationError
 
 from graphkb.errors import quote
 from graphkb.files import text
 from graphkb.layers import folders
-from graphkb.layers.model import Policy
 from graphkb.model.access import GLOBAL, Space
+from graphkb.model.deferred import Deferred
 from graphkb.operations import projects
 from graphkb.store.view import View
 
@@ -20,24 +20,25 @@ IMPORTED = "layer_settings"  # in a project's record
 FILE_NAME = "memorykit.yaml"
 
 _Days = Annotated[float, Field(ge=0, le=1_000_000)]
-_Share = Annotated[float, Field(ge=0, le=1)]
-# Each key, with its field of `Policy` and its type.
-_KEYS: dict[tuple[str, str], tuple[str, Any]] = {
-    ("working", "max_entries"): ("most_working", Annotated[int, Field(ge=0, le=1_000_000_000)]),
-    ("working", "decay_threshold_days"): ("working_days", _Days),
-    ("working", "promotion_threshold"): ("promotion_threshold", Annotated[float, Field(ge=0, le=100)]),
-    ("episodes", "compaction_after_days"): ("compaction_days", _Days),
-    ("consolidation", "auto"): ("automatic", bool),
-    ("global", "enabled"): ("with_global", bool),
-    ("global", "priority"): ("wins_ties", Literal["project", "global"]),
-    ("quality_gates", "importance_floor"): ("importance_floor", _Share),
-}
+
+
+class Policy(Deferred):
+    """The settings of one scope, each with its section and key in the file."""
+
+    most_working: int = Field(50, ge=0, le=1_000_000_000, validation_alias=AliasPath("working", "max_entries"))
+    working_days: _Days = Field(7, validation_alias=AliasPath("working", "decay_threshold_days"))
+    promotion_threshold: float = Field(0.7, ge=0, le=100, validation_alias=AliasPath("working", "promotion_threshold"))
+    compaction_days: _Days = Field(30, validation_alias=AliasPath("episodes", "compaction_after_days"))
+    automatic: bool = Field(True, validation_alias=AliasPath("consolidation", "auto"))
+    with_global: bool = Field(True, validation_alias=AliasPath("global", "enabled"))
+    wins_ties: Literal["project", "global"] = Field("project", validation_alias=AliasPath("global", "priority"))
+    importance_floor: float = Field(0.15, ge=0, le=1, validation_alias=AliasPath("quality_gates", "importance_floor"))
 
 
 def of(view: View, space: Space) -> Policy:
     """Merge the project's settings, the global ones and the defaults, key by key. An edit holds from the next call."""
     own = {} if space.project == GLOBAL else _settings(view, space)
-    return Policy(**_settings(view, space._replace(project=GLOBAL)) | own)
+    return Policy.model_construct(**_settings(view, space._replace(project=GLOBAL)) | own)
 
 
 def _settings(view: View, space: Space) -> dict[str, Any]:
@@ -66,20 +67,16 @@ def read(file: Path) -> tuple[dict[str, Any], list[str]]:
         return {"automatic": False}, [f"{file} cannot be read: {error.detail}"]
     if not isinstance(loaded, dict):
         return {"automatic": False}, [f"{file} should hold sections such as working:"]
-    settings, problems = {}, []
-    for (section, key), (name, _) in _KEYS.items():
-        if isinstance(values := loaded.get(section), dict) and key in values:
-            try:
-                settings[name] = _adapter(section, key).validate_python(values[key])
-            except ValidationError as error:
-                shown = quote(values[key]) if isinstance(values[key], str) else "a list or a section"
-                problems.append(f"{file}: {section}.{key} cannot be {shown}. {error.errors()[0]['msg']}")
-    return settings | ({"automatic": False} if problems else {}), problems
-
-
-@cache
-def _adapter(section: str, key: str) -> TypeAdapter[Any]:
-    return TypeAdapter(_KEYS[section, key][1])
+    problems = []
+    try:
+        return Policy.model_validate(loaded).model_dump(exclude_unset=True), []
+    except ValidationError as error:
+        for fault in error.errors():
+            section, key = fault["loc"]
+            value = loaded[section].pop(key)
+            shown = quote(value) if isinstance(value, str) else "a list or a section"
+            problems.append(f"{file}: {section}.{key} cannot be {shown}. {fault['msg']}")
+    return Policy.model_validate(loaded).model_dump(exclude_unset=True) | {"automatic": False}, problems
 
 
 @lru_cache(maxsize=100)

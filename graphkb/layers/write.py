@@ -1,23 +1,40 @@
-"""Storing, changing and forgetting entries."""
+"""Storing and changing entries, with the entities that they name and the links between those that they state."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Annotated
+
+from pydantic import BaseModel, BeforeValidator, Field
 
 from graphkb.errors import InvalidArgument
 from graphkb.gates import gating
-from graphkb.layers import cards, entries, policy, relations
+from graphkb.layers import cards, entries, policy
 from graphkb.layers.entries import LayeredMemory
 from graphkb.layers.model import PERMANENT, Card, Cost, Labels, Layer
-from graphkb.layers.relations import Subject
 from graphkb.layers.rules import filing, outline
 from graphkb.layers.rules import importance as scoring
 from graphkb.model import times
+from graphkb.model.access import Space
 from graphkb.model.rows import CLOSED_STATUSES, Node
-from graphkb.operations import projects
-from graphkb.operations.arguments import memory_sized
-from graphkb.operations.edit import forgetting, memories
+from graphkb.operations.arguments import Label, Name, as_list, memory_sized
+from graphkb.operations.edit import entities, links, memories
 from graphkb.operations.workspace import Workspace
 from graphkb.store.transaction import Transaction
+
+_RELATIONSHIP = re.compile(
+    r"(uses|depends|requires|needs|calls|extends|implements|imports|contains|owns|manages|provides|replaces|connects"
+    r"|reads|writes|runs|belongs)(?:[ _](?:on|upon|to|from|with))? +(\S.*)",
+    re.IGNORECASE,
+)
+
+
+class NamedEntity(BaseModel):
+    name: Name
+    type: Label | None = None
+    relationships: Annotated[Sequence[Name], BeforeValidator(as_list)] | None = Field(
+        None, description="Each a verb and a target, such as: depends on Redis"
+    )
 
 
 @dataclass(frozen=True)
@@ -41,7 +58,7 @@ def store(
     layer: Layer | None = None,
     file: str | None = None,
     cost: Cost | None = None,
-    subjects: Sequence[Subject] = (),
+    subjects: Sequence[NamedEntity] = (),
 ) -> Outcome:
     """Store an entry in the project, screened against that alone. A card's own labels win over the arguments."""
     card, own = entries.read(text)
@@ -78,7 +95,7 @@ def store(
         memory = entries.with_id(
             transaction, memory, card.title, own.created or times.iso(memory.created_at or now)[:10]
         )
-        stored = relations.with_subjects(transaction, memory, subjects)
+        stored = _with_subjects(transaction, memory, subjects)
         stored = transaction.put(stored) if stored.version else memories.create(transaction, stored)
     return Outcome(LayeredMemory(stored), importance, conflicts=list(map(LayeredMemory, verdict.conflicts)))
 
@@ -101,21 +118,6 @@ def change(
         return LayeredMemory(transaction.put(entries.keyed(replace(node, tags=tuple(dict.fromkeys(tags))))))
 
 
-def forget(workspace: Workspace, entry_id: str) -> LayeredMemory | None:
-    with workspace.write("forget") as transaction:
-        if entry := entries.find(transaction, entry_id):
-            forgetting.retire(transaction, entry.node)
-        return entry
-
-
-def declare(workspace: Workspace) -> bool:
-    """Make the workspace's project exist. Return whether it had neither been declared nor held an entry."""
-    with workspace.write("declare") as transaction:
-        space = transaction.caller.space
-        held = entries.ids_in(transaction, entries.spaces_in(transaction, [space.project]))
-        return projects.record(transaction, space, declared=True) and not held
-
-
 def _reworded(entry: LayeredMemory, text: str) -> Node:
     """Replace the statement, and the title with it. Fields that said more than the old statement stay."""
     kept = {name: value for name, value in entry.card.fields.items() if not entries.says(entry.card.what, value)}
@@ -136,3 +138,25 @@ def _restated(transaction: Transaction, memory: Node, card: Card) -> Node | None
         if entries.says(old.node.text, news) and not (recurs or is_closed):
             return old.node
     return None
+
+
+def _with_subjects(transaction: Transaction, memory: Node, subjects: Sequence[NamedEntity]) -> Node:
+    """Make a memory about entities, and state their relationships. One that begins with no known verb is skipped."""
+    for subject in subjects:
+        source = typed_entity(transaction, memory.space, subject.name, subject.type or "")
+        memory = replace(memory, about=tuple(dict.fromkeys([*memory.about, source])))
+        for found in filter(None, map(_RELATIONSHIP.fullmatch, subject.relationships or ())):
+            target = typed_entity(transaction, memory.space, found[2])
+            if target != source:
+                link = links.between(memory.space, source, target, found[1].lower())
+                memory = links.stating(transaction, memory, link)
+    return memory
+
+
+def typed_entity(transaction: Transaction, space: Space, name: str, type: str = "") -> str:
+    """Return an entity's id, creating it if need be. One that is there already keeps its type, if it has one."""
+    (entity_id,), _ = entities.subjects(transaction, space, [name])
+    node = transaction.unchecked_row(entity_id)
+    if type and isinstance(node, Node) and not node.type and transaction.may_change(node):
+        transaction.put(replace(node, type=type))
+    return entity_id

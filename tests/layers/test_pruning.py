@@ -4,7 +4,7 @@ import pytest
 from layer_support import configure, contents
 
 from graphkb.layers.model import Card
-from graphkb.layers.rules import passing
+from graphkb.layers.rules import filing
 
 FACTS = [
     "Maria speaks Portuguese",
@@ -60,7 +60,7 @@ def kept(kit):
 
 
 def test_only_the_writers_own_work_of_the_moment_is_plainly_a_task():
-    assert [text for text in FACTS + TASKS if passing.is_task(Card("", text))] == TASKS
+    assert [text for text in FACTS + TASKS if filing.is_passing_task(Card("", text))] == TASKS
 
 
 @pytest.mark.compat

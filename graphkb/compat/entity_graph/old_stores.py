@@ -2,9 +2,9 @@
 
 import io
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 from graphkb.compat.entity_graph.comments import Comment
@@ -60,6 +60,29 @@ class OldStore:
     relations: list[OldRelation] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
+    @contextmanager
+    def reading(self, place: str) -> Iterator[None]:
+        """Note what is wrong with the record at this place, and go on."""
+        try:
+            yield
+        except json.JSONDecodeError as error:
+            self.problems.append(f"{place}: it is not valid JSON ({error.msg}, column {error.colno})")
+        except (ValueError, KeyError, RecursionError) as error:
+            self.problems.append(f"{place}: {f'it lacks {error}' if isinstance(error, KeyError) else error}")
+
+    def add(self, kind: str, record: Record) -> None:
+        """Add a relation or an entity from JSON. A repeated name adds its observations to the first."""
+        if kind == "relation":
+            self.relations.append(OldRelation(*(_string(record, key) for key in ("from", "to", "relationType"))))
+            return
+        name, listed, texts = _string(record, "name"), record.get("observations") or [], []
+        for number, each in enumerate(listed if isinstance(listed, list) else [listed], 1):
+            with self.reading(f"observation {number} of {quote(name)}"):
+                texts.append(_text(each, "it"))
+        entity = self.entities.setdefault(name, OldEntity(name, _text(record.get("entityType") or "", "entityType")))
+        known = {each.text for each in entity.observations}
+        entity.observations += [OldObservation(each) for each in dict.fromkeys(texts) if each not in known]
+
 
 def from_json(data: bytes, name: str, *, tags: bool | None = None) -> OldStore:
     """Read one JSON object, or one on each line. With `tags`, observations may say who wrote an entity."""
@@ -106,7 +129,9 @@ def from_tables(tables: Tables) -> OldStore:
         _parent(observations, row, "observation_id").comments.append(made)
 
     for table, read in zip(TABLES, (entity, observation, relation, comment), strict=True):
-        _each(store, ((f"{table} row {row.get('id')}", row) for row in tables.get(table, ())), read)
+        for row in tables.get(table, ()):
+            with store.reading(f"{table} row {row.get('id')}"):
+                read(row)
     for each in store.entities.values():
         # The file has no mark for a deleted entity: it is one whose observations are all dead.
         endings = [observed.retirement for observed in each.observations if observed.retirement]
@@ -116,56 +141,28 @@ def from_tables(tables: Tables) -> OldStore:
 
 def _from_object(graph: Record) -> OldStore:
     store = OldStore("simple")
-    for key, add in (("entities", partial(_add_entity, store)), ("relations", partial(_add_relation, store))):
-        records = graph.get(key) or []
-        if isinstance(records, list):
-            _each(store, ((f"{key} item {number}", record) for number, record in enumerate(records, 1)), add)
-        else:
+    for key, kind in (("entities", "entity"), ("relations", "relation")):
+        if not isinstance(records := graph.get(key) or [], list):
             store.problems.append(f"{key}: it is not a list")
+            continue
+        for number, record in enumerate(records, 1):
+            with store.reading(f"{key} item {number}"):
+                store.add(kind, record)
     return store
 
 
 def _from_lines(content: str) -> OldStore:
     store = OldStore("official")
-
-    def read(line: str) -> None:
-        record = json.loads(line)
-        if not isinstance(record, dict):
-            raise ValueError("it is not a JSON object")
-        if record.get("type") in ("entity", "relation"):
-            (_add_entity if record["type"] == "entity" else _add_relation)(store, record)
-        elif record.keys() & {"entityType", "relationType"}:
-            raise ValueError(f"its type is {quote(record.get('type'))}, not 'entity' or 'relation'")
-
-    lines = io.StringIO(content, newline=None)  # not splitlines: a text may hold a raw U+2028
-    _each(store, ((f"line {number}", line.rstrip()) for number, line in enumerate(lines, 1) if line.strip()), read)
+    # Not splitlines: a text may hold a raw U+2028.
+    for number, line in enumerate(io.StringIO(content, newline=None), 1):
+        with store.reading(f"line {number}"):
+            if not isinstance(record := json.loads(line.rstrip() or "{}"), dict):
+                raise ValueError("it is not a JSON object")
+            if record.get("type") in ("entity", "relation"):
+                store.add(record["type"], record)
+            elif record.keys() & {"entityType", "relationType"}:
+                raise ValueError(f"its type is {quote(record.get('type'))}, not 'entity' or 'relation'")
     return store
-
-
-def _each(store: OldStore, records: Iterable[tuple[str, Any]], read: Callable[[Any], None]) -> None:
-    for place, record in records:
-        try:
-            read(record)
-        except json.JSONDecodeError as error:
-            store.problems.append(f"{place}: it is not valid JSON ({error.msg}, column {error.colno})")
-        except (ValueError, KeyError, RecursionError) as error:
-            store.problems.append(f"{place}: {f'it lacks {error}' if isinstance(error, KeyError) else error}")
-
-
-def _add_entity(store: OldStore, record: Record) -> None:
-    """Add an entity. A repeated name adds its observations to the first."""
-    name, listed = _string(record, "name"), record.get("observations") or []
-    texts: list[str] = []
-    numbered = enumerate(listed if isinstance(listed, list) else [listed], 1)
-    places = ((f"observation {number} of {quote(name)}", each) for number, each in numbered)
-    _each(store, places, lambda each: texts.append(_text(each, "it")))
-    entity = store.entities.setdefault(name, OldEntity(name, _text(record.get("entityType") or "", "entityType")))
-    known = {each.text for each in entity.observations}
-    entity.observations += [OldObservation(each) for each in dict.fromkeys(texts) if each not in known]
-
-
-def _add_relation(store: OldStore, record: Record) -> None:
-    store.relations.append(OldRelation(_string(record, "from"), _string(record, "to"), _string(record, "relationType")))
 
 
 def _tags(entity: OldEntity) -> list[str]:

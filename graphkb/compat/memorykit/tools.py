@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 
 from graphkb.compat.memorykit import context, wire
-from graphkb.compat.memorykit.wire import EntryId, OneScope
+from graphkb.compat.memorykit.wire import OneScope
 from graphkb.layers import consolidate as consolidating
-from graphkb.layers import entries, folders, retrieve, write
+from graphkb.layers import entries, folders, write
 from graphkb.layers.entries import LayeredMemory
 from graphkb.layers.model import LAYERS, Cost, Layer, Scope
-from graphkb.layers.relations import Subject
 from graphkb.model.access import GLOBAL
 from graphkb.operations import projects
-from graphkb.operations.arguments import MemoryText, Positive, Tags
+from graphkb.operations.arguments import MemoryText, Positive, Tag, Tags
+from graphkb.operations.edit import forgetting
 from graphkb.operations.workspace import Workspace
-from graphkb.profile import Json, Tools
+from graphkb.profile import Array, Json, Tools
 
 tools = Tools(wire.reply, wire.Checked)
 
@@ -27,7 +27,7 @@ def store_memory(
     scope: OneScope = "project",
     file_hint: wire.FileHint | None = None,
     acquisition_context: wire.Spent | None = None,
-    entities: wire.Entities | None = None,
+    entities: Array[write.NamedEntity] | None = None,
 ) -> Json:
     """Store one decision, fact, rule, incident or current task, with its reason. Chatter and repeats are refused; a
     statement that contradicts an older one is stored with a warning.
@@ -41,15 +41,8 @@ def store_memory(
         entities: The things that it concerns
     """
     there, spent = wire.scoped(workspace, scope, writing=True), acquisition_context
-    outcome = write.store(
-        there,
-        content,
-        tags=tags,
-        layer=layer,
-        file=file_hint,
-        cost=Cost(spent.tokens_consumed, spent.tool_calls) if spent else None,
-        subjects=[Subject(each.name, each.type or "", each.relationships or ()) for each in entities or ()],
-    )
+    cost = Cost(spent.tokens_consumed, spent.tool_calls) if spent else None
+    outcome = write.store(there, content, tags=tags, layer=layer, file=file_hint, cost=cost, subjects=entities or ())
     entry = outcome.entry
     if outcome.is_stored:
         consolidating.when_due(there, entry.node.id)
@@ -79,14 +72,13 @@ def retrieve_context(
         layers: Only these; otherwise the kind of query decides which to prefer
         scope: all if left out
     """
-    found = retrieve.retrieve(wire.scoped(workspace), query, scope or "all", layers or (), max_tokens)
-    return context.markdown(found, scope or "project")
+    return context.markdown(wire.scoped(workspace).read(), query, scope, layers or (), max_tokens)
 
 
 @tools.add("changes")
 def update_memory(
     workspace: Workspace,
-    entry_id: EntryId,
+    entry_id: Tag,
     content: MemoryText | None = None,
     tags: Tags | None = None,
     importance: wire.Importance | None = None,
@@ -109,9 +101,11 @@ def update_memory(
 
 
 @tools.add("changes")
-def forget_memory(workspace: Workspace, entry_id: EntryId) -> Json:
+def forget_memory(workspace: Workspace, entry_id: Tag) -> Json:
     """Remove an entry, and the relationships that only it stated. It stays in history."""
-    entry = write.forget(wire.scoped(workspace), entry_id)
+    with wire.scoped(workspace).write("forget") as transaction:
+        if entry := entries.find(transaction, entry_id):
+            forgetting.retire(transaction, entry.node)
     return {"forgotten": entry is not None, "entry_id": entry_id, "was_in": wire.path(workspace, entry)}
 
 
@@ -172,7 +166,10 @@ def consolidate(workspace: Workspace, scope: Scope = "project", dry_run: bool = 
 def initialize_memory(workspace: Workspace, scope: OneScope = "project") -> Json:
     """Create the project's memory, or the global one. Storing works without this."""
     there = wire.scoped(workspace, scope, writing=True)
-    is_new, space = write.declare(there), there.caller.space
+    with there.write("declare") as transaction:
+        space = transaction.caller.space
+        held = entries.ids_in(transaction, entries.spaces_in(transaction, [space.project]))
+        is_new = projects.record(transaction, space, declared=True) and not held
     return {
         "initialized": is_new,
         "already_existed": not is_new,

@@ -14,10 +14,10 @@ from graphkb.layers.entries import LayeredMemory
 from graphkb.layers.model import Layer
 from graphkb.model.access import GLOBAL
 from graphkb.operations import projects
-from graphkb.operations.arguments import Label, Name, Offset, QueryText, Tag, as_list
+from graphkb.operations.arguments import Label, Offset, QueryText, as_list
 from graphkb.operations.declare import Declaration, cause_of
 from graphkb.operations.workspace import Workspace
-from graphkb.profile import Array, Reply
+from graphkb.profile import Reply
 
 _INVALID = "Validation error: "
 
@@ -45,21 +45,11 @@ class Spent(BaseModel):
     tool_calls: Offset
 
 
-class NamedEntity(BaseModel):
-    name: Name
-    type: Label | None = None
-    relationships: Annotated[Sequence[Name], BeforeValidator(as_list)] | None = Field(
-        None, description="Each a verb and a target, such as: depends on Redis"
-    )
-
-
 OneScope = Literal["project", "global"]
 Query = Annotated[QueryText, AfterValidator(_not_blank)]
-EntryId = Tag
 FileHint = Annotated[Label, AfterValidator(_inside)]
 Importance = Annotated[float, Field(ge=0, le=1), BeforeValidator(_number)]
 Layers = Annotated[Sequence[Layer], BeforeValidator(as_list)]
-Entities = Array[NamedEntity]
 
 
 class Checked(Declaration):

@@ -1,18 +1,12 @@
 """Classes of query, each with a budget and the layers that it prefers."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from graphkb.layers.model import LAYERS, Layer
 from graphkb.layers.rules.wording import LISTS, cue
 from graphkb.text import words
 
 FEW_WORDS = 5
-# A match outside the preferred layers counts a little less, and is shown only if it is near the best.
-OTHER_LAYER_WEIGHT = 0.85
-NEAR_THE_BEST = 0.7
-
-T = TypeVar("T")
 
 
 class QueryClass(NamedTuple):
@@ -59,14 +53,3 @@ def sought(query: str, kind: QueryClass) -> str:
 
 def has_subject(query: str) -> bool:
     return not _GENERAL.issuperset(words.tokens(query))
-
-
-def favour(matches: Sequence[tuple[float, bool, T]]) -> list[T]:
-    """Order matches, each given with its score and whether its layer is preferred. Ties keep their order."""
-    best = max((score for score, _, _ in matches), default=0.0)
-    weighed = [
-        (score if preferred else score * OTHER_LAYER_WEIGHT, match)
-        for score, preferred, match in matches
-        if preferred or score >= NEAR_THE_BEST * best
-    ]
-    return [match for _, match in sorted(weighed, key=lambda each: -round(each[0], 6))]
