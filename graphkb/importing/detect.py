@@ -26,10 +26,8 @@ def import_store(workspace: Workspace, path: str | os.PathLike[str], *, tags: bo
     with workspace.store.graph.loading():
         given, workspace = workspace.path(os.fspath(path)), workspace.as_(with_global=False)
         if files := _files(given):
-            found, workspace = (
-                _opened(workspace.store, given, files)._replace(tags=tags),
-                workspace.as_(every_owner=True),
-            )
+            found = _opened(workspace.store, given, files)._replace(tags=tags)
+            workspace = workspace.as_(every_owner=True)
         else:
             found = Found(given)
         for importer in _importers():

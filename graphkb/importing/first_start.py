@@ -37,11 +37,13 @@ def import_once(workspace: Workspace, path: Path, *, tags: bool) -> None:
         if mark.exists() or not detect.holds_store(path):
             return
         if config.journal_url():
+            caller = workspace.caller
+            options = ["--store", str(workspace.store.path), "--project", caller.project, "--agent", caller.agent]
             log.warning(
                 "%s is not imported by itself, because the journal is a team's. To share it with the team, run once, "
                 "with the same GRAPHKB_JOURNAL: %s",
                 path,
-                _command(workspace, path, tags),
+                config.command_line("import", str(path), *options, "--tags" if tags else "--no-tags"),
             )
             return
         result = detect.import_store(replace(workspace, reach=None), path, tags=tags)
@@ -52,9 +54,3 @@ def import_once(workspace: Workspace, path: Path, *, tags: bool) -> None:
         for note in result.notes:
             log.warning("%s", note)
         mark.touch()
-
-
-def _command(workspace: Workspace, path: Path, tags: bool) -> str:
-    caller = workspace.caller
-    options = ["--store", str(workspace.store.path), "--project", caller.project, "--agent", caller.agent]
-    return config.command_line("import", str(path), *options, "--tags" if tags else "--no-tags")

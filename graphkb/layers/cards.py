@@ -10,6 +10,7 @@ from graphkb.text.dates import iso_time
 
 TITLE = "### "
 
+_LABELS = ("tags", "importance", "created", "acquisition")  # as a card names the fields of `Labels`
 _YEAR_9999 = 253_370_764_800 * times.SECOND
 _FIELD = re.compile(r"-\s\*\*([^*\n]{1,100})\*\*:\s?(.*)")
 _COST = re.compile(r"([0-9]{1,15})t,\s*([0-9]{1,15})tc")
@@ -35,14 +36,9 @@ def read(text: str) -> tuple[Card, Labels]:
         parts.setdefault(name, []).append(line)
     fields = {name: "\n".join(values).strip() for name, values in parts.items()}
     labels = _labels(fields)
-    taken = {
-        name
-        for name, value in zip(("tags", "importance", "created", "acquisition"), labels, strict=True)
-        if value is not None
-    }
-    return Card(
-        title, fields.pop("what"), {name: value for name, value in fields.items() if value and name not in taken}
-    ), labels
+    taken = {"what", *(name for name, value in zip(_LABELS, labels, strict=True) if value is not None)}
+    rest = {name: value for name, value in fields.items() if value and name not in taken}
+    return Card(title, fields["what"], rest), labels
 
 
 def write(card: Card) -> str:

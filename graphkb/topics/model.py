@@ -9,6 +9,7 @@ from graphkb.model import times, topics
 from graphkb.model.rows import Node
 
 NO_FIELDS = ""  # the only field of an entry that was written without any, and so has no author either
+VIEWS = "views.workspaces"  # the topic that holds the saved views
 OPEN_STATUSES = ("pending", "in_progress", "blocked")
 STATUSES = ("active", *OPEN_STATUSES, "completed", "superseded", "resolved", "cancelled", "archived")
 

@@ -103,9 +103,8 @@ def own_spaces(view: View) -> list[int]:
 def home(view: View, entry: Entry) -> Node:
     """Return the very topic that an entry is in, whatever namesakes that has."""
     subjects = filter(None, map(view.live, entry.node.about))
-    return next((each for each in subjects if each.is_topic and each.title == entry.topic), None) or topic(
-        view, entry.topic
-    )
+    found = next((each for each in subjects if each.is_topic and each.title == entry.topic), None)
+    return found or topic(view, entry.topic)
 
 
 def sized(view: View) -> list[Sized]:

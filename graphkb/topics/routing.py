@@ -2,12 +2,14 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from graphkb.model.topics import is_archive
+from graphkb.store.view import View
 from graphkb.text import words
-from graphkb.topics.model import Topic
+from graphkb.topics import read
+from graphkb.topics.model import VIEWS, Topic
 
 # Each shared word is evidence, so a score means the same with one topic as with a thousand.
 NAMED = 0.65  # a word of the name or a keyword, if no other topic has it
@@ -25,8 +27,10 @@ class Route(NamedTuple):
     reason: str
 
 
-def routes(text: str, topics: Sequence[Topic]) -> list[Route]:
-    """Score the topics for a text, best first."""
+def routes(view: View, text: str) -> list[Route]:
+    """Score the caller's own topics for a text, best first. What goes into another agent's is that agent's to read."""
+    own = read.by_id(view, read.own_spaces(view)).values()
+    topics = [each for each in own if not is_archive(each.name) and each.name != VIEWS]
     said, whole = set(words.tokens(text[:_READ_CHARACTERS])) - _STOP_STEMS, text.strip().lower()
     shared = [(topic, {stem: cue for stem, cue in _cues(topic).items() if stem in said}) for topic in topics]
     holders = Counter(stem for _, some in shared for stem in some)

@@ -18,8 +18,6 @@ from graphkb.topics import links, read, routing, topic_files
 from graphkb.topics.model import STATUSES, Entry, Topic, parse, with_fields
 from graphkb.topics.settings import TopicSettings
 
-VIEWS = "views.workspaces"
-
 _SIMILAR = 0.6
 
 
@@ -31,7 +29,7 @@ class Added(NamedTuple):
 
 def create(workspace: Workspace, topic: Topic, key: str = "") -> list[str]:
     """Create a topic, and return the names of similar ones."""
-    similar = routes(workspace.read(), " ".join((topic.name, *topic.keywords)))
+    similar = routing.routes(workspace.read(), " ".join((topic.name, *topic.keywords)))
     with workspace.write("create") as transaction:
         if not (known := resolve.topic_named(transaction, topic.name)):
             transaction.put(replace(new_topic(transaction, topic), aliases=keys.retry_aliases(key)))
@@ -44,7 +42,7 @@ def add(workspace: Workspace, content: str, to: str = "", epoch: int = 0, key: s
     """Add an entry. Without `to`, it goes to the topic that it surely belongs in, if there is one."""
     chosen = TopicSettings.read(workspace.store.path)
     fields, text = parsed(content, chosen.max_entry_size)
-    candidates = [] if to else routes(workspace.read(), text)
+    candidates = [] if to else routing.routes(workspace.read(), text)
     with workspace.write("remember") as transaction:
         if earlier := retried(transaction, key):
             return Added(earlier)
@@ -57,13 +55,6 @@ def add(workspace: Workspace, content: str, to: str = "", epoch: int = 0, key: s
 def missing_topics(view: View, entry: Entry) -> list[str]:
     named = dict.fromkeys(each.topic for each in links.outbound(entry))
     return [name for name in named if not resolve.topic_named(view, name)]
-
-
-def routes(view: View, text: str) -> list[routing.Route]:
-    """Score the caller's own topics for a text. What goes into another agent's is that agent's to read."""
-    own = read.by_id(view, read.own_spaces(view)).values()
-    open_ = [each for each in own if not topics.is_archive(each.name) and each.name != VIEWS]
-    return routing.routes(text, open_)
 
 
 def archive(workspace: Workspace, name: str, epoch: int) -> Entry:

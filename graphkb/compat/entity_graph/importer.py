@@ -5,8 +5,8 @@ from functools import cache
 from typing import Any
 
 from graphkb.compat.entity_graph import old_stores, read
-from graphkb.compat.entity_graph.comments import with_comments
 from graphkb.compat.entity_graph.old_stores import OldEntity, OldObservation, OldRelation, OldStore, Provenance
+from graphkb.compat.entity_graph.shapes import with_comments
 from graphkb.model import ids, keys
 from graphkb.model.rows import Node
 from graphkb.operations import masking

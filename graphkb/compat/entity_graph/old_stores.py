@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from graphkb.compat.entity_graph.comments import Comment
+from graphkb.compat.entity_graph.shapes import Comment
 from graphkb.errors import InvalidArgument, quote
 from graphkb.files import text
 from graphkb.model.limits import MEMORY_BYTES

@@ -1,11 +1,14 @@
-"""The arguments and results that the three knowledge-graph servers share."""
+"""The arguments and results that the three knowledge-graph servers share, and comments on observations."""
 
 from collections.abc import Iterable
-from typing import Annotated
+from dataclasses import replace
+from typing import Annotated, NamedTuple
 
 from pydantic import AfterValidator, BaseModel, Field
 
 from graphkb import config
+from graphkb.model import keys
+from graphkb.model.rows import Node
 from graphkb.operations import arguments
 from graphkb.operations.entity_lists import Entity, EntityGraph, Relation
 from graphkb.profile import Array, Json, OldData
@@ -45,6 +48,29 @@ def relations_out(relations: Iterable[Relation | GivenRelation]) -> list[Json]:
 
 def graph_out(graph: EntityGraph) -> Json:
     return {"entities": entities_out(graph.entities), "relations": relations_out(graph.relations)}
+
+
+class Comment(NamedTuple):
+    """A comment on an observation. It is kept in that one's `extra`, and has a number of its own."""
+
+    number: int
+    text: str
+    agent: str
+    time: int
+
+
+def comments_of(memory: Node) -> list[Comment]:
+    return [Comment(*each) for each in memory.extra.get("comments", ())]
+
+
+def with_comments(memory: Node, more: list[Comment]) -> Node:
+    if not more:
+        return memory
+    return replace(
+        memory,
+        extra={**memory.extra, "comments": [list(each) for each in comments_of(memory) + more]},
+        aliases=(*memory.aliases, *(keys.numbered("comment", each.number) for each in more)),
+    )
 
 
 def chosen_file(variable: str, *, tagged: bool = False) -> OldData | None:

@@ -16,7 +16,7 @@ from graphkb.profile import Json
 from graphkb.store.transaction import Transaction
 from graphkb.store.view import View
 from graphkb.text import terms, words
-from graphkb.topics import read, search, write
+from graphkb.topics import read, routing, search, write
 from graphkb.topics.links import inbound, neighbours, outbound
 from graphkb.topics.model import Entry, Topic, split, with_fields
 from graphkb.topics.settings import TopicSettings
@@ -100,7 +100,7 @@ def hkb_search(
         return [
             {"name": topic.name, "score": score, "description": topic.description, "keywords": topic.keywords}
             | {"reason": reason}
-            for topic, score, reason in write.routes(workspace.read(), query)[:5]
+            for topic, score, reason in routing.routes(workspace.read(), query)[:5]
         ]
     favoured = wire.anchored(workspace)
     selection = wire.selection(**common, status=status, type=type, archived=include_archived, favoured=favoured)

@@ -31,7 +31,6 @@ T = TypeVar("T")
 class Check(NamedTuple):
     finds: str
     remedy: str
-    find: Callable[["Survey"], list[Detail]] | None = None  # None for one that a briefing runs too
     call: str = ""  # that mends a finding, whose details fill it in
     gravity: str = "warning"
 
@@ -78,7 +77,7 @@ def chosen(groups: str) -> list[str]:
 
 def run(survey: Survey, name: str) -> Json:
     check = _CHECKS[name]
-    found = check.find(survey) if check.find else survey.quick[name]
+    found = _details(survey, name)
     quoted = ({key: json.dumps(value) for key, value in each.items()} for each in found[:_SHOWN])
     return {
         "name": name,
@@ -113,57 +112,43 @@ def repeats(entries: Iterable[T], topic_and_text: Callable[[T], tuple[str, str]]
     return [group for group in groups.values() if len(group) > 1]
 
 
-def _unlinked(survey: Survey) -> list[Detail]:
-    return [place(each, target=name) for each, named, stored in survey.spelt for name in sorted(named - stored)]
-
-
-def _unspelt(survey: Survey) -> list[Detail]:
-    return [place(each, target=name) for each, named, stored in survey.spelt for name in sorted(stored - named)]
-
-
-def _to_themselves(survey: Survey) -> list[Detail]:
-    """Find links to an entry's own topic or to itself. One to another entry of the same topic is fine."""
-    return [
-        place(each, target=name)
-        for each, named, _ in survey.spelt
-        for name in sorted(named)
-        if Address.parse(name) in (Address(each["topic"]), Address(each["topic"], each["epoch"]))
-    ]
-
-
-def _drift(survey: Survey, prefix: str, in_graph: int) -> list[Detail]:
+def _details(survey: Survey, check: str) -> list[Detail]:
     view = survey.view
+    match check:
+        case "entry_links_coverage":
+            return [place(each, target=name) for each, named, stored in survey.spelt for name in sorted(named - stored)]
+        case "orphan_entry_links":
+            return [place(each, target=name) for each, named, stored in survey.spelt for name in sorted(stored - named)]
+        case "self_links":  # one to another entry of the same topic is fine
+            return [
+                place(each, target=name)
+                for each, named, _ in survey.spelt
+                for name in sorted(named)
+                if Address.parse(name) in (Address(each["topic"]), Address(each["topic"], each["epoch"]))
+            ]
+        case "db_vs_disk_file_count":
+            return _drift(view, keys.by_topic(""), len(view.ask("all_topics")))
+        case "disk_db_entry_drift":
+            return _drift(view, keys.by_facet("shelf", ""), len(survey.entries))
+        case "compaction_readiness":
+            current = (each for each in survey.sizes if not topics.is_archive(each.topic.name))
+            return [{"file": each.topic.name, "entries": each.entries} for each in current if each.entries >= CROWDED]
+        case "stale_active":
+            return [place(each) for each in survey.current if is_stale(each["status"], each["epoch"], view.now)]
+        case "untagged_entries":
+            return [place(each) for each in survey.current if each["tags"] == "[]"]
+        case "potential_duplicates":
+            return [
+                {"file": group[0]["topic"], "epochs": [each["epoch"] for each in group], "preview": group[0]["start"]}
+                for group in repeats(survey.current, lambda each: (each["topic"], each["start"]))
+            ]
+    return survey.quick[check]
+
+
+def _drift(view: View, prefix: str, in_graph: int) -> list[Detail]:
     indexed = view.index.read(lookups.count_under, prefix, view.spaces, view.now)
     is_settled = view.journal.head().position == view.position  # or another process is writing
     return [{"graph": in_graph, "index": indexed}] if indexed != in_graph and is_settled else []
-
-
-def _topic_drift(survey: Survey) -> list[Detail]:
-    return _drift(survey, keys.by_topic(""), len(survey.view.ask("all_topics")))
-
-
-def _entry_drift(survey: Survey) -> list[Detail]:
-    return _drift(survey, keys.by_facet("shelf", ""), len(survey.entries))
-
-
-def _crowded(survey: Survey) -> list[Detail]:
-    large = (each for each in survey.sizes if each.entries >= CROWDED and not topics.is_archive(each.topic.name))
-    return [{"file": each.topic.name, "entries": each.entries} for each in large]
-
-
-def _stale(survey: Survey) -> list[Detail]:
-    return [place(each) for each in survey.current if is_stale(each["status"], each["epoch"], survey.view.now)]
-
-
-def _untagged(survey: Survey) -> list[Detail]:
-    return [place(each) for each in survey.current if each["tags"] == "[]"]
-
-
-def _repeats(survey: Survey) -> list[Detail]:
-    return [
-        {"file": group[0]["topic"], "epochs": [each["epoch"] for each in group], "preview": group[0]["start"]}
-        for group in repeats(survey.current, lambda each: (each["topic"], each["start"]))
-    ]
 
 
 _FIX, _REINDEX = 'hkb_health(action="check", fix=true)', 'hkb_health(action="reindex")'
@@ -172,19 +157,19 @@ _ARCHIVE = 'hkb_update(file={file}, epoch={epoch}, action="archive")'
 _COMPACT = 'hkb_health(action="compact", file={file})'
 _DRIFT = "Differences between the graph's {} and the index's"
 _CHECKS = {
-    "entry_links_coverage": Check("Links that are missing from the graph", "Run with fix.", _unlinked, _FIX),
-    "orphan_entry_links": Check("Links that no text spells out", "Run with fix.", _unspelt, _FIX),
+    "entry_links_coverage": Check("Links that are missing from the graph", "Run with fix.", _FIX),
+    "orphan_entry_links": Check("Links that no text spells out", "Run with fix.", _FIX),
     "broken_outbound_links": Check("Links to something missing", "Create it, or correct the link."),
-    "self_links": Check("Links to their own topic or entry", "Remove them from the text.", _to_themselves),
-    "header_link_integrity": Check("Header links to a missing topic", "Create the topic.", call=_CREATE),
-    "db_vs_disk_file_count": Check(_DRIFT.format("topics"), "Reindex.", _topic_drift, _REINDEX, "error"),
-    "disk_db_entry_drift": Check(_DRIFT.format("entries"), "Reindex.", _entry_drift, _REINDEX, "error"),
+    "self_links": Check("Links to their own topic or entry", "Remove them from the text."),
+    "header_link_integrity": Check("Header links to a missing topic", "Create the topic.", _CREATE),
+    "db_vs_disk_file_count": Check(_DRIFT.format("topics"), "Reindex.", _REINDEX, "error"),
+    "disk_db_entry_drift": Check(_DRIFT.format("entries"), "Reindex.", _REINDEX, "error"),
     "empty_files": Check("Topics without entries", "Add to them, or leave them."),
-    "misplaced_archived": Check("Archived entries outside an archive", "Move them.", call=_ARCHIVE),
-    "compaction_readiness": Check("Large topics", "Preview a compaction.", _crowded, _COMPACT),
-    "stale_active": Check("Active entries over 30 days old", "Give a status to those that are over.", _stale),
-    "untagged_entries": Check("Entries without tags", "Tag them with hkb_update.", _untagged),
-    "potential_duplicates": Check("Groups of entries that begin alike", "Archive the repeats.", _repeats),
+    "misplaced_archived": Check("Archived entries outside an archive", "Move them.", _ARCHIVE),
+    "compaction_readiness": Check("Large topics", "Preview a compaction.", _COMPACT),
+    "stale_active": Check("Active entries over 30 days old", "Give a status to those that are over."),
+    "untagged_entries": Check("Entries without tags", "Tag them with hkb_update."),
+    "potential_duplicates": Check("Groups of entries that begin alike", "Archive the repeats."),
 }
 _NAMES = list(_CHECKS)
 _GROUPS = {"all": _NAMES, "quick": _NAMES[:-3], "links": _NAMES[:5], "sync": [_NAMES[0], *_NAMES[5:7]]}

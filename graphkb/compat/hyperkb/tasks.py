@@ -112,7 +112,7 @@ def _show(view: View, topic: str, epoch: int) -> Json:
     return wire.shown(entry, "file epoch status tags") | {
         "title": task.title,
         "description": task.description,
-        "dependencies": list(dict.fromkeys([*task_text.dependencies(entry.text), *names])),
+        "dependencies": list(dict.fromkeys([*task.dependencies, *names])),
         "timeline": [each._asdict() for each in task.timeline],
     }
 

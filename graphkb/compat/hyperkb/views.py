@@ -13,9 +13,9 @@ from graphkb.search import resolve
 from graphkb.store.view import View
 from graphkb.text.phrasing import listing
 from graphkb.topics import read, write
-from graphkb.topics.model import Entry, Topic, split
+from graphkb.topics.model import VIEWS, Entry, Topic, split
 
-_HOME = Topic(write.VIEWS, "Named sets of topics to focus on.", ("view", "workspace"))
+_HOME = Topic(VIEWS, "Named sets of topics to focus on.", ("view", "workspace"))
 
 
 tools = wire.tools()
@@ -67,7 +67,7 @@ def _by_name(view: View) -> dict[str, Json]:
 
 
 def _stored(view: View) -> Iterator[tuple[Entry, Json]]:
-    home = resolve.topic_named(view, write.VIEWS)
+    home = resolve.topic_named(view, VIEWS)
     for entry in read.entries(view, home) if home else ():
         lines = {label: value.strip() for label, _, value in (line.partition(":") for line in entry.text.split("\n"))}
         if entry.type == "view" and entry.status == "active" and lines.get("name"):

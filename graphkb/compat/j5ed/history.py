@@ -5,8 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from graphkb.compat.entity_graph import read
-from graphkb.compat.entity_graph.comments import Comment, comments_of, with_comments
-from graphkb.compat.entity_graph.shapes import Text
+from graphkb.compat.entity_graph.shapes import Comment, Text, comments_of, with_comments
 from graphkb.errors import InvalidArgument, NotFound
 from graphkb.model import keys, times
 from graphkb.model.rows import Node

@@ -51,7 +51,7 @@ def memories(view: View, most: int, scope: str | None = None, tag: str | None = 
     found = (
         memory
         for memory in filter(None, map(view.live, memory_ids(view, scope, tag, part)))
-        if _has_tag(memory, tag) and any(sought in text.encode().lower() for text in _memory_fields(memory))
+        if _has_tag(memory, tag) and any(sought in text.encode().lower() for text in _fields(memory))
     )
     return list(islice(found, most))
 
@@ -66,7 +66,7 @@ def memories_with_phrase(view: View, phrase: str, most: int, scope: str | None, 
     candidates = (
         each for each in _holding(view, "memory", phrase) if _has_tag(each, tag) and scope in (None, scope_of(each))
     )
-    return _best(candidates, phrase, _memory_fields, most)
+    return _best(candidates, phrase, most)
 
 
 def document_ids(view: View) -> list[str]:
@@ -78,7 +78,7 @@ def documents_with_phrase(view: View, phrase: str, most: int | None, *, prefix: 
     """Find the documents that hold a phrase. With `prefix`, the last word may be the start of a longer one."""
     found = map(view.live, document_ids(view)) if prefix else _holding(view, "document", phrase)
     candidates = (each for each in found if each and each.origin != INDEX_ORIGIN)
-    return _best(candidates, phrase, lambda each: (each.title, each.content, each.origin), most, prefix=prefix)
+    return _best(candidates, phrase, most, prefix=prefix)
 
 
 def index_page(view: View) -> Node | None:
@@ -92,15 +92,20 @@ def source_ids(view: View) -> list[str]:
 
 
 def sources_with_phrase(view: View, phrase: str, most: int | None) -> list[Node]:
-    return _best(_holding(view, "source", phrase), phrase, lambda each: (each.title.rsplit(".", 1)[0], each.text), most)
+    return _best(_holding(view, "source", phrase), phrase, most)
 
 
 def _has_tag(memory: Node, tag: str | None) -> bool:
     return tag is None or tag in memory.tags
 
 
-def _memory_fields(memory: Node) -> Sequence[str]:
-    return memory.text, as_json(memory.tags) if memory.tags else ""
+def _fields(node: Node) -> Sequence[str]:
+    """Return the texts that a search looks in."""
+    if node.kind == "memory":
+        return node.text, as_json(node.tags) if node.tags else ""
+    if node.kind == "document":
+        return node.title, node.content, node.origin
+    return node.title.rsplit(".", 1)[0], node.text
 
 
 def _holding(view: View, kind: Kind, phrase: str) -> Iterator[Node]:
@@ -113,16 +118,9 @@ def _holding(view: View, kind: Kind, phrase: str) -> Iterator[Node]:
     return filter(None, map(view.live, set.intersection(*holders) if holders else _LISTS[kind](view)))
 
 
-def _best(
-    candidates: Iterable[Node],
-    phrase: str,
-    fields: Callable[[Node], Sequence[str]],
-    most: int | None,
-    *,
-    prefix: bool = False,
-) -> list[Node]:
+def _best(candidates: Iterable[Node], phrase: str, most: int | None, *, prefix: bool = False) -> list[Node]:
     found = sorted(candidates, key=lambda each: -each.position)
-    return [found[at] for at in phrases.rank(phrase, map(fields, found), prefix=prefix)[:most]]
+    return [found[at] for at in phrases.rank(phrase, map(_fields, found), prefix=prefix)[:most]]
 
 
 _LISTS: dict[Kind, Callable[[View], list[str]]] = {"memory": memory_ids, "document": document_ids, "source": source_ids}

@@ -1,6 +1,6 @@
 """The tools of the MCP reference memory server."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from pydantic import BaseModel, create_model
 
@@ -18,19 +18,11 @@ class Added(BaseModel):
     addedObservations: list[str]
 
 
-class Listed(NamedTuple):
-    """A list that the text shows bare, and the structured content under a key."""
-
-    key: str
-    items: list[Json]
-
-
-def _reply(value: Listed | Json | str) -> Reply:
+def _reply(value: Json | str) -> Reply:
+    """Wrap a result. One that is a single list has it under a key, but its text shows it bare."""
     if isinstance(value, str):
         return Reply(value, {"success": True, "message": value})
-    if isinstance(value, Listed):
-        return Reply(indented(value.items), {value.key: value.items})
-    return Reply(indented(value), value)
+    return Reply(indented(next(iter(value.values())) if len(value) == 1 else value), value)
 
 
 def _returns(**fields: Any) -> Json:
@@ -49,24 +41,24 @@ tools = Tools(_reply)
 
 
 @tools.add("adds", **_ADDS, output_schema=_returns(entities=list[GivenEntity]))
-def create_entities(workspace: Workspace, entities: Array[GivenEntity]) -> Listed:
+def create_entities(workspace: Workspace, entities: Array[GivenEntity]) -> Json:
     """Add entities to the knowledge graph. Returns the new ones; a name that exists is passed over."""
-    return Listed("entities", shapes.entities_out(write.create_entities(workspace, entities)))
+    return {"entities": shapes.entities_out(write.create_entities(workspace, entities))}
 
 
 @tools.add("adds", **_ADDS, output_schema=_returns(relations=list[GivenRelation]))
-def create_relations(workspace: Workspace, relations: Array[GivenRelation]) -> Listed:
+def create_relations(workspace: Workspace, relations: Array[GivenRelation]) -> Json:
     """Add directed relations between entities. Returns the new ones."""
     created = write.create_relations(workspace, relations, dangling=True)
-    return Listed("relations", shapes.relations_out(created))
+    return {"relations": shapes.relations_out(created)}
 
 
 @tools.add("adds", **_ADDS, output_schema=_returns(results=list[Added]))
-def add_observations(workspace: Workspace, observations: Array[Addition]) -> Listed:
+def add_observations(workspace: Workspace, observations: Array[Addition]) -> Json:
     """Add facts to entities that exist. Returns those that were new."""
     added = write.add_observations(workspace, observations)
     pairs = zip(observations, added, strict=True)
-    return Listed("results", [{"entityName": each.entityName, "addedObservations": texts} for each, texts in pairs])
+    return {"results": [{"entityName": each.entityName, "addedObservations": texts} for each, texts in pairs]}
 
 
 @tools.add("changes", **_DELETES)
@@ -93,7 +85,7 @@ def delete_relations(workspace: Workspace, relations: Array[GivenRelation]) -> s
 @tools.add("reads", **_READS, slow=True)
 def read_graph(workspace: Workspace) -> Json:
     """Read every entity and relation. In a large graph, prefer search_nodes or open_nodes."""
-    return _whole(workspace)
+    return shapes.graph_out(entity_lists.whole(workspace.read(), dangling=True))
 
 
 @tools.add("reads", **_READS)
@@ -111,20 +103,13 @@ def open_nodes(workspace: Workspace, names: Array[Text]) -> Json:
     return shapes.graph_out(read.around(view, read.by_name(view, names), dangling=True))
 
 
-def _whole(workspace: Workspace) -> Json:
-    return shapes.graph_out(entity_lists.whole(workspace.read(), dangling=True))
+def _resource(workspace: Workspace) -> str:
+    return indented(shapes.graph_out(entity_lists.whole(workspace.read(), dangling=True)))
 
 
 PROFILE = Profile(
     tools=tools,
-    resources=[
-        Resource(
-            "memory://knowledge-graph",
-            "knowledge-graph",
-            "Every entity and relation",
-            lambda workspace: indented(_whole(workspace)),
-        )
-    ],
+    resources=[Resource("memory://knowledge-graph", "knowledge-graph", "Every entity and relation", _resource)],
     has_projects=False,
     old_data=lambda: shapes.chosen_file("MEMORY_FILE_PATH"),
 )
