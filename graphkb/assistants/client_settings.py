@@ -49,6 +49,12 @@ def part(table: Table, key: str, kind: type[C]) -> C:
     return found
 
 
+def tables(within: Any) -> list[Table]:
+    """Return the objects among a list's items or an object's values, and none for anything else."""
+    items = within.values() if isinstance(within, dict) else within if isinstance(within, list) else ()
+    return [each for each in items if isinstance(each, dict)]
+
+
 def _toml_versions(text: str, old: Table, new: Table) -> Iterator[str]:
     """Yield the text with headers for new tables, then with braces, which also fit in braces or among dotted keys."""
     import tomlkit

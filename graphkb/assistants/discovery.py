@@ -8,13 +8,12 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from platformdirs import user_config_path
 
 from graphkb import config
 from graphkb.assistants import client_settings, clients, entries
-from graphkb.assistants.client_settings import Table
+from graphkb.assistants.client_settings import Table, tables
 from graphkb.assistants.entries import ServerEntry
 from graphkb.errors import Error
 from graphkb.files.edited_file import EditedFile
@@ -66,7 +65,7 @@ def vaults(folder: Path, user_wide: bool) -> list[Path]:
         Path.home() / ".var/app/md.obsidian.Obsidian/config",
         Path.home() / "snap/obsidian/current/.config",
     )
-    listed = [vault for home in homes for vault in _tables(_read(home / "obsidian/obsidian.json").get("vaults"))]
+    listed = [vault for home in homes for vault in tables(_read(home / "obsidian/obsidian.json").get("vaults"))]
     listed.sort(key=lambda vault: vault["ts"] if isinstance(vault.get("ts"), int) else 0, reverse=True)
     found += [Path(path) for vault in listed if isinstance(path := vault.get("path"), str) and os.path.isdir(path)]
     return list(dict.fromkeys(path.resolve() for path in found))
@@ -77,8 +76,8 @@ def _servers(folder: Path) -> Iterator[Table]:
         for path in dict.fromkeys((client.files(False).servers, client.user.servers)):
             settings = _read(path)
             # Claude Code keeps each project's private servers in its user-wide file.
-            for scope in (settings, *_tables(settings.get("projects"))):
-                yield from _tables(scope.get(client.key))
+            for scope in (settings, *tables(settings.get("projects"))):
+                yield from tables(scope.get(client.key))
 
 
 def _named_by(server: Table, folder: Path) -> Iterator[Path]:
@@ -105,7 +104,3 @@ def _read(path: Path) -> Table:
         return client_settings.load(path, EditedFile.read(path).text)
     except (Error, OSError):
         return {}
-
-
-def _tables(table: Any) -> list[Table]:
-    return [each for each in table.values() if isinstance(each, dict)] if isinstance(table, dict) else []

@@ -6,9 +6,8 @@ import re
 import shlex
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
 
-from graphkb.assistants.client_settings import Table, part
+from graphkb.assistants.client_settings import Table, part, tables
 from graphkb.assistants.clients import HookFormat
 
 _OURS = re.compile(r"graphkb\S* hook overview\b")
@@ -31,8 +30,8 @@ def put(settings: Table, form: HookFormat, line: str, *, replace: bool) -> None:
     """Add the hook. Of one that is there only the command is replaced, so that its matcher and timeout stay."""
     settings.update(form.file_fields | settings)
     listed = part(part(settings, "hooks", dict), form.start_event, list)
-    nested = (hook for each in _tables(listed) for hook in _tables(each.get("hooks")))
-    ours = [hook for hook in (*_tables(listed), *nested) if _OURS.search(str(hook.get("command")))]
+    nested = (hook for each in tables(listed) for hook in tables(each.get("hooks")))
+    ours = [hook for hook in (*tables(listed), *nested) if _OURS.search(str(hook.get("command")))]
     if not ours:
         new = form.own_fields | {"command": line}
         listed.append({"hooks": [new]} if form.is_grouped else new)
@@ -55,7 +54,3 @@ def workspace_folder(event: bytes) -> str | None:
         if isinstance(folder, str) and os.path.isdir(folder):
             return folder
     return None
-
-
-def _tables(items: Any) -> list[Table]:
-    return [each for each in items if isinstance(each, dict)] if isinstance(items, list) else []

@@ -12,7 +12,6 @@ from graphkb.model import ids
 from graphkb.operations import frames, networks
 from graphkb.operations.changes import Change, Changes
 from graphkb.operations.cypher import NamedQueries, Rows
-from graphkb.operations.history import History
 from graphkb.operations.lint import Findings
 from graphkb.operations.open_nodes import OpenedNodes
 from graphkb.operations.recall import Hit, Recalled
@@ -58,25 +57,15 @@ def _recalled(result: Recalled) -> Iterator[Html]:
         yield out.note("Searched for " + ", ".join(f"{word} (not {typo})" for typo, word in result.corrected.items()))
     if result.dates:
         yield out.note(f"From {result.dates[0]} to {result.dates[1]}")
-    rows = [
-        [
-            out.node(hit.kind, _excerpt(hit), _TEXT_CHARACTERS),
-            _place(hit),
-            _field("date", hit.date),
-            hit.score,
-            out.code(hit.id),
-        ]
-        for hit in result.hits
-    ]
-    if rows:
-        yield out.table(["text", "where", "date", "score", "id"], rows)
+    yield from _records(map(_hit, result.hits))
     yield out.note(f"{result.omitted:,} left out. {result.note}" if result.omitted else result.note)
 
 
-def _excerpt(hit: Hit) -> str:
-    """Return a hit's text without blank lines, and without front matter unless that is all."""
+def _hit(hit: Hit) -> dict[str, Any]:
+    """Return a hit's columns. Its text has no blank lines, and no front matter unless that is all."""
     body = front_matter.split(hit.text)[1] if hit.kind == "document" and hit.lines[:1] == [1] else ""
-    return "\n".join(filter(str.strip, (body.strip() or hit.text).splitlines()))
+    text = "\n".join(filter(str.strip, (body.strip() or hit.text).splitlines()))
+    return {"kind": hit.kind, "text": text, "where": _place(hit), "date": hit.date, "score": hit.score, "id": hit.id}
 
 
 def _place(hit: Hit) -> Html:
@@ -95,19 +84,11 @@ def _opened(result: OpenedNodes) -> Iterator[Html]:
         yield _facts({name: value for name, value in node if name not in apart and value})
         yield out.passage(node.front_matter + node.text)
         yield from _records([dict(each) | {"kind": "memory"} for each in node.memories], text="memory")
-        links = [
-            [out.arrow(each.type, each.direction), out.node(ids.kind_of(each.id), each.title), out.code(each.id)]
+        yield from _records(
+            {"link": out.arrow(each.type, each.direction), "node": _node(each.id, each.title), "id": each.id}
             for each in node.links
-        ]
-        if links:
-            yield out.table(["link", "node", "id"], links)
+        )
     yield from _fields(result, without=("nodes",))
-
-
-@_parts.register
-def _history(result: History) -> Iterator[Html]:
-    yield from _records(map(dict, result.versions))
-    yield from _fields(result, without=("id", "versions"))
 
 
 @_parts.register
@@ -147,7 +128,7 @@ def _finding(finding: Result) -> dict[str, Any]:
     where = out.code(PurePath(path).name + (f":{line}" if line else ""), path) if path else None
     fields["target"] = fields.pop("target_title", "") or fields["target"]
     rest = {name: value for name, value in fields.items() if name not in ("id", "type")}
-    return {"in": where or out.node(ids.kind_of(source), title or source)} | rest
+    return {"in": where or _node(source, title)} | rest
 
 
 @_parts.register
@@ -235,7 +216,7 @@ def _field(name: str, value: Any) -> Any:
 
 def _value(value: Any, titles: Mapping[str, str]) -> Any:
     def end(node_id: str) -> Html:
-        return out.node(ids.kind_of(node_id), titles.get(node_id) or node_id, hint=node_id)
+        return _node(node_id, titles.get(node_id, ""))
 
     if networks.is_node(value):
         return end(value["id"])
@@ -270,6 +251,10 @@ def _walk(nodes: list[dict[str, Any]], edges: list[dict[str, Any]]) -> Iterator[
         forward = edge["source"] == here
         here = edge["target" if forward else "source"]
         yield from ((networks.edge_type(edge), "out" if forward else "in"), here)
+
+
+def _node(node_id: str, title: str) -> Html:
+    return out.node(ids.kind_of(node_id), title or node_id, hint=node_id)
 
 
 def _words(name: str) -> str:

@@ -21,9 +21,8 @@ from starlette.types import Message, Receive, Scope, Send
 from graphkb import config
 from graphkb.errors import InvalidArgument
 from graphkb.server import sessions, tokens
-from graphkb.server.framing import MESSAGE_BYTES, TOO_LARGE
 from graphkb.server.gate import Gate, Refusal, listen
-from graphkb.server.server import CLIENT, Client, Handlers
+from graphkb.server.server import CLIENT, MESSAGE_BYTES, TOO_LARGE, Client, Handlers
 from graphkb.server.service import Service
 from graphkb.server.sessions import Session, Sessions
 from graphkb.version import __version__

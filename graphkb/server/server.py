@@ -25,6 +25,8 @@ from graphkb.version import __version__
 
 CLIENT = "graphkb.client"  # where the HTTP gate leaves a request's Client in its scope
 SLOW_CALLS = 4
+MESSAGE_BYTES = 16 << 20  # on every transport; a memory of 1 MiB can take six as JSON
+TOO_LARGE = f"The request is over the limit of {MESSAGE_BYTES >> 20} MiB. Send it in several calls."
 
 _PROGRESS_SECONDS = 0.25
 _GONE = (anyio.ClosedResourceError, anyio.BrokenResourceError, MCPError)

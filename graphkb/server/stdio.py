@@ -3,8 +3,7 @@
 import json
 import os
 import re
-from collections.abc import AsyncIterator
-from functools import partial
+from collections.abc import AsyncIterator, Iterator
 from typing import Any, BinaryIO, cast
 
 import anyio
@@ -15,9 +14,12 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 from pydantic import ValidationError
 
-from graphkb.server import framing
-from graphkb.server.server import Handlers
+from graphkb.server.server import MESSAGE_BYTES, TOO_LARGE, Handlers
 from graphkb.server.service import Service
+
+_CHUNK_BYTES = 1 << 16
+_LENGTH = re.compile(rb"content-length:\s*(\d{1,18})\s*", re.IGNORECASE)
+_HEADER = re.compile(rb"content-[a-z]+:", re.IGNORECASE)
 
 # A client writes a request's id before its parameters or after them, with only plain fields in between.
 _ID = rb'"id"\s*:\s*(-?(?:0|[1-9]\d{0,17})|"[ !#-\[\]-~]*")\s*'
@@ -35,13 +37,15 @@ class _Unusable(Exception):
 def serve_stdio(service: Service) -> None:
     """Serve until the input ends."""
     framed = any(profile.framed_input for profile in service.profiles)
-    read = partial(framing.next_message, _private_input(), with_headers=framed)
+    stream = _private_input()
 
     async def run() -> None:
         async def usable_messages() -> AsyncIterator[str]:
-            while message := await anyio.to_thread.run_sync(read):
+            while True:
                 try:
-                    if isinstance(message, framing.Oversized) or not message.isspace():
+                    if not (message := await anyio.to_thread.run_sync(_next_message, stream, framed)):
+                        return
+                    if not message.isspace():
                         yield _checked(message)
                 except _Unusable as problem:
                     await writer.send(SessionMessage(problem.reply))
@@ -64,16 +68,50 @@ def _private_input() -> BinaryIO:
     return stream
 
 
-def _checked(message: bytes | framing.Oversized) -> str:
+def _next_message(stream: BinaryIO, with_headers: bool) -> bytes:
+    """Read a line, or what comes under a `Content-Length` header. It is empty at the end of the input."""
+    message, length = _gather(_line(stream)), None
+    while with_headers and _HEADER.match(message):
+        if found := _LENGTH.fullmatch(message):
+            length = int(found[1])
+        message = _gather(_line(stream))
+    return _gather(_body(stream, length)) if length else message
+
+
+def _line(stream: BinaryIO) -> Iterator[bytes]:
+    while chunk := stream.readline(_CHUNK_BYTES):
+        yield chunk
+        if chunk.endswith(b"\n"):
+            return
+
+
+def _body(stream: BinaryIO, length: int) -> Iterator[bytes]:
+    while length and (chunk := stream.read(min(length, _CHUNK_BYTES))):
+        length -= len(chunk)
+        yield chunk
+
+
+def _gather(chunks: Iterator[bytes]) -> bytes:
+    """Join a message. Of one that is over the limit only the two ends are kept, in which to find its id."""
+    kept, size = [], 0
+    for chunk in chunks:
+        kept.append(chunk)
+        size += len(chunk.removesuffix(b"\n"))
+        if size > MESSAGE_BYTES:
+            del kept[1:-2]
+    if size > MESSAGE_BYTES:
+        raise _Unusable(types.INVALID_REQUEST, TOO_LARGE, _request_id(b"".join(kept)))
+    return b"".join(kept)
+
+
+def _checked(message: bytes) -> str:
     """Return the message's text, unless the SDK would drop it without a reply."""
-    if isinstance(message, framing.Oversized):
-        raise _Unusable(types.INVALID_REQUEST, framing.TOO_LARGE, _request_id(message.head, message.tail))
     try:
         text = message.decode("utf-8-sig")
         value = json.loads(text)
     except UnicodeDecodeError as error:
         cause = f"Parse error: byte {error.start + 1} is not UTF-8. Send the message in that encoding."
-        raise _Unusable(types.PARSE_ERROR, cause, _request_id(message, message)) from error
+        raise _Unusable(types.PARSE_ERROR, cause, _request_id(message)) from error
     except json.JSONDecodeError as error:
         raise _Unusable(types.PARSE_ERROR, f"Parse error: {error}. Send one JSON object on each line.") from error
     except (ValueError, RecursionError):  # a huge number or deep nesting, which the SDK answers
@@ -85,11 +123,11 @@ def _checked(message: bytes | framing.Oversized) -> str:
             # The id of a reply is one of the server's own, and would be taken for one of the client's.
             is_call = isinstance(value, dict) and not {"result", "error"} & value.keys()
             cause = 'Invalid request. Send one object, not a batch, with "jsonrpc": "2.0" and a "method".'
-            raise _Unusable(types.INVALID_REQUEST, cause, _request_id(message, message) if is_call else None) from error
+            raise _Unusable(types.INVALID_REQUEST, cause, _request_id(message) if is_call else None) from error
     return text
 
 
-def _request_id(head: bytes, tail: bytes) -> int | str | None:
+def _request_id(message: bytes) -> int | str | None:
     """Find the id at either end of a message, so that its sender need not wait for a timeout."""
-    found = _ID_FIRST.match(head) or _ID_LAST.search(tail[-_TAIL_BYTES:])
+    found = _ID_FIRST.match(message) or _ID_LAST.search(message[-_TAIL_BYTES:])
     return cast(int | str, json.loads(found[1])) if found else None

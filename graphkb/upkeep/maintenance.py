@@ -161,17 +161,13 @@ def _recovery(store: Path, error: JournalDamaged) -> list[Check]:
 
 def _check_folder(workspace: Workspace) -> str:
     store = workspace.store
-    if os.name == "posix" and store.path.stat().st_mode & _journal_file(workspace).stat().st_mode & 0o077:
+    # What is read may be a mirror of the file, outside the store's folder.
+    file = store.journal.path if store.journal.path.is_relative_to(store.path) else store.path / JOURNAL_FILE
+    if os.name == "posix" and store.path.stat().st_mode & file.stat().st_mode & 0o077:
         raise StorageError(f"Other users of this machine can read the store. Run: chmod 700 {store.path}")
     if problem := store.clock.problem():
         raise StorageError(problem)
     return f"{store.path}, format {journal.FORMAT}"
-
-
-def _journal_file(workspace: Workspace) -> Path:
-    """Find the journal's file in the store's folder, even while a mirror of it is read."""
-    store = workspace.store
-    return store.journal.path if store.journal.path.is_relative_to(store.path) else store.path / JOURNAL_FILE
 
 
 def _check_journal(workspace: Workspace) -> str:
