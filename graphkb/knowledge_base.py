@@ -27,7 +27,7 @@ from graphkb.operations.results import R, Result
 from graphkb.operations.visualize import visualize
 from graphkb.operations.workspace import Workspace
 from graphkb.store.index.index import Progress
-from graphkb.sync import conflicts, connect
+from graphkb.sync import conflicts, exchange
 from graphkb.sync import status as sync_state
 from graphkb.sync.exchange import Synced, sync
 from graphkb.sync.run import Direction
@@ -202,7 +202,7 @@ class KnowledgeBase(Explorer, Operations):
         """Exchange changes with your other machines, or only `push` or `pull`. `sync_setup` sets the bucket."""
         return self._finished(sync(self._workspace, direction, dry_run=dry_run))
 
-    def sync_setup(self, **settings: str | int) -> connect.Connected:
+    def sync_setup(self, **settings: str | int) -> exchange.Connected:
         """Test a bucket, save its settings and turn sync on.
 
         They are those of `config` without `sync_`: bucket, prefix, region, endpoint_url, interval and the two keys.
@@ -210,7 +210,7 @@ class KnowledgeBase(Explorer, Operations):
         named = {f"sync_{name}": value for name, value in settings.items()}
         for name in named:
             TopicSettings.require_known(name)
-        return connect.setup(self._workspace, named)
+        return exchange.setup(self._workspace, named)
 
     def sync_status(self) -> sync_state.SyncStatus:
         """Report the bucket, the last sync and what is still to be sent."""

@@ -10,7 +10,7 @@ from graphkb.cli.layout import Aside, Heading, lines
 from graphkb.cli.settings import OPTIONS, Command, Settings
 from graphkb.errors import InvalidArgument
 from graphkb.store import preferences
-from graphkb.sync import conflicts, connect, exchange, status
+from graphkb.sync import conflicts, exchange, status
 from graphkb.text.phrasing import counted
 from graphkb.transfer import old_bucket
 
@@ -158,7 +158,7 @@ def _status(result: status.SyncStatus) -> Iterator[str]:
 
 
 @lines.register
-def _connected(result: connect.Connected) -> Iterator[str]:
+def _connected(result: exchange.Connected) -> Iterator[str]:
     yield f"Sync is on, with {result.address}" + ("" if result.is_new else ", which is in use already")
     yield Aside("Servers sync in the background. To sync now, run: graphkb sync")
 

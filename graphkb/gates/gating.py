@@ -11,8 +11,7 @@ from graphkb import gates
 from graphkb.model import keys, times
 from graphkb.model.access import GLOBAL
 from graphkb.model.rows import CLOSED_STATUSES, Node
-from graphkb.store.index import search
-from graphkb.store.index import similar as alike
+from graphkb.store.index import context, search
 from graphkb.store.transaction import Transaction
 from graphkb.store.vectors.meaning import Meaning
 from graphkb.text import words
@@ -131,7 +130,7 @@ def _candidates(transaction: Transaction, memory: Node) -> Iterator[tuple[Node, 
     stems = _content(words.tokens(memory.text))
     # The index knows a memory by its entities' names too, which tells "Lives in Cork" from many such about others.
     names = " ".join(entry.title for entry in map(transaction.entry, memory.about[:1]) if entry)
-    found = transaction.index.read(alike.by_words, stems | set(words.tokens(names)), where, _FETCHED)
+    found = transaction.index.read(context.similar, stems | set(words.tokens(names)), where, _FETCHED)
     shares = {old_id: _share(stems, _content(body.split())) for old_id, body in found.items()}
     ranked = [each for each in sorted(shares, key=lambda each: -shares[each]) if shares[each] >= _WORTH_READING]
     close = transaction.meaning.alike(memory.text, where, _NEAREST) if len(memory.text) <= _LONGEST_EMBEDDED else {}

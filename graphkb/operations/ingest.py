@@ -22,7 +22,7 @@ from graphkb.operations.workspace import Workspace
 from graphkb.redaction import redacting
 from graphkb.store import files_read, screen
 from graphkb.store.graph.engine import Record
-from graphkb.store.kept_out import Remains
+from graphkb.store.screen import Remains
 from graphkb.store.transaction import Transaction
 from graphkb.store.view import View
 from graphkb.text.phrasing import counted

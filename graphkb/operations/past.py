@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from datetime import date
 
 from graphkb.operations.workspace import Workspace
-from graphkb.store.past import Past
+from graphkb.store.view import Past
 from graphkb.text import dates
 
 

@@ -12,7 +12,7 @@ from graphkb.operations.declare import operation
 from graphkb.operations.past import PastWorkspace
 from graphkb.operations.results import Picture
 from graphkb.operations.workspace import Workspace
-from graphkb.pictures import drawing, scenes, seal
+from graphkb.pictures import drawing, scenes
 
 USUAL_NODES = 300
 
@@ -103,7 +103,7 @@ def _is_replaceable(path: Path) -> bool:
     if not os.path.lexists(path):
         return True
     # An empty file holds nobody's work, and is how a program reserves a temporary name.
-    return path.is_file() and (not path.stat().st_size or seal.is_untouched(path.read_bytes()))
+    return path.is_file() and (not path.stat().st_size or drawing.is_untouched(path.read_bytes()))
 
 
 def _default_path(workspace: Workspace, name: str) -> Path:

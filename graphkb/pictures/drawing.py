@@ -1,5 +1,6 @@
 """Draws nodes and edges as one HTML page that needs nothing from the network. Its parts are in `page/`."""
 
+import hashlib
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -7,12 +8,20 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from graphkb.pictures import seal
-
 _PARTS = Path(__file__).with_name("page")
 _LIBRARY = "lib/vis-9.1.2/vis-network.min.js"  # in pyvis's folder of templates
 _IMPORT = re.compile(r'^import (?:\* as )?([^;]+) from "\./(\w+)\.js";', re.MULTILINE)
 _EXPORT = re.compile(r"^export (?=(?:const|function|class) (\w+))", re.MULTILINE)
+
+_SEAL = b"\n<!-- graphkb picture %s -->\n"
+_SEAL_BYTES = len(_SEAL % bytes(64))
+# Pictures once had no seal. They all had one frame around their title, caption, message and data.
+_UNSEALED_FRAME = "63604261c43a4df6aa946ca6490c7e297dde64404719e63ff03dfcffb10cf607"
+_CONTENT = re.compile(
+    rb'(?<=<title>)[^<]*|(?<=<h1 title=")[^<]*|(?<=<p id="caption">)[^<]*|(?<=<p id="message">)[^<]*'
+    rb'|(?<=<script id="data" type="application/json">)[^<]*|(?<=<body) data-empty'
+)
+_TITLES = re.compile(rb'<title>([^<]*) \xc2\xb7 graphkb</title>.*?<h1 title="\1">\1</h1>', re.DOTALL)
 
 
 class Shape(NamedTuple):
@@ -71,7 +80,15 @@ def render(drawing: Drawing, *, in_dashboard: bool = False) -> str:
     network.templateEnv.globals.update(
         drawing=drawing, in_dashboard=in_dashboard, library=_library(), linked=partial(_linked, present=set())
     )
-    return seal.sealed(network.generate_html())
+    return _sealed(network.generate_html())
+
+
+def is_untouched(data: bytes) -> bool:
+    """Tell a picture's file as graphkb wrote it from any other page, and from a picture that was edited."""
+    data = data.replace(b"\r\n", b"\n")  # as git may have checked it out
+    if data[-_SEAL_BYTES:] == _SEAL % _checksum(data[:-_SEAL_BYTES]).encode():
+        return True
+    return _checksum(_CONTENT.sub(b"", data)) == _UNSEALED_FRAME and _TITLES.search(data) is not None
 
 
 def _radius(shape: Shape, degree: int) -> float:
@@ -101,3 +118,13 @@ def _library() -> str:
 
     source = (Path(pyvis.__file__).with_name("templates") / _LIBRARY).read_text(encoding="utf-8")
     return source.partition("//# sourceMappingURL")[0]
+
+
+def _sealed(page: str) -> str:
+    """End the page with its own checksum."""
+    data = page.replace("\r\n", "\n").encode()
+    return (data + _SEAL % _checksum(data).encode()).decode()
+
+
+def _checksum(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

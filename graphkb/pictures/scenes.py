@@ -1,20 +1,38 @@
-"""A picture before it is drawn: its nodes, its title, and what it leaves out."""
+"""A picture before it is drawn: its nodes with their texts, edges and broken links, and what it leaves out."""
 
 import hashlib
-from collections.abc import Iterable
+import json
+import os
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import PurePath
 from typing import NamedTuple
 
 from graphkb.errors import InvalidArgument, quote
-from graphkb.model.rows import clip
-from graphkb.pictures import choice, content
+from graphkb.model import ids, times
+from graphkb.model.rows import Node, clip
+from graphkb.pictures import choice
 from graphkb.pictures import drawing as picture
 from graphkb.pictures.choice import Edges
-from graphkb.pictures.content import Content
+from graphkb.pictures.drawing import Arrow, Shape
 from graphkb.search import resolve
-from graphkb.store.view import View
+from graphkb.store.graph.engine import Record
+from graphkb.store.view import View, in_stored_order
 from graphkb.text.phrasing import counted
 
 MOST_NODES = 2_000
+
+MOST_EDGES = 8_000
+_TEXT_PER_NODE, _TEXT_PER_PAGE = 4_000, 1_200_000  # characters
+
+
+class Content(NamedTuple):
+    nodes: list[Shape]
+    edges: list[Arrow]
+    ghosts: list[Shape]  # the absent ends of the broken links
+    broken: list[Arrow]
+    more_edges: int
+    more_broken: int
 
 
 class Scene(NamedTuple):
@@ -39,7 +57,7 @@ def of_graph(view: View, around: str | None, depth: int, limit: int) -> Scene:
     else:
         (found, total), marked = choice.overview(view, edges, limit), []
         name, title, omission = "graph", f"Project {view.caller.project}", "{} less connected"
-    shown = content.read(view, edges, found[:limit], marked, _most_broken(limit))
+    shown = _read(view, edges, found[:limit], marked, limit)
     remedy = "Raise limit, or pass around to look at one part." if limit < MOST_NODES else "Look at a smaller part."
     return Scene(name, title, shown, max(total - limit, 0), omission, remedy)
 
@@ -56,7 +74,7 @@ def of_nodes(
     return Scene(
         "nodes-" + hashlib.blake2b(repr((live[:limit], marked, title)).encode(), digest_size=6).hexdigest(),
         title,
-        content.read(view, edges, live[:limit], marked, _most_broken(limit)),
+        _read(view, edges, live[:limit], marked, limit),
         len(live[limit:]),
         "at least {} more" if depth else "{} more",
         "Raise limit, or give fewer nodes.",
@@ -91,5 +109,70 @@ def _check(depth: int, limit: int) -> None:
         raise InvalidArgument(f"limit cannot be {limit}: it must be at least 1.")
 
 
-def _most_broken(limit: int) -> int:
-    return max(limit // 3, 10)
+def _read(view: View, edges: Edges, chosen: Sequence[str], highlighted: Collection[str], limit: int) -> Content:
+    """Read the chosen nodes and their edges. One that is not live, or that the caller may not see, is passed over."""
+    most_broken = max(limit // 3, 10)
+    width = min(_TEXT_PER_NODE, _TEXT_PER_PAGE // max(len(chosen), 1))
+    found = {row["id"]: row for row in view.ask("picture_nodes", ids=list(chosen), width=width)} if chosen else {}
+    records = {node: found[node] for node in chosen if node in found}
+    among = [each for node in records for each in edges.of(node) if each.source == node and each.target in records]
+    # If some must go, those between two hubs say least.
+    arrows = sorted(among, key=lambda each: min(len(edges.of(each.source)), len(edges.of(each.target))))[:MOST_EDGES]
+    drawn = Counter(end for arrow in arrows for end in {arrow.source, arrow.target})
+    folder = _common_folder([each["path"] for each in records.values() if each["path"]])
+    nodes = [
+        _shape(record, folder)._replace(
+            more_edges=len(edges.of(node)) - drawn[node],
+            orphan=not edges.neighbours(node) and ids.kind_of(node) != "source",  # as lint has it
+            highlighted=node in highlighted,
+        )
+        for node, record in records.items()
+    ]
+    links = [each for each in view.ask("broken_links") if each["source"] in records or each["target"] in records]
+    ghosts, broken = _broken(view, in_stored_order(links)[:most_broken])
+    return Content(nodes, arrows, ghosts, broken, len(among) - len(arrows), len(links[most_broken:]))
+
+
+def _shape(record: Record, folder: str) -> Shape:
+    kind = ids.kind_of(record["id"])
+    return Shape(
+        record["id"],
+        kind,
+        clip(record["title"], 300),
+        text=record["text"],
+        more_text=max(record["size"] - len(record["text"]), 0),
+        type=record["type"],
+        status=record["status"],
+        tags=tuple(json.loads(record["tags"])),
+        path="/".join(PurePath(record["path"].removeprefix(folder).lstrip(os.sep)).parts[-2:]),
+        time=times.iso(record["created_at" if kind == "memory" else "updated_at"]),
+    )
+
+
+def _common_folder(paths: list[str]) -> str:
+    """Return the folder that holds all these files. Pictures get passed on, so paths are shown without it."""
+    return os.path.commonprefix(paths).rpartition(os.sep)[0]  # noqa: RUF071  (commonpath raises across drives)
+
+
+def _broken(view: View, links: list[Record]) -> tuple[list[Shape], list[Arrow]]:
+    ghosts: dict[str, Shape] = {}
+    arrows = []
+    for link in links:
+        end = "target" if view.live(link["source"]) else "source"
+        if not (gone := view.unchecked_node(link[end])).is_live(view.now):
+            ghost = ghosts.setdefault(gone.id, _ghost(f"missing-{len(ghosts)}", gone, link["wanted"]))
+            ends = {"source": link["source"], "target": link["target"], end: ghost.id}
+            arrows.append(Arrow(ends["source"], ends["target"], link["type"], broken=True))
+    return list(ghosts.values()), arrows
+
+
+def _ghost(ghost_id: str, gone: Node, wanted: str) -> Shape:
+    """Describe a node that is gone, without its id or text: only by the name that a live text calls it."""
+    state, kind = gone.state, gone.kind
+    name = PurePath(wanted).name if PurePath(wanted).is_absolute() else wanted
+    if state == "missing":
+        name = name or (gone.label if kind == "entity" else f"Missing {kind}")
+        return Shape(ghost_id, "missing", clip(name, 300), "Nothing of this name is stored.")
+    fate = "expired" if state == "live" else state
+    text = f"This {kind} {'has' if fate == 'expired' else 'was'} {fate}. Restoring it heals the link."
+    return Shape(ghost_id, "missing", clip(name, 300) or f"{fate.capitalize()} {kind}", text)

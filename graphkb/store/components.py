@@ -12,14 +12,13 @@ from graphkb.store import purging
 from graphkb.store.disk.cache import Cache, Scratch, spare_folder
 from graphkb.store.disk.locks import WAIT_SECONDS, Busy, FolderLock, Stuck
 from graphkb.store.disk.sqlite import Unwritable
-from graphkb.store.graph.graph import Graph
-from graphkb.store.graph.past import PastGraphs
+from graphkb.store.graph.graph import Graph, PastGraphs
 from graphkb.store.index.index import Index, Progress
 from graphkb.store.journal.clock import Clock
 from graphkb.store.journal.journal import Journal
 from graphkb.store.journal.local import JournalDamaged, LocalJournal
 from graphkb.store.journal.records import Mark
-from graphkb.store.user_cypher.sandboxes import Sandboxes
+from graphkb.store.user_cypher.sandbox import Sandboxes
 from graphkb.store.vectors.meaning import Meaning
 
 JOURNAL_FILE = "journal.sqlite"

@@ -1,6 +1,8 @@
 """One caller's view of a store, for the length of one call. Nothing outside the caller's spaces comes out of it."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -12,6 +14,7 @@ from graphkb.model.rows import Commit, Link, Node, Row
 from graphkb.store.components import Components
 from graphkb.store.graph import queries
 from graphkb.store.graph.engine import Record
+from graphkb.store.graph.queries import Query
 from graphkb.store.index import lookups
 from graphkb.store.user_cypher.sandbox import Scope, Table
 from graphkb.text import spelling
@@ -136,7 +139,7 @@ class View:
         scored = sorted((-spelling.nearness(folded, other), entry.title, entry) for other, entry in found)
         return list(dict.fromkeys(entry for score, _, entry in scored if score))
 
-    def _answer(self, query: queries.Query, parameters: Mapping[str, Any]) -> list[Record]:
+    def _answer(self, query: Query, parameters: Mapping[str, Any]) -> list[Record]:
         return self.components.graph.ask(query, parameters, self.position)
 
     def _ids(self, key: str) -> list[str]:
@@ -144,3 +147,41 @@ class View:
 
     def _entries(self, key: str) -> list[Stub]:
         return self.index.read(lookups.entries, key)
+
+
+class Past(View):
+    """A view of the store at an earlier time. It asks the graph of that time, and resolves names as they were then.
+
+    It cannot search, since the index knows only the present.
+    """
+
+    is_past = True
+
+    def __init__(self, present: View, as_of: int) -> None:
+        position = min(present.journal.position_at(as_of), present.position)
+        super().__init__(present.components, present.caller, position, as_of, present.folder)
+
+    def unchecked_row(self, row_id: str) -> Node | Link | None:
+        return self.journal.latest(row_id, self.position)
+
+    def entry(self, node_id: str) -> Stub | None:
+        node = self.node(node_id)
+        return Stub.of(node) if node else None
+
+    def near(self, name: str, *, spaces: list[int] | None = None) -> list[Stub]:
+        return []
+
+    def _answer(self, query: Query, parameters: Mapping[str, Any]) -> list[Record]:
+        return self.components.past_graphs.ask(query, parameters, self.position)
+
+    def _entries(self, key: str) -> list[Stub]:
+        return self._named.get(key, [])
+
+    @cached_property
+    def _named(self) -> dict[str, list[Stub]]:
+        named = defaultdict(list)
+        for _, row in self.journal.changes(0, self.position):
+            if isinstance(row, Node) and row.is_live(self.now):
+                for key in (*keys.naming(row), *map(keys.by_alias, row.aliases)):
+                    named[key].append(Stub.of(row))
+        return named

@@ -1,12 +1,12 @@
-"""A transaction in which the log's commits are written as they came, and then whatever they call for here."""
+"""The two sides of a pull: the log's commits, written as they came, and what this store has not sent."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from graphkb.model import bookkeeping, keys
+from graphkb.model import bookkeeping, keys, merging
 from graphkb.model.access import Caller
-from graphkb.model.rows import Link, Node
+from graphkb.model.rows import Commit, Link, Node
 from graphkb.store.bucket.bucket import BadLog
 from graphkb.store.bucket.cursor import Cursor
 from graphkb.store.bucket.segment import Sent
@@ -19,6 +19,8 @@ CALLER = Caller(bookkeeping.HOME.project, author="sync", every_owner=True, every
 
 
 class Arrival(Transaction):
+    """A transaction that takes the log's commits, and then whatever they call for here."""
+
     def __init__(self, store: Store, append: Append, position: int) -> None:
         super().__init__(store.components, CALLER, position, None, "sync")  # rows are merged unmasked, as they are
         self.versions: dict[str, list[Node | Link]] = {}  # those that arrived, oldest first
@@ -39,8 +41,7 @@ class Arrival(Transaction):
                     taken.append(row)
             if taken:
                 self._append(sent.commit._replace(time=self.now), taken)
-        for row_id, versions in self.versions.items():
-            self.changes[row_id] = Change(versions[-1], versions[-1])
+        self.changes |= {row_id: Change(versions[-1], versions[-1]) for row_id, versions in self.versions.items()}
         for row in (row for versions in self.versions.values() for row in versions):
             self._known.setdefault(row.space.key, row.space)
             if not all(map(self.unchecked_row, (row.source, row.target) if isinstance(row, Link) else row.about)):
@@ -70,7 +71,71 @@ class Arrival(Transaction):
         return replace(row, position=current.position if current and not current.is_placeholder else self._end)
 
 
-@contextmanager
-def arriving(store: Store) -> Iterator[Arrival]:
-    with store.appending() as (append, position):
-        yield Arrival(store, append, position)
+class Sides:
+    """The state of a merge. Theirs is what has arrived, and ours what is unsent."""
+
+    def __init__(self, arrival: Arrival, cursor: Cursor, pending: Sequence[Sent]) -> None:
+        self.arrival = arrival
+        self.history: dict[str, list[tuple[Commit, Node | Link]]] = {}  # of our side
+        self.ours: dict[str, Node | Link] = {}  # each row as our side would have it
+        self.merged: dict[str, merging.Merged[Node | Link]] = {}
+        self.epochs: dict[tuple[str, ...], tuple[int, int]] = {}  # by topics, a run that is known to be taken
+        self._cursor = cursor
+        self._bases: dict[str, Node | Link | None] = {}
+        for sent in pending:
+            for row in sent.rows:
+                self.history.setdefault(row.id, []).append((sent.commit, row))
+                self.ours[row.id] = row
+        self._highest = Counter[str]()
+        for versions in arrival.versions.values():
+            for scheme, number in filter(None, map(keys.as_numbered, versions[-1].aliases)):
+                self._highest[scheme] = max(self._highest[scheme], number)
+
+    def base(self, row_id: str) -> Node | Link | None:
+        """Return the row as both sides last had it from the log."""
+        if row_id not in self._bases:
+            self._bases[row_id] = self._cursor.shared(self.arrival.journal, row_id)
+        return self._bases[row_id]
+
+    def is_new(self, row_id: str) -> bool:
+        return not (base := self.base(row_id)) or base.is_placeholder
+
+    def theirs(self, row_id: str) -> Node | Link | None:
+        return versions[-1] if (versions := self.arrival.versions.get(row_id)) else None
+
+    def own_versions(self, row_id: str) -> list[Node | Link]:
+        return [row for _, row in self.history.get(row_id, ())]
+
+    def last_author(self, row_id: str) -> str:
+        authors = [commit.author for commit, _ in self.history.get(row_id, ()) if commit.action != "merge"]
+        return authors[-1] if authors else self.ours[row_id].author
+
+    def was_unaware(self, side: Mapping[str, object], entity_id: str) -> bool:
+        """Tell whether an entity was still live on one side."""
+        own = self.ours.get(entity_id) if side is self.ours else self.theirs(entity_id)
+        return (entity := own or self.base(entity_id)) is not None and entity.state == "live"
+
+    def next_number(self, scheme: str) -> int:
+        return self.arrival.next_number(scheme, above=self._highest[scheme])
+
+    def common(self, row_id: str) -> Node | Link | None:
+        """Return the last state that both sides reached by themselves, as two imports of one file do."""
+        for theirs in reversed(self.arrival.versions.get(row_id, ())):
+            for commit, own in reversed(self.history.get(row_id, ())):
+                if not own.is_placeholder and merging.alike(own, theirs):
+                    is_imported = commit.action == "import" and self.ours[row_id].state == "live"
+                    if own.state != "live" or own.updated_at == theirs.updated_at or is_imported:
+                        return replace(theirs, aliases=())
+                    # Each side made it, so neither's deletion covers the other's.
+                    return replace(theirs, aliases=(), state=base.state if (base := self.base(row_id)) else "missing")
+        return None
+
+    def merge(self, row_id: str) -> None:
+        """Merge a row and stage it. This may be done again, after our side of it has been changed."""
+        row = self.ours[row_id]
+        if theirs := self.theirs(row_id):
+            self.merged[row_id] = merging.merge(self.common(row_id) or self.base(row_id), row, theirs)
+            if merging.same(row := self.merged[row_id].row, theirs):
+                row = theirs
+        if row != self.arrival.unchecked_row(row_id):
+            self.arrival.put(row, on_behalf=True)

@@ -1,22 +1,24 @@
-"""One sync of a store with its bucket, and the note of how it went."""
+"""Choosing the bucket that a store syncs with, and syncing once."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from typing import Any
 
 from graphkb.errors import InvalidArgument, quote
 from graphkb.model import times
 from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
 from graphkb.store import preferences
-from graphkb.store.bucket import last_status, log
-from graphkb.store.bucket.bucket import CHECK_SECONDS, Bucket, SyncError
-from graphkb.store.bucket.last_status import BucketStatus
+from graphkb.store.bucket import log, restored
+from graphkb.store.bucket.bucket import Bucket, SyncError
+from graphkb.store.bucket.cursor import Cursor
 from graphkb.store.disk import locks
 from graphkb.store.preferences import Preferences
+from graphkb.sync import status
 from graphkb.sync.conflicts import Conflict
-from graphkb.sync.run import Busy, Direction, Run
-from graphkb.sync.tally import Changes
+from graphkb.sync.run import Busy, Changes, Direction, Run
+from graphkb.sync.status import BucketStatus
 
 WAIT_SECONDS = 25
 
@@ -33,6 +35,27 @@ class Synced(Result):
     pulled: Changes
     conflicts: list[Conflict] = []
     dry_run: bool = False
+
+
+class Connected(Result):
+    address: str
+    is_new: bool  # no other machine has synced there
+
+
+def setup(workspace: Workspace, settings: Mapping[str, Any]) -> Connected:
+    """Test the settings, then save them and turn sync on."""
+    store = workspace.store.path
+    bucket = Bucket(preferences.read(store, settings))
+    try:
+        is_new = log.identify(bucket) is None
+    except log.Mismatch:
+        preferences.write(store, settings)  # the remedy needs them
+        raise
+    if is_new:
+        log.begin(bucket)
+    restored.acknowledge(store, Cursor.of(workspace.store.journal, workspace.store.catch_up().position))
+    preferences.write(store, {**settings, "sync_enabled": True})
+    return Connected(address=bucket.address, is_new=is_new)
 
 
 def sync(
@@ -53,24 +76,12 @@ def sync(
                 bucket.delete_old_versions(log.SEGMENTS)
     except SyncError as error:
         outcome = {} if dry_run else _outcome("error", str(error))
-        found = last_status.note(store.cache, chosen, error, **outcome)
+        found = status.note(store.cache, chosen, error, **outcome)
         raise Blocked(found.message if found.is_mismatch else str(error), found) from None
-    last_status.note(store.cache, chosen, None, **{} if dry_run else _outcome("ok"))
+    status.note(store.cache, chosen, None, **{} if dry_run else _outcome("ok"))
     visible = [each for each in run.conflicts if _may_read(workspace, each.id)]
     pushed, pulled = run.pushed.changes(), run.pulled.changes()
     return Synced(direction=direction, pushed=pushed, pulled=pulled, conflicts=visible, dry_run=dry_run)
-
-
-def check(workspace: Workspace, chosen: Preferences) -> BucketStatus:
-    """Ask the bucket for its protocol, without waiting long."""
-    cache = workspace.store.cache
-    try:
-        log.identify(Bucket(chosen, CHECK_SECONDS))
-    except SyncError as error:
-        return last_status.note(cache, chosen, error)
-    known = last_status.read(cache, chosen)
-    # A good marker says nothing about a segment that the last transfer could not read.
-    return known if known.is_stuck else last_status.note(cache, chosen, None)
 
 
 def enabled(workspace: Workspace) -> Preferences:
@@ -83,8 +94,8 @@ def _may_read(workspace: Workspace, row_id: str) -> bool:
     return (row := workspace.store.journal.latest(row_id)) is not None and workspace.caller.may_read(row.space)
 
 
-def _outcome(status: str, error: str = "") -> dict[str, str]:
-    return {"last_time": times.iso(times.now()), "last_status": status, "last_error": error}
+def _outcome(word: str, error: str = "") -> dict[str, str]:
+    return {"last_time": times.iso(times.now()), "last_status": word, "last_error": error}
 
 
 @contextmanager

@@ -17,10 +17,9 @@ from graphkb.operations.edit import text_links
 from graphkb.redaction.spots import MARK
 from graphkb.store.bucket.cursor import Cursor
 from graphkb.store.bucket.segment import Sent
-from graphkb.sync import conflicts, identity, places
-from graphkb.sync.arrival import Arrival
+from graphkb.sync import conflicts, identity
+from graphkb.sync.arrival import Arrival, Sides
 from graphkb.sync.conflicts import Conflict
-from graphkb.sync.merge_state import Sides
 
 
 def reconcile(arrival: Arrival, cursor: Cursor, pending: Sequence[Sent]) -> list[Conflict]:
@@ -30,7 +29,7 @@ def reconcile(arrival: Arrival, cursor: Cursor, pending: Sequence[Sent]) -> list
     for row_id in list(sides.ours):
         sides.merge(row_id)
     revived = _revive_subjects(sides)
-    places.refile(sides)
+    identity.refile(sides)
     found = [
         conflicts.record(arrival, row, merged.disputed, _copy(sides, row) if merged.keeps_ours_apart else None)
         for row_id, merged in sides.merged.items()
@@ -78,7 +77,7 @@ def _copy(sides: Sides, kept: Node | Link) -> Node:
         updated_at=ours.updated_at,
     )
     if copy.filed:
-        epoch = places.free_epoch(sides, copy)
+        epoch = identity.free_epoch(sides, copy)
         copy = replace(copy, epoch=epoch, created_at=epoch * times.SECOND)
     return arrival.put(copy)
 

@@ -4,22 +4,24 @@ import random
 import secrets
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Literal
 
 from graphkb.errors import Error, InvalidArgument
 from graphkb.model import bookkeeping
+from graphkb.model.bookkeeping import is_derived
 from graphkb.model.rows import Link, Node
+from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
 from graphkb.store.bucket import log, restored
 from graphkb.store.bucket.bucket import Bucket
 from graphkb.store.bucket.cursor import Cursor
 from graphkb.store.bucket.segment import Segment, Sent
 from graphkb.store.journal.records import Mark
-from graphkb.sync import purges, reconcile
-from graphkb.sync.arrival import arriving
+from graphkb.sync import conflicts, purges, reconcile
+from graphkb.sync.arrival import Arrival
 from graphkb.sync.conflicts import Conflict
-from graphkb.sync.tally import Tally
 from graphkb.text.phrasing import listing
 
 Direction = Literal["both", "push", "pull"]
@@ -35,6 +37,61 @@ class Busy(Error):
 
 class _Overtaken(Exception):
     """The log or the cursor has moved since it was read."""
+
+
+class Changes(Result):
+    """Counts of the nodes, and the links made by hand, that the caller may read."""
+
+    count: int = 0
+    commits: int = 0
+    topics: list[str] = []
+    deleted_topics: list[str] = []
+    outside_topics: int = 0
+
+
+class Tally:
+    """What some commits change, as far as one caller may read it."""
+
+    def __init__(self, workspace: Workspace, commits: Iterable[Sent] = ()) -> None:
+        self._caller = workspace.caller
+        self._topics: dict[str, tuple[str, ...]] = {}
+        self._deleted: dict[str, bool] = {}
+        self._commits = 0
+        self.add(commits)
+
+    def add(self, commits: Iterable[Sent]) -> None:
+        for sent in commits:
+            counted = [row for row in sent.rows if not is_derived(row) and self._caller.may_read(row.space)]
+            self._commits += bool(counted)
+            for row in counted:
+                self._topics[row.id] = (*self._topics.get(row.id, ()), *conflicts.topics_of(row))
+                if isinstance(row, Node) and row.is_topic:
+                    self._deleted[row.title] = row.state != "live"
+
+    def shared_with(self, other: "Tally") -> list[str]:
+        both = (self._topics.keys() & other._topics.keys()) | set(self.changes().topics) & set(other.changes().topics)
+        return sorted(both)
+
+    def changes(self) -> Changes:
+        return Changes(
+            count=len(self._topics),
+            commits=self._commits,
+            topics=sorted({name for names in self._topics.values() for name in names}),
+            deleted_topics=sorted(name for name, is_deleted in self._deleted.items() if is_deleted),
+            outside_topics=sum(not names for names in self._topics.values()),
+        )
+
+
+def unsent(workspace: Workspace) -> Changes:
+    journal = workspace.store.journal
+    head = journal.head().position
+    return Tally(workspace, Cursor.of(journal, head).outgoing(journal, head)).changes()
+
+
+def has_unsent(workspace: Workspace) -> bool:
+    journal = workspace.store.journal
+    head = journal.head().position
+    return next(Cursor.of(journal, head).pending(journal, head), None) is not None
 
 
 class Run:
@@ -120,8 +177,7 @@ class Run:
         cursor = cursor.sent(own[-1].origin[0]) if own else cursor
         commits = [sent for segment in batch for sent in segment.commits][len(own) :]
         purges.follow(self._workspace, commits)
-        with arriving(self._store) as arrival:
-            self._require_unmoved()
+        with self._arriving() as arrival:
             pending = cursor.outgoing(self._journal, arrival.position) if commits else []
             purged, more = purges.withheld(self._journal, commits, pending)
             arrival.receive(purged)
@@ -148,9 +204,14 @@ class Run:
                     raise _Overtaken
                 self.pushed.add(piece)
                 cursor = replace(cursor, number=segment.number, segment=segment.id)
-        with arriving(self._store) as arrival:
-            self._require_unmoved()
+        with self._arriving() as arrival:
             arrival.finish(cursor.sent(head))
+
+    @contextmanager
+    def _arriving(self) -> Iterator[Arrival]:
+        with self._store.appending() as (append, position):
+            self._require_unmoved()
+            yield Arrival(self._store, append, position)
 
     def _require_unmoved(self) -> None:
         if Cursor.of(self._journal) != self._stored:

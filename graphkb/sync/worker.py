@@ -26,12 +26,6 @@ def of(store: Store) -> "Worker | None":
     return _workers.get(store)
 
 
-def has_leader(store: Store) -> bool:
-    was_free = (lock := store.cache.lock("syncing")).take()
-    lock.release()
-    return not was_free
-
-
 class Worker:
     """One server's syncing thread. It follows the settings, so syncing begins and ends without a restart."""
 
@@ -86,22 +80,22 @@ class Worker:
             self._chosen = None
             self._lead.release()
             return
-        from graphkb.sync import exchange, tally
+        from graphkb.sync import exchange, run, status
 
         if not self.is_leader:
             self._lead.take()
         is_new = chosen != self._chosen
         if self.is_leader and (head := self._store.journal.head()) != self._seen:
             self._seen = head
-            if tally.has_unsent(self._workspace):
+            if run.has_unsent(self._workspace):
                 self._due = min(self._due, now + SETTLE_SECONDS)
         if parting:
-            if self.is_leader and tally.has_unsent(self._workspace):
+            if self.is_leader and run.has_unsent(self._workspace):
                 exchange.sync(self._workspace)
             return
         if (is_new and self.is_leader) or (self._was_called and now - self._checked_at > CHECK_SECONDS):
             self._was_called, self._checked_at = False, now
-            was_failing, self._is_failing = self._is_failing, exchange.check(self._workspace, chosen).is_blocked
+            was_failing, self._is_failing = self._is_failing, status.check(self._store.cache, chosen).is_blocked
             if was_failing and not self._is_failing:
                 self._due = now
         if self.is_leader and (is_new or now >= self._due) and not self._closed.is_set():

@@ -13,7 +13,7 @@ from graphkb.store import preferences
 from graphkb.store.bucket import log
 from graphkb.store.bucket.bucket import Bucket, Refused
 from graphkb.store.preferences import Preferences
-from graphkb.sync import connect, exchange
+from graphkb.sync import exchange
 from graphkb.topics import topic_files
 from graphkb.transfer.imports import Imported
 from graphkb.transfer.topics_import import import_topics
@@ -59,7 +59,7 @@ def upgrade(workspace: Workspace, prefix: str | None = None, *, dry_run: bool = 
         for name, data in files.items():
             (storage / name).write_bytes(data)
         result.imported = import_topics(replace(workspace.as_(with_global=False), reach=None), storage)
-    connect.setup(workspace, settings)
+    exchange.setup(workspace, settings)
     exchange.sync(workspace)
     return result
 

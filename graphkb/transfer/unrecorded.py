@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from graphkb.model.rows import Link, Node
 from graphkb.operations.workspace import Workspace
-from graphkb.store.kept_out import Remains
+from graphkb.store.screen import Remains
 from graphkb.store.view import View
 
 

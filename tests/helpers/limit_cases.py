@@ -223,7 +223,7 @@ def check_every_argument():
 def unreadable(read, *arguments):
     try:
         read(*arguments)
-    except (text.Unreadable, segment.Damaged, segment.TooLarge, graphkb.Error) as error:
+    except (text.Unreadable, segment.Unfit, graphkb.Error) as error:
         return str(error)
     raise AssertionError("it was read")
 

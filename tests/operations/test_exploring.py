@@ -14,7 +14,7 @@ from picture_support import drawn, source
 import graphkb
 from graphkb.operations import structure
 from graphkb.store.disk import children
-from graphkb.store.graph import past
+from graphkb.store.graph.graph import FEW_CHANGES
 
 pytestmark = pytest.mark.storage
 
@@ -106,9 +106,9 @@ def everything(graph):
     ]
 
 
-@pytest.mark.parametrize("few_changes", [0, past.FEW_CHANGES], ids=["built by a child", "applied here"])
+@pytest.mark.parametrize("few_changes", [0, FEW_CHANGES], ids=["built by a child", "applied here"])
 def test_the_past_answers_as_the_present_did_then(few_changes, kb, docs, clock, store, monkeypatch):
-    monkeypatch.setattr(past, "FEW_CHANGES", few_changes)
+    monkeypatch.setattr("graphkb.store.graph.graph.FEW_CHANGES", few_changes)
     with graphkb.open(store, "elsewhere") as other:
         other.remember("This belongs to another project", about=["Orla"])
     kb.ingest(docs({"run.md": "---\ntags: [ops]\n---\n# Runbook\n[[Orla]] [[Database]] [[Nowhere]] [[Old]]"}))
@@ -160,7 +160,7 @@ def test_the_past_goes_on_from_a_snapshot_only_if_that_is_no_later(kb, clock):
 
 
 def test_a_graph_of_the_past_is_built_once_and_keeps_nothing_that_is_purged(kb, clock, store, monkeypatch):
-    monkeypatch.setattr(past, "FEW_CHANGES", 0)
+    monkeypatch.setattr("graphkb.store.graph.graph.FEW_CHANGES", 0)
     kb.remember("The safe opens with quince marmalade", about=["Safe"])
     clock.advance(2)
     kb.remember("Lunch is served at noon")

@@ -11,7 +11,7 @@ from picture_support import drawn, source
 
 import graphkb
 from graphkb.operations import visualize
-from graphkb.pictures import choice, content, layout
+from graphkb.pictures import choice, layout, scenes
 
 
 def chain(kb, docs, length):
@@ -74,7 +74,7 @@ def test_an_overview_shares_its_room_among_hubs_and_shows_orphans(kb):
 
 
 def test_edges_and_broken_links_that_do_not_fit_are_counted(kb, monkeypatch):
-    monkeypatch.setattr(content, "MOST_EDGES", 2)
+    monkeypatch.setattr(scenes, "MOST_EDGES", 2)
     kb.remember(" ".join(f"[[Absent {number}]]" for number in range(13)), about=["Ann", "Bo", "Cy"])
     picture = kb.visualize(limit=4)
     assert (picture.edges, picture.broken_links, picture.note) == (2, 10, "Left out: 1 edge, 3 broken links.")

@@ -98,9 +98,9 @@ def test_ordinary_text_loads_no_rules_and_none_of_the_packages_code_runs():
 import sys
 from graphkb.redaction import credentials
 credentials.mask("See https://example.com/docs/getting-started and m_7k2xq9d4fa: the API key is in the vault.")
-print("graphkb.redaction.credentials.gitleaks" in sys.modules)
+print("graphkb.redaction.credentials.tokens" in sys.modules)
 credentials.mask(sys.argv[1])
-print("graphkb.redaction.credentials.gitleaks" in sys.modules, "secretscreen" in sys.modules)
+print("graphkb.redaction.credentials.tokens" in sys.modules, "secretscreen" in sys.modules)
 """
     assert subprocess.check_output([sys.executable, "-c", script, SHA1], text=True).split() == [
         "False",

@@ -15,9 +15,9 @@ from support import SEEDS
 import graphkb
 from graphkb.model import times
 from graphkb.model.rows import Node
-from graphkb.store.past import Past
-from graphkb.store.user_cypher import public_tables
+from graphkb.store.user_cypher import public_rows
 from graphkb.store.user_cypher.sandbox import Sandbox, Scope
+from graphkb.store.view import Past
 
 pytestmark = pytest.mark.storage
 
@@ -136,11 +136,11 @@ def from_journal(view):
         if row.author == "filler":
             continue
         if isinstance(row, Node):
-            record = public_tables.node_record(row) | {"tags": list(row.tags), "_label": row.kind.capitalize()}
+            record = public_rows.node_record(row) | {"tags": list(row.tags), "_label": row.kind.capitalize()}
             nodes.append(record)
             edges += [{"_label": "ABOUT", "source": row.id, "target": each} for each in row.about]
         else:
-            edges.append(public_tables.link_record(row) | {"_label": "LINK"})
+            edges.append(public_rows.link_record(row) | {"_label": "LINK"})
     return [in_order([as_returned(record)] for record in records) for records in (nodes, edges)]
 
 

@@ -11,7 +11,7 @@ import pytest
 from support import command, eventually
 
 import graphkb
-from graphkb.store.user_cypher import sandbox, sandboxes
+from graphkb.store.user_cypher import sandbox
 
 pytestmark = pytest.mark.storage
 
@@ -62,7 +62,7 @@ def test_one_process_serves_through_writes_and_mistakes_until_the_store_is_close
 
 
 def test_there_are_only_a_few_and_each_holds_its_own_callers_rows(kb, store, monkeypatch):
-    monkeypatch.setattr(sandboxes, "MOST_SANDBOXES", 2)
+    monkeypatch.setattr(sandbox, "MOST_SANDBOXES", 2)
     for name in "abc":
         kb.in_project(name).remember(name)
     for name in "abcba":
@@ -73,7 +73,7 @@ def test_there_are_only_a_few_and_each_holds_its_own_callers_rows(kb, store, mon
 def test_an_idle_process_goes(kb, store, monkeypatch):
     kb.cypher(COUNT)
     (child,) = children(store)
-    monkeypatch.setattr(sandboxes, "IDLE_SECONDS", 0.05)
+    monkeypatch.setattr(sandbox, "IDLE_SECONDS", 0.05)
     kb.cypher(COUNT)
     assert eventually(lambda: not child.is_running())
     assert kb.cypher(COUNT).rows == [[0]]

@@ -19,10 +19,10 @@ from graphkb.operations.arguments import as_list
 from graphkb.operations.declare import Declaration
 from graphkb.operations.workspace import Workspace
 from graphkb.profile import Json, Reply, Tool, Tools, UnknownTool
-from graphkb.store.bucket.last_status import BucketStatus
 from graphkb.store.bucket.log import PROTOCOL
 from graphkb.sync import status
 from graphkb.sync.exchange import Blocked
+from graphkb.sync.status import BucketStatus
 from graphkb.text import dates
 from graphkb.text.phrasing import abridged
 from graphkb.topics.model import Entry

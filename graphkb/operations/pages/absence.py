@@ -13,7 +13,7 @@ from graphkb.operations.pages import edits, reading
 from graphkb.redaction import redacting
 from graphkb.store import files_read
 from graphkb.store.files_read import FilesRead, Folder
-from graphkb.store.kept_out import Remains
+from graphkb.store.screen import Remains
 from graphkb.store.view import View
 
 # Stored pages are recognised by these very words.

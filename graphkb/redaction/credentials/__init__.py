@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from graphkb.redaction.credentials import passwords, private_keys
+from graphkb.redaction.credentials import passwords
 from graphkb.redaction.credentials.rule import Found, Rule, looks_random
 
 __all__ = ["MARK", "Found", "find", "looks_random", "mask"]
@@ -26,7 +26,7 @@ _WINDOW = 2048
 def find(text: str) -> list[Found]:
     """Return the credentials in order. Those that overlap are joined, under the name of the first."""
     joined: list[Found] = []
-    every = (*private_keys.find(text), *_tokens(text), *passwords.find(text))
+    every = (*passwords.private_keys(text), *_tokens(text), *passwords.find(text))
     for found in sorted(every, key=lambda each: each.start):
         if joined and found.start < joined[-1].end:
             joined[-1] = joined[-1]._replace(end=max(joined[-1].end, found.end))
@@ -69,8 +69,7 @@ def _windows(text: str) -> Iterator[tuple[int, int]]:
 
 @cache
 def _rules() -> list[tuple[str, Rule]]:
-    """Return each rule under each of its keywords. Those that name a provider come before the general ones."""
-    from graphkb.redaction.credentials import gitleaks, tokens
+    """Return each rule under each of its keywords."""
+    from graphkb.redaction.credentials import tokens
 
-    rules = (*tokens.PROVIDERS, *gitleaks.rules(), *tokens.GENERAL)
-    return [(keyword, rule) for rule in rules for keyword in rule.keywords]
+    return [(keyword, rule) for rule in tokens.rules() for keyword in rule.keywords]

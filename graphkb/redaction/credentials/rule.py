@@ -1,9 +1,13 @@
-"""A rule for one kind of token, and the tests that tell a real token from a word or a placeholder."""
+"""A rule for one kind of token, the tests that tell a token from a word or a placeholder, and the files of patterns."""
 
 import re
+import tomllib
 from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from graphkb.model.merging import with_strings
 
 # Where a token may begin and end. Before it may stand an escape, as in JSON or a URL.
 START = r"(?:(?<![A-Za-z0-9+])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
@@ -42,6 +46,16 @@ class Rule(NamedTuple):
                 # Providers lengthen their tokens, and no tail of one should stay.
                 rest = _REST.match(text, end, until)
                 yield Found(start, rest.end() if rest else end, self.kind)
+
+
+def read_patterns(name: str) -> dict[str, Any]:
+    """Read a TOML file of this folder, with each `<NAME>` replaced by that entry of its table `parts`."""
+    found = tomllib.loads(Path(__file__).with_name(name).read_text(encoding="utf-8"))
+
+    def spelt_out(text: str) -> str:
+        return re.sub(r"<([A-Z0-9_]+)>", lambda part: spelt_out(found["parts"][part[1]]), text)
+
+    return dict(with_strings(found, spelt_out))
 
 
 def looks_random(text: str) -> bool:

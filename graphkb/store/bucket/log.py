@@ -116,7 +116,7 @@ def rewrite(bucket: Bucket, number: int, change: Callable[[Segment], Segment]) -
 def _packed(segment: Segment) -> bytes:
     try:
         return segments.write(segment)
-    except segments.TooLarge as error:
+    except segments.Unfit as error:
         largest = max((row for sent in segment.commits for row in sent.rows), key=lambda row: len(rows.encode(row)))
         raise BadLog(f"{largest.id} cannot be sent, as {error}. Run: graphkb purge {largest.id}") from None
 
@@ -127,7 +127,7 @@ def _fetch(bucket: Bucket, number: int) -> tuple[Object, Segment]:
         raise BadLog(f"{name} is missing from {bucket.address}. {_START_OVER}")
     try:
         return stored, segments.read(stored.data)
-    except (segments.Damaged, segments.TooLarge) as error:
+    except segments.Unfit as error:
         raise BadLog(f"{name} in {bucket.address} was not taken in, as {error}. {_START_OVER}") from None
     except segments.Unreadable as error:
         raise BadLog(

@@ -34,16 +34,12 @@ class Segment(NamedTuple):
     commits: Sequence[Sent]
 
 
-class Damaged(ValueError):
-    """The bytes are not those that were written."""
+class Unfit(Exception):
+    """A segment is damaged, or past the limit. The message says which."""
 
 
 class Unreadable(ValueError):
     """A segment is intact, and holds something that this version does not know."""
-
-
-class TooLarge(Exception):
-    """A segment is past the limit, which the message states."""
 
 
 def cut(commits: Iterable[Sent], full: int) -> list[list[Sent]]:
@@ -81,9 +77,9 @@ def read(data: bytes) -> Segment:
                 _require_within_limit(len(data), size := size + len(block))
                 digest.update(block)
     except (OSError, EOFError, zlib.error, ValueError, TypeError, KeyError, RecursionError):
-        raise Damaged("it is cut short or altered") from None
+        raise Unfit("it is cut short or altered") from None
     if digest.hexdigest() != checksum:
-        raise Damaged("it fails its checksum")
+        raise Unfit("it fails its checksum")
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
             file.readline(_HEADER_BYTES)
@@ -97,7 +93,7 @@ def read(data: bytes) -> Segment:
 def _require_within_limit(stored: int, unpacked: int) -> None:
     most = max(MOST_BYTES, min(limits.EXPANSION * stored, _MOST_BYTES_UNCUT))
     if stored > MOST_BYTES or unpacked > most:
-        raise TooLarge(
+        raise Unfit(
             f"it is over the limit of {(MOST_BYTES if stored > MOST_BYTES else most) >> 20:,} MiB for a segment"
         )
 

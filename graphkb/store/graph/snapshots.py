@@ -60,7 +60,7 @@ class Snapshots:
 
     def write_throwaway(self, position: int, target: Path) -> int:
         """Have a child write a snapshot at exactly this position, for the caller alone. Return the position."""
-        self._run_builder(str(position), str(target), give_up=lambda: False)
+        self._run_builder(str(position), str(target))
         return position
 
     def discard_all(self) -> None:
@@ -94,7 +94,7 @@ class Snapshots:
                 stack.enter_context(self._cache.lock("snapshot"))
             yield
 
-    def _run_builder(self, *arguments: str, give_up: Callable[[], bool]) -> None:
+    def _run_builder(self, *arguments: str, give_up: Callable[[], bool] = lambda: False) -> None:
         for is_last_try in (False, True):
             child = children.start(__name__, self._journal.path, *arguments)
             try:

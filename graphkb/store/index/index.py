@@ -13,7 +13,7 @@ from graphkb.store.disk.cache import Cache
 from graphkb.store.disk.locks import Busy
 from graphkb.store.disk.page_checksums import CheckedDatabase
 from graphkb.store.disk.sqlite import Database, Unwritable, create, make_room, newest, remove, successor
-from graphkb.store.index import indexing, substring
+from graphkb.store.index import indexing
 from graphkb.store.journal.journal import Journal
 from graphkb.store.journal.records import Mark
 from graphkb.text import words
@@ -163,7 +163,8 @@ class Index:
         folder = self._cache.folder("search")
         path = successor(folder, _PREFIX)
         remove(folder.glob(f"{_PREFIX}*"))
-        database = self._database_at(create(path, (*indexing.SCHEMA, *substring.SCHEMA), self._damaged))
+        schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8").split(";\n")
+        database = self._database_at(create(path, schema, self._damaged))
         database.begin_checksums()
         return database
 

@@ -1,4 +1,4 @@
-"""What the search index holds, and how the journal's changes are written into it."""
+"""Writes the journal's changes into the search index, whose tables are in `schema.sql`."""
 
 import hashlib
 import sqlite3
@@ -16,33 +16,6 @@ from graphkb.text import passages, sessions, spelling, words
 _REPEATED_CONTEXT = 500
 _LEADING_SUBJECTS = 3
 _OUTDATED = ("archived", "superseded")
-
-SCHEMA = (
-    "CREATE TABLE progress (position INTEGER, stamp TEXT, passages INTEGER, links INTEGER, identity INTEGER)",
-    "INSERT INTO progress VALUES (0, '', 0, 0, random())",
-    "CREATE TABLE spaces (key INTEGER PRIMARY KEY, project TEXT, agent TEXT, user TEXT)",
-    "CREATE TABLE keys (key TEXT, id TEXT, PRIMARY KEY (key, id)) WITHOUT ROWID",
-    # What a lookup tells about a node, and what a hit shows of it.
-    """CREATE TABLE entries (id TEXT PRIMARY KEY, space INTEGER, live_until INTEGER, title TEXT, path TEXT)
-       WITHOUT ROWID""",
-    "CREATE INDEX entries_by_space ON entries (space, live_until)",
-    # What searches filter and rank on. Its ids are the row ids of `tokens`, and are never used again.
-    """CREATE TABLE passages (id INTEGER PRIMARY KEY AUTOINCREMENT, node TEXT, space INTEGER, live_until INTEGER,
-       time INTEGER, layer TEXT, importance REAL, session INTEGER, turn INTEGER, speaker TEXT, digest INTEGER)""",
-    "CREATE INDEX passages_by_session ON passages (session, time, turn) WHERE session IS NOT NULL",
-    "CREATE INDEX passages_by_speaker ON passages (speaker, space) WHERE speaker IS NOT NULL",
-    "CREATE INDEX passages_by_node ON passages (node)",
-    "CREATE INDEX passages_by_time ON passages (time)",
-    # rules/words.py has already cut and stemmed the tokens, so the tokenizer only splits at spaces.
-    # `meant` is what gets embedded, where that is not `text`.
-    """CREATE VIRTUAL TABLE tokens USING fts5(body, heading, context, first_line UNINDEXED, text UNINDEXED,
-       place UNINDEXED, meant UNINDEXED, tokenize = 'ascii')""",
-    # The vectors that callers supplied with their documents.
-    "CREATE TABLE given_vectors (node TEXT PRIMARY KEY, space INTEGER, collection TEXT, vector BLOB)",
-    # Every word ever indexed, for correcting typos.
-    "CREATE TABLE words (word TEXT PRIMARY KEY, reversed TEXT) WITHOUT ROWID",
-    "CREATE INDEX words_reversed ON words (reversed)",
-)
 
 
 def apply(connection: sqlite3.Connection, journal: Journal, after: int, until: int) -> None:

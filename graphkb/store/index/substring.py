@@ -12,16 +12,6 @@ from typing import Literal, NamedTuple
 
 from graphkb.model.rows import Node
 
-SCHEMA = (
-    """CREATE TABLE fragments (id INTEGER PRIMARY KEY, node TEXT, field TEXT, position INTEGER, space INTEGER,
-       live_until INTEGER, entities TEXT, text TEXT)""",
-    "CREATE INDEX fragments_by_node ON fragments (node)",
-    """CREATE VIRTUAL TABLE trigrams USING fts5(text, content = fragments, content_rowid = id, detail = none,
-       columnsize = 0, tokenize = 'trigram case_sensitive 1')""",
-    """CREATE VIRTUAL TABLE whole_words USING fts5(text, content = fragments, content_rowid = id, detail = none,
-       columnsize = 0, tokenize = 'ascii')""",
-)
-
 _INDEXES = ("trigrams", "whole_words")
 _MOST_TOKENS = 8
 _RARE = 500

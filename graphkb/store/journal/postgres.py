@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any, TypeVar
 
 from graphkb.errors import InvalidArgument, StorageError
@@ -64,7 +65,7 @@ class Connection(psycopg.Connection[Any]):
     patience = ANSWER_SECONDS
     search_path = ""
 
-    def ask(self, statements: str, *, lock_seconds: float | None = None) -> list[Any]:
+    def ask(self, sql: str, *, lock_seconds: float | None = None) -> list[Any]:
         """Run statements as one transaction in one round trip, and return the rows of the last.
 
         A BEGIN among them keeps it open. Settings go with each transaction, because a pooler may give the next one to
@@ -76,7 +77,7 @@ class Connection(psycopg.Connection[Any]):
         settings = [b"SET TRANSACTION ISOLATION LEVEL READ COMMITTED", b"SET LOCAL lock_timeout = %d" % wait]
         if self.search_path:
             settings.append(b"SELECT set_config('search_path', %s, true)" % self.literal(self.search_path))
-        cursor = self.execute(b";".join([*settings, statements.encode()]))
+        cursor = self.execute(b";".join([*settings, sql.encode()]))
         while cursor.nextset():
             pass
         return cursor.fetchall() if cursor.description else []
@@ -268,6 +269,13 @@ class Postgres:
             f"The journal at {self.name} did not answer in time. "
             "Check that PostgreSQL is running, and is not frozen, overloaded or cut off, then retry."
         )
+
+
+def statements(module_file: str) -> dict[str, str]:
+    """Read the `.sql` file of a module's own name. What follows a `-- name:` line goes by that name."""
+    text = Path(module_file).with_suffix(".sql").read_text(encoding="utf-8")
+    _, *pieces = re.split(r"(?m)^-- name: (\w+)\n(?:--.*\n)*", text)
+    return dict(zip(pieces[::2], map(str.strip, pieces[1::2]), strict=True))
 
 
 def _parse(url: str) -> dict[str, str]:

@@ -12,7 +12,7 @@ from typing import Any
 from graphkb.errors import StorageError
 from graphkb.model.rows import Commit
 from graphkb.store.journal import erasing, journal
-from graphkb.store.journal.postgres import Connection, Postgres, Unreachable
+from graphkb.store.journal.postgres import Connection, Postgres, Unreachable, statements
 from graphkb.store.journal.records import BATCH_BYTES, RANDOM_DIGITS, Mark, Stored, StoredCommit, batches
 
 STALL_SECONDS = 15.0  # PostgreSQL ends a writer that holds the lock and is silent for so long
@@ -22,30 +22,7 @@ WRITE_SECONDS = 26.0  # from joining the queue; what is left of this shortens th
 
 _SORTED_BYTES = 2_000  # at most, for a change: PostgreSQL keeps longer values apart
 
-_SCHEMA = f"""
-    CREATE TABLE graphkb_journal AS SELECT {journal.FORMAT} AS format;
-    CREATE TABLE graphkb_commits (position bigint PRIMARY KEY, stamp text NOT NULL, details bytea NOT NULL);
-    CREATE TABLE graphkb_changes (position bigint PRIMARY KEY, id text NOT NULL, checksum bigint NOT NULL,
-                                  data bytea NOT NULL);
-    {erasing.NO_STATISTICS}"""
-# Not to_regclass, whose cache may not know yet of a table that another server has just made.
-_EXISTS = "SELECT 1 FROM pg_class WHERE relname = 'graphkb_journal' AND pg_table_is_visible(oid)"
-_HEAD = """SELECT format, position, stamp FROM graphkb_journal
-           LEFT JOIN (SELECT position, stamp FROM graphkb_commits ORDER BY position DESC LIMIT 1) AS head ON true"""
-# The commit at a position, and all that follows it. A commit comes on the row of its last change.
-_FROM = """
-    SELECT position, NULL, NULL::bigint, NULL::bytea, stamp, details FROM graphkb_commits WHERE position = %(at)s
-    UNION ALL
-    SELECT position, id, checksum, data, stamp, details
-    FROM (SELECT * FROM graphkb_changes WHERE position > %(at)s) AS changes
-    FULL JOIN (SELECT * FROM graphkb_commits WHERE position > %(at)s) AS commits USING (position)
-    ORDER BY position"""
-_LOCK = """
-    BEGIN;
-    SET LOCAL idle_in_transaction_session_timeout = {stall};
-    SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off';
-    SELECT pg_advisory_xact_lock({application}, {key});
-    {then}"""
+_SQL = statements(__file__)
 
 
 class Diverged(StorageError):
@@ -117,7 +94,7 @@ class Writer:
         self._sent_at = time.monotonic()
 
     def _allow_for_every_row(self) -> None:
-        self._connection.allow_for(self._connection.execute(erasing.SIZE).fetchall()[0][0])
+        self._connection.allow_for(self._connection.execute(erasing.SQL["size"]).fetchall()[0][0])
 
     def _values(self, *values: object) -> bytes:
         return b"(%s)" % b",".join(self._connection.literal(each) for each in values)
@@ -130,19 +107,20 @@ class SharedJournal:
         self._writers: dict[int, threading.Lock] = {}  # by process, as a fork may inherit one that is held
 
     def exists(self) -> bool:
-        return bool(self._database.run(lambda connection: connection.ask(_EXISTS)))
+        return bool(self._database.run(lambda connection: connection.ask(_SQL["exists"])))
 
     def create(self) -> None:
         """Create the journal's tables, unless they are there."""
+        schema = _SQL["schema"].format(format=journal.FORMAT)
 
         def work(connection: Connection) -> None:
-            is_there = _lock(connection, key="0", then=_EXISTS)
-            connection.execute("COMMIT" if is_there else f"{_SCHEMA}; COMMIT")
+            is_there = _lock(connection, key="0", then=_SQL["exists"])
+            connection.execute("COMMIT" if is_there else f"{schema}; {erasing.SQL['no_statistics']}; COMMIT")
 
         self._database.run(work, time.monotonic() + QUEUE_SECONDS)
 
     def head(self) -> Mark:
-        return self._mark(self._database.run(lambda connection: connection.ask(_HEAD)))
+        return self._mark(self._database.run(lambda connection: connection.ask(_SQL["head"])))
 
     def read(
         self,
@@ -158,7 +136,7 @@ class SharedJournal:
 
         def work(connection: Connection) -> None:
             connection.allow_for(changes * _SORTED_BYTES)
-            with closing(connection.stream(_FROM, {"at": after.position})) as stream:
+            with closing(connection.stream(_SQL["records_from"], {"at": after.position})) as stream:
                 records = self._records(after, stream)
                 take(map(self._checked, records) if checked else records)
 
@@ -254,8 +232,8 @@ class SharedJournal:
 
 
 def _lock(
-    connection: Connection, *, key: str = "'graphkb_commits'::regclass::oid::int", then: str = _HEAD
+    connection: Connection, *, key: str = "'graphkb_commits'::regclass::oid::int", then: str = _SQL["head"]
 ) -> list[Any]:
     """Begin a transaction that holds the lock, and return the rows of `then`, all in one round trip."""
     stall = int(STALL_SECONDS * 1000)
-    return connection.ask(_LOCK.format(stall=stall, application=journal.APPLICATION_ID, key=key, then=then))
+    return connection.ask(_SQL["lock"].format(stall=stall, application=journal.APPLICATION_ID, key=key, then=then))

@@ -14,7 +14,7 @@ from graphkb.store.disk.cache import Cache
 from graphkb.store.graph import bulk, engine, queries, steps
 from graphkb.store.graph.engine import Engine, EngineError, Step
 from graphkb.store.journal.journal import Journal
-from graphkb.store.user_cypher import public_tables
+from graphkb.store.user_cypher import public_rows
 from graphkb.store.user_cypher.public_rows import Difference, Line, PublicRows
 
 # A statement takes as long as loading some hundreds of lines, so many changes at once are quicker loaded.
@@ -102,16 +102,16 @@ class PublicGraph:
     def _insertion(self, line: Line) -> Step:
         row = self._journal.latest(line.row_id, self._rows.position)
         if isinstance(row, Link):
-            return queries.get("insert_public_link", *line.table[1:]), public_tables.link_record(row)
+            return queries.get("insert_public_link", *line.table[1:]), public_rows.link_record(row)
         if line.ends:
-            return queries.get("insert_public_about"), public_tables.about_record(*line.ends)
+            return queries.get("insert_public_about"), public_rows.about_record(*line.ends)
         assert row
-        return queries.get("insert_public_node", *line.table), public_tables.node_record(row)
+        return queries.get("insert_public_node", *line.table), public_rows.node_record(row)
 
     def _edits(self, node_id: str, earlier: int) -> list[Step]:
         before, after = (self._journal.latest(node_id, position) for position in (earlier, self._rows.position))
         assert isinstance(before, Node) and isinstance(after, Node)
-        return list(steps.node_edits(public_tables.node_record(before), public_tables.node_record(after)))
+        return list(steps.node_edits(public_rows.node_record(before), public_rows.node_record(after)))
 
     def _load(self) -> None:
         self.discard()
@@ -120,6 +120,6 @@ class PublicGraph:
             pool = 2 * engine.POOL_BYTES + 6 * load.size
             graph = Engine(None, data_bytes=2 * load.size + MEMORY_BUDGET, pool_bytes=pool, compressed=False)
             graph.keep_no_plans()
-            graph.create_tables(*public_tables.SCHEMA)
+            graph.create_tables(*public_rows.SCHEMA)
             load.into(graph, "load_public_nodes")
         self._engine, self._used = graph, 0

@@ -1,13 +1,23 @@
-"""The live rows of some spaces at one point in the journal, kept as lines that are ready to be bulk-loaded."""
+"""The live rows of some spaces at one point in the journal, kept as lines that are ready to be bulk-loaded.
 
+A record's columns are in the order of `cypher/public.cypher`.
+"""
+
+import re
 from collections.abc import Collection, Iterator
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from graphkb.model.ids import LABELS
 from graphkb.model.rows import Link, Node
 from graphkb.model.times import NEVER
-from graphkb.store.graph import bulk
+from graphkb.store.graph import bulk, queries
+from graphkb.store.graph.engine import Record
 from graphkb.store.journal.journal import Journal
-from graphkb.store.user_cypher import public_tables
+
+SCHEMA = ("create_public_node_table", "create_public_about_table", "create_public_link_table")
+_EPOCH = datetime(1970, 1, 1)  # the engine's timestamps have no zone
+_COLUMN = re.compile(r"\b([a-z_]+) ([A-Z][A-Z0-9]+(?:\[\])?)")
 
 
 class Line(NamedTuple):
@@ -19,9 +29,7 @@ class Line(NamedTuple):
     ends: tuple[str, ...] = ()
 
 
-class Difference(NamedTuple):
-    old: Line | None
-    new: Line | None
+Difference = tuple[Line | None, Line | None]  # what was shown, and what is
 
 
 class PublicRows:
@@ -75,7 +83,7 @@ class PublicRows:
             self._shown[key] = new
         elif old:
             del self._shown[key]
-        return None if old == new else Difference(old, new)
+        return None if old == new else (old, new)
 
     def _joined(self, key: str) -> Line | None:
         """Return the edge, if both of its ends are shown."""
@@ -84,15 +92,15 @@ class PublicRows:
 
     def _add(self, row: Node | Link) -> None:
         if isinstance(row, Link):
-            line = bulk.edge_line("LINK", public_tables.link_record(row))
+            line = bulk.edge_line("LINK", link_record(row))
             self._edges[row.id] = Line(*line, row.id, (row.source, row.target))
             return
-        self._nodes[row.id] = Line(*bulk.node_line(public_tables.node_record(row)), row.id)
+        self._nodes[row.id] = Line(*bulk.node_line(node_record(row)), row.id)
         if row.live_until != NEVER:
             self._expiries[row.id] = row.live_until
         for key, entity_id in zip(_edge_keys(row), row.about, strict=True):
             ends = (row.id, entity_id)
-            self._edges[key] = Line(*bulk.edge_line("ABOUT", public_tables.about_record(*ends)), row.id, ends)
+            self._edges[key] = Line(*bulk.edge_line("ABOUT", about_record(*ends)), row.id, ends)
 
     def _remove(self, row: Node | Link) -> None:
         self._nodes.pop(row.id, None)
@@ -103,3 +111,53 @@ class PublicRows:
 
 def _edge_keys(row: Node | Link) -> list[str]:
     return [row.id] if isinstance(row, Link) else [row.id + entity_id for entity_id in row.about]
+
+
+def schema() -> str:
+    """Describe the tables in one line, for an error message."""
+    return (
+        f"Nodes: {', '.join(LABELS)}, each {{{_columns('create_public_node_table')}}}. "
+        f"Edges: (Memory)-[:ABOUT]->(Entity), "
+        f"()-[:LINK {{{_columns('create_public_link_table')}}}]->()."
+    )
+
+
+def node_record(node: Node) -> Record:
+    return {
+        "id": node.id,
+        "title": node.label,
+        "name": (node.title or None) if node.kind == "entity" else None,
+        "text": node.text,
+        "type": node.type or None,
+        "status": node.status or None,
+        "tags": "\t".join(node.tags),
+        "session": node.session or None,
+        "importance": None if node.importance is None else float(node.importance),
+        "layer": node.layer or None,
+        "path": node.path or None,
+        "front_matter": node.front_matter or None,
+        "project": node.space.project,
+        "author": node.author,
+        "version": node.version,
+        "created_at": _timestamp(node.created_at),
+        "updated_at": _timestamp(node.updated_at),
+        "expires_at": _timestamp(node.expires_at),
+    }
+
+
+def about_record(memory_id: str, entity_id: str) -> Record:
+    return {"source": memory_id, "target": entity_id}
+
+
+def link_record(link: Link) -> Record:
+    own = {"id": link.id, "type": link.type, "author": link.author, "created_at": _timestamp(link.created_at)}
+    return {"source": link.source, "target": link.target} | own
+
+
+def _timestamp(moment: int | None) -> datetime | None:
+    return None if moment is None else _EPOCH + timedelta(microseconds=moment)
+
+
+def _columns(query: str) -> str:
+    found = _COLUMN.findall(queries.catalogue()[query].text)
+    return ", ".join(name if kind == "STRING" else f"{name} {kind}" for name, kind in found)

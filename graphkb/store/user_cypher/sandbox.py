@@ -12,18 +12,21 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from graphkb.errors import QueryError, StorageError
+from graphkb.errors import CLOSED, QueryError, StorageError
 from graphkb.store.disk import children
 from graphkb.store.disk.cache import Cache
 from graphkb.store.graph.engine import Record
 from graphkb.store.journal.journal import Journal
 from graphkb.store.journal.records import Mark
-from graphkb.store.user_cypher import public_tables
 
 CHILD = "graphkb.store.user_cypher.sandbox_child"
 DEADLINE_SECONDS = 10.0
 GRACE_SECONDS = 1.0  # for the engine to stop by itself, which saves the loaded graph
 MOST_ROWS = 100_000
+
+MOST_SANDBOXES = 4
+IDLE_SECONDS = 300.0
+PATIENCE_SECONDS = 1.0  # behind a query that has run for longer, another takes a sandbox of its own
 
 
 class Table(NamedTuple):
@@ -46,7 +49,7 @@ class Sandbox:
         self.scope = scope
         self.running_since: float | None = None  # of the query itself, once the graph is ready
         self._cache, self._journal = cache, journal
-        self._child: subprocess.Popen[bytes] | None = None
+        self.child: subprocess.Popen[bytes] | None = None
         self._mark = Mark()
         self._source: Path | None = None  # the file that the child reads
         self._abandoned = False
@@ -70,46 +73,42 @@ class Sandbox:
             raise _error(**reply)
         return Table(**reply)
 
-    @property
-    def has_process(self) -> bool:
-        return self._child is not None
-
     def abandon(self) -> None:
         """End the sandbox from any thread. A query that is under way fails, and no other process is started."""
         self._abandoned = True
-        if child := self._child:
+        if child := self.child:
             child.kill()
 
     def close(self) -> None:
-        if self._child:
+        if self.child:
             self._end()
 
     def _prepare(self, request: Record) -> None:
-        if self._child and not self._send(request):  # it has died since the last query
+        if self.child and not self._send(request):  # it has died since the last query
             self._end()
-        if not self._child:
+        if not self.child:
             self._refuse_if_abandoned()
             self._source = self._journal.path
             # A notebook's kernel would wait for a child in its own process group before it shuts down.
-            self._child = children.start(CHILD, self._source, *map(str, self.scope.spaces), own_session=True)
+            self.child = children.start(CHILD, self._source, *map(str, self.scope.spaces), own_session=True)
             if not self._send(request):
                 self._refuse_if_abandoned()
                 raise StorageError(f"The graph could not be loaded for the query ({self._end()}). Run: graphkb doctor")
 
     def _send(self, request: Record) -> bool:
         """Send a request, and tell whether the child has made its graph ready."""
-        assert self._child and self._child.stdin
+        assert self.child and self.child.stdin
         try:
-            self._child.stdin.write(pickle.dumps(request))
-            self._child.stdin.flush()
+            self.child.stdin.write(pickle.dumps(request))
+            self.child.stdin.flush()
         except OSError:
             return False
         return self._receive() is not None
 
     def _answer(self) -> Record:
-        assert self._child
+        assert self.child
         self.running_since = began = time.monotonic()
-        watchdog = threading.Timer(DEADLINE_SECONDS + GRACE_SECONDS, self._child.kill)
+        watchdog = threading.Timer(DEADLINE_SECONDS + GRACE_SECONDS, self.child.kill)
         watchdog.daemon = True
         watchdog.start()
         try:
@@ -123,9 +122,9 @@ class Sandbox:
         return reply
 
     def _receive(self) -> Record | None:
-        assert self._child and self._child.stdout
+        assert self.child and self.child.stdout
         try:
-            reply: Record = pickle.load(self._child.stdout)
+            reply: Record = pickle.load(self.child.stdout)
         except (EOFError, pickle.UnpicklingError):
             return None
         return reply
@@ -136,7 +135,7 @@ class Sandbox:
 
     def _end(self) -> str:
         """Kill the child, and return its last words."""
-        child, self._child, self._mark = self._child, None, Mark()
+        child, self.child, self._mark = self.child, None, Mark()
         assert child
         child.kill()
         _, errors = child.communicate()
@@ -145,9 +144,84 @@ class Sandbox:
         return children.last_words(child, errors)
 
 
+class Sandboxes:
+    """A store's sandboxes, kept between queries so that one seldom waits for its graph. Safe for threads."""
+
+    def __init__(self, cache: Cache, journal: Journal) -> None:
+        self._cache, self._journal = cache, journal
+        self._closed = False
+        self._changed = threading.Condition()
+        self._all: set[Sandbox] = set()
+        self._idle: dict[Sandbox, threading.Timer] = {}  # the longest idle first
+
+    def run(self, scope: Scope, position: int, now: int, query: str, parameters: Mapping[str, Any]) -> Table:
+        sandbox = self._take(scope)
+        try:
+            return sandbox.run(position, now, query, parameters)
+        finally:
+            self._give_back(sandbox)
+
+    def drop(self) -> None:
+        """End the idle sandboxes."""
+        with self._changed:
+            for sandbox in list(self._idle):
+                self._retire(sandbox)
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self.drop()
+            for sandbox in self._all:  # its thread closes it
+                sandbox.abandon()
+            self._changed.notify_all()
+
+    def _take(self, scope: Scope) -> Sandbox:
+        with self._changed:
+            while not self._closed:
+                if sandbox := self._available(scope):
+                    return sandbox
+                self._changed.wait(PATIENCE_SECONDS / 4)
+        raise StorageError(CLOSED)
+
+    def _available(self, scope: Scope) -> Sandbox | None:
+        for sandbox in reversed(self._idle):
+            if sandbox.scope == scope:
+                self._idle.pop(sandbox).cancel()
+                return sandbox
+        if any(sandbox.scope == scope and not _is_slow(sandbox) for sandbox in self._all):
+            return None
+        if len(self._all) >= MOST_SANDBOXES:
+            if not self._idle:
+                return None
+            self._retire(next(iter(self._idle)))
+        sandbox = Sandbox(self._cache, self._journal, scope)
+        self._all.add(sandbox)
+        return sandbox
+
+    def _give_back(self, sandbox: Sandbox) -> None:
+        with self._changed:
+            self._idle[sandbox] = timer = threading.Timer(IDLE_SECONDS, self._expire, (sandbox,))
+            if self._closed or not sandbox.child:
+                self._retire(sandbox)
+            else:
+                timer.daemon = True
+                timer.start()
+            self._changed.notify_all()
+
+    def _expire(self, sandbox: Sandbox) -> None:
+        with self._changed:
+            if self._idle.get(sandbox) is threading.current_thread():  # or it was used while this waited for the lock
+                self._retire(sandbox)
+
+    def _retire(self, sandbox: Sandbox) -> None:
+        self._idle.pop(sandbox).cancel()
+        self._all.remove(sandbox)
+        sandbox.close()
+
+
 def _error(failure: str, message: str) -> QueryError:
     if failure == "mistake":
-        return QueryError(f"{message.rstrip('.')}. {public_tables.schema()}")
+        return QueryError(message)
     if failure == "time":
         return QueryError(
             f"The query was stopped after {DEADLINE_SECONDS:g} seconds. Narrow its pattern or bound its paths."
@@ -155,3 +229,8 @@ def _error(failure: str, message: str) -> QueryError:
     return QueryError(
         f"The query crashed the engine or ran out of memory ({message}). The store is unharmed; simplify it."
     )
+
+
+def _is_slow(sandbox: Sandbox) -> bool:
+    since = sandbox.running_since
+    return since is not None and time.monotonic() - since > PATIENCE_SECONDS

@@ -21,6 +21,7 @@ from graphkb.store.disk.cache import Cache
 from graphkb.store.graph.engine import EngineError, Record
 from graphkb.store.journal.journal import Journal
 from graphkb.store.user_cypher.public_graph import PublicGraph
+from graphkb.store.user_cypher.public_rows import schema
 
 _QUERY_BYTES = 2 << 30
 _ENDS = {"_src": "source", "_dst": "target"}
@@ -54,7 +55,8 @@ def _answer(graph: PublicGraph, request: Mapping[str, Any]) -> Record:
         if isinstance(error.__cause__, MemoryError) or any(sign in message for sign in _OUT_OF_MEMORY):
             graph.discard()
             return {"failure": "memory", "message": message}
-        return {"failure": "time" if message.startswith("Interrupted") else "mistake", "message": message}
+        failure = "time" if message.startswith("Interrupted") else "mistake"
+        return {"failure": failure, "message": f"{message.rstrip('.')}. {schema()}"}
 
 
 def _send(reply: Record) -> None:

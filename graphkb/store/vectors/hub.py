@@ -17,9 +17,8 @@ TOKENIZER = "tokenizer.json"
 POOLING = "1_Pooling/config.json"
 BUSY = 75  # the exit code while another process is fetching the same model
 
-_DEFAULT_REVISION = (
-    "751bff37182d3f1213fa05d7196b954e230abad9"  # the thresholds were measured with it; it has no pooling
-)
+# The thresholds were measured with this revision. It has no pooling.
+_DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 _WHOLE = "whole"  # an empty file, which release 0.1 did not write
 
 Getter = Callable[[str], Path | None]  # gives a file of the model, or None if it surely has no such file

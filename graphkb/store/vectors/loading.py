@@ -20,7 +20,7 @@ _WITHOUT_RUNTIME = "Install it (an Intel Mac needs Python 3.13 or earlier for th
 
 log = logging.getLogger("graphkb")
 
-_loads: dict[str, "Load"] = {}
+loads: dict[str, "Load"] = {}  # by the model's name
 _loads_lock = threading.Lock()
 # Python must not end while another thread is inside onnxruntime's set-up, which would abort the process.
 _setting_up = threading.Lock()
@@ -76,24 +76,20 @@ class Load:
             self.ended.set()
 
 
-def begun(name: str) -> Load | None:
-    return _loads.get(name)
-
-
 def begin(name: str, *, insist: bool = False) -> Load:
     """Return a model's load, begun if need be. One that failed is tried again after a while, or on insisting."""
     with _loads_lock:
-        load = _loads.get(name)
+        load = loads.get(name)
         failed = load is not None and load.ended.is_set() and load.model is None
         if load is None or (failed and (insist or time.monotonic() > load.began + _RETRY_SECONDS)):
-            load = _loads[name] = Load(name, is_retry=failed)
+            load = loads[name] = Load(name, is_retry=failed)
         return load
 
 
 def _forget_unfinished() -> None:
     """Drop the loads and locks that a forked child has inherited without the threads that would end them."""
-    global _loads, _loads_lock, _setting_up
-    _loads = {name: load for name, load in _loads.items() if load.ended.is_set()}
+    global loads, _loads_lock, _setting_up
+    loads = {name: load for name, load in loads.items() if load.ended.is_set()}
     _loads_lock, _setting_up = threading.Lock(), threading.Lock()
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy
 from numpy.typing import NDArray
 
+from graphkb.store.disk.cache import Cache
 from graphkb.store.index.index import Index
 from graphkb.store.index.search import Filter, allowed, tagged
 from graphkb.store.vectors import vector_file
@@ -24,8 +25,8 @@ _COLUMNS = {"id": "i8", "space": "i8", "time": "i8", "kind": "u1", "layered": "?
 class Matrix:
     """One row for each passage. Ids are never used again, so rows are only added, and switched off when gone."""
 
-    def __init__(self, index: Index, file: VectorFile, model: Model) -> None:
-        self.file, self._index, self._model = file, index, model
+    def __init__(self, cache: Cache, index: Index, model: Model) -> None:
+        self.file, self._index, self._model = VectorFile(cache, model.identity), index, model
         self._width = len(model.centre)
         self._lock = threading.Lock()
         self._rows: dict[str, NDArray[Any]] = {}
@@ -110,7 +111,7 @@ class Matrix:
     def prune(self) -> None:
         """Drop the stored vectors of texts that are no longer in the index."""
         until = self.file.last()
-        self.file.keep_only(self._index.read(vector_file.digests), until)
+        vector_file.keep_only(self.file.database, self._index.read(vector_file.digests), until)
 
     def _clear(self, identity: int, expected: int = 0) -> None:
         self._identity, self._count, self._vectors_seen = identity, 0, self.file.last()

@@ -16,7 +16,7 @@ from graphkb.store.disk.cache import Cache
 from graphkb.store.index import lookups, search
 from graphkb.store.index.index import Index, Progress
 from graphkb.store.vectors import loading
-from graphkb.store.vectors.vector_file import VectorFile, VectorsDamaged
+from graphkb.store.vectors.vector_file import VectorsDamaged
 
 if TYPE_CHECKING:
     from graphkb.store.vectors.matrix import Matrix
@@ -46,7 +46,7 @@ class Near(NamedTuple):
 
 class Meaning:
     def __init__(self, cache: Cache, index: Index) -> None:
-        self.name = config.embedding_model()
+        self.name = config.embedding_model() or ""
         self._cache, self._index = cache, index
         self._lock = threading.Lock()
         self._matrix: Matrix | None = None
@@ -57,11 +57,10 @@ class Meaning:
     @property
     def model(self) -> "Model | None":
         """The model if it is loaded now."""
-        load = loading.begun(self.name) if self.name else None
-        return load.model if load else None
+        return load.model if (load := loading.loads.get(self.name)) else None
 
     def state(self) -> str:
-        load = loading.begun(self.name) if self.name else None
+        load = loading.loads.get(self.name)
         return f"none, since {load.problem}" if load and not load.model else self.name or "off"
 
     def start(self) -> None:
@@ -186,9 +185,7 @@ class Meaning:
 
         try:
             with self._lock:
-                matrix = self._matrix = self._matrix or Matrix(
-                    self._index, VectorFile(self._cache, model.identity), model
-                )
+                matrix = self._matrix = self._matrix or Matrix(self._cache, self._index, model)
             matrix.follow()
             self._is_followed = True
             yield matrix
@@ -202,7 +199,6 @@ class Meaning:
             raise StorageError(f"The vectors cannot be stored: {error}") from error
 
     def _fill_in_background(self) -> None:
-        assert self.name
         if not self.model and self._closed.wait(_SETTLE_SECONDS):
             return
         while not (load := loading.begin(self.name)).model:
@@ -213,15 +209,11 @@ class Meaning:
                 os.nice(_NICENESS)
         while not self._closed.is_set():
             self._woken.clear()
-            with suppress(StorageError):
-                if self._fill_a_batch(load.model):
+            with suppress(StorageError), self._vectors(load.model) as matrix:
+                if matrix.backlog and self._fill_in_turn(matrix, _BATCH, 0):
                     self._closed.wait(0.005)  # lets another process take its turn
                     continue
             self._woken.wait(_POLL_SECONDS)
-
-    def _fill_a_batch(self, model: "Model") -> bool:
-        with self._vectors(model) as matrix:
-            return bool(matrix.backlog) and self._fill_in_turn(matrix, _BATCH, 0)
 
     def _fill_in_turn(self, matrix: "Matrix", most: int, patience: float) -> bool:
         """Embed some of the backlog. Return False if another thread or process was at it for all that time."""

@@ -14,6 +14,7 @@ from tokenizers import Tokenizer
 
 from graphkb.store.disk import forks
 from graphkb.store.vectors import hub
+from graphkb.text.word_lists import WordLists
 
 Vector = NDArray[numpy.float32]
 
@@ -22,20 +23,11 @@ _MOST_CHARACTERS = 2000
 _LATIN = re.compile("[A-Za-z\u00c0-\u024f\u1e00-\u1eff]")
 _PIECES_PER_WORD = 2.5
 
-# Each model has its own range of cosines. These questions and answers measure it, and it is then mapped to that of the
-# default model, in which thresholds are written.
+# Each model has its own range of cosines. The probes measure it, and it is then mapped to that of the default model, in
+# which thresholds are written.
 _UNRELATED, _ANSWERED = 0.029, 0.434
-_PROBES = (
-    ("when does the shop open", "The bakery's doors are unlocked at seven each morning."),
-    ("what should I feed the dog", "The puppy gets two cups of dry food a day."),
-    ("who signs off on expenses", "Receipts must be approved by the finance manager."),
-    ("why did the build break", "Compilation failed because a library was missing."),
-    ("how do I get to the airport", "A shuttle bus runs to the terminal every half hour."),
-    ("any allergies", "Peanuts give her a severe reaction."),
-    ("which instrument does he play", "He has been learning the cello since childhood."),
-    ("is it going to be wet tomorrow", "The forecast promises heavy rain for the weekend."),
-)
-_TRANSLATED = ("The cat is asleep on the sofa.", "Кошка спит на диване.", "猫在沙发上睡觉。")
+_SENTENCES = WordLists(__file__)
+_PROBES = _SENTENCES.pairs("probes")
 
 
 class Model:
@@ -64,7 +56,7 @@ class Model:
         self.centre: Vector = answers.mean(axis=0)
         self._low = float(cosines[~numpy.eye(len(cosines), dtype=bool)].mean())
         self._stretch = (_ANSWERED - _UNRELATED) / max(float(cosines.diagonal().mean()) - self._low, 0.01)
-        english, *others = map(self._embed, _TRANSLATED)
+        english, *others = map(self._embed, _SENTENCES.lines["translated"])
         self._is_multilingual = all(self.closeness(float(english @ other)) > _ANSWERED for other in others)
 
     def closeness(self, cosine: float) -> float:

@@ -25,41 +25,38 @@ class VectorFile:
         with cache.lock("vectors"):
             folder.mkdir(exist_ok=True)
             self._path = newest(folder, f"{model}.") or create(successor(folder, f"{model}."), [_SCHEMA], StorageError)
-        self._database = Database(self._path, durable=False, on_damage=self._damaged)
+        self.database = Database(self._path, durable=False, on_damage=self._damaged)
 
     def last(self) -> int:
-        with self._database.read() as connection:
+        with self.database.read() as connection:
             return int(connection.execute("SELECT coalesce(max(id), 0) FROM vectors").fetchone()[0])
 
     def between(self, after: int, until: int) -> list[tuple[int, bytes]]:
-        with self._database.read() as connection:
+        with self.database.read() as connection:
             query = "SELECT digest, vector, checksum FROM vectors WHERE id > ? AND id <= ?"
             return self._checked(connection.execute(query, (after, until)).fetchall())
 
     def of(self, digests: Collection[int]) -> list[tuple[int, bytes]]:
-        with self._database.read() as connection:
+        with self.database.read() as connection:
             query = "SELECT digest, vector, checksum FROM json_each(?) CROSS JOIN vectors ON digest = value"
             return self._checked(connection.execute(query, (json.dumps(list(digests)),)).fetchall())
 
     def add(self, vectors: Iterable[tuple[int, bytes]]) -> None:
-        with self._database.write() as connection:
+        with self.database.write() as connection:
             rows = ((digest, vector, _checksum(digest, vector)) for digest, vector in vectors)
             connection.executemany("INSERT OR IGNORE INTO vectors VALUES (NULL, ?, ?, ?)", rows)
 
     def verify(self) -> None:
         """Read the whole file, and remove it if it is damaged."""
-        with self._database.read() as connection:
+        with self.database.read() as connection:
             if (verdict := connection.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
                 raise self._damaged(verdict)
             found = connection.execute("SELECT digest, vector, checksum FROM vectors")
             while self._checked(found.fetchmany(10_000)):
                 pass
 
-    def keep_only(self, digests: Collection[int], until: int) -> None:
-        keep_only(self._database, digests, until)
-
     def close(self) -> None:
-        self._database.close()
+        self.database.close()
 
     def _checked(self, rows: list[tuple[int, bytes, int]]) -> list[tuple[int, bytes]]:
         for digest, vector, checksum in rows:

@@ -1,0 +1,44 @@
+-- The search index. After a change here, raise LAYOUT in disk/cache.py.
+
+CREATE TABLE progress (position INTEGER, stamp TEXT, passages INTEGER, links INTEGER, identity INTEGER);
+INSERT INTO progress VALUES (0, '', 0, 0, random());
+
+CREATE TABLE spaces (key INTEGER PRIMARY KEY, project TEXT, agent TEXT, user TEXT);
+
+CREATE TABLE keys (key TEXT, id TEXT, PRIMARY KEY (key, id)) WITHOUT ROWID;
+
+-- What a lookup tells about a node, and what a hit shows of it.
+CREATE TABLE entries (id TEXT PRIMARY KEY, space INTEGER, live_until INTEGER, title TEXT, path TEXT)
+    WITHOUT ROWID;
+CREATE INDEX entries_by_space ON entries (space, live_until);
+
+-- What searches filter and rank on. Its ids are the row ids of `tokens`, and are never used again.
+CREATE TABLE passages (id INTEGER PRIMARY KEY AUTOINCREMENT, node TEXT, space INTEGER, live_until INTEGER,
+    time INTEGER, layer TEXT, importance REAL, session INTEGER, turn INTEGER, speaker TEXT, digest INTEGER);
+CREATE INDEX passages_by_session ON passages (session, time, turn) WHERE session IS NOT NULL;
+CREATE INDEX passages_by_speaker ON passages (speaker, space) WHERE speaker IS NOT NULL;
+CREATE INDEX passages_by_node ON passages (node);
+CREATE INDEX passages_by_time ON passages (time);
+
+-- text/words.py has already cut and stemmed the tokens, so the tokenizer only splits at spaces.
+-- `meant` is what gets embedded, where that is not `text`.
+CREATE VIRTUAL TABLE tokens USING fts5(body, heading, context, first_line UNINDEXED, text UNINDEXED,
+    place UNINDEXED, meant UNINDEXED, tokenize = 'ascii');
+
+-- The vectors that callers supplied with their documents.
+CREATE TABLE given_vectors (node TEXT PRIMARY KEY, space INTEGER, collection TEXT, vector BLOB);
+
+-- Every word ever indexed, for correcting typos.
+CREATE TABLE words (word TEXT PRIMARY KEY, reversed TEXT) WITHOUT ROWID;
+CREATE INDEX words_reversed ON words (reversed);
+
+-- For substring.py: entities' names and types, and the memories about them.
+CREATE TABLE fragments (id INTEGER PRIMARY KEY, node TEXT, field TEXT, position INTEGER, space INTEGER,
+    live_until INTEGER, entities TEXT, text TEXT);
+CREATE INDEX fragments_by_node ON fragments (node);
+
+CREATE VIRTUAL TABLE trigrams USING fts5(text, content = fragments, content_rowid = id, detail = none,
+    columnsize = 0, tokenize = 'trigram case_sensitive 1');
+
+CREATE VIRTUAL TABLE whole_words USING fts5(text, content = fragments, content_rowid = id, detail = none,
+    columnsize = 0, tokenize = 'ascii');
