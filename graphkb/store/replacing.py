@@ -1,16 +1,23 @@
-"""Puts a whole journal in the place of a store's or a team's. What was there is kept aside, never destroyed."""
+"""Puts a whole journal in the place of a store's or a team's. What was there is kept aside, never destroyed.
 
+A restored journal must not sync until a person says so, since that brings in all that the restore was to undo. A
+store's own sync is turned off. A team's members have settings of their own, so the journal names the restore in its
+cursor, and each member turns its sync off when it first meets that name.
+"""
+
+import secrets
 import shutil
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from graphkb.errors import InvalidArgument, StorageError
 from graphkb.files import whole_file
-from graphkb.model import bookkeeping
-from graphkb.store.bucket import restored
+from graphkb.model import bookkeeping, times
+from graphkb.store import preferences
 from graphkb.store.bucket.cursor import Cursor
 from graphkb.store.components import JOURNAL_FILE
 from graphkb.store.disk.cache import Cache
@@ -18,9 +25,14 @@ from graphkb.store.disk.locks import FolderLock
 from graphkb.store.disk.sqlite import log_of
 from graphkb.store.journal import journal
 from graphkb.store.journal.journal import Journal
+from graphkb.store.journal.records import Mark, StoredCommit
 from graphkb.store.store import make_folder
 
 PATIENCE_SECONDS = 3.0  # a snapshot's builder may outlive the command that began it
+
+SYNC_ADVICE = (
+    "Syncing would bring in all that has happened since the backup. To sync all the same, run: graphkb sync setup"
+)
 
 
 class Replacement:
@@ -44,7 +56,7 @@ class Replacement:
         with closing(lock):
             self._require(is_vacant := journal.is_vacant(target), str(target))  # there may have been a write meanwhile
             if self._is_restore:
-                restored.turn_off(self._store)
+                turn_sync_off(self._store)
             ready = Path(shutil.move(self.file, self._store / "incoming.sqlite"))  # the cache may be on another disk
             try:
                 whole_file.sync(ready)
@@ -76,9 +88,9 @@ class Replacement:
                 for record in source.records():
                     writer.add(record)
                 if self._is_restore:
-                    restored.turn_off(self._store)
+                    turn_sync_off(self._store)
                     if has_synced:
-                        writer.add(restored.announcement(self._store, cursor, writer.head))
+                        writer.add(_announcement(self._store, cursor, writer.head))
             return shared.name
 
     def keep(self, file: Path) -> None:
@@ -143,3 +155,36 @@ def verify(file: Path) -> int:
     """Check a journal file, and return how many changes it holds."""
     with closing(Journal(file)) as opened:
         return opened.verify()
+
+
+def turn_sync_off(store: Path) -> None:
+    """Turn sync off in a folder's settings, also if some of them are not valid."""
+    with suppress(InvalidArgument):
+        if not preferences.read(store).sync_enabled:
+            return
+    with suppress(InvalidArgument):
+        preferences.write(store, {"sync_enabled": False})
+
+
+def _announcement(store: Path, cursor: Cursor, head: Mark) -> StoredCommit:
+    """Return the commit that tells a team's other members of a restore that was made from this folder."""
+    cursor = replace(cursor, restore=secrets.token_hex(8))
+    acknowledge_restore(store, cursor)
+    return StoredCommit.after(head, bookkeeping.commit(times.now(), "restore", "sync"), [cursor.as_row()])
+
+
+def acknowledge_restore(store: Path, cursor: Cursor) -> None:
+    """Note that, if this folder's sync is on from now on, somebody has turned it on since the restore."""
+    if cursor.restore:
+        _note(store, cursor).touch()
+
+
+def require_sync_chosen(store: Path, cursor: Cursor) -> None:
+    if cursor.restore and not _note(store, cursor).exists():
+        turn_sync_off(store)
+        acknowledge_restore(store, cursor)
+        raise InvalidArgument(f"The team's journal was restored, so sync has been turned off. {SYNC_ADVICE}")
+
+
+def _note(store: Path, cursor: Cursor) -> Path:
+    return Cache(store).folder("sync") / f"restore-{cursor.restore}"

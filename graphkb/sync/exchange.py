@@ -9,8 +9,8 @@ from graphkb.errors import InvalidArgument, quote
 from graphkb.model import times
 from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
-from graphkb.store import preferences
-from graphkb.store.bucket import log, restored
+from graphkb.store import preferences, replacing
+from graphkb.store.bucket import log
 from graphkb.store.bucket.bucket import Bucket, SyncError
 from graphkb.store.bucket.cursor import Cursor
 from graphkb.store.disk import locks
@@ -53,7 +53,7 @@ def setup(workspace: Workspace, settings: Mapping[str, Any]) -> Connected:
         raise
     if is_new:
         log.begin(bucket)
-    restored.acknowledge(store, Cursor.of(workspace.store.journal, workspace.store.catch_up().position))
+    replacing.acknowledge_restore(store, Cursor.of(workspace.store.journal, workspace.store.catch_up().position))
     preferences.write(store, {**settings, "sync_enabled": True})
     return Connected(address=bucket.address, is_new=is_new)
 

@@ -14,7 +14,8 @@ from graphkb.model.bookkeeping import is_derived
 from graphkb.model.rows import Link, Node
 from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
-from graphkb.store.bucket import log, restored
+from graphkb.store import replacing
+from graphkb.store.bucket import log
 from graphkb.store.bucket.bucket import Bucket
 from graphkb.store.bucket.cursor import Cursor
 from graphkb.store.bucket.segment import Segment, Sent
@@ -134,7 +135,7 @@ class Run:
         """Find the cursor, and return the journal's head. In another log, or one set back, nothing counts as sent."""
         head = self._journal.head().position
         self._stored = cursor = Cursor.of(self._journal, head)
-        restored.require_told(self._store.path, cursor)
+        replacing.require_sync_chosen(self._store.path, cursor)
         log_id = log.identify(self._bucket) or ""
         is_known = cursor.log == log_id and log.holds(self._bucket, cursor.number, cursor.segment)
         self._cursor = replace(cursor, restore="") if is_known else Cursor(log_id, 0, log_id)

@@ -13,7 +13,6 @@ from graphkb.files import whole_file
 from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
 from graphkb.store import preferences, replacing
-from graphkb.store.bucket import restored
 from graphkb.store.components import JOURNAL_FILE
 from graphkb.store.disk.cache import Cache
 from graphkb.transfer import backup_file
@@ -47,7 +46,7 @@ def backup(workspace: Workspace, file: str | os.PathLike[str], *, force: bool = 
             members = {JOURNAL_FILE: copy}
             if (store.path / _SETTINGS).is_file():
                 members[_SETTINGS] = shutil.copyfile(store.path / _SETTINGS, folder / _SETTINGS)
-                restored.turn_off(folder)  # a backup can also be unzipped into a store
+                replacing.turn_sync_off(folder)  # a backup can also be unzipped into a store
             whole_file.make_folder(target.parent)
             backup_file.write(target, members)
         return BackedUp(path=str(target), changes=changes, bytes=target.stat().st_size)
@@ -62,7 +61,7 @@ def restore(store: str | os.PathLike[str] | None, file: str | os.PathLike[str], 
             if not backup_file.extract(source, JOURNAL_FILE, new.file):
                 raise InvalidArgument(f"{source} holds no journal that this graphkb knows. Upgrade graphkb.")
             has_settings = backup_file.extract(source, _SETTINGS, settings := new.file.with_name(_SETTINGS))
-            restored.turn_off(settings.parent)
+            replacing.turn_sync_off(settings.parent)
             journal = new.into_team(url) if url else new.into_store()
             note = _restore_settings(new, settings, folder / _SETTINGS, force) if has_settings else ""
             note = f"{note} {_about_sync(folder)}".strip()
@@ -109,7 +108,7 @@ def _restore_settings(new: replacing.Replacement, settings: Path, target: Path, 
 def _about_sync(store: Path) -> str:
     with suppress(InvalidArgument):  # the journal is restored all the same, and the next call reports the settings
         if preferences.read(store).sync_bucket:
-            return f"Sync is off, so that the store stays as it was restored. {restored.ADVICE}"
+            return f"Sync is off, so that the store stays as it was restored. {replacing.SYNC_ADVICE}"
     return ""
 
 

@@ -2,19 +2,16 @@
 
 import os
 import zlib
+from io import FileIO
 from pathlib import Path
 
 _SIZE = 64
-_BINARY = getattr(os, "O_BINARY", 0)
 
 
 def read(path: Path) -> list[str]:
     try:
-        descriptor = os.open(path, os.O_RDONLY | _BINARY)
-        try:
-            data = os.read(descriptor, _SIZE)
-        finally:
-            os.close(descriptor)
+        with FileIO(path) as file:
+            data = file.read(_SIZE)
     except OSError:
         return []
     return data[8:].decode().split() if data and data == _sealed(data[8:]) else []
@@ -23,13 +20,10 @@ def read(path: Path) -> list[str]:
 def write(path: Path, *words: object, durably: bool = False) -> bool:
     """Overwrite the file in place and at one size, which a full disk allows too. Tell whether that worked."""
     try:
-        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | _BINARY, 0o600)
-        try:
-            os.write(descriptor, _sealed(f" {' '.join(map(str, words))}".encode().ljust(_SIZE - 8)))
+        with FileIO(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "w") as file:
+            file.write(_sealed(f" {' '.join(map(str, words))}".encode().ljust(_SIZE - 8)))
             if durably:
-                os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+                os.fsync(file)
     except OSError:
         return False
     return True

@@ -1,4 +1,4 @@
-"""The graph as one process sees it: keeps a working copy current, and replaces it when it is full or in doubt.
+"""The graph as one process sees it: a working copy, replaced when it is full or in doubt, and a few of the past.
 
 Three things happen in the background, so that no call waits for them: following writes, building a new snapshot, and
 moving to a fresh copy.

@@ -56,10 +56,14 @@ class PublicGraph:
 
     def node_id(self, internal: Mapping[str, int]) -> str | None:
         """Return the id of a node that the engine gives by its own numbers, as it does for an edge's ends."""
-        table, offset = internal["table"], internal["offset"]
-        if offset not in self._ids.get(table, ()):
-            self._read_ids(table)
-        return self._ids[table].get(offset)
+        assert self._engine
+        known = self._ids.setdefault(table := internal["table"], {})
+        if internal["offset"] not in known:
+            for label in LABELS:
+                if any(each["number"]["table"] == table for each in self._engine.do("any_public_node", label)):
+                    (found,) = self._engine.do("public_ids_from", label, first=max(known, default=-1) + 1)
+                    known.update(zip(found["offsets"] or (), found["ids"] or (), strict=True))
+        return known.get(internal["offset"])
 
     def discard(self) -> None:
         """Close the engine. The next move loads the graph again."""
@@ -67,14 +71,6 @@ class PublicGraph:
         graph, self._engine = self._engine, None
         if graph:
             graph.close()
-
-    def _read_ids(self, table: int) -> None:
-        assert self._engine
-        known = self._ids.setdefault(table, {})
-        for label in LABELS:
-            if any(each["number"]["table"] == table for each in self._engine.do("any_public_node", label)):
-                (found,) = self._engine.do("public_ids_from", label, first=max(known, default=-1) + 1)
-                known.update(zip(found["offsets"] or (), found["ids"] or (), strict=True))
 
     def _follow(self, differences: list[Difference], earlier: int) -> bool:
         """Apply differences to the loaded graph. Return False if it has to be loaded again instead."""

@@ -36,11 +36,17 @@ def _serve(journal: Journal, spaces: list[int]) -> None:
             request = pickle.load(sys.stdin.buffer)
         except EOFError:
             return
-        with _without_collector():
-            graph.move(request["position"], request["now"])
+        gc.collect()
+        gc.disable()  # reading the journal makes many objects that stay, and no cycles
+        graph.move(request["position"], request["now"])
+        gc.freeze()
+        gc.enable()
         _send({})
-        with _limited_time(request["last_seconds"]), _limited_memory():
+        # Exit if the query takes too long. The parent may have died unnoticed: Windows goes on giving its id.
+        faulthandler.dump_traceback_later(request["last_seconds"], exit=True)
+        with _limited_memory():
             reply = _answer(graph, request)
+        faulthandler.cancel_dump_traceback_later()
         _send(reply)
 
 
@@ -91,16 +97,6 @@ def _is_internal(value: Any) -> bool:
 
 
 @contextmanager
-def _without_collector() -> Iterator[None]:
-    """Pause the garbage collector. Reading the journal makes many objects that stay, and no cycles."""
-    gc.collect()
-    gc.disable()
-    yield
-    gc.freeze()
-    gc.enable()
-
-
-@contextmanager
 def _limited_memory() -> Iterator[None]:
     """Cap the process's memory where the system allows, since some functions allocate outside the engine's pool."""
     with ExitStack() as undo:
@@ -114,14 +110,6 @@ def _limited_memory() -> Iterator[None]:
                 resource.setrlimit(resource.RLIMIT_AS, (in_use + _QUERY_BYTES, usual[1]))
                 undo.callback(resource.setrlimit, resource.RLIMIT_AS, usual)
         yield
-
-
-@contextmanager
-def _limited_time(seconds: float) -> Iterator[None]:
-    """Exit if the block takes too long. The parent may have died unnoticed: Windows goes on giving its id."""
-    faulthandler.dump_traceback_later(seconds, exit=True)
-    yield
-    faulthandler.cancel_dump_traceback_later()
 
 
 def _leave_with(parent: int) -> None:
