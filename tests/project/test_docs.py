@@ -40,6 +40,7 @@ def reader(tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
+@pytest.mark.compat  # some pages import another server's data
 @pytest.mark.parametrize("page", [page for page in PAGES if any(examples(page))], ids=name_of)
 def test_a_pages_examples_run_and_print_what_it_shows(page, reader, request):
     if "<!-- needs the model -->" in text_of(page).splitlines():
