@@ -36,6 +36,7 @@ PLACES = {
 
 
 def stop_at(place, store, environment):
+    os.environ.clear()  # the fork server keeps the settings of the test that started it
     os.environ.update(environment)
     owner, name, call = PLACES[place]
     real = getattr(owner, name)
