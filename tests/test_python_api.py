@@ -132,6 +132,7 @@ def test_projects_are_listed_made_and_deleted(kb):
     assert memory_texts(kb) == ["The port is 80"]
 
 
+@pytest.mark.slow
 def test_doctor_examines_an_open_store_and_one_that_does_not_open(kb, tmp_path):
     kb.remember("The port is 80")
     assert kb.doctor().ok

@@ -38,6 +38,7 @@ def test_json_grows_in_the_layout_that_it_has(before, after):
     assert jsonc.updated(before, jsonc.load(before) | {"new": [1]}) == after
 
 
+@pytest.mark.slow
 @given(VALUES, VALUES, st.sampled_from([None, 0, 4, "\t"]), st.sampled_from(["", " // c", " /* c */"]))
 def test_any_json_can_be_changed_into_any_other(old, new, indent, comment):
     text = json.dumps(old, indent=indent).replace("\n", comment + "\n")

@@ -86,6 +86,7 @@ def files(folder):
     return {str(path.relative_to(folder)): (path.read_bytes(), path.stat().st_mtime_ns) for path in found}
 
 
+@pytest.mark.slow
 def test_without_flags_it_sets_up_this_folder_and_a_second_run_changes_nothing(project, tmp_path, store):
     printed = run("init").stdout.decode()
     assert set(files(tmp_path)) == {f"My Shop/{name}" for names in PROJECT_FILES.values() for name in names}
@@ -109,6 +110,7 @@ def test_without_flags_it_sets_up_this_folder_and_a_second_run_changes_nothing(p
     assert files(tmp_path) == before
 
 
+@pytest.mark.slow
 def test_only_the_clients_in_use_are_set_up(home, tmp_path):
     write(home / DESKTOP, "{}")
     (home / ".gemini").mkdir()
@@ -120,6 +122,7 @@ def test_only_the_clients_in_use_are_set_up(home, tmp_path):
     assert files(home) == before
 
 
+@pytest.mark.slow
 @pytest.mark.compat
 def test_a_dry_run_tells_what_a_real_one_does(tmp_path):
     write("AGENTS.md", "# Mine\n")
@@ -131,6 +134,7 @@ def test_a_dry_run_tells_what_a_real_one_does(tmp_path):
     assert planned["files"] == command(*arguments)["files"]
 
 
+@pytest.mark.slow
 def test_the_written_server_and_hooks_share_a_store_with_an_awkward_path(tmp_path, store):
     chosen = tmp_path / 'it\'s a "store" `x` & $(y) é'
     command("init", "--store", chosen, "--project", "Ann's shop")
@@ -143,6 +147,7 @@ def test_the_written_server_and_hooks_share_a_store_with_an_awkward_path(tmp_pat
     assert chosen.is_dir() and not store.exists()
 
 
+@pytest.mark.slow
 def test_the_hook_is_short_and_shows_only_what_the_server_may_see(kb):
     for number in range(40):
         kb.remember(f"{number} " + '記憶"\\' * 100, about=[f"{number} " + "名" * 200], type="task")
@@ -152,11 +157,13 @@ def test_the_hook_is_short_and_shows_only_what_the_server_may_see(kb):
     assert "memories 40," in context and "Open tasks" in context and "Somebody" not in context
 
 
+@pytest.mark.slow
 def test_a_failing_hook_does_not_stop_the_client():
     done = run("hook", "overview", "--store", "$NOT_SET/store")
     assert (done.returncode, done.stdout) == (1, b"")
 
 
+@pytest.mark.slow
 def test_user_wide_files_follow_the_open_project(project, home, store):
     command("init", "--user", "--client", "all")
     assert files(project) == {}
@@ -235,6 +242,7 @@ def test_a_rerun_keeps_the_users_additions_and_the_hook_follows_them(tmp_path):
         assert read(".claude/settings.json")["hooks"]["SessionStart"] == [{"matcher": "startup", "hooks": [hook]}]
 
 
+@pytest.mark.slow
 def test_a_client_that_is_added_later_joins_the_same_store(tmp_path, home):
     command("init", "--client", "gemini", "--store", "kept")
     added = command("init", "--client", "Claude Desktop,codex")["settings"]
@@ -290,6 +298,7 @@ def test_a_bad_flag_stops_it_before_any_change(tmp_path, flags, words):
     assert files(tmp_path) == {}
 
 
+@pytest.mark.slow
 @pytest.mark.compat
 def test_old_stores_are_found_but_imported_only_when_asked(tmp_path, home, store):
     old = tmp_path / "old"
@@ -318,6 +327,7 @@ def test_old_stores_are_found_but_imported_only_when_asked(tmp_path, home, store
     assert again["entities"] == 0 and again["known"] > 0
 
 
+@pytest.mark.slow
 def test_vaults_are_found_and_export_is_turned_on_only_when_asked(tmp_path, home):
     for name in (".obsidian", "older", "newer"):
         (tmp_path / name).mkdir()
@@ -350,6 +360,7 @@ def converse(*arguments, answers):
         os.close(ours)
 
 
+@pytest.mark.slow
 @pytest.mark.compat
 def test_on_a_terminal_it_asks(project, home, tmp_path):
     (project / ".obsidian").mkdir()

@@ -8,6 +8,8 @@ from support import COMMAND, command, run
 
 import graphkb
 
+pytestmark = pytest.mark.slow
+
 
 def output(*arguments, **options):
     done = run(*arguments, **options)

@@ -6,7 +6,7 @@ import random
 import pytest
 from support import SEEDS, RawServer, entity, node_program, relation
 
-pytestmark = pytest.mark.compat
+pytestmark = [pytest.mark.compat, pytest.mark.slow]
 
 NAMES = ["Ada", "ada", " Ada", "", "Ünal", "Ü̈nal", "山田", "a/b", "İstanbul", "ΟΔΟΣ", "m_aaaaaaaaaa", "x_INDEX", "🎻"]
 TEXTS = [

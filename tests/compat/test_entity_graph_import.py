@@ -11,7 +11,7 @@ from support import RawServer, ToolError, command, entity, relation, run
 
 import graphkb
 
-pytestmark = pytest.mark.compat
+pytestmark = [pytest.mark.compat, pytest.mark.slow]
 
 ADA = json.dumps({"type": "entity"} | entity("Ada", "person", "Café\u2028au lait"), ensure_ascii=False)
 

@@ -32,6 +32,7 @@ def nearest(call, vector, **more):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("with_qdrant", [False, True])
 def test_search_by_vector_keeps_to_the_project_and_the_living(call, request, store, with_qdrant):
     if with_qdrant:
@@ -57,6 +58,7 @@ def test_a_vector_that_cannot_be_compared_is_refused(call):
         call("kb_add", title="t", content="x", vector=[0, 0])
 
 
+@pytest.mark.slow
 def test_qdrant_gets_each_vector_and_its_older_points_are_found(call, qdrant):
     call("kb_add", title="new", content="x", vector=[0, 1])
     call("kb_add", title="from before", content="x")
@@ -92,6 +94,7 @@ def test_a_url_that_only_the_caller_names_is_never_contacted(call, qdrant, monke
             listener.accept()
 
 
+@pytest.mark.slow
 def test_two_stores_that_share_a_collection_keep_their_own_points(door, qdrant, tmp_path):
     ours, theirs = door("kb-server"), door("kb-server", store=tmp_path / "other")
     ours("kb_add", title="ours", content="x", vector=[0, 1])

@@ -192,6 +192,7 @@ def test_a_snippet_surrounds_the_match_and_the_content_is_whole(hkb):
     assert hit["content"] == text and "needle" in hit["snippet"] and len(hit["snippet"]) == 206
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["rg", "bm25", "hybrid"])
 def test_filters_bind_every_source_before_the_limit(hkb, monkeypatch, mode):
     monkeypatch.setattr("graphkb.topics.search._POOL", 4)
@@ -259,6 +260,7 @@ def test_the_listing_and_the_last_entries_go_by_time(hkb, clock):
     assert "no.such" in failure(hkb, "hkb_show", name="no.such")
 
 
+@pytest.mark.slow
 def test_links_are_shown_for_a_topic_and_for_an_entry(hkb):
     topic(hkb, "garden.power", file_links=["garden.pumps", "garden.later"])
     first = add(hkb, "Pump two stalls, see [[garden.power#notes]] and [[garden.pumps]]")
@@ -290,6 +292,7 @@ def test_links_are_shown_for_a_topic_and_for_an_entry(hkb):
 # hkb_update
 
 
+@pytest.mark.slow
 def test_an_update_keeps_epoch_and_metadata_and_reads_links_again(hkb):
     epoch = add(hkb, "@tags: z, old\n@ticket: G-1\nSee [[a.b]]")
     change = {"new_content": "See [[c.d]]", "set_status": "resolved", "add_tags": "m, x", "remove_tags": "old,x"}
@@ -366,6 +369,7 @@ def test_a_batch_runs_fifty_items_independently_and_owns_up_to_the_rest(hkb):
 # hkb_task
 
 
+@pytest.mark.slow
 def test_a_task_has_a_timeline_and_its_dependency_is_an_edge(hkb):
     first = hkb("hkb_task", action="create", title="Order the seal", priority="high")
     assert first == {"status": "ok", "file": "tasks.default", "epoch": NOW}
@@ -419,6 +423,7 @@ def test_a_task_needs_a_title_and_other_entries_are_not_tasks(hkb):
 # hkb_session and hkb_view
 
 
+@pytest.mark.slow
 def test_a_briefing_is_current_and_can_be_focused_or_limited_to_a_view(hkb):
     topic(hkb, "house.roof")
     add(hkb, "Seal leaks " + "x" * 200, epoch=OLD)
@@ -469,6 +474,7 @@ def test_a_review_sees_every_status(hkb):
     assert "entries_by_file" in hkb("hkb_session", action="review", group_by="colour")
 
 
+@pytest.mark.slow
 def test_anchors_apply_before_paging_and_belong_to_one_client(hkb, monkeypatch):
     monkeypatch.setattr("graphkb.topics.search._POOL", 4)
     topic(hkb, "house.roof")
@@ -483,6 +489,7 @@ def test_anchors_apply_before_paging_and_belong_to_one_client(hkb, monkeypatch):
     assert hkb("hkb_session", action="anchor", clear=True) == {"status": "ok", "anchors": [], "anchor_files": {}}
 
 
+@pytest.mark.slow
 def test_a_view_replaces_its_namesake(hkb):
     hkb("hkb_view", action="set", name="wet", files=["a.b"])
     saved = {"name": "wet", "files": ["garden.pumps", "c.d"], "description": "Water: all of it"}
@@ -508,6 +515,7 @@ def test_packing_passes_over_what_does_not_fit_and_favours_decisions(hkb):
     assert "Raise max_tokens" in failure(hkb, "hkb_context", topic="leak " * 100, max_tokens=1)
 
 
+@pytest.mark.slow
 @given(
     st.lists(st.tuples(st.text(min_size=1, max_size=12), st.integers(1, 150)), max_size=2),
     st.integers(0, 3000),
@@ -559,6 +567,7 @@ def test_a_narrative_follows_entry_links_and_latest(hkb):
 # hkb_health
 
 
+@pytest.mark.slow
 def test_a_check_that_needs_no_texts_counts_the_links_without_reading_any(hkb, monkeypatch):
     hkb("hkb_add", create_file=True, to="shop.tills")
     hkb("hkb_add", to="shop.tills", content="See [[shop.ovens]] and [[shop.doors]]")
@@ -573,6 +582,7 @@ def test_a_store_without_links_is_healthy(hkb):
     assert "quick" in failure(hkb, "hkb_health", checks="some")
 
 
+@pytest.mark.slow
 def test_each_of_the_thirteen_checks_can_fail_and_the_repairs_work(hkb, monkeypatch):
     monkeypatch.setattr("graphkb.compat.hyperkb.health.CROWDED", 3)
     topic(hkb, "garden.empty", file_links=["no.where"])
@@ -595,6 +605,7 @@ def test_each_of_the_thirteen_checks_can_fail_and_the_repairs_work(hkb, monkeypa
     ]
 
 
+@pytest.mark.slow
 def test_compaction_joins_old_runs_and_can_be_undone(hkb):
     for at, content in enumerate(
         ["@tags: b\nOne", "@type: decision\nKept", "@tags: a\nTwo", "@status: pending\nThree"]
@@ -655,6 +666,7 @@ def test_sync_settings_are_typed_and_secrets_are_masked(hkb, monkeypatch):
 # With the other doors
 
 
+@pytest.mark.slow
 def test_a_memory_about_a_topic_is_an_entry_and_follows_native_edits(hkb):
     add(hkb, "Taken")
     task = hkb("remember", text="Grease the bearing", about=["garden.pumps"], type="task")["id"]
@@ -669,6 +681,7 @@ def test_a_memory_about_a_topic_is_an_entry_and_follows_native_edits(hkb):
     assert contents(hkb) == ["Taken", "In its place"]
 
 
+@pytest.mark.slow
 def test_topics_and_plain_entities_stay_out_of_each_others_way(hkb, store):
     add(hkb, "Seal leaks")
     hkb("create_entities", entities=[entity("garden.pumps", "topic", "A namesake"), entity("Ann")])
@@ -696,6 +709,7 @@ def test_agents_do_not_see_each_others_topics(hkb):
     assert add(other, "Mine") == NOW and contents(hkb) == ["Seal leaks"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["hybrid", "rg", "bm25"])
 def test_pages_past_the_first_hundred_neither_repeat_nor_skip(hkb, mode):
     for number in range(230):
@@ -706,6 +720,7 @@ def test_pages_past_the_first_hundred_neither_repeat_nor_skip(hkb, mode):
     assert all(page == sorted(page, key=lambda hit: -hit["score"]) for page in pages)
 
 
+@pytest.mark.slow
 def test_a_native_task_stays_open_through_edits_and_shows_its_linked_dependencies(hkb):
     seal = hkb("remember", text="Replace the seal", type="task", about="garden.pumps")["id"]
     order = add(hkb, "Order a gasket", epoch=OLD)
@@ -745,6 +760,7 @@ def test_nothing_lands_in_a_granted_agents_topics_unless_it_is_sent_there(ann_an
     assert [agent("hkb_view", name="mine")["files"] for agent in (ann, bob)] == [["ann.notes"], ["bob.notes"]]
 
 
+@pytest.mark.slow
 def test_namesakes_read_as_one_topic_and_a_change_goes_to_the_callers_own(ann_and_bob):
     ann, bob = ann_and_bob
     for agent, name in ((bob, "bob"), (ann, "ann")):

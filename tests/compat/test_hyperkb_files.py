@@ -11,7 +11,7 @@ from support import RawServer, assistant, command, entity, run
 
 import graphkb
 
-pytestmark = pytest.mark.compat
+pytestmark = [pytest.mark.compat, pytest.mark.slow]
 
 SAMPLE = Path(__file__).parents[1] / "old_stores" / "hyperkb"
 EXPECTED = json.loads((SAMPLE / "expected.json").read_bytes())

@@ -235,6 +235,7 @@ def test_no_tool_reaches_an_entity_that_the_caller_may_not_read(planner):
     assert planner("read_graph", force=True) == before
 
 
+@pytest.mark.slow
 def test_a_grant_permits_adding_but_deleting_only_ones_own_work(planner):
     surveyor = planner.as_("surveyor")
     surveyor("create_entities", entities=[entity("Bridge", "bridge", "Theirs"), entity("Pier")])

@@ -47,6 +47,7 @@ def titles(documents):
     return [each["title"] for each in documents]
 
 
+@pytest.mark.slow
 def test_over_stdio_both_names_and_both_framings_work_and_only_protocol_is_printed():
     with RawServer("--profile", "kb-server", env={"LOG_LEVEL": "debug", "MAX_CONTENT_SIZE": "lots"}) as server:
         names = [tool["name"] for tool in server.request("tools/list", {})["result"]["tools"]]
@@ -250,6 +251,7 @@ def test_the_index_page_has_an_id_and_is_in_no_list(call):
     assert call("kb_search", query="new") == call("kb_search", query=" ") == call("wiki_lint")["unlinked_kb"] == []
 
 
+@pytest.mark.slow
 def test_kb_init_reads_by_pattern_and_never_twice(call, docs, store):
     root = docs(
         {
@@ -369,6 +371,7 @@ def linker(call):
     return link
 
 
+@pytest.mark.slow
 def test_links_repeat_precede_their_ends_and_outlive_them(clock, call):
     link, memory = linker(call), call("memory_store", content="m")["id"]
     first, second = link(memory, "1", relation="implements"), link(memory, "1")
@@ -545,6 +548,7 @@ def test_health_counts_calls(anywhere):
     assert after["database"] == {"memory_db": "connected", "kb_db": "connected"}
 
 
+@pytest.mark.slow
 def test_both_doors_share_one_graph(call, docs, store):
     address = call("memory_store", content="Buoys report hourly")["id"]
     with graphkb.open(store, "tide") as kb:
@@ -561,6 +565,7 @@ def test_both_doors_share_one_graph(call, docs, store):
     assert call("kb_get", id=page["id"]) == page
 
 
+@pytest.mark.slow
 def test_a_phrase_is_found_wherever_sqlites_own_tokenizer_finds_it(call):
     text = "Don't open Notepad++ or C# at 09:30; we're paying 1,200 for the user's foo_bar in l'été"
     call("kb_add", title="T", content=text)

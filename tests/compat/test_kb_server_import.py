@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from support import ToolError, command
 
-pytestmark = pytest.mark.compat
+pytestmark = [pytest.mark.compat, pytest.mark.slow]
 
 SAMPLES = Path(__file__).parents[1] / "old_stores" / "kb-server"
 

@@ -14,7 +14,7 @@ from support import RawServer, texts
 import graphkb
 from graphkb.server import tokens
 
-pytestmark = [pytest.mark.compat, pytest.mark.storage]
+pytestmark = [pytest.mark.compat, pytest.mark.storage, pytest.mark.slow]
 
 NOON = "2026-03-04T12:00:00.000Z"
 OK = {"ok": True}

@@ -100,6 +100,7 @@ def test_the_receipt_marks_estimates_and_shows_losses(kit):
     assert "~-4 tokens, ~0 tool calls\n📈 **Efficiency**: -40%" in kit("retrieve_context", query="backups")
 
 
+@pytest.mark.slow
 def test_the_querys_class_sets_the_budget(kit):
     for number in range(30):
         store(kit, f"Ledger shard {number} is kept on the host called node{number}, beside its own replica.")
@@ -245,6 +246,7 @@ def test_skipping_embeddings_turns_them_off(door, monkeypatch, tmp_path):
     assert os.environ["GRAPHKB_EMBEDDINGS"] == "off"
 
 
+@pytest.mark.slow
 @pytest.mark.anyio
 async def test_a_real_client_over_stdio(tmp_path):
     env = {
@@ -404,6 +406,7 @@ def test_consolidation_does_what_it_reports_once_and_prose_is_promoted(kit, kb, 
     assert kb.history(kb.recall("till").hits[0].id).versions[0].text == story
 
 
+@pytest.mark.slow
 def test_global_initializes_after_a_project_and_the_status_line_counts_once(kit, door, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "bare"))
     kit = door("memorykit")

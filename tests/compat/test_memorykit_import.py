@@ -25,6 +25,7 @@ def snapshot(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
+@pytest.mark.slow
 def test_the_first_start_imports_the_sample_and_leaves_it_alone(old, door, monkeypatch):
     before, kit = snapshot(old), door("memorykit")
     for name, expected in EXPECTED["entries"].items():
@@ -38,6 +39,7 @@ def test_the_first_start_imports_the_sample_and_leaves_it_alone(old, door, monke
     assert snapshot(old) == before
 
 
+@pytest.mark.slow
 def test_fields_costs_files_and_the_entity_graph_arrive(old, door, kb, monkeypatch):
     monkeypatch.setenv("MEMORYKIT_PROJECT", "/code/bike-shop")
     kit, shop = door("memorykit"), kb.in_project("bike-shop")
@@ -66,6 +68,7 @@ def test_a_repeat_adds_nothing_and_brings_nothing_back(old, kb):
     assert kb.status().changes == changes
 
 
+@pytest.mark.slow
 def test_init_and_the_command_import_it(old, tmp_path, monkeypatch):
     assert command("import", old / "route-planner")["projects"] == ["route-planner"]
     (tmp_path / "code").mkdir()

@@ -5,7 +5,7 @@ from support import edges, entity, memory_texts
 
 import graphkb
 
-pytestmark = pytest.mark.compat
+pytestmark = [pytest.mark.compat, pytest.mark.slow]
 
 FACT = "We decided that the till depends on the printer, because receipts are required by law"
 STATED = ("Till", "depends", "Printer")

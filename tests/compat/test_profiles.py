@@ -47,6 +47,7 @@ def whole(call):
     return call("read_graph", force=True)
 
 
+@pytest.mark.slow
 def test_on_the_wire_each_profile_has_its_own_tools_text_and_errors(name):
     with RawServer("--profile", name) as server:
         tools = server.request("tools/list", {})["result"]["tools"]
@@ -80,6 +81,7 @@ def test_a_stringified_array_missing_observations_and_unknown_keys_are_accepted(
     assert created == shown(name, entity("Cy", "cat"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("tool", "arguments", "message"),
     [
@@ -106,6 +108,7 @@ def test_creating_a_name_that_exists_never_wipes_it(name, call):
     assert whole(call)["entities"] == shown(name, ada, BOB, entity("Cy"))
 
 
+@pytest.mark.slow
 def test_repeats_inside_one_call_are_stored_once(name, call):
     call("create_entities", entities=[entity("Cy", "cat", "a", "a"), entity("Cy", "dog", "b")])
     call("add_observations", observations=[{"entityName": "Cy", "contents": ["c", "c"]}] * 2)
@@ -137,6 +140,7 @@ def test_adding_observations(name, call):
     assert whole(call)["entities"][:1] == shown(name, entity("Ada", "person", "Likes tea", "likes tea"))
 
 
+@pytest.mark.slow
 def test_what_each_delete_returns(name, call):
     def expected(what, as_simple):
         return as_simple if name == "simple" else f"{what} {'soft-' * (name == 'j5ed')}deleted successfully"
@@ -153,6 +157,7 @@ def test_what_each_delete_returns(name, call):
     assert whole(call) == {"entities": shown(name, entity("Ada", "person")), "relations": []}
 
 
+@pytest.mark.slow
 def test_a_deleted_entity_is_gone_can_be_made_again_and_can_be_restored_whole(name, call):
     before = whole(call)
     call("delete_entities", entityNames=["Ada"])
@@ -165,6 +170,7 @@ def test_a_deleted_entity_is_gone_can_be_made_again_and_can_be_restored_whole(na
     assert whole(call) == {"entities": shown(name, BOB, entity("Ada", "ship")), "relations": []}
 
 
+@pytest.mark.slow
 def test_deleting_many_entities_takes_their_relations_and_no_others(name, call):
     before, crowd = whole(call), [f"Guest {number}" for number in range(20)]
     call("create_entities", entities=[entity(each, "person") for each in crowd])
@@ -186,6 +192,7 @@ def test_opening_nodes(name, call):
         assert opened == {"entities": order, "relations": [relation("Ada", "Bob")]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("query", "official", "simple", "j5ed"),
     [
@@ -210,6 +217,7 @@ def test_search_matches_substrings_as_each_server_does(name, call, query, offici
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rare", [0, 500], ids=["by trigrams", "by words"])
 def test_any_piece_of_an_observation_finds_all_that_hold_it_and_no_other(door, monkeypatch, rare):
     monkeypatch.setattr(substring, "_RARE", rare)
@@ -227,6 +235,7 @@ def test_any_piece_of_an_observation_finds_all_that_hold_it_and_no_other(door, m
         assert [each["name"] for each in call("search_nodes", query=query)["entities"]] == holders, query
 
 
+@pytest.mark.slow
 def test_simple_searches_across_fields_however_common_the_words(door):
     call = door("simple")
     call("create_entities", entities=[entity(f"item {number}", "common", "word") for number in range(600)])
@@ -247,6 +256,7 @@ def test_parallel_writes_are_all_kept(call):
     assert len(whole(call)["entities"]) == 12
 
 
+@pytest.mark.slow
 def test_native_tools_and_a_profile_share_one_graph(name, call):
     with graphkb.open(project="shop") as kb:
         (hit,) = kb.recall("tea").hits
@@ -278,6 +288,7 @@ def test_of_two_tools_with_one_name_the_later_profiles_wins(door):
     assert b"no profile 'offical'" in run("serve", "--profile", "native,offical").stderr
 
 
+@pytest.mark.slow
 def test_a_subscriber_hears_of_each_write_until_it_unsubscribes():
     resource = {"uri": "memory://knowledge-graph"}
     with RawServer("--profile", "official") as server:
@@ -290,6 +301,7 @@ def test_a_subscriber_hears_of_each_write_until_it_unsubscribes():
         assert server.call("create_entities", entities=[BOB]) == [BOB]
 
 
+@pytest.mark.slow
 @pytest.mark.anyio
 async def test_a_client_without_sessions_hears_of_writes_by_listening():
     async with (

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from support import command
 
-pytestmark = pytest.mark.compat
+pytestmark = [pytest.mark.compat, pytest.mark.slow]
 
 OLD = Path(__file__).parents[1] / "old_stores"
 

@@ -46,6 +46,7 @@ def undo(web, number):
     return web.write("POST", f"/api/changes/{number}/undo")
 
 
+@pytest.mark.slow
 def test_links_are_listed_newest_first_and_found_by_their_words_or_a_node(web, kb):
     def listed(query=""):
         items = web.get("/api/edges", project_id="shop", q=query)["items"]
@@ -143,6 +144,7 @@ def test_a_download_runs_oldest_first_whatever_was_edited(web, kb, clock):
     ]
 
 
+@pytest.mark.slow
 def test_with_an_agent_set_other_owners_are_out_of_reach(web, kb, store):
     kb.remember("Shared")
     with graphkb.open(store, "shop", agent="bot") as bot:
@@ -156,6 +158,7 @@ def test_with_an_agent_set_other_owners_are_out_of_reach(web, kb, store):
     assert titles(web.get("/api/nodes", project_id="shop", kind="memory")) == ["Private"]
 
 
+@pytest.mark.slow
 def test_deleting_a_project_is_one_change_that_can_be_undone(web, kb, docs):
     kb.in_project("global").remember("Likes tea", about=["Me"])
     kb.ingest(docs({"a.md": "# A\n[[B]]", "b.md": "# B", "c.csv": "x,y\n1,2"}))
@@ -190,6 +193,7 @@ def test_changes_are_undone_in_turn_and_later_work_is_kept(web, kb):
         assert web.refusal("POST", f"/api/changes/{number}/undo")[0] == 404
 
 
+@pytest.mark.slow
 def test_history_is_paged_whatever_the_size_of_each_change(web):
     sizes = [1 + number * 7 % 10 for number in range(33)]
     for size in sizes:
@@ -276,6 +280,7 @@ def test_markdown_is_shown_as_the_graph_reads_it(web, kb, docs):
     assert [web.get(f"/api/nodes/{each.id}")["html"].replace("\n", "") for each in pages] == list(SHOWN.values())
 
 
+@pytest.mark.slow
 def test_the_command_prints_its_url_stays_on_loopback_and_stops_cleanly(kb, monkeypatch):
     kb.remember("The till takes cards")
     (port,) = free_ports(1)

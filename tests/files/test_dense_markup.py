@@ -48,6 +48,7 @@ def test_dense_markup_gives_the_same_links_and_never_reaches_the_parser(parsed, 
     assert max(parsed) <= 2000
 
 
+@pytest.mark.slow
 def test_a_dense_page_and_a_dense_memory_are_stored_with_their_links(kb, docs, parsed):
     kb.ingest(docs({"list.md": "- a\n" * 15_000 + "- [b](b.md)", "b.md": "Glazes"}))
     kb.remember("[a](" * 25_000 + " [[b]]")

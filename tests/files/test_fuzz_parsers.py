@@ -150,6 +150,7 @@ def assert_storable(node, *more):
     json.dumps(more, ensure_ascii=False).encode()  # raises for half of a surrogate pair
 
 
+@pytest.mark.slow
 @fuzzed(200, yaml_texts, markdown_texts, st.sampled_from(["", "/nowhere/a.md", "/nowhere/a.txt"]))
 def test_a_document_keeps_its_text_and_all_that_is_read_from_it_can_be_stored(header, body, path):
     for content in (body, f"---\ntitle: x\n{header}\n---\n{body}"):
@@ -162,11 +163,13 @@ def test_a_document_keeps_its_text_and_all_that_is_read_from_it_can_be_stored(he
         assert len(markdown.prose(content)) == len(markdown.running_text(content)) == len(content)
 
 
+@pytest.mark.slow
 @fuzzed(300, texts(*PLAIN, " ", "\n", "\n\n", "---") | markdown_texts)
 def test_the_quick_reading_of_wiki_links_agrees_with_the_parser(content):
     assert markdown.wiki_links(content) == markdown.outline(content).wiki_links
 
 
+@pytest.mark.slow
 @fuzzed(
     200,
     texts("[", "]", "![", "(", ")", "](b.md)", "[a](c.md)", "[x]", "\n\n[x]: y.md\n\n", "`", "\\", "a", " ", most=7),
@@ -180,12 +183,14 @@ def test_ordinary_links_are_those_of_commonmark(content):
         assert markdown.outline(content).destinations == wanted
 
 
+@pytest.mark.slow
 @fuzzed(100, markdown_texts)
 def test_escaped_text_links_to_nothing(content):
     found = markdown.outline(markdown.escaped(content))
     assert (found.wiki_links, found.destinations) == ([], [])
 
 
+@pytest.mark.slow
 @fuzzed(100, lines | yaml_texts, st.lists(lines | yaml_texts, max_size=3))
 def test_front_matter_reads_back_as_it_was_written(title, aliases):
     def tidied(value):
@@ -197,6 +202,7 @@ def test_front_matter_reads_back_as_it_was_written(title, aliases):
     assert (read.title, read.aliases) == (tidied(title), tuple(filter(None, map(tidied, aliases))))
 
 
+@pytest.mark.slow
 @fuzzed(150, yaml_texts, texts(*FIELDS, *SPACING))
 def test_any_topic_file_gives_what_can_be_stored(header, body):
     file = topic_files.read(f"---\n{header}\n---\n>>> 1\n{body}", "garden.pumps")
@@ -204,6 +210,7 @@ def test_any_topic_file_gives_what_can_be_stored(header, body):
     assert all(0 < entry.epoch <= topics.LAST_EPOCH for entry in file.entries)
 
 
+@pytest.mark.slow
 @fuzzed(100, lines | yaml_texts, st.dictionaries(st.sampled_from(["type", "a-1"]), lines), texts(*FIELDS, " ", "\n"))
 def test_a_topic_file_reads_back_with_its_entries_apart(description, fields, prose):
     topic = model.Topic("garden.pumps", f"About {description}", ("no", "1.10"))
@@ -262,6 +269,7 @@ def test_any_card_gives_labels_within_their_ranges(content):
     assert all(0 < len(tag) <= 200 and "\n" not in tag for tag in labels.tags or ())
 
 
+@pytest.mark.slow
 @fuzzed(500, texts(*WHEN, most=5), st.booleans())
 def test_any_time_is_refused_or_can_be_shown(written, ahead):
     with suppress(graphkb.InvalidArgument):
@@ -276,6 +284,7 @@ def test_an_iso_time_means_itself(moment):
     assert dates.moment("after", moment.isoformat(), NOW) == times.from_datetime(moment)
 
 
+@pytest.mark.slow
 @fuzzed(
     300,
     texts(
@@ -309,6 +318,7 @@ def test_jsonc_is_refused_with_its_place_or_is_left_alone_by_an_update_to_the_sa
     assert jsonc.updated(content, value) == content or value == {}
 
 
+@pytest.mark.slow
 @fuzzed(150, json_values, json_values, st.randoms())
 def test_updated_jsonc_holds_the_new_value_and_an_addition_keeps_every_comment(old, new, random):
     def gap():
@@ -329,6 +339,7 @@ def test_updated_jsonc_holds_the_new_value_and_an_addition_keeps_every_comment(o
     assert (jsonc.load(added), added.count("kept")) == ({"old": old, "new": new}, content.count("kept"))
 
 
+@pytest.mark.slow
 @fuzzed(200, texts(",", ";", "|", '"', "a", "b,c\n", "sep=", "```", *SPACING))
 def test_any_table_is_refused_or_gives_one_line_for_each_row(content):
     with suppress(text.Unreadable):
@@ -336,6 +347,7 @@ def test_any_table_is_refused_or_gives_one_line_for_each_row(content):
         assert numbers == sorted({number for number, _ in tables.read(content).records})
 
 
+@pytest.mark.slow
 @fuzzed(
     60,
     st.lists(
@@ -355,6 +367,7 @@ def test_any_bytes_are_refused_or_give_text_that_can_be_stored(data, mark):
     assert "\r" not in content.encode().decode()
 
 
+@pytest.mark.slow
 @fuzzed(100, texts("# ", "===", "```", "word " * 150, "x" * 1100, "aB1", "é", "e\u0301", "缓存", '"', "_", *SPACING))
 def test_passages_hold_the_whole_text_and_any_query_can_be_read(content):
     found = passages.split(content)

@@ -51,6 +51,7 @@ def walked(root):
     return sorted(each.path.relative_to(root).as_posix() for each in found if not each.skipped)
 
 
+@pytest.mark.slow
 def test_the_walk_agrees_with_git_on_random_rules(docs):
     root, chance = docs({folder + name: "" for folder in FOLDERS for name in NAMES}), random.Random(5)
     git(root, "init")

@@ -75,6 +75,7 @@ def with_second_page(stream, packing="/FlateDecode"):
     return saved.getvalue()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("mebibytes", "packing", "cause"),
     [(80, "/FlateDecode", "over a limit"), (51, "/FlateDecode", "over a limit"), (1, "/Unheard", "damaged")],
@@ -87,6 +88,7 @@ def test_a_page_that_cannot_be_read_is_named_and_the_rest_is_read(kb, docs, mebi
     assert f"manual.pdf: Page 2 was not read: it is {cause}" in result.problems[0]
 
 
+@pytest.mark.slow
 def test_a_form_that_is_left_out_of_a_page_is_named(kb, docs):
     writer = PdfWriter(clone_from=io.BytesIO(pdf("Open the valve")))
     (page,), form, saved = writer.pages, StreamObject(), io.BytesIO()

@@ -139,6 +139,7 @@ def test_another_tense_or_another_spelling_of_a_chosen_name_is_no_repeat(old, ne
     assert {gates.compare(old, new, 1.0), gates.compare(new, old)}.isdisjoint({"same", "similar"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["gates_tuning.json", "gates_other_domains.json"])
 def test_the_words_alone_get_each_label_mostly_right_and_drop_no_fact(name):
     cases = json.loads((DATA / name).read_bytes())
@@ -170,6 +171,7 @@ PIECES = (
 TEXTS = st.lists(st.sampled_from(PIECES.split()) | st.text(max_size=4), max_size=8).map(" ".join)
 
 
+@pytest.mark.slow
 @given(TEXTS, TEXTS, TEXTS, st.none() | st.floats(0, 1))
 def test_any_texts_can_be_judged_and_the_model_never_makes_a_repeat_sure(shared, old, new, closeness):
     assert (gates.compare(f"{shared} {old}", f"{shared} {new}", closeness) == "same") == gates.same(
@@ -205,6 +207,7 @@ def test_a_correction_is_not_swallowed_as_a_repeat_of_what_it_replaces(kb):
     assert (new.status, new.similar, memory_texts(kb)) == ("stored", [], ["We use Postgres."])
 
 
+@pytest.mark.slow
 def test_an_old_memory_is_found_among_many_that_share_its_words(kb):
     owner, port = kb.remember("Noor owns the billing service"), kb.remember("The billing service listens on port 7070")
     with kb._workspace.write("fill") as transaction:
@@ -224,6 +227,7 @@ def test_a_memory_is_found_among_the_same_words_about_others(kb):
     assert [each.id for each in kb.remember("Lives in Kyoto", about="Orla").conflicts] == [old.id]
 
 
+@pytest.mark.slow
 def test_a_paraphrase_that_the_model_saw_is_listed_without_it_until_it_is_edited(model, kb, store, monkeypatch):
     assert gates.compare(*PARAPHRASE) is None
     old, new = map(kb.remember, PARAPHRASE)
@@ -293,6 +297,7 @@ PIECES = [
 SOUP = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=12)
 
 
+@pytest.mark.slow
 @given(SOUP, SOUP, SOUP, st.sampled_from([" ", "", "-"]), st.none() | st.floats(0, 1))
 @settings(max_examples=400)
 def test_no_text_trips_the_rules(shared, one, other, glue, closeness):

@@ -27,6 +27,7 @@ REFUSALS = ("The graph could not be built", "Another process has held", "Another
 
 
 def work(store, folder, seed, environment):
+    os.environ.clear()  # the fork server keeps the environment of the test that started it
     os.environ.update(environment)
     # Small batches and frequent checkpoints, so that faults land between and inside them.
     ingest.BATCH_FILES, imports.BATCH, sqlite.LOG_BYTES = 2, 2, 256 << 10

@@ -29,6 +29,7 @@ with graphkb.open("second") as kb:
 """
 
 
+@pytest.mark.slow
 def test_without_the_replaced_servers_only_graphkbs_own_exports_are_imported(kb, tmp_path):
     kb.topics.create("garden.pumps")
     own = [kb.export(tmp_path / kind, kind).path for kind in ("jsonl", "hyperkb")]

@@ -171,6 +171,7 @@ def damaged_imports(examples, *strategies):
     return fuzzed(examples, *strategies, st.randoms(use_true_random=True), phases=[Phase.generate])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", [name if name == "hyperkb" else pytest.param(name, marks=pytest.mark.compat) for name in FORMATS]
 )
@@ -200,6 +201,7 @@ def export(tmp_path_factory):
     return folder / "out" / "graphkb.jsonl"
 
 
+@pytest.mark.slow
 @damaged_imports(20)
 def test_a_damaged_export_is_imported_or_refused_whole(export, random):
     with tempfile.TemporaryDirectory() as scratch:
@@ -224,6 +226,7 @@ def damage_rows(file, random, times):
     file.write_text("\n".join(map(json.dumps, records)))
 
 
+@pytest.mark.slow
 @damaged_imports(2)
 def test_whatever_passes_for_a_row_can_be_stored_and_read(export, random):
     with tempfile.TemporaryDirectory() as scratch:

@@ -117,6 +117,7 @@ def test_clauses_are_lifted_from_a_problem():
     assert entries.read(text)[0].fields == {"fix": "a leeway of 1.5 s", "root-cause": "clock skew", "file": "auth.py"}
 
 
+@pytest.mark.slow
 def test_a_run_is_one_commit_and_is_undone_whole(put, kb, clock):
     kb.remember("A task without a layer", type="task")
     put("stale", importance=0.2)
@@ -140,6 +141,7 @@ def test_a_run_is_one_commit_and_is_undone_whole(put, kb, clock):
     assert kb.consolidate(undo=True).notes == ["There is no consolidation to undo."]
 
 
+@pytest.mark.slow
 def test_each_memory_can_be_restored_alone(put, kb, clock):
     put("stale", importance=0.2)
     put("weighty", importance=0.9)
@@ -203,6 +205,7 @@ def test_an_unknown_scope_is_refused(kb):
         kb.consolidate("everything")
 
 
+@pytest.mark.slow
 def test_the_commands_consolidate_and_show_it(put):
     put("apples", created="2020-01-01")
     put("The till is blue.", layer="facts")

@@ -63,6 +63,7 @@ def test_only_the_writers_own_work_of_the_moment_is_plainly_a_task():
     assert [text for text in FACTS + TASKS if filing.is_passing_task(Card("", text))] == TASKS
 
 
+@pytest.mark.slow
 @pytest.mark.compat
 def test_facts_outlast_the_week_and_tasks_do_not(kit, clock):
     for text in FACTS + TASKS:

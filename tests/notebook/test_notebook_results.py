@@ -19,6 +19,8 @@ from traitlets.config import Config
 
 import graphkb
 
+pytestmark = pytest.mark.slow
+
 MARKUP = '<img src=x onerror="alert(1)"><i>&amp; Đà'
 MANY = "UNWIND range(1, 5000) AS n RETURN n"
 NOON = datetime(2026, 3, 4, 12, tzinfo=UTC)

@@ -13,6 +13,8 @@ from nbclient import NotebookClient
 
 from graphkb.operations import lint
 
+pytestmark = pytest.mark.slow
+
 FOLDER = Path(__file__).parents[2] / "notebooks"
 
 # For each notebook: part of a cell's source, and part of what that cell shows.

@@ -91,6 +91,7 @@ def test_slips_are_forgiven_but_text_stays_text(kb):
     assert len(kb.recall("plan", limit="1").hits) == 1
 
 
+@pytest.mark.slow
 def test_the_largest_allowed_input_works_and_its_replies_stay_small(kb):
     names = [f"Entity {number}" for number in range(10_000)]
     stored = kb.remember("x" * (1 << 20), about=names, tags=[f"tag{number}" for number in range(10_000)])

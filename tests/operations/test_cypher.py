@@ -130,6 +130,7 @@ def test_times_are_aware_in_python_and_iso_text_in_json(kb, clock, time_zone):
     assert "…" in kb.cypher("MATCH (m:Memory) UNWIND range(1, 900) AS n RETURN collect(m.created_at)").rows[0][0]
 
 
+@pytest.mark.slow
 def test_nodes_edges_and_paths_keep_their_ids(kb, clock):
     memory = kb.remember("Note", about=["Ada"]).id
     kb.remember("Other", about=["Bo"])
@@ -165,6 +166,7 @@ def shop(kb):
 VALUES = {"tag": "money", "name": "Ada", "source": "Bo", "target": "Billing"}
 
 
+@pytest.mark.slow
 def test_each_named_query_finds_something_by_name_and_when_pasted(shop):
     file = (config.bundled("cypher") / "explore.cypher").read_text(encoding="utf-8")
     pasted = dict(block.split("\n", 1) for block in file.split("// name: ")[1:])
@@ -177,6 +179,7 @@ def test_each_named_query_finds_something_by_name_and_when_pasted(shop):
         assert shop.cypher(pasted[name], given).rows == found
 
 
+@pytest.mark.slow
 def test_named_queries_answer_their_questions(shop):
     def column(name, *columns):
         return shop.cypher(name, VALUES).to_pandas()[list(columns)].values.tolist()
@@ -204,6 +207,7 @@ def test_a_named_query_says_which_parameter_it_lacks(kb):
         kb.cypher("tagged")
 
 
+@pytest.mark.slow
 def test_a_query_as_of_a_time_sees_the_graph_as_it_stood(kb, clock):
     first = kb.remember("Tea", about=["Ada"])
     kb.remember("Offer", expires="2026-03-06T00:00Z")

@@ -16,7 +16,7 @@ from graphkb.operations import structure
 from graphkb.store.disk import children
 from graphkb.store.graph.graph import FEW_CHANGES
 
-pytestmark = pytest.mark.storage
+pytestmark = [pytest.mark.storage, pytest.mark.slow]
 
 
 def titles(records):

@@ -13,6 +13,7 @@ import graphkb
 from graphkb.operations.edit import text_links
 
 
+@pytest.mark.slow
 @pytest.mark.anyio
 async def test_two_assistants_adding_at_the_same_moment_keep_all_hundred():
     async with assistant() as first, assistant() as second:
@@ -25,6 +26,7 @@ async def test_two_assistants_adding_at_the_same_moment_keep_all_hundred():
             assert (counts["entities"], counts["memories"]) == (100, 100)
 
 
+@pytest.mark.slow
 def test_a_notebook_searches_while_an_editors_server_runs():
     with RawServer() as server:
         stored = server.call("remember", text="Written by the editor", about=["Editor"])
@@ -34,6 +36,7 @@ def test_a_notebook_searches_while_an_editors_server_runs():
             assert notebook.cypher("MATCH (e:Entity) RETURN e.name").rows == [["Editor"]]
 
 
+@pytest.mark.slow
 def test_a_server_killed_during_a_large_import_keeps_what_it_acknowledged_and_finishes_next_time(docs):
     folder = docs({f"{number}.md": f"# Page {number}\n[[Page {(number + 1) % 1200}]]" for number in range(1200)})
     with RawServer() as server, graphkb.open() as watcher:
@@ -60,6 +63,7 @@ def test_if_a_later_step_fails_the_call_fails_and_stores_nothing(kb, monkeypatch
     assert kb.remember("See [[Heron]]").status == "stored"
 
 
+@pytest.mark.slow
 def test_a_tilde_in_the_clients_configuration_means_the_home_folder(tmp_path):
     home = {"HOME": str(tmp_path / "home"), "USERPROFILE": str(tmp_path / "home"), "GRAPHKB_STORE": "~/kb/work"}
     with RawServer(env=home) as server:
@@ -111,6 +115,7 @@ def test_a_name_in_another_case_is_the_same_entity_and_the_reply_says_so(kb):
     assert len(node(kb, "Launch Plan").memories) == 2
 
 
+@pytest.mark.slow
 def test_deleting_the_only_note_that_links_two_things_removes_the_link_everywhere(kb):
     note = kb.remember("She leads [[Project Heron]] secretly", about=["Orla", "Project Heron"])
     assert kb.visualize("Orla").nodes == 3
@@ -168,6 +173,7 @@ def test_a_two_character_word_is_found_inside_a_chinese_sentence(kb):
     assert found(kb, "缓存") == [stored.id]
 
 
+@pytest.mark.slow
 def test_any_script_comes_back_unchanged_under_a_legacy_locale():
     text = "Đà Nẵng офис"
     legacy = {"PYTHONIOENCODING": "cp1252", "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
@@ -180,6 +186,7 @@ def test_any_script_comes_back_unchanged_under_a_legacy_locale():
         assert server.call("visualize")["nodes"] == 1
 
 
+@pytest.mark.slow
 def test_no_default_call_returns_everything_from_a_grown_store(kb):
     for number in range(1000):
         kb.remember(f"Observation {number} on the shop " + "詳細 " * 40, about=f"Entity {number % 200}", type="task")

@@ -100,6 +100,7 @@ def test_an_entity_that_was_first_only_linked_to_starts_at_version_one(kb):
     assert [each.version for each in kb.history("Heron").versions] == [1]
 
 
+@pytest.mark.slow
 def test_a_long_history_comes_in_pages_from_the_newest(kb):
     stored = kb.remember("1 " + "x" * 3000)
     for number in range(2, 101):

@@ -315,6 +315,7 @@ def test_links_resolve_across_batches_and_a_cut_run_resumes(store, docs, monkeyp
         assert edges(kb) == sorted((f"Page {n}", "links_to", f"Page {(n + k) % 10}") for n in range(10) for k in (1, 5))
 
 
+@pytest.mark.slow
 def test_a_document_longer_than_the_graph_holds_is_whole_everywhere(kb, docs):
     content = "A line of filler.\n" * 10_000 + "The end."
     kb.ingest(docs({"long.md": content}))

@@ -120,6 +120,7 @@ def test_fix_moves_a_merged_repeats_links_to_the_memory_that_is_kept(kb):
     assert edges(kb) == [("Use Postgres", "decides", "The ledger")]
 
 
+@pytest.mark.slow
 def test_findings_come_in_pages_with_true_totals(kb, docs):
     kb.ingest(docs({f"page-{number:03}.md": f"[[Missing {number}]]" for number in range(150)}))
     orphans, offset = [], 0
@@ -207,6 +208,7 @@ def test_every_finding_carries_a_remedy(kb, docs, clock):
     assert all(each.remedy for name in findings.totals for each in getattr(findings, name))
 
 
+@pytest.mark.slow
 def test_the_command_fails_on_findings_only_when_asked(docs):
     run("ingest", docs({"alone.md": "text"}))
     flags = [(), ("--check",), ("--fail-on", "broken_links"), ("--fail-on", "broken_links", "--fail-on", "orphans")]

@@ -55,6 +55,7 @@ def test_a_repeat_and_a_name_find_what_was_masked_and_no_id_comes_from_the_token
     assert node(kb, f"Bot {TOKEN}").id == node(kb, f"Bot {OTHER}").id == node(kb, "Bot (masked)").id
 
 
+@pytest.mark.slow
 def test_the_command_line_says_so_and_the_hook_has_no_token():
     assert SAID.encode() in run("remember", f"Deploy with {TOKEN}").stdout
     assert b"Deploy with (masked)" in run("hook", "overview").stdout
@@ -180,6 +181,7 @@ def test_only_a_person_turns_masking_off(kb, store, door, tmp_path):
     assert kb.lint().secrets == []
 
 
+@pytest.mark.slow
 def test_lint_finds_stored_credentials_without_quoting_them_and_purge_erases_them(kb, store, unmasked):
     live = unmasked(lambda: kb.remember(f"The assistant bills with {OTHER} all year").id)
     edited = unmasked(lambda: kb.remember("The shop is at postgres://app:admin@db").id)

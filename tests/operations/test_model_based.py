@@ -13,7 +13,7 @@ from support import SEEDS
 import graphkb
 from graphkb.store.graph import graph as graph_module
 
-pytestmark = pytest.mark.storage
+pytestmark = [pytest.mark.storage, pytest.mark.slow]
 
 STEPS = int(os.environ.get("MODEL_STEPS", "300"))
 

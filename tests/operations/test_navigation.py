@@ -82,6 +82,7 @@ def test_missing_names_are_listed_with_a_hint_and_the_rest_open(kb):
     assert "project 'other'" in opened.notes[1]
 
 
+@pytest.mark.slow
 def test_paging_reaches_every_memory_and_link_once(kb):
     stored = [
         kb.remember(f"Observation {number} " + "x" * 80 + " [[Hub]]" * (number % 2), "Hub").id for number in range(260)
@@ -98,6 +99,7 @@ def test_paging_reaches_every_memory_and_link_once(kb):
     assert (memories, links) == (stored[::-1], stored[1::2])
 
 
+@pytest.mark.slow
 def test_paging_reaches_the_whole_of_a_long_text(kb):
     text = "".join(f"{number} 缓存\n" for number in range(12_000))
     stored, pages, offset = kb.remember(text), [], 0
@@ -109,6 +111,7 @@ def test_paging_reaches_the_whole_of_a_long_text(kb):
     assert "".join(pages) == text
 
 
+@pytest.mark.slow
 def test_many_names_at_once_say_what_did_not_fit(kb):
     names = [f"Person {number}" for number in range(300)]
     kb.remember("All of them", about=names)
@@ -118,6 +121,7 @@ def test_many_names_at_once_say_what_did_not_fit(kb):
     assert 10 < len(reply.nodes) < 300
 
 
+@pytest.mark.slow
 def test_overview_leads_with_indexes_and_hubs(kb, docs):
     kb.ingest(docs({"deep/er/index.md": "# Deep", "README.md": "# Home\n[[Billing]]", "other.md": "# Other"}))
     for number in range(3):
@@ -136,6 +140,7 @@ def test_overview_leads_with_indexes_and_hubs(kb, docs):
     assert ([each.title for each in focused.hubs], len(focused.recent), focused.open_tasks) == (["Billing"], 3, [])
 
 
+@pytest.mark.slow
 def test_an_agent_sees_only_its_own_rows_and_a_person_sees_all(kb, store):
     with graphkb.open(store, "shop", agent="ada") as ada, graphkb.open(store, "shop", agent="bob") as bob:
         secret = ada.remember("The vault code is 4711", about="Vault")

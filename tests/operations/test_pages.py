@@ -25,6 +25,7 @@ def emptied(folder):
     return lambda: away.replace(folder)
 
 
+@pytest.mark.slow
 def test_a_pages_text_is_not_edited_and_its_tags_and_links_are(kb, docs, door):
     folder = docs({"a.md": "# A\none", "b.md": "# B\nSee A."})
     kb.ingest(folder)
@@ -117,6 +118,7 @@ def test_a_page_that_went_with_its_file_returns_with_all_its_links(kb, docs):
     assert (kb.ingest(docs(NOTES)).added, edges(kb)) == (1, before)
 
 
+@pytest.mark.slow
 def test_a_link_that_lint_dropped_with_its_end_returns_with_it(kb):
     first, second = kb.remember("Order flour").id, kb.remember("The mill is closed").id
     kb.link(first, second)
@@ -156,6 +158,7 @@ def test_an_unmounted_disk_loses_no_page_whatever_lies_under_it(kb, docs):
     assert kb.ingest(folder / "sub").removed == 0
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="needs permissions that hold for root too")
 def test_a_parent_that_cannot_be_entered_loses_no_page(kb, docs):
     folder = docs(NOTES)
@@ -202,16 +205,19 @@ def only_the_reader_removes(reader, other, docs, exchange):
     assert (other.ingest(folder).removed, titles(other)) == (1, ["B"])
 
 
+@pytest.mark.slow
 def test_a_teammate_on_postgres_who_lacks_a_file_does_not_remove_it(team, kb, tmp_path, docs):
     with graphkb.open(tmp_path / "teammate", "shop") as teammate:
         only_the_reader_removes(kb, teammate, docs, lambda: None)
 
 
+@pytest.mark.slow
 def test_a_synced_machine_that_lacks_a_file_does_not_remove_it(machine, docs):
     laptop, desktop = machine("laptop"), machine("desktop")
     only_the_reader_removes(laptop.kb, desktop.kb, docs, lambda: (laptop.sync(), desktop.sync()))
 
 
+@pytest.mark.slow
 def test_watching_keeps_the_pages_of_an_unmounted_folder_and_follows_it_back(kb, docs):
     folder = docs(NOTES)
     results = watching.watch(kb._workspace, str(folder))
@@ -224,6 +230,7 @@ def test_watching_keeps_the_pages_of_an_unmounted_folder_and_follows_it_back(kb,
     results.close()
 
 
+@pytest.mark.slow
 def test_a_changed_or_deleted_file_is_not_cited_as_current(kb, docs):
     folder = docs({"a.md": "oven at 200", "b.txt": "oven at 210", "c.csv": "oven,heat\nx,220", "d.md": "oven at 230"})
     kb.ingest(folder)
@@ -242,6 +249,7 @@ def test_a_changed_or_deleted_file_is_not_cited_as_current(kb, docs):
     assert {hit.file for hit in kb.recall("oven").hits} == {""}
 
 
+@pytest.mark.slow
 def test_what_is_written_in_bulk_has_its_vectors_when_the_call_returns(model, tmp_path, docs):
     def backlog(store):
         with graphkb.open(store, "global") as kb:

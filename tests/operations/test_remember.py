@@ -94,6 +94,7 @@ def test_a_key_that_is_reused_for_other_text_says_that_it_stored_nothing(kb):
     assert memory_texts(kb) == ["Paid invoice 17"]
 
 
+@pytest.mark.slow
 def test_replaces_retires_the_old_fact_everywhere(kb):
     old = kb.remember("The broker is NATS, see [[Queue]]", about=["Queue"], tags=["infra"], type="decision")
     new = kb.remember("We moved to Pulsar", replaces=old.id)
@@ -164,6 +165,7 @@ def test_lookalikes_are_stored_and_pointed_out(kb, old, new, relation):
     assert listed == {"conflicts": [], "similar": []} | ({relation: [first.id]} if relation else {})
 
 
+@pytest.mark.slow
 def test_an_expired_memory_leaves_every_view_and_stays_in_history(kb, clock):
     stored = kb.remember("The door code is 4711 for [[Nowhere]]", about="Office", expires="2d")
     clock.advance(1.9)

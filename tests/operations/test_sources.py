@@ -56,6 +56,7 @@ SAVED = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("saved", SAVED.values(), ids=SAVED)
 def test_a_table_reads_the_same_however_it_was_saved(kb, docs, saved):
     assert kb.ingest(docs({"prices.csv": saved})).problems == []
@@ -112,6 +113,7 @@ def test_pages_link_to_sources(kb, docs):
     assert edges(kb) == [("a", "links_to", "paper.pdf"), ("a", "links_to", "prices.csv")]
 
 
+@pytest.mark.slow
 def test_watch_keeps_a_folder_current_until_it_is_interrupted(kb, docs):
     folder = docs({"a.md": "alpha"})
     arguments = ["ingest", folder, "--watch", "--json", "--project", "shop"]
@@ -129,6 +131,7 @@ def test_watch_keeps_a_folder_current_until_it_is_interrupted(kb, docs):
     assert (watcher.returncode, len(found(kb, "bravo")), found(kb, "alpha")) == (0, 1, [])
 
 
+@pytest.mark.slow
 def test_watch_goes_on_when_the_folder_is_removed_and_made_again(kb, docs):
     folder = docs({"a.md": "alpha"})
     with subprocess.Popen([*COMMAND, "ingest", folder, "--watch", "--json"], stdout=subprocess.PIPE) as watcher:

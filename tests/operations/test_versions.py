@@ -6,6 +6,7 @@ from support import RawServer, ToolError, node, run
 import graphkb
 
 
+@pytest.mark.slow
 def test_of_two_assistants_that_add_a_line_the_second_is_given_the_present_text(kb):
     made = kb.remember("Packing list: tent", about=["Trip"]).id
     with RawServer("--project", "shop") as first, RawServer("--project", "shop") as second:

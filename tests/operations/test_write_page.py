@@ -26,6 +26,7 @@ None yet.
 """
 
 
+@pytest.mark.slow
 def test_a_page_is_found_linked_and_rewritten_under_its_title(kb):
     kb.remember("See [[Restore runbook]] before a restore", about=["Orla"])
     first = kb.write_page("Restore runbook", "# How to\n\nStop the till, then ask [[Orla]] and [[Nobody]].")

@@ -4,6 +4,7 @@ import pytest
 from support import edges, node
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("top", [".obsidian/app.json", ".git/HEAD"])
 def test_a_link_to_a_file_that_is_never_ingested_is_not_broken_wherever_the_file_is(kb, docs, top):
     links = "[[x.py]] [[code/x.py]] [[other/x.py]] [[gone.py]] [[later.sh]]"
@@ -24,6 +25,7 @@ def test_a_node_wins_over_a_distant_file_of_its_name(kb, docs):
     assert kb.lint().broken_links == []
 
 
+@pytest.mark.slow
 def test_a_heading_may_have_spaces_around_its_sign(kb, docs):
     files = {"a.md": "[[Note# Heading]] [[Other # Heading|shown]] [[Third#]] [[C# basics]] [[Learning F#]]"}
     targets = ["C# basics", "Learning F#", "Note", "Other", "Third"]

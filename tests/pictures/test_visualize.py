@@ -13,6 +13,8 @@ import graphkb
 from graphkb.operations import visualize
 from graphkb.pictures import choice, layout, scenes
 
+pytestmark = pytest.mark.slow
+
 
 def chain(kb, docs, length):
     kb.ingest(docs({f"p{number}.md": f"[[p{(number + 1) % length}]]" for number in range(length)}))

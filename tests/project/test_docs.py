@@ -53,6 +53,7 @@ def test_a_pages_examples_run_and_print_what_it_shows(page, reader, request):
             raise
 
 
+@pytest.mark.slow
 def test_every_command_and_flag_that_a_page_names_exists():
     named = [(name_of(page), arguments) for page in PAGES for arguments in named_commands(page)]
     assert len(named) > 100
@@ -80,6 +81,7 @@ def test_a_wrong_command_or_flag_is_noticed():
     assert unknown_words(["sync", "set-up"]) == ["set-up"]
 
 
+@pytest.mark.slow
 def test_the_reference_is_current():
     generated = subprocess.run([sys.executable, ROOT / "scripts" / "reference.py"], capture_output=True, check=True)
     assert generated.stdout.decode() == text_of("docs/reference/operations.md"), (
@@ -104,6 +106,7 @@ def test_the_index_lists_every_page():
     assert listed == {page.relative_to(ROOT / "docs").as_posix() for page in (ROOT / "docs").glob("*/*.md")}
 
 
+@pytest.mark.slow
 def test_every_named_query_is_used_or_documented():
     code = "".join(file.read_text(encoding="utf-8") for file in (ROOT / "graphkb").rglob("*.py"))
     assert [name for name in queries.catalogue() if f'"{name}"' not in code] == []

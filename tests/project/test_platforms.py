@@ -66,6 +66,7 @@ def test_the_extra_pins_the_same_ladybug():
     assert PROJECT["optional-dependencies"]["ladybug"] == [pinned]
 
 
+@pytest.mark.slow
 def test_without_onnxruntime_search_goes_by_words_and_says_why(tmp_path):
     script = """
 import sys; sys.modules["onnxruntime"] = None
@@ -94,6 +95,7 @@ def test_sqlite_opens_the_very_file_that_a_uri_was_made_from(tmp_path):
     assert [each.name for each in tmp_path.iterdir()] == ["Zoë 50%25 #1.db"]
 
 
+@pytest.mark.slow
 def test_text_in_any_script_passes_through_every_door_in_a_legacy_locale(tmp_path, docs):
     settings = LEGACY_LOCALE | {"GRAPHKB_STORE": str(tmp_path / "Zoë's 100% store")}
     with RawServer(env=settings) as server:
@@ -107,6 +109,7 @@ def test_text_in_any_script_passes_through_every_door_in_a_legacy_locale(tmp_pat
     assert TEXT.encode() in written and b"\r" not in written
 
 
+@pytest.mark.slow
 def test_a_secret_may_be_piped_in_as_powershell_writes_it(store):
     command("config", "sync_secret_key", "--set", stdin="dummy-secret\r\n".encode("utf-8-sig"), env=LEGACY_LOCALE)
     assert preferences.read(store).sync_secret_key == "dummy-secret"
@@ -131,6 +134,7 @@ def test_a_childs_last_words_do_not_depend_on_the_locale(tmp_path, monkeypatch):
     assert "Zoë" in children.last_words(child, child.communicate()[1])
 
 
+@pytest.mark.slow
 def test_a_query_that_nobody_watches_ends_its_own_process(kb, store):
     kb.remember("Note", about=[f"E{number}" for number in range(200)])
     endless = "MATCH (a), (b), (c), (d), (e) WHERE a.id + b.id < c.id + d.id + e.id RETURN count(*)"

@@ -5,6 +5,7 @@ import release_surface
 from release_surface import additions, breaks, promised
 
 
+@pytest.mark.slow
 @pytest.mark.compat
 def test_everything_that_was_offered_still_is_and_what_is_new_is_recorded():
     before, now = release_surface.recorded(), release_surface.offered()

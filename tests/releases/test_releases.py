@@ -107,6 +107,7 @@ def rows_of(release):
     return [line["row"] for line in lines_of(release / "export" / "graphkb.jsonl") if "row" in line]
 
 
+@pytest.mark.slow
 @each_release
 @each_form
 def test_it_gives_the_same_answers_and_takes_writes(release, form, store, clock):
@@ -128,6 +129,7 @@ def test_it_gives_the_same_answers_and_takes_writes(release, form, store, clock)
         assert ("links_to", "Proofing") in [(kind, target) for _, kind, target in edges(kb)]
 
 
+@pytest.mark.slow
 @pytest.mark.compat
 @each_release
 @each_form

@@ -12,6 +12,8 @@ from graphkb.model.keys import Stub
 from graphkb.model.rows import Node
 from graphkb.operations.edit import targets
 
+pytestmark = pytest.mark.slow
+
 ADVICE = "Free some space on the volume, then start the worker again and look at its log for an hour. " * 9
 OLD = {
     "ERR_4012": f"# ERR_4012: disk full\n{ADVICE}",

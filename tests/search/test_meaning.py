@@ -88,6 +88,7 @@ def test_another_agents_memories_are_not_found_by_meaning(model, store):
         assert [len(texts(each, "what does my vehicle require?")) for each in (ann, bob)] == [1, 0]
 
 
+@pytest.mark.slow
 def test_a_memory_is_found_by_the_meaning_of_its_subject_and_a_file_by_its_passage(model, kb, docs):
     kb.remember("Is serviced every March", about="Motorcycle")
     kb.ingest(docs({"home.md": "# Home\n\n## Garden\n\nWater the tomatoes.\n\n## Heating\n\nBleed the radiators.\n"}))
@@ -95,6 +96,7 @@ def test_a_memory_is_found_by_the_meaning_of_its_subject_and_a_file_by_its_passa
     assert kb.recall("growing vegetables").hits[0].lines == [1, 5]
 
 
+@pytest.mark.slow
 def test_signs_choose_the_same_nearest_as_a_full_comparison(notes, monkeypatch):
     for number in range(230):
         notes.remember(f"Invoice {number} was paid by bank transfer.", force=True)
@@ -117,6 +119,7 @@ def test_vectors_are_filled_in_the_background_and_a_search_says_when_they_lag(mo
     assert texts(kb, "what does my vehicle require?") == [NOTES["car"]]
 
 
+@pytest.mark.slow
 def test_vectors_outlast_a_rebuild_and_are_made_again_if_damaged(notes, store, monkeypatch):
     notes.reindex()
     with monkeypatch.context() as patch:
@@ -132,6 +135,7 @@ def test_vectors_outlast_a_rebuild_and_are_made_again_if_damaged(notes, store, m
         assert texts(again, "any food allergies?") == [NOTES["allergy"]]
 
 
+@pytest.mark.slow
 def test_commands_search_by_meaning_with_a_model_from_a_folder(model, tmp_path):
     folder = shutil.copytree(hub.folder_for(config.DEFAULT_MODEL), tmp_path / "my model")
     env = {"GRAPHKB_EMBEDDINGS": str(folder), "HF_HOME": str(tmp_path / "empty"), "HF_HUB_OFFLINE": "1"}
@@ -141,6 +145,7 @@ def test_commands_search_by_meaning_with_a_model_from_a_folder(model, tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_a_model_without_an_onnx_graph_is_converted(model, monkeypatch, store):
     monkeypatch.setenv("GRAPHKB_EMBEDDINGS", "intfloat/e5-small-v2")
     with graphkb.open(store, "shop") as kb:
@@ -150,6 +155,7 @@ def test_a_model_without_an_onnx_graph_is_converted(model, monkeypatch, store):
         assert texts(kb, "what does the automobile need when it gets cold?")[0] == NOTES["car"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("trouble", ["offline", "no folder", "not a model"])
 def test_without_the_model_search_goes_by_keywords_and_says_so(tmp_path, trouble):
     (tmp_path / "junk").mkdir()
@@ -162,6 +168,7 @@ def test_without_the_model_search_goes_by_keywords_and_says_so(tmp_path, trouble
     assert done.returncode == 0 and b"Toyota" in done.stdout and b"keywords only" in done.stdout
 
 
+@pytest.mark.slow
 def test_a_hub_that_never_answers_holds_up_neither_writes_nor_searches(tmp_path, monkeypatch, store):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{silent.getsockname()[1]}")
@@ -191,6 +198,7 @@ def test_a_long_caveat_gives_way_to_a_small_budget(tmp_path, monkeypatch, store)
     assert len(reply.hits) == 1 and reply.size() <= 240 and "keywords only" in reply.note
 
 
+@pytest.mark.slow
 def test_searches_and_fillers_take_turns(model, store, docs, monkeypatch):
     made, pack = [], matrix.Matrix._packed
     monkeypatch.setattr(matrix.Matrix, "_packed", lambda self, text: made.append(text) or pack(self, text))

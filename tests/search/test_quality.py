@@ -6,6 +6,8 @@ from types import SimpleNamespace
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 benchmark = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "recall_quality.py")))
 
 
@@ -14,7 +16,6 @@ def quality(embeddings):
         return benchmark.quality(search)
 
 
-@pytest.mark.slow
 def test_notes_are_found_with_the_default_model(model):
     measured = quality("")
     assert measured.top_three >= 0.90

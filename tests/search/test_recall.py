@@ -87,12 +87,14 @@ def test_a_word_of_another_project_is_never_a_correction(notes):
     assert (reply.hits, reply.corrected) == ([], {})
 
 
+@pytest.mark.slow
 @given(st.text(min_size=1).filter(str.strip))
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 def test_no_query_is_a_syntax_error(notes, query):
     assert notes.recall(query).project == "shop"
 
 
+@pytest.mark.slow
 @given(st.integers(30, 2500), st.integers(1, 30))
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 def test_a_reply_stays_within_its_budget_and_counts_the_rest(notes, max_tokens, limit):
@@ -118,6 +120,7 @@ def test_more_of_the_query_beats_a_name_alone(kb):
     assert found(kb, "does Orla like tea?")[0] == tea.id
 
 
+@pytest.mark.slow
 def test_a_page_is_found_by_its_title_however_many_newer_notes_use_the_word(kb, docs, monkeypatch):
     monkeypatch.setattr(search, "SCORED_PASSAGES", 10)
     kb.ingest(docs({"x.md": "---\ntitle: Deploy\n---\nPush the button, wait, and watch the graphs for an hour."}))
@@ -126,6 +129,7 @@ def test_a_page_is_found_by_its_title_however_many_newer_notes_use_the_word(kb, 
     assert kb.recall("deploy").hits[0].title == "Deploy"
 
 
+@pytest.mark.slow
 def test_one_long_file_does_not_crowd_out_the_other_hits(kb, docs):
     notes = {kb.remember(text).id for text in ("Deploy only on Tuesdays", "Never deploy without a backup")}
     kb.ingest(docs({"changelog.md": "".join(f"## Build {number}\nfixed a deploy glitch\n" for number in range(1300))}))
@@ -147,6 +151,7 @@ def test_a_forgotten_entity_no_longer_finds_the_memories_that_outlive_it(kb):
     assert shared.id in found(kb, "Orla")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scored", [1200, 10], ids=["few matches", "more matches than are scored"])
 def test_filters_apply_before_the_limit(kb, monkeypatch, scored):
     monkeypatch.setattr(search, "SCORED_PASSAGES", scored)

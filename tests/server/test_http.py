@@ -17,6 +17,8 @@ from support import COMMAND, Assistant, entity, node_program, run
 import graphkb
 from graphkb.server.gate import Gate, Refusal
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.anyio
 @pytest.mark.parametrize(("flag", "mode"), [("--http", "auto"), ("--http", "legacy"), ("--sse", "legacy")])

@@ -12,6 +12,8 @@ from mcp import Client
 from mcp.client.streamable_http import create_mcp_http_client, streamable_http_client
 from support import Assistant, entity
 
+pytestmark = pytest.mark.slow
+
 IDLE_SECONDS = 0.3
 IMPATIENT = [
     *(sys.executable, "-c"),

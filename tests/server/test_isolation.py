@@ -116,6 +116,7 @@ def grants(monkeypatch):
     monkeypatch.setenv("AGENT_READ_GRANTS", ",".join(map(":".join, GRANTS)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.compat
 def test_no_reply_holds_text_names_or_ids_that_its_caller_may_not_read(seed, door, tmp_path, grants):
@@ -151,6 +152,7 @@ def test_a_hidden_subject_does_not_find_a_shared_memory(door):
         assert (reply["hits"], reply.get("corrected")) == ([], None)
 
 
+@pytest.mark.slow
 @pytest.mark.compat
 def test_editing_a_shared_row_does_not_borrow_its_owners_rights(door, grants):
     native, j5ed = door("native"), door("j5ed")
@@ -192,6 +194,7 @@ def test_deleting_an_entity_takes_relations_that_the_deleter_cannot_see(door, gr
     assert ann("read_graph")["relations"] == [relation("Y", "Y")]
 
 
+@pytest.mark.slow
 @pytest.mark.compat
 def test_a_grant_lets_native_tools_read_and_refer_but_not_change(door, grants):
     native = door("native")

@@ -18,7 +18,10 @@ from support import RawServer, memory_texts
 import graphkb
 from graphkb.transfer.backup import restore
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap on memory")
+pytestmark = [
+    pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap on memory"),
+    pytest.mark.slow,
+]
 
 SERVED = ("j5ed", "kb-server", "hyperkb", "memorykit", "native")
 CPU_SECONDS = 600 if LONG else 60

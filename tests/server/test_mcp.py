@@ -9,7 +9,7 @@ from support import RawServer, assistant, check_schema, command
 import graphkb
 from graphkb.operations.catalogue import OPERATIONS
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.slow]
 
 TOOLS = [
     *("remember", "recall", "open_nodes", "overview", "update", "forget", "link", "history"),

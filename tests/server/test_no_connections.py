@@ -9,6 +9,8 @@ import pytest
 from forked import COMMAND
 from support import RawServer, unavailable
 
+pytestmark = pytest.mark.slow
+
 ISOLATED = ["unshare", "--map-root-user", "--net"]
 
 

@@ -59,6 +59,7 @@ def test_text_in_another_encoding_is_refused_and_not_stored_garbled():
         assert server.call("recall", query="opens")["hits"] == []
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak of memory from /proc")
 @pytest.mark.compat
 def test_a_message_over_the_limit_is_refused_under_its_id_without_being_held():

@@ -78,6 +78,7 @@ def test_a_server_without_credentials_makes_a_token_and_tells_others_only_that_i
             assert admitted.status == 200
 
 
+@pytest.mark.slow
 @posix
 def test_the_token_outlasts_a_restart_and_stays_out_of_the_store_and_its_backup(store, tmp_path):
     with serving("--http") as web:
@@ -134,6 +135,7 @@ def test_the_browser_is_given_a_private_file_and_not_the_token(tmp_path):
         assert printed.get("/api/changes")["changes"] == []
 
 
+@pytest.mark.slow
 @pytest.mark.compat
 def test_on_a_chosen_port_the_users_token_lasts_and_an_assistants_does_not():
     (port,) = free_ports(1)
@@ -147,6 +149,7 @@ def test_on_a_chosen_port_the_users_token_lasts_and_an_assistants_does_not():
         assert [each.send("GET", "/api/projects").status for each in (users, assistants)] == [200, 401]
 
 
+@pytest.mark.slow
 @pytest.mark.compat
 def test_an_agent_that_is_kept_apart_is_not_given_the_dashboards_token():
     (port,) = free_ports(1)

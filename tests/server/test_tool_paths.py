@@ -58,6 +58,7 @@ def listing(roots):
     return answer
 
 
+@pytest.mark.slow
 @pytest.mark.anyio
 async def test_a_server_on_stdio_keeps_to_the_project_until_the_person_allows_more(kb, home):
     async with assistant() as tools:
@@ -215,6 +216,7 @@ async def test_a_question_that_is_not_answered_ends_in_a_refusal(door, monkeypat
         assert "graphkb allow" in (await client.call_tool("ingest", {"path": "~/diary"})).content[0].text
 
 
+@pytest.mark.slow
 def test_a_remote_client_has_only_what_was_allowed_in_so_many_words(home):
     command("ingest", home / "taxes")
     command("allow", home / "diary")

@@ -19,7 +19,7 @@ from graphkb.store.user_cypher import public_rows
 from graphkb.store.user_cypher.sandbox import Sandbox, Scope
 from graphkb.store.view import Past
 
-pytestmark = pytest.mark.storage
+pytestmark = [pytest.mark.storage, pytest.mark.slow]
 
 STEPS = int(os.environ.get("MODEL_STEPS", "60"))
 FRESH_EVERY = 29

@@ -13,7 +13,7 @@ from support import command, eventually
 import graphkb
 from graphkb.store.user_cypher import sandbox
 
-pytestmark = pytest.mark.storage
+pytestmark = [pytest.mark.storage, pytest.mark.slow]
 
 COUNT = "MATCH (n) RETURN count(*)"
 RUNAWAY = "MATCH (a), (b), (c), (d), (e) WHERE a.id + b.id + c.id = d.id + e.id RETURN count(*)"

@@ -45,6 +45,7 @@ def closed(store):
     return store
 
 
+@pytest.mark.slow
 @pytest.mark.compat
 def test_four_servers_a_command_and_two_handles_see_each_others_writes_at_once(backend, store, tmp_path):
     # A team's servers may share a folder, or have their own.
@@ -117,6 +118,7 @@ def test_deleting_the_cache_under_an_open_store_loses_nothing(backend, kb, store
     assert found(kb, "before") == [first.id]
 
 
+@pytest.mark.slow
 def test_a_newer_store_is_refused_untouched(closed):
     sql(closed, f"PRAGMA user_version = {journal.FORMAT + 1}")
     before = files(closed)
@@ -132,6 +134,7 @@ def test_a_store_that_a_newer_version_upgrades_takes_no_more_writes(kb, store):
         kb.remember("Note")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", ["garbage", "truncated", "emptied", "deleted"])
 def test_a_damaged_journal_is_reported_and_never_overwritten(closed, damage):
     file = closed / "journal.sqlite"
@@ -151,6 +154,7 @@ def test_a_write_to_a_deleted_journal_is_not_acknowledged(kb, store):
         kb.remember("Two")
 
 
+@pytest.mark.slow
 def test_a_cache_from_another_journal_is_not_believed(closed, tmp_path):
     with graphkb.open(tmp_path / "backup") as backup:
         backup.remember("From the backup", about="Shed")
@@ -191,6 +195,7 @@ def test_a_write_whose_indexing_fails_says_that_it_is_saved_and_is_found_later(b
     assert len(found(kb, "note")) == 1
 
 
+@pytest.mark.slow
 def test_a_full_disk_fails_the_write_and_the_doctor_and_loses_nothing(closed):
     resource = pytest.importorskip("resource")
 
@@ -206,6 +211,7 @@ def test_a_full_disk_fails_the_write_and_the_doctor_and_loses_nothing(closed):
         assert memory_texts(kb) == ["The spare key is under the flowerpot"]
 
 
+@pytest.mark.slow
 def test_a_working_copy_is_replaced_before_edits_fill_it(kb, monkeypatch):
     monkeypatch.setattr(graph, "TAIL_CHANGES", 10**6)
     stored = kb.remember("0")
@@ -230,6 +236,7 @@ def test_the_cypher_process_is_outside_its_parents_session(kb, store):
     assert os.getsid(child.pid) == child.pid
 
 
+@pytest.mark.slow
 def test_a_long_tail_applied_in_batches_gives_the_same_rows_as_a_snapshot(kb, monkeypatch):
     monkeypatch.setattr(graph, "TAIL_CHANGES", 10**6)
     odd = ["", "[1, 2]", '{"a": 1}', "null", "7", "2020-01-01", "a\0b", "x" * 70_000]
@@ -258,6 +265,7 @@ def test_a_long_tail_applied_in_batches_gives_the_same_rows_as_a_snapshot(kb, mo
     assert rows() == edited != inserted
 
 
+@pytest.mark.slow
 def test_no_read_waits_while_a_slow_snapshot_is_built(kb, store, monkeypatch):
     """Each edit is read back, so they fill copy after copy. The builder never gets its lock."""
     monkeypatch.setattr(graph, "QUICK_BUILD_CHANGES", 0)
@@ -271,6 +279,7 @@ def test_no_read_waits_while_a_slow_snapshot_is_built(kb, store, monkeypatch):
     assert len(copies) > 3
 
 
+@pytest.mark.slow
 @pytest.mark.compat
 def test_a_large_import_ends_with_one_snapshot_of_all_of_it(kb, store, tmp_path, monkeypatch):
     monkeypatch.setattr(graph, "TAIL_CHANGES", 10)

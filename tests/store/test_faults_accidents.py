@@ -40,6 +40,7 @@ def make_archive(store, target):
     shutil.make_archive(target, "tar", store)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("accident", [copy_tree, read_files, make_archive])
 def test_a_process_that_copies_its_own_store_loses_no_write(store, tmp_path, accident):
     written = ["Own zero"]
@@ -56,6 +57,7 @@ def test_a_process_that_copies_its_own_store_loses_no_write(store, tmp_path, acc
     assert held(store) == sorted(written)
 
 
+@pytest.mark.slow
 def test_a_copy_made_during_a_write_lets_no_second_writer_in(store, tmp_path):
     with graphkb.open(store) as kb, RawServer() as server:
         server.call("remember", text="First")
@@ -127,6 +129,7 @@ def in_forks(*works):
             child.join()
 
 
+@pytest.mark.slow
 def test_a_forked_worker_keeps_its_writes_when_its_parent_closes_the_store(backend, store):
     context = multiprocessing.get_context("fork")
     opened, closed = context.Event(), context.Event()
@@ -151,6 +154,7 @@ def test_a_forked_worker_keeps_its_writes_when_its_parent_closes_the_store(backe
     assert (worker.exitcode, held(store)) == (0, ["Alpha", "Bravo", "Charlie", "Delta", "Parent", "Visitor"])
 
 
+@pytest.mark.slow
 def test_forks_read_and_write_through_their_parents_handle(backend, kb):
     kb.remember("Parent", about="Hub")
     assert kb.overview().counts["memories"] == len(kb.cypher("MATCH (m:Memory) RETURN m.id").rows) == 1
@@ -248,6 +252,7 @@ def test_no_write_goes_to_a_log_that_was_replaced_as_rsync_does(kb, store, tmp_p
         kb.remember("Lost")
 
 
+@pytest.mark.slow
 def test_a_journal_is_not_mixed_with_the_log_of_the_one_that_it_was_copied_over(store, tmp_path):
     with graphkb.open(tmp_path / "other") as other:
         other.remember("In the copy")

@@ -44,6 +44,7 @@ def wander(store, clock, chance):
             assert second.as_of(each.time).to_networkx().nodes[edited]["text"] == each.text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_history_the_past_recent_changes_and_expiry_keep_their_order(store, clock, seed):
     wander(store, clock, random.Random(seed))
@@ -55,6 +56,7 @@ def test_by_the_machines_clock_they_would_not(store, clock, monkeypatch):
         wander(store, clock, random.Random(0))
 
 
+@pytest.mark.slow
 def test_the_time_holds_after_a_restart_without_the_cache_and_can_be_reset(store, clock):
     with graphkb.open(store) as kb:
         kb.remember("The offer stands", expires="1d")

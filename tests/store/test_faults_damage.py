@@ -14,6 +14,8 @@ from graphkb.store.disk import cache, page_checksums, sqlite
 from graphkb.store.vectors import vector_file
 from graphkb.upkeep import maintenance
 
+pytestmark = pytest.mark.slow
+
 
 def copy_as_killed(store, target):
     """The files of a store that is open and idle are as a kill would leave them."""

@@ -66,6 +66,7 @@ def write_until_refused(user, model, chance):
     pytest.fail("no write was refused")
 
 
+@pytest.mark.slow
 @pytest.mark.compat
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("when", ["in use", "before its first read", "before it is opened"])
@@ -121,6 +122,7 @@ def test_a_purge_reaches_the_mirror(disk, temporary):
         assert not any(b"quince" in data for data in contents(temporary).values() if data)
 
 
+@pytest.mark.slow
 @pytest.mark.compat
 def test_without_a_mirror_a_full_disk_cannot_be_read(disk, monkeypatch):
     def no_room(*_):
@@ -145,6 +147,7 @@ def contents(store):
     return {path: path.is_file() and path.read_bytes() for path in store.rglob("*")}
 
 
+@pytest.mark.slow
 @pytest.mark.compat
 @pytest.mark.skipif(os.name != "posix", reason="it sets POSIX permissions")
 @pytest.mark.parametrize("left", ["closed", "-wal", "-wal and -shm"])

@@ -17,7 +17,7 @@ from faults_support import FAULTS, SEEDS, Model, User
 
 from graphkb.upkeep import maintenance
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="it forks its processes")
+pytestmark = [pytest.mark.skipif(os.name != "posix", reason="it forks its processes"), pytest.mark.slow]
 
 PROCESSES = 8
 DEADLINES = {"reading": 10, "writing": 30, "forgetting": 30}  # seconds

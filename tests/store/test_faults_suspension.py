@@ -18,7 +18,7 @@ from graphkb.store.graph import graph, snapshots
 from graphkb.store.index import indexing
 from graphkb.store.journal.local import LocalJournal
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="it stops processes with a signal")
+pytestmark = [pytest.mark.skipif(os.name != "posix", reason="it stops processes with a signal"), pytest.mark.slow]
 
 # What is patched to stop the process, and the call that leads there.
 PLACES = {

@@ -114,6 +114,7 @@ def test_without_the_guard_the_engine_does_harm(tmp_path, deed):
     assert Scratch(tmp_path).is_harmed_by(f"MATCH (n:T) {deed}")
 
 
+@pytest.mark.slow
 def test_what_the_guard_passes_only_reads_the_graph(tmp_path):
     scratch, passed, harm = Scratch(tmp_path), [], []
 
@@ -133,6 +134,7 @@ def test_what_the_guard_passes_only_reads_the_graph(tmp_path):
     assert len(passed) > 50
 
 
+@pytest.mark.slow
 def test_any_string_may_stand_in_a_query(tmp_path):
     connection = Scratch(tmp_path).connection
 

@@ -27,6 +27,7 @@ def all_texts(kb, node_id):
     return [row.text for _, row in kb._workspace.store.journal.versions(node_id, END, 10**6)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", ["end", "start", "anywhere"])
 def test_a_diary_costs_about_what_it_grew_by(kb, docs, place):
     chance, days, versions = random.Random(0), [], []
@@ -74,6 +75,7 @@ def test_salvage_reads_differences_and_leaves_out_those_whose_base_is_lost(store
         assert memory_texts(kb) == [versions[3]]
 
 
+@pytest.mark.slow
 def test_history_does_not_hold_every_version_of_a_long_text(kb):
     text = "word " * 20_000
     stored = kb.remember(text)

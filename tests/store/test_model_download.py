@@ -16,6 +16,8 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 from graphkb import config
 from graphkb.store.vectors import hub, loading
 
+pytestmark = pytest.mark.slow
+
 FIRST, SECOND = "1" * 40, "2" * 40
 POOLING = json.dumps({"pooling_mode_cls_token": True}).encode()
 

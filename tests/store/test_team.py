@@ -36,6 +36,7 @@ def everywhere(kb, word):
     return memory_texts(kb), [row[0] for row in kb.cypher(TEXTS).rows], [hit.text for hit in kb.recall(word).hits]
 
 
+@pytest.mark.slow
 def test_servers_that_start_at_once_on_an_empty_database_share_one_journal(member, tmp_path):
     def work(number):
         kb = member()
@@ -48,6 +49,7 @@ def test_servers_that_start_at_once_on_an_empty_database_share_one_journal(membe
         assert {path.name for path in kb.path.iterdir()} == {".gitignore", "cache"}
 
 
+@pytest.mark.slow
 def test_racing_servers_store_one_text_once_and_lose_no_edit(member):
     servers = [member() for _ in range(3)]
     counter = servers[0].remember("Counter").id
@@ -57,6 +59,7 @@ def test_racing_servers_store_one_text_once_and_lose_no_edit(member):
         assert (repeats.count("stored"), sorted(versions)) == (1, list(range(2, 32)))
 
 
+@pytest.mark.slow
 def test_any_text_and_a_write_of_many_messages_arrive_as_they_were(member, monkeypatch):
     monkeypatch.setattr(postgres_log, "BATCH_BYTES", 2_000)
     awkward = "'); DROP TABLE graphkb_changes; -- %s %(at)s {0} \\ \0 缓存 😀"
@@ -68,6 +71,7 @@ def test_any_text_and_a_write_of_many_messages_arrive_as_they_were(member, monke
     assert (last.text, last.reason) == (awkward, awkward)
 
 
+@pytest.mark.slow
 def test_round_trips_do_not_grow_with_the_rows_of_a_call(relay, member):
     kb = member()
     kb.remember("Warm", about="Hub")
@@ -81,6 +85,7 @@ def test_round_trips_do_not_grow_with_the_rows_of_a_call(relay, member):
     assert cost(lambda: kb.recall("wide")) == cost(lambda: kb.open_nodes([f"E{each}" for each in range(50)])) == 1
 
 
+@pytest.mark.slow
 def test_a_restart_and_a_killed_server_lose_and_double_nothing(postgres, team, member, tmp_path):
     acknowledged, refused, stop = {}, set(), threading.Event()
 
@@ -131,6 +136,7 @@ def test_a_restart_and_a_killed_server_lose_and_double_nothing(postgres, team, m
     assert command("doctor", "--store", tmp_path / "b")["ok"]
 
 
+@pytest.mark.slow
 def test_an_outage_is_an_error_and_a_restart_between_calls_costs_nothing(postgres, member):
     reader, writer, unlucky = member(), member(), member()
     first = writer.remember("Before")
@@ -153,6 +159,7 @@ def test_a_commit_whose_reply_is_lost_is_found_out(relay, member):
     assert memory_texts(kb) == memory_texts(member()) == ["Arrived"]
 
 
+@pytest.mark.slow
 def test_a_commit_that_stays_in_doubt_names_the_safe_retry(relay, member, monkeypatch):
     monkeypatch.setattr(postgres_log, "SETTLE_SECONDS", 0.3)
     kb = member()
@@ -164,6 +171,7 @@ def test_a_commit_that_stays_in_doubt_names_the_safe_retry(relay, member, monkey
     assert memory_texts(kb) == ["In doubt"]
 
 
+@pytest.mark.slow
 def test_a_stalled_writer_loses_the_lock_and_its_write_but_a_busy_one_does_not(member, monkeypatch):
     slow, other = member(), member()
     note = slow.remember("Note")
@@ -180,6 +188,7 @@ def test_a_stalled_writer_loses_the_lock_and_its_write_but_a_busy_one_does_not(m
     assert memory_texts(slow) == ["Not held up", "Slow"]
 
 
+@pytest.mark.slow
 def test_a_local_journal_in_the_same_folder_is_left_alone(postgres, team, store, monkeypatch):
     with postgres.database() as second:
         journals = {"local": "", "first": team, "second": second}
@@ -216,6 +225,7 @@ def test_a_folder_that_only_served_a_team_can_become_a_local_store(team, store, 
         assert memory_texts(kb) == []
 
 
+@pytest.mark.slow
 def test_running_servers_follow_a_restore_to_an_earlier_state(member, store, tmp_path):
     running, other = member(), member()
     running.remember("Kept note")
@@ -244,6 +254,7 @@ def test_a_damaged_replica_is_fetched_again(team, store, damage):
         assert memory_texts(kb) == ["Under the flowerpot"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("statement", "complaint"),
     [
@@ -271,6 +282,7 @@ def test_a_journal_that_has_gone_is_not_taken_for_an_empty_one(team, member):
             call()
 
 
+@pytest.mark.slow
 def test_moving_a_store_to_postgres_and_back_keeps_its_history(team, store, tmp_path, monkeypatch):
     def contents(folder):
         with graphkb.open(folder, "shop") as kb:
@@ -326,6 +338,7 @@ def test_no_error_holds_the_password(postgres, monkeypatch, url):
     assert "hush" not in "".join(traceback.format_exception(raised.value))
 
 
+@pytest.mark.slow
 def test_no_report_child_or_file_holds_the_password(member):
     kb = member()
     kb.remember("Note")
@@ -336,6 +349,7 @@ def test_no_report_child_or_file_holds_the_password(member):
     assert [file for file in kb.path.rglob("*") if file.is_file() and PASSWORD.encode() in file.read_bytes()] == []
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_a_fork_has_connections_of_its_own(team):
     script = """
@@ -350,6 +364,7 @@ os.wait(); print(backend() == before)"""
     assert done.stdout.split() == ["False", "True"]
 
 
+@pytest.mark.slow
 def test_the_example_and_the_demo_stay_out_of_the_teams_journal(member, docs):
     graphkb.example().close()
     assert run("demo", docs({"page.md": "# Page"})).returncode == 0

@@ -16,6 +16,8 @@ from support import eventually, memory_texts, unavailable
 import graphkb
 from graphkb.store.journal import postgres_log
 
+pytestmark = pytest.mark.slow
+
 SECRET = "swordfish-4471"
 HUNG = 20  # seconds; far past the shortened deadlines
 

@@ -19,6 +19,8 @@ from graphkb.store.bucket import log
 from graphkb.store.bucket.bucket import Bucket, Offline
 from graphkb.sync import exchange
 
+pytestmark = pytest.mark.slow
+
 OLD_STORES = Path(__file__).parents[1] / "old_stores"
 FIRST, SECOND = (f"segments/{number:012}.jsonl.gz" for number in (1, 2))
 EPOCH = 1_770_000_000

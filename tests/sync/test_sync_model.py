@@ -19,6 +19,8 @@ from graphkb.model.rows import Link, Node
 from graphkb.store.bucket.bucket import Bucket, Offline
 from graphkb.sync import exchange
 
+pytestmark = pytest.mark.slow
+
 NAMES, TOPICS = ("Ada", "Bo", "Cy"), ("shop.ovens", "shop.vans")
 EPOCH = 1_770_000_000
 

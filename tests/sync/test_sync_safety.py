@@ -22,6 +22,8 @@ from graphkb.transfer import backup_file
 from graphkb.transfer.backup import restore
 from graphkb.upkeep import maintenance
 
+pytestmark = pytest.mark.slow
+
 SECRET = "swordfish-4471"
 FIRST = "segments/000000000001.jsonl.gz"
 

@@ -14,6 +14,8 @@ from graphkb.store import preferences
 from graphkb.store.bucket import log
 from graphkb.sync import worker
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def refusing():

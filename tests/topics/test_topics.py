@@ -22,6 +22,7 @@ def test_python_has_the_same_abilities(kb, clock):
     assert [each.epoch for each in kb.topics.entries("garden.pumps")] == [OLD + 1, OLD + 2]
 
 
+@pytest.mark.slow
 def test_python_arguments_are_checked_before_anything_is_written(kb):
     kb.topics.create("a.b.md", None, "pump")
     assert kb.topics.add("Noted just now", "a.b", epoch=1700000000.5).epoch == 1700000000

@@ -79,6 +79,7 @@ def test_a_backup_is_private_and_has_the_settings_but_no_secrets(saved, store):
     assert modes == [0o600, 0o600, 0o700]
 
 
+@pytest.mark.slow
 def test_any_flipped_bit_or_cut_is_refused_before_anything_is_touched(saved, store, tmp_path):
     whole, bad = saved.read_bytes(), tmp_path / "bad.zip"
     flipped = (whole[:at] + bytes([whole[at] ^ 1 << at % 8]) + whole[at + 1 :] for at in range(len(whole)))
@@ -104,6 +105,7 @@ def test_a_damaged_journal_is_neither_backed_up_nor_restored(saved, store, tmp_p
     assert not (store / "journal.sqlite").exists()
 
 
+@pytest.mark.slow
 def test_force_keeps_what_it_replaces_as_a_store(saved, backend, store, monkeypatch, caplog):
     with graphkb.open(store) as kb:
         kb.remember("The old note")

@@ -54,6 +54,7 @@ def test_a_wiki_keeps_its_tree_and_changes_only_the_links_that_need_it(kb, docs,
     assert found["index.md"].count("](") == len(found) - 1
 
 
+@pytest.mark.slow
 def test_a_wiki_ingested_elsewhere_has_the_same_links_and_no_new_broken_ones(kb, docs, tmp_path):
     kb.ingest(docs(TREE))
     kb.remember("Runs <b>billing</b>, see [[Guide]] and [notes](notes.md)", about="Orla", tags=["[[t]]"])
@@ -116,6 +117,7 @@ NAMES = [
 ]
 
 
+@pytest.mark.slow
 def test_any_title_makes_a_safe_distinct_file_that_links_find(kb, tmp_path):
     memory = kb.remember("Known to all", about=NAMES, force=True)
     kb.remember(" ".join(f"[[{each.id}]]" for each in kb.open_nodes(NAMES, max_tokens=10**5).nodes))
@@ -176,6 +178,7 @@ def busy(request, kb, docs, door):
     return kb
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("busy", ["native", pytest.param("kb-server", marks=pytest.mark.compat)], indirect=True)
 def test_jsonl_restores_every_row_and_commit_exactly(busy, tmp_path):
     file = tmp_path / "first" / "graphkb.jsonl"
@@ -192,6 +195,7 @@ def test_jsonl_restores_every_row_and_commit_exactly(busy, tmp_path):
         assert (again.added(), again.problems, second.status().changes) == ({}, [], changes)
 
 
+@pytest.mark.slow
 @pytest.mark.compat
 @pytest.mark.parametrize("busy", ["kb-server"], indirect=True)
 def test_a_later_export_carries_a_copy_forward_and_spares_what_was_changed_there(busy, door, tmp_path):
@@ -216,6 +220,7 @@ def test_an_agent_exports_only_what_it_may_read(busy, store, tmp_path):
     assert ("Numbered" in text, "port" in text, "tidy" in text) == (True, False, False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
@@ -237,6 +242,7 @@ def test_a_damaged_archive_imports_nothing(busy, tmp_path, damage, message):
         assert second.status().changes == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_an_archive_saved_by_an_editor_reads_the_same(busy, tmp_path, encoding):
     file = tmp_path / busy.export(tmp_path / "out", "jsonl").path

@@ -11,6 +11,8 @@ from support import SEEDS, node
 import graphkb
 from graphkb.files import escaping
 
+pytestmark = pytest.mark.slow
+
 RENDERERS = [MarkdownIt("commonmark"), MarkdownIt("commonmark").enable("table")]
 PLAIN = [
     r"Her files are in C:\Users\<name>\.ssh",

@@ -119,6 +119,7 @@ def test_all_on_a_store_that_was_never_written_with_and_without_indexes(door, tm
     assert exported(door("simple"), tmp_path / "b", format="all", autoIndex=False).keys() == canvas
 
 
+@pytest.mark.slow
 @pytest.mark.compat
 def test_odd_names_get_separate_files_inside_the_vault_and_every_link_resolves(door, tmp_path):
     call, vault = door("simple"), tmp_path / "deep" / "er" / "vault"

@@ -37,6 +37,7 @@ def export(kb, door):
     return run
 
 
+@pytest.mark.slow
 def test_a_picture_replaces_only_a_picture_that_nobody_has_edited(door, kb, tmp_path):
     call, page = door("native", project="shop"), tmp_path / "index.html"
     page.write_text("<h1>My site</h1>")
@@ -174,6 +175,7 @@ graphkb.open(project="shop").export("out")
 """
 
 
+@pytest.mark.slow
 @posix_only
 def test_a_kill_in_the_middle_of_a_page_leaves_no_draft(kb, tmp_path):
     memory = kb.remember("The door code is 7731")
@@ -196,6 +198,7 @@ def old(kb, tmp_path):
     return folder
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "place"),
     [
@@ -232,6 +235,7 @@ def test_an_earlier_graphkbs_notes_are_spared_once_edited(kb, old):
     ]
 
 
+@pytest.mark.slow
 def test_an_earlier_graphkbs_picture_and_single_files_are_refreshed_unless_edited(kb, old):
     picture = (old / "picture.html").read_text()
     (old / "edited.html").write_text(picture.replace("<footer>", "<footer>For the board"))

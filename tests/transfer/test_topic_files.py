@@ -87,6 +87,7 @@ def test_edits_go_back_to_where_they_were_exported_from(kb, out, exporter, impor
     assert texts(kb) == ["Edited", "Second"] and len(kb.in_project("shop").history(private).versions) == 1
 
 
+@pytest.mark.slow
 def test_an_export_holds_every_owners_entries_and_a_native_task_stays_open(store, kb, tmp_path):
     for agent in ("ann", "bob"):
         with graphkb.open(store, "global", agent=agent) as own:

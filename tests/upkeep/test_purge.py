@@ -14,6 +14,8 @@ import graphkb
 from graphkb.redaction import redacting
 from graphkb.store import preferences, purging
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.compat
 def test_a_text_leaves_every_file_and_every_process(backend, kb, store, door, docs):
