@@ -33,10 +33,11 @@ settings.load_profile("seeded")
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A test that needs a database server or a browser is slow, if only for starting that."""
+    """A test that needs a database server or a browser is slow, if only for starting that, whatever the engine."""
     for item in items:
         if {"s3", "postgres", "browser"} & set(item.fixturenames):
             item.add_marker("slow")
+            item.add_marker("one_engine")
 
 
 @pytest.fixture(autouse=True)
@@ -91,7 +92,7 @@ def member(team, tmp_path):
         yield lambda: stack.enter_context(graphkb.open(tmp_path / f"machine{next(numbers)}", "global"))
 
 
-@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=[pytest.mark.slow, pytest.mark.one_engine])])
 def backend(request):
     """Runs a test on each kind of journal. List it before `kb` or `door`."""
     if request.param == "postgres":

@@ -47,6 +47,7 @@ def titles(documents):
     return [each["title"] for each in documents]
 
 
+@pytest.mark.one_engine
 @pytest.mark.slow
 def test_over_stdio_both_names_and_both_framings_work_and_only_protocol_is_printed():
     with RawServer("--profile", "kb-server", env={"LOG_LEVEL": "debug", "MAX_CONTENT_SIZE": "lots"}) as server:

@@ -219,6 +219,7 @@ def test_the_tool_starts_one_dashboard_that_sees_every_owner(store):
         assert projects(Web(reply["dashboard_url"])) == [("a b", 1), ("other", 1)]
 
 
+@pytest.mark.one_engine
 def test_the_variable_starts_it_with_the_server_and_a_taken_port_stops_nothing_else():
     (port,) = free_ports(1)
     start = partial(RawServer, "--profile", "kb-server", env={"DASHBOARD_PORT": str(port)})

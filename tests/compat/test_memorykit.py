@@ -246,6 +246,7 @@ def test_skipping_embeddings_turns_them_off(door, monkeypatch, tmp_path):
     assert os.environ["GRAPHKB_EMBEDDINGS"] == "off"
 
 
+@pytest.mark.one_engine
 @pytest.mark.slow
 @pytest.mark.anyio
 async def test_a_real_client_over_stdio(tmp_path):

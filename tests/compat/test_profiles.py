@@ -47,6 +47,7 @@ def whole(call):
     return call("read_graph", force=True)
 
 
+@pytest.mark.one_engine
 @pytest.mark.slow
 def test_on_the_wire_each_profile_has_its_own_tools_text_and_errors(name):
     with RawServer("--profile", name) as server:
@@ -192,6 +193,7 @@ def test_opening_nodes(name, call):
         assert opened == {"entities": order, "relations": [relation("Ada", "Bob")]}
 
 
+@pytest.mark.one_engine
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("query", "official", "simple", "j5ed"),

@@ -280,6 +280,7 @@ def test_markdown_is_shown_as_the_graph_reads_it(web, kb, docs):
     assert [web.get(f"/api/nodes/{each.id}")["html"].replace("\n", "") for each in pages] == list(SHOWN.values())
 
 
+@pytest.mark.one_engine
 @pytest.mark.slow
 def test_the_command_prints_its_url_stays_on_loopback_and_stops_cleanly(kb, monkeypatch):
     kb.remember("The till takes cards")

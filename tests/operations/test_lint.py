@@ -208,6 +208,7 @@ def test_every_finding_carries_a_remedy(kb, docs, clock):
     assert all(each.remedy for name in findings.totals for each in getattr(findings, name))
 
 
+@pytest.mark.one_engine
 @pytest.mark.slow
 def test_the_command_fails_on_findings_only_when_asked(docs):
     run("ingest", docs({"alone.md": "text"}))

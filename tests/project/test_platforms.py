@@ -95,6 +95,7 @@ def test_sqlite_opens_the_very_file_that_a_uri_was_made_from(tmp_path):
     assert [each.name for each in tmp_path.iterdir()] == ["Zoë 50%25 #1.db"]
 
 
+@pytest.mark.one_engine
 @pytest.mark.slow
 def test_text_in_any_script_passes_through_every_door_in_a_legacy_locale(tmp_path, docs):
     settings = LEGACY_LOCALE | {"GRAPHKB_STORE": str(tmp_path / "Zoë's 100% store")}

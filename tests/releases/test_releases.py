@@ -129,6 +129,7 @@ def test_it_gives_the_same_answers_and_takes_writes(release, form, store, clock)
         assert ("links_to", "Proofing") in [(kind, target) for _, kind, target in edges(kb)]
 
 
+@pytest.mark.one_engine
 @pytest.mark.slow
 @pytest.mark.compat
 @each_release

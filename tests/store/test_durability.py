@@ -45,6 +45,7 @@ def closed(store):
     return store
 
 
+@pytest.mark.one_engine
 @pytest.mark.slow
 @pytest.mark.compat
 def test_four_servers_a_command_and_two_handles_see_each_others_writes_at_once(backend, store, tmp_path):
@@ -265,6 +266,7 @@ def test_a_long_tail_applied_in_batches_gives_the_same_rows_as_a_snapshot(kb, mo
     assert rows() == edited != inserted
 
 
+@pytest.mark.one_engine
 @pytest.mark.slow
 def test_no_read_waits_while_a_slow_snapshot_is_built(kb, store, monkeypatch):
     """Each edit is read back, so they fill copy after copy. The builder never gets its lock."""
