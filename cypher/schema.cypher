@@ -55,7 +55,7 @@ CREATE REL TABLE LINK (
     id STRING,
     source_id STRING,    // these tell the ends of a link that was matched both ways, without reading the nodes
     target_id STRING,
-    names STRING,        // of both ends, as JSON, while they are plain entities (see store/tables.py); else empty
+    names STRING,        // of both ends, as JSON, while they are plain entities (store/graph/tables.py); else empty
     type STRING,
     wanted STRING,       // how the source's text names the target; empty for a link made by hand
     space INT64,

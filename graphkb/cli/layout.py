@@ -96,7 +96,8 @@ def _phrase(name: str, value: Any) -> str:
 
 def plain(value: Any) -> str:
     if isinstance(value, Result):
-        return line(value, *_USUAL)
+        is_usual = any(name in _USUAL for name in vars(value))
+        return line(value, *_USUAL) if is_usual else plain(vars(value))
     if isinstance(value, dict):
         return ", ".join(f"{name.replace('_', ' ')} {plain(each)}" for name, each in value.items())
     if isinstance(value, list):
