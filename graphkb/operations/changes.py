@@ -1,7 +1,7 @@
 """The journal as a list of changes, one for each call that wrote, and the undoing of a whole one."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Annotated, Any, Literal
 
 from pydantic import PlainValidator, TypeAdapter
@@ -14,7 +14,7 @@ from graphkb.model.rows import Link, Node, clip
 from graphkb.operations import projects
 from graphkb.operations.arguments import Count, Positive
 from graphkb.operations.declare import operation
-from graphkb.operations.edit import undoing
+from graphkb.operations.edit import links, undoing
 from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
 from graphkb.store.journal.journal import Change as RowChange
@@ -88,7 +88,7 @@ def changes(workspace: Workspace, limit: Count = 20, *, until: Positive | None =
     """
     view = workspace.read()
     found: list[Change] = []
-    end = min(until or view.position, view.position)
+    end = view.journal.position_before(min(until or view.position, view.position) + 1)
     for _ in range(_COMMITS_READ):
         if not end or len(found) == limit:
             break
@@ -125,9 +125,9 @@ def _take_back(transaction: Transaction, number: int) -> tuple[int, int]:
         raise NotFound(f"There is no change {number}. The history lists those that there are.")
     undone = 0
     # Asked first, since a memory takes the links that it states along.
-    standing = [each for each in changes if _stands(transaction, each) and not _follows_file(each)]
+    standing, linked = _standing(transaction, changes), _linked_since(transaction, number)
     for change in reversed(standing):  # entities last, when it is known whether anything is still about them
-        if not _is_needed(transaction, change):
+        if not _is_needed(transaction, change, linked):
             _revert(transaction, change)
             undone += 1
     if not undone:
@@ -183,7 +183,7 @@ def _described(view: View, number: int, changes: list[RowChange]) -> Change:
             Touched(id=each.after.id, kind=_kind(each.after), title=_title(view, each.after), how=_how(each))
             for each in first
         ],
-        can_undo=any(_can_undo(view, each) for each in changes),
+        can_undo=_can_undo(view, changes),
     )
 
 
@@ -195,8 +195,21 @@ def _title(view: View, row: Node | Link) -> str:
     return f"{names[0]} → {row.type} → {names[1]}"
 
 
-def _can_undo(view: View, change: RowChange) -> bool:
-    return _stands(view, change) and not _is_needed(view, change) and not _follows_file(change)
+def _can_undo(view: View, changes: list[RowChange]) -> bool:
+    return any(not _is_needed(view, each) for each in _standing(view, changes))
+
+
+def _standing(view: View, changes: list[RowChange]) -> list[RowChange]:
+    """Keep the changes that still hold. A replacement goes back whole or not at all, lest both facts be live."""
+    standing = {each.after.id: each for each in changes if _stands(view, each) and not _follows_file(each)}
+    replaced = [after for _, after in changes if after.state == "replaced" and after.retired_by not in standing]
+    held = {row_id for old in replaced for row_id in (old.id, old.retired_by)}
+
+    def touches_held(row: Node | Link) -> bool:
+        ends = (row.source, row.target, *row.extra.get(links.STATED_BY, ())) if isinstance(row, Link) else ()
+        return not held.isdisjoint((row.id, *ends))
+
+    return [each for each in standing.values() if not touches_held(each.after)]
 
 
 def _follows_file(change: RowChange) -> bool:
@@ -214,11 +227,17 @@ def _stands(view: View, change: RowChange) -> bool:
     return view.may_change(record) and _is_there(record) == _is_there(change.after)
 
 
-def _is_needed(view: View, change: RowChange) -> bool:
-    """Tell whether an entity that came with one memory must stay for the others that are about it by now."""
+def _linked_since(view: View, number: int) -> set[str]:
+    """Return the ends of the live links that were made after a change."""
+    made = (row for _, row in view.journal.changes(number, view.position) if isinstance(row, Link))
+    return {end for link in made if link.state == "live" for end in (link.source, link.target)}
+
+
+def _is_needed(view: View, change: RowChange, linked: Container[str] = ()) -> bool:
+    """Tell whether an entity that came with one memory must stay for the memories and links that it has by now."""
     if _kind(change.after) != "entity" or _how(change) not in ("added", "restored"):
         return False
-    return bool(view.find(keys.by_subject(change.after.id), spaces=view.readable_keys()))
+    return change.after.id in linked or bool(view.find(keys.by_subject(change.after.id), spaces=view.readable_keys()))
 
 
 def _revert(transaction: Transaction, change: RowChange) -> None:

@@ -43,7 +43,7 @@ def write_page(
         version: The version that you read; refused if stale
     """
     with workspace.write("write") as transaction:
-        old = _existing(transaction, title)
+        old = _existing(transaction, title, global_too=bool(section or append or version))
         if version is not None and old is None:
             raise NotFound(f"There is no page {quote(title)} any more. To write it afresh, leave out version.")
         if old and version is not None:
@@ -55,35 +55,46 @@ def write_page(
                 versions.require_text_as_shown(transaction, old)
         page = transaction.put(page, anew=old is None)
     notes = _missing_targets(workspace, page)
-    if old and version is None and not append and page.version > old.version and old.id not in workspace.caller.shown:
-        notes.insert(0, f"It replaced what was there. To undo that: update(id={old.id!r}, restore={old.version}).")
-    if old and not append:  # after an addition, the client may still not know the rest
+    if old and version is None and not append and old.text.strip() not in page.text:
+        undoing = f"update(id={old.id!r}, restore={old.version})"
+        notes.insert(0, f"It replaced text of {quote(old.title)}. To undo that: {undoing}.")
+    if old and (not append or workspace.caller.shown.get(old.id) == old.version):  # or it may not know the rest
         versions.note_written(transaction, old, page)
     return WrittenPage(id=page.id, version=page.version, notes=notes)
 
 
-def _existing(transaction: Transaction, title: str) -> Node | None:
-    """Find the page that an id means, or the one of this title in the caller's project."""
+def _existing(transaction: Transaction, title: str, *, global_too: bool) -> Node | None:
+    """Find the page that an id means, or the one of this title in the caller's project, or else in `global`."""
     if ids.is_id(title):
         row = resolve.row(transaction, title)
         if not isinstance(row, Node) or row.kind != "document":
             raise InvalidArgument(f"{title} is not a page. Give a page's title or id, or change this with update.")
         return row
-    project = transaction.caller.project
-    named = (each for each in transaction.find(keys.by_name(title)) if each.kind == "document")
-    pages = [page for each in named if (page := transaction.node(each.id)) and page.space.project == project]
-    pages = [page for page in pages if transaction.may_change(page)]
-    pages = [page for page in pages if keys.fold(page.title) == keys.fold(title)] or pages
+    named = (transaction.node(each.id) for each in transaction.find(keys.by_name(title)) if each.kind == "document")
+    pages = [page for page in named if page and transaction.may_change(page) and _answers_to(page, title)]
+    own = [page for page in pages if page.space.project == transaction.caller.project]
+    pages = own if own or not global_too else pages
+    pages = [page for page in pages if _title_key(page.title) == _title_key(title)] or pages
     pages = [page for page in pages if not page.path] or pages
     if len(pages) > 1:
         raise Ambiguous(f"{quote(title)} is ambiguous: it fits {listing([page.id for page in pages])}. Give the id.")
     return pages[0] if pages else None
 
 
+def _answers_to(page: Node, title: str) -> bool:
+    """Tell whether a page that a name lookup found has this title, or has it as an alias or a file name."""
+    return keys.fold(page.title) != keys.fold(title) or _title_key(page.title) == _title_key(title)
+
+
+def _title_key(title: str) -> str:
+    """Fold a title as names are folded, but keep `-5 C` apart from `5 C`, and `__init__` from `init`."""
+    return keys.fold(f"[{title}]")
+
+
 def _blank(transaction: Transaction, title: str) -> Node:
     """Return a new page. Its id follows from its title, so two machines that both write it have written one page."""
     space = transaction.caller.space
-    page_id = ids.derived("document", space, "page", keys.fold(title))
+    page_id = ids.derived("document", space, "page", _title_key(title))
     was_renamed = transaction.live(page_id) is not None
     return Node(id=transaction.new_id("document") if was_renamed else page_id, space=space, title=title)
 

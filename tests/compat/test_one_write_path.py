@@ -39,6 +39,18 @@ def test_a_link_goes_and_comes_back_with_the_memory_that_states_it(stored, kb, f
     assert STATED in edges(kb)
 
 
+def test_undoing_a_correction_keeps_the_link(stored, kb):
+    kb.remember("The till depends on the printer for labels too", replaces=[stored[1]])
+    kb.undo(kb.changes()[0])
+    assert (memory_texts(kb), STATED in edges(kb)) == ([FACT], True)
+
+
+def test_fix_gives_a_memory_about_nobody_to_nobody(door, kb):
+    door("official")("create_entities", entities=[entity(name, "person", "Likes tea") for name in ("Ann", "Bob")])
+    door("kb-server")("memory_store", content="Likes tea", project_id="global")
+    assert kb.lint(fix=True).fixed["duplicates"] == 0
+
+
 @pytest.mark.parametrize("corrector", ["native", "j5ed"])
 def test_a_correction_keeps_the_layer_and_the_importance(stored, door, kb, corrector):
     _, memory = stored

@@ -63,6 +63,36 @@ def test_a_part_is_written_and_the_rest_stays(kb, options, text, expected):
     assert (page.text, page.tags) == (expected, ["till"])
 
 
+@pytest.mark.parametrize(
+    ("before", "options", "text", "after"),
+    [
+        ("| a |\n|---|\n| 1 |\n", {"append": True}, "| 2 |", "| a |\n|---|\n| 1 |\n| 2 |\n"),
+        ("## A\n\n- one\n\n## B\n", {"append": True, "section": "A"}, "- two", "## A\n\n- one\n- two\n\n## B\n"),
+        ("## A\r\n\r\nold\r\n", {"section": "A"}, "new\nlines", "## A\r\n\r\nnew\r\nlines\r\n"),
+        ("# A\nx\n## B\ny\n", {"section": "## A"}, "z", "# A\nx\n## B\ny\n\n## A\n\nz\n"),
+    ],
+    ids=["table", "list", "line ends", "level"],
+)
+def test_a_part_fits_what_is_around_it(kb, before, options, text, after):
+    kb.write_page("Page", before)
+    kb.write_page("Page", text, **options)
+    assert node(kb, "Page").text == after
+
+
+@pytest.mark.parametrize("titles", [("A-", "A"), ("-5 C", "5 C"), ("init", "__init__")])
+def test_titles_that_differ_in_an_outer_sign_are_two_pages(kb, titles):
+    assert len({kb.write_page(title, "Text").id for title in titles}) == 2
+
+
+def test_an_assistant_goes_on_from_its_own_additions_and_hears_what_it_replaces(door):
+    first, second = door("native"), door("native")
+    first("write_page", title="Plan", text="One")
+    first("write_page", title="Plan", text="Two", append=True)
+    assert "notes" not in first("write_page", title="Plan", text="Three", section="Risks")
+    second("write_page", title="Plan", text="Four", append=True)
+    assert "restore=4" in second("write_page", title="Plan", text="All new")["notes"][0]
+
+
 def test_an_unclear_or_stale_write_is_refused_and_changes_nothing(kb, docs):
     kb.ingest(docs({"filed.md": "# Filed\n\nFrom a file."}))
     memory = kb.remember("The till is green").id
@@ -93,9 +123,10 @@ def test_an_assistant_does_not_bury_what_another_added(door):
 
 def test_a_project_does_not_write_over_a_global_or_a_forgotten_page(kb):
     shared = kb.write_page("Rules", "For everyone", project="global")
+    assert kb.write_page("Rules", "For everyone", version=1).id == shared.id
     own = kb.write_page("Rules", "For the shop")
     assert own.id != shared.id
     kb.forget([own.id])
-    again = kb.write_page("Rules", "Afresh", append=True)
+    again = kb.write_page("Rules", "Afresh")
     assert (node(kb, again.id).text, node(kb, shared.id).text) == ("Afresh", "For everyone")
     assert kb.history(again.id).versions[0].text == "For the shop"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from graphkb import gates
 from graphkb.gates import gating
-from graphkb.model.rows import Node
+from graphkb.model.rows import CLOSED_STATUSES, Node
 from graphkb.operations.edit import memories
 from graphkb.operations.results import Quote, Result
 from graphkb.operations.workspace import Workspace
@@ -69,7 +69,13 @@ def _lookalikes(view: View) -> list[_Pair]:
     groups = view.index.read(lookups.repeated_texts, view.spaces, view.now)
     exact = (pair for group in groups for pair in _exact_repeats(list(map(view.unchecked_node, group))))
     pairs = {(pair.older.id, pair.newer.id): pair for pair in (*noted, *exact)}
-    return sorted(pairs.values(), key=lambda pair: pair.newer.position)
+    # A task that is done and one that is still to do are two tasks.
+    alike = (
+        pair
+        for pair in pairs.values()
+        if pair.relation == "conflict" or _is_closed(pair.older) == _is_closed(pair.newer)
+    )
+    return sorted(alike, key=lambda pair: pair.newer.position)
 
 
 def _exact_repeats(alike: list[Node]) -> Iterator[_Pair]:
@@ -79,10 +85,18 @@ def _exact_repeats(alike: list[Node]) -> Iterator[_Pair]:
     for newer in sorted(alike, key=lambda memory: memory.position):
         candidates = map(last.get, (*newer.about, "")) if newer.about else [previous]
         if (older := next(filter(None, candidates), None)) and not gating.recurs(older, _as_given(newer)):
-            # With another scope, or comments of its own, it is for a person to say whether one may go.
-            yield _Pair(older, newer, "same" if older.extra == newer.extra else "similar")
+            yield _Pair(older, newer, "same" if _setting(older) == _setting(newer) else "similar")
         last |= dict.fromkeys(newer.about or ("",), newer)
         previous = newer
+
+
+def _setting(memory: Node) -> tuple[object, ...]:
+    """Return what a memory says beside its text. If that differs, it is for a person to say whether one may go."""
+    return bool(memory.about), memory.type, memory.status, memory.fields, memory.extra
+
+
+def _is_closed(memory: Node) -> bool:
+    return memory.status.lower() in CLOSED_STATUSES
 
 
 def _as_given(memory: Node) -> Node:

@@ -84,10 +84,16 @@ def restored(transaction: Transaction, row: Node | Link, version: int) -> tuple[
 def _revive_along_with(transaction: Transaction, node: Node, row_ids: list[str]) -> None:
     """Bring back those of these rows that were forgotten along with a node."""
     for row in map(transaction.unchecked_row, row_ids):
-        if row and row.retired_by == node.id:
+        # A stated link goes with the last memory that stated it, and returns with any.
+        if row and row.retired_by and (row.retired_by == node.id or _rests_on_word(row, node)):
             transaction.put(row.revived(), on_behalf=True)
             if isinstance(row, Node):
                 _revive_along_with(transaction, row, list(row.extra.get(links.STATES, ())))
+
+
+def _rests_on_word(row: Node | Link, memory: Node) -> bool:
+    stated_by = row.extra.get(links.STATED_BY, ())
+    return memory.id in stated_by and ids.kind_of(row.retired_by) == "memory"
 
 
 def _changed_fields(change: Change) -> list[str]:
