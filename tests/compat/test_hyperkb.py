@@ -522,6 +522,7 @@ def test_packing_passes_over_what_does_not_fit_and_favours_decisions(hkb):
     st.booleans(),
 )
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=60)
+@pytest.mark.one_engine
 def test_a_packed_reply_never_exceeds_its_budget(hkb, more, max_tokens, shallow):
     for piece, times in more:
         hkb("hkb_add", to="garden.pumps", content=f"leak {piece * times}")
@@ -711,6 +712,7 @@ def test_agents_do_not_see_each_others_topics(hkb):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("mode", ["hybrid", "rg", "bm25"])
+@pytest.mark.one_engine
 def test_pages_past_the_first_hundred_neither_repeat_nor_skip(hkb, mode):
     for number in range(230):
         add(hkb, f"Meter {number} " + "word " * (number * 7 % 23) + "gauge " * (number % 3), epoch=OLD - number * DAY)

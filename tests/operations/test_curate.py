@@ -5,6 +5,8 @@ from support import edges, memory_texts
 
 import graphkb
 
+pytestmark = pytest.mark.storage
+
 
 def test_lists_are_newest_first_paged_and_narrowed(kb):
     kb.add_pages([{"title": "Kettles", "content": "Boil"}, {"title": "Mugs", "content": "By the [[Kettles]]"}])

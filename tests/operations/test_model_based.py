@@ -258,7 +258,10 @@ def stored_graph(kb):
 
 @pytest.mark.parametrize(
     ("backend", "seed"),
-    [*(("sqlite", seed) for seed in SEEDS), *(("postgres", seed) for seed in SEEDS[::3])],
+    [
+        *(("sqlite", seed) for seed in SEEDS),
+        *(pytest.param("postgres", seed, marks=pytest.mark.one_engine) for seed in SEEDS[::3]),
+    ],
     indirect=["backend"],
 )
 def test_random_operations_give_the_models_graph_and_a_rebuild_gives_the_same(

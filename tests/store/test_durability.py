@@ -137,6 +137,7 @@ def test_a_store_that_a_newer_version_upgrades_takes_no_more_writes(kb, store):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("damage", ["garbage", "truncated", "emptied", "deleted"])
+@pytest.mark.one_engine
 def test_a_damaged_journal_is_reported_and_never_overwritten(closed, damage):
     file = closed / "journal.sqlite"
     content = {"garbage": b"not a database" * 500, "truncated": file.read_bytes()[:5000], "emptied": b""}.get(damage)
@@ -197,6 +198,7 @@ def test_a_write_whose_indexing_fails_says_that_it_is_saved_and_is_found_later(b
 
 
 @pytest.mark.slow
+@pytest.mark.one_engine
 def test_a_full_disk_fails_the_write_and_the_doctor_and_loses_nothing(closed):
     resource = pytest.importorskip("resource")
 
