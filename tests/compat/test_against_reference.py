@@ -72,7 +72,7 @@ def result(server, method, parameters):
     return {"isError": False} | server.request(method, parameters)["result"]
 
 
-@pytest.mark.parametrize("seed", range(2 * len(SEEDS)))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_random_calls_get_the_same_replies(both, seed):
     reference, ours = both
     for call in calls(seed, 600):

@@ -106,7 +106,11 @@ def everything(graph):
     ]
 
 
-@pytest.mark.parametrize("few_changes", [0, FEW_CHANGES], ids=["built by a child", "applied here"])
+@pytest.mark.parametrize(
+    "few_changes",
+    [pytest.param(0, marks=pytest.mark.one_engine), FEW_CHANGES],
+    ids=["built by a child", "applied here"],
+)
 def test_the_past_answers_as_the_present_did_then(few_changes, kb, docs, clock, store, monkeypatch):
     monkeypatch.setattr("graphkb.store.graph.graph.FEW_CHANGES", few_changes)
     with graphkb.open(store, "elsewhere") as other:

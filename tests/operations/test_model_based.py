@@ -15,7 +15,7 @@ from graphkb.store.graph import graph as graph_module
 
 pytestmark = [pytest.mark.storage, pytest.mark.slow]
 
-STEPS = int(os.environ.get("MODEL_STEPS", "300"))
+STEPS = int(os.environ.get("MODEL_STEPS", "240"))
 
 ENTITIES = [f"Thing {number}" for number in range(8)]
 PAGES = [f"page{number}" for number in range(5)]

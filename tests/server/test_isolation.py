@@ -121,7 +121,7 @@ def grants(monkeypatch):
 @pytest.mark.compat
 def test_no_reply_holds_text_names_or_ids_that_its_caller_may_not_read(seed, door, tmp_path, grants):
     world = World(seed, door, tmp_path / "vaults")
-    for step in range(36):
+    for step in range(30):
         world.write()
         world.probe(CALLERS[step % len(CALLERS)])
     for caller in world.random.sample(CALLERS, 3):

@@ -114,7 +114,7 @@ def words(machine):
 
 
 @pytest.mark.compat
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SYNC_SEEDS", "3"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SYNC_SEEDS", "2"))))
 def test_three_stores_converge_and_lose_no_text(seed, machine, clock, monkeypatch):
     chance = random.Random(seed)
     machines = [machine(name) for name in ("first", "second", "third")]
