@@ -22,8 +22,13 @@ from graphkb.operations import ingest
 from graphkb.store.disk import sqlite
 from graphkb.transfer import imports
 
-# After a builder was killed, behind a suspended process, and on a machine so busy that a writer waits too long.
-REFUSALS = ("The graph could not be built", "Another process has held", "Another process holds")
+# After a builder was killed, behind a suspended process, and where a writer or a fork has waited too long.
+REFUSALS = (
+    "The graph could not be built",
+    "Another process has held",
+    "Another process holds",
+    "This process was forked in the middle",
+)
 
 
 def work(store, folder, seed, environment):
