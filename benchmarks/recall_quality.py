@@ -1,4 +1,4 @@
-"""How often recall finds what was meant, beside plain BM25.
+"""How often recall finds what was meant, beside plain BM25 and the embedding model alone.
 
     python benchmarks/recall_quality.py [--locomo FOLDER] [--only NAME ...]
 
@@ -19,7 +19,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from unittest.mock import patch
 
+import numpy
+
 import graphkb
+from graphkb import config
+from graphkb.store.vectors import loading
 
 Memories = list[dict[str, Any]]
 Search = Callable[[str], list[str]]
@@ -51,6 +55,16 @@ def bm25(memories: Memories) -> Iterator[Search]:
 
     yield search
     connection.close()
+
+
+@contextmanager
+def model_alone(memories: Memories) -> Iterator[Search]:
+    load = loading.begin(config.DEFAULT_MODEL)
+    load.ended.wait()
+    if not (model := load.model):
+        raise SystemExit(load.problem)
+    vectors = numpy.array([model.embed(each["text"]) for each in memories])
+    yield lambda question: [memories[at]["id"] for at in (-vectors @ model.embed(question, query=True)).argsort()[:10]]
 
 
 @contextmanager
@@ -132,6 +146,7 @@ def main() -> None:
     model = os.environ.get("GRAPHKB_EMBEDDINGS", "")
     methods = {
         "plain BM25": bm25,
+        "model alone": model_alone,
         "embeddings off": lambda memories: recall(memories, "off"),
         "default": lambda memories: recall(memories, model),
     }

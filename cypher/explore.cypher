@@ -4,7 +4,9 @@
 
 // name: counts
 // How many nodes there are of each label and type.
-MATCH (n)
+// A pattern without a label would take in the replaced memories too.
+MATCH (n:Memory:Document:Source:Entity)
+WHERE NOT n.inferred
 RETURN label(n) AS label, n.type AS type, count(*) AS count
 ORDER BY count DESC, label, type;
 
@@ -18,14 +20,15 @@ LIMIT 25;
 
 // name: orphans
 // Nodes with no edge at all.
-MATCH (n)
-WHERE NOT EXISTS { MATCH (n)-[:LINK|ABOUT]-() }
+MATCH (n:Memory:Document:Source:Entity)
+WHERE NOT EXISTS { MATCH (n)-[:LINK|ABOUT|MENTIONS]-() }
 RETURN n.id AS id, label(n) AS label, n.title AS title
 ORDER BY title, id;
 
 // name: recent
 // The 25 nodes that changed last.
-MATCH (n)
+MATCH (n:Memory:Document:Source:Entity)
+WHERE NOT n.inferred
 RETURN n.id AS id, label(n) AS label, n.title AS title, n.updated_at AS updated_at
 ORDER BY updated_at DESC, id
 LIMIT 25;
@@ -33,14 +36,14 @@ LIMIT 25;
 // name: tags
 // Every tag, with how many nodes have it.
 // UNWIND makes a row of each item of a list.
-MATCH (n)
+MATCH (n:Memory:Document:Source:Entity)
 UNWIND n.tags AS tag
 RETURN tag, count(*) AS count
 ORDER BY count DESC, tag;
 
 // name: tagged
 // The nodes that have a tag, newest first.
-MATCH (n)
+MATCH (n:Memory:Document:Source:Entity)
 WHERE $tag IN n.tags
 RETURN n.id AS id, n.title AS title, n.created_at AS created_at
 ORDER BY created_at DESC, id;
@@ -56,10 +59,23 @@ MATCH (n:Entity:Document:Source)<-[e:LINK|ABOUT]-(far)
 WHERE n.title = $name
 RETURN far.id AS id, far.title AS title, coalesce(e.type, 'about') AS type, 'in' AS direction;
 
+// name: mentioning
+// The texts that mention this name or title, which is inferred from their words.
+MATCH (text)-[:MENTIONS]->(n)
+WHERE n.title = $name
+RETURN text.id AS id, text.title AS title, n.inferred AS is_inferred_entity
+ORDER BY title, id;
+
+// name: replacements
+// What has been replaced, and by what, latest first.
+MATCH (newer)-[:REPLACES]->(older:Replaced)
+RETURN older.id AS id, older.text AS was, newer.id AS replaced_by, newer.text AS became, older.updated_at AS replaced_at
+ORDER BY replaced_at DESC, id;
+
 // name: shortest_path
 // A shortest chain of up to 8 edges, in either direction, between two names or titles.
 // Return `p` itself for the whole nodes and edges.
-MATCH p = (a:Entity:Document:Source)-[* SHORTEST 1..8]-(b:Entity:Document:Source)
+MATCH p = (a:Entity:Document:Source)-[:LINK|ABOUT* SHORTEST 1..8]-(b:Entity:Document:Source)
 WHERE a.title = $source AND b.title = $target
 RETURN length(p) AS steps, properties(nodes(p), 'title') AS titles, properties(nodes(p), 'id') AS ids
 ORDER BY steps;
@@ -84,7 +100,7 @@ ORDER BY created_at, id;
 
 // name: expiring
 // What will expire, soonest first.
-MATCH (n)
+MATCH (n:Memory:Document:Source:Entity)
 WHERE n.expires_at IS NOT NULL
 RETURN n.id AS id, n.title AS title, n.expires_at AS expires_at
 ORDER BY expires_at, id;

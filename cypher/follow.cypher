@@ -4,9 +4,9 @@
 // vary: Memory
 CREATE (:Memory {
     id: $id, title: $title, text: $text, size: $size, type: $type, status: $status, tags: $tags, session: $session,
-    importance: $importance, layer: $layer, subjects: $subjects, is_index: $is_index, is_topic: $is_topic,
-    header: $header, topic: $topic, epoch: $epoch, standing: $standing, provenance: $provenance, path: $path,
-    origin: $origin, digest: $digest, front_matter: $front_matter, lookalikes: $lookalikes,
+    importance: $importance, layer: $layer, subjects: $subjects, is_index: $is_index, is_pinned: $is_pinned,
+    is_topic: $is_topic, header: $header, topic: $topic, epoch: $epoch, standing: $standing, provenance: $provenance,
+    path: $path, origin: $origin, digest: $digest, front_matter: $front_matter, lookalikes: $lookalikes,
     retired_by: $retired_by, extra: $extra, project: $project, author: $author, space: $space, state: $state,
     live_until: $live_until, created_at: $created_at, updated_at: $updated_at, version: $version, position: $position
 });
@@ -18,7 +18,7 @@ UNWIND $rows AS r
 CREATE (:Memory {
     id: r.id, title: r.title, text: r.text, size: r.size, type: r.type, status: r.status, tags: r.tags,
     session: r.session, importance: CAST(nullif(r.importance, '') AS DOUBLE), layer: r.layer, subjects: r.subjects,
-    is_index: r.is_index, is_topic: r.is_topic, header: r.header, topic: r.topic,
+    is_index: r.is_index, is_pinned: r.is_pinned, is_topic: r.is_topic, header: r.header, topic: r.topic,
     epoch: CAST(nullif(r.epoch, '') AS INT64),
     standing: r.standing, provenance: r.provenance, path: r.path, origin: r.origin, digest: r.digest,
     front_matter: r.front_matter, lookalikes: r.lookalikes, retired_by: r.retired_by, extra: r.extra,
@@ -40,10 +40,12 @@ MATCH (n:Memory {id: wanted})
 SET n.text = value;
 
 // name: insert_about
+// vary: Entity
 MATCH (m:Memory {id: $source}), (e:Entity {id: $target})
 CREATE (m)-[:ABOUT {space: $space, live: true}]->(e);
 
 // name: retire_about
+// vary: Entity
 MATCH (m:Memory {id: $source})-[a:ABOUT]->(e:Entity)
 WHERE e.id = $target AND a.live
 SET a.live = false;

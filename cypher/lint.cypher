@@ -14,7 +14,7 @@ WHERE NOT EXISTS {
 }
 RETURN n.id AS id, n.updated_at AS updated_at, n.position AS position
 UNION ALL
-MATCH (n:Memory)-[e:ABOUT]->(subject:Entity)
+MATCH (n:Memory)-[e:ABOUT]->(subject)
 WHERE (subject.live_until <= $now OR NOT subject.space IN $spaces) AND e.live
   AND n.live_until > $now AND n.space IN $spaces
 HINT n JOIN (subject JOIN e)
@@ -57,12 +57,6 @@ MATCH (m:Memory)
 WHERE m.live_until > $now AND m.space IN $spaces AND m.lookalikes <> '[]'
 RETURN m.id AS id, m.position AS position
 ORDER BY position;
-
-// name: mentionable_names
-// Two lists come out of the engine several times quicker than a row for each.
-MATCH (n:Entity:Document:Source)
-WHERE n.live_until > $now AND n.space IN $spaces
-RETURN collect(n.id) AS ids, collect(n.title) AS titles;
 
 // name: recent_texts
 // Sources are not edited, so a mention in one has no remedy.

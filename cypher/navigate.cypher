@@ -12,6 +12,7 @@ RETURN n.id AS id, n.title AS title, n.text AS text, n.size AS size, n.type AS t
 
 // name: memories_about
 // Newest first.
+// vary: Entity
 MATCH (e:Entity {id: $id})<-[a:ABOUT]-(m:Memory)
 WITH a, m
 WHERE a.live AND m.live_until > $now AND m.space IN $spaces
@@ -21,17 +22,11 @@ ORDER BY created_at DESC, position DESC
 LIMIT $most;
 
 // name: memory_titles_about
+// vary: Entity
 MATCH (e:Entity {id: $id})<-[a:ABOUT]-(m:Memory)
 WITH a, m
 WHERE a.live AND m.live_until > $now AND m.space IN $spaces
 RETURN m.id AS id, m.title AS title;
-
-// name: subjects_of
-MATCH (m:Memory {id: $id})-[a:ABOUT]->(e:Entity)
-WITH a, e
-WHERE a.live AND e.live_until > $now AND e.space IN $spaces
-RETURN e.id AS id, e.title AS title, e.position AS position
-ORDER BY position;
 
 // name: links_of
 // Outgoing first.

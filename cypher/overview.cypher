@@ -73,3 +73,17 @@ WHERE l.live AND l.type IN ['depends_on', 'blocked_by'] AND l.space IN $spaces
   AND lower(needed.type) = 'task' AND NOT lower(needed.status) IN $closed
 RETURN task.id AS task, needed.id AS needed, needed.position AS position
 ORDER BY position;
+
+// name: pinned
+// Oldest first, so that the list stays the same as it grows.
+MATCH (m:Memory)
+WHERE m.is_pinned AND m.live_until > $now AND m.space IN $spaces AND NOT lower(m.status) IN $closed
+RETURN m.id AS id, m.position AS position
+ORDER BY position;
+
+// name: last_note
+MATCH (m:Memory)
+WHERE lower(m.type) = 'event' AND m.live_until > $now AND m.space IN $spaces
+RETURN m.id AS id, m.created_at AS created_at, m.position AS position
+ORDER BY created_at DESC, position DESC
+LIMIT 1;

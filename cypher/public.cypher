@@ -2,6 +2,7 @@
 // bookkeeping columns. What a node lacks is NULL. Times are UTC.
 
 // name: create_public_node_table
+// Replaced, which has the memories that others have taken the place of, is made from this too.
 // vary: Memory
 CREATE NODE TABLE Memory (
     id STRING PRIMARY KEY,
@@ -21,11 +22,23 @@ CREATE NODE TABLE Memory (
     version INT64,
     created_at TIMESTAMP,
     updated_at TIMESTAMP,
-    expires_at TIMESTAMP
+    expires_at TIMESTAMP,
+    inferred BOOLEAN     // an entity that is only a name which recurs
 );
 
 // name: create_public_about_table
-CREATE REL TABLE ABOUT (FROM Memory TO Entity);
+CREATE REL TABLE ABOUT (FROM Memory TO Entity, FROM Memory TO Document, FROM Memory TO Source);
+
+// name: create_public_mentions_table
+CREATE REL TABLE MENTIONS (
+    FROM Memory TO Document, FROM Memory TO Source, FROM Memory TO Entity,
+    FROM Document TO Document, FROM Document TO Source, FROM Document TO Entity,
+    FROM Source TO Document, FROM Source TO Source, FROM Source TO Entity,
+    FROM Entity TO Document, FROM Entity TO Source, FROM Entity TO Entity
+);
+
+// name: create_public_replaces_table
+CREATE REL TABLE REPLACES (FROM Memory TO Replaced, FROM Replaced TO Replaced);
 
 // name: create_public_link_table
 CREATE REL TABLE LINK (
@@ -47,13 +60,13 @@ COPY Memory FROM (
     LOAD WITH HEADERS (
         id STRING, title STRING, name STRING, text STRING, type STRING, status STRING, tags STRING, session STRING,
         importance DOUBLE, layer STRING, path STRING, front_matter STRING, project STRING, author STRING,
-        version INT64, created_at TIMESTAMP, updated_at TIMESTAMP, expires_at TIMESTAMP
+        version INT64, created_at TIMESTAMP, updated_at TIMESTAMP, expires_at TIMESTAMP, inferred BOOLEAN
     )
     FROM 'Memory.csv' (header = false, parallel = false, auto_detect = false, escape = '"', null_strings = ['no_value'])
     RETURN id, title, nullif(name, ''), text, nullif(type, ''), nullif(status, ''),
            list_filter(string_split(tags, decode(BLOB('\\x09'))), tag -> tag <> ''), nullif(session, ''), importance,
            nullif(layer, ''), nullif(path, ''), nullif(front_matter, ''), project, author, version,
-           created_at, updated_at, expires_at
+           created_at, updated_at, expires_at, inferred
 );
 
 // name: insert_public_node
@@ -62,10 +75,12 @@ CREATE (:Memory {
     id: $id, title: $title, name: $name, text: $text, type: $type, status: $status,
     tags: list_filter(string_split($tags, decode(BLOB('\\x09'))), tag -> tag <> ''), session: $session,
     importance: $importance, layer: $layer, path: $path, front_matter: $front_matter, project: $project,
-    author: $author, version: $version, created_at: $created_at, updated_at: $updated_at, expires_at: $expires_at
+    author: $author, version: $version, created_at: $created_at, updated_at: $updated_at, expires_at: $expires_at,
+    inferred: $inferred
 });
 
-// name: insert_public_about
+// name: insert_public_edge
+// vary: ABOUT, Memory, Entity
 MATCH (m:Memory {id: $source}), (e:Entity {id: $target})
 CREATE (m)-[:ABOUT]->(e);
 

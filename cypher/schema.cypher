@@ -19,6 +19,7 @@ CREATE NODE TABLE Memory (
     layer STRING,
     subjects INT64,      // how many live ABOUT edges a memory has
     is_index BOOLEAN,    // it exists to list others
+    is_pinned BOOLEAN,
     is_topic BOOLEAN,
     header STRING,       // a topic's links and dates
     topic STRING,        // an entry's topics, joined by spaces; then its place, status, and author and host
@@ -44,7 +45,9 @@ CREATE NODE TABLE Memory (
 );
 
 // name: create_about_table
-CREATE REL TABLE ABOUT (FROM Memory TO Entity, space INT64, live BOOLEAN);
+CREATE REL TABLE ABOUT (
+    FROM Memory TO Entity, FROM Memory TO Document, FROM Memory TO Source, space INT64, live BOOLEAN
+);
 
 // name: create_link_table
 CREATE REL TABLE LINK (

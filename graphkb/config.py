@@ -18,6 +18,7 @@ from graphkb.model.access import DEFAULT_AGENT, GLOBAL, Caller
 from graphkb.model.limits import LABEL_CHARACTERS
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # For child processes. Under a client that has no console, Windows would open a window for each.
 NO_WINDOW: int = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
@@ -40,12 +41,12 @@ def number(name: str) -> int | None:
     return int(value) if value else None
 
 
-def embedding_model() -> str | None:
-    """Return a model's name or folder, or None if embeddings are off."""
+def embedding_models() -> list[str]:
+    """Return the names or folders of the models that a store may use: none, the user's, or the two defaults."""
     chosen = setting("GRAPHKB_EMBEDDINGS") or "on"
     if chosen.lower() in ("off", "false", "0", "no", "none"):
-        return None
-    return DEFAULT_MODEL if chosen.lower() in ("on", "true", "1", "yes", "default") else chosen
+        return []
+    return [DEFAULT_MODEL, MULTILINGUAL_MODEL] if chosen.lower() in ("on", "true", "1", "yes", "default") else [chosen]
 
 
 def user_path(path: str | os.PathLike[str]) -> Path:

@@ -78,9 +78,12 @@ class Explorer(Methods):
         """List the queries that `cypher` runs by name."""
         return named_queries()
 
-    def to_networkx(self) -> "networkx.MultiDiGraph[str]":
-        """Return the live nodes, by id, and their edges. One from a memory to its entity has the type `about`."""
-        return networks.to_networkx(self._workspace)
+    def to_networkx(self, *, inferred: bool = False) -> "networkx.MultiDiGraph[str]":
+        """Return the live nodes, by id, and their edges. One from a memory to its subject has the type `about`.
+
+        `inferred` adds the `mentions` edges and the inferred entities, each with an attribute of that name.
+        """
+        return networks.to_networkx(self._workspace, inferred=inferred)
 
     def as_of(self, when: str | date) -> "PastGraph":
         """Return the graph as it stood at a time: an ISO time, a day (its start), or a duration ago such as `7d`."""
@@ -263,7 +266,7 @@ class KnowledgeBase(Explorer, Operations):
     def _finished(self, result: R) -> R:
         """Make the vectors of a bulk write, since the process may exit at once. The next search does a single one's."""
         if self._waits_for_vectors and _wrote_in_bulk(result):
-            self._workspace.store.meaning.finish(self._workspace.progress)
+            self._workspace.store.components.models.finish(self._workspace.progress)
         return result
 
     def _over(self, workspace: Workspace) -> Self:

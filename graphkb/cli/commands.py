@@ -1,5 +1,6 @@
 """Makes a command of an operation: required arguments are positional, and the others are options."""
 
+import inspect
 import sys
 from contextlib import suppress
 from functools import cached_property
@@ -45,7 +46,8 @@ class OperationCommand(Command):
     def _own_params(self) -> list[click.Parameter]:
         schema = self._operation.schema
         own = {name: each for name, each in schema["properties"].items() if name != "project"}
-        made = [_parameter(name, each, name in schema.get("required", ())) for name, each in own.items()]
+        defaults = {each.name: each.default for each in self._operation.parameters}
+        made = [_parameter(name, each, defaults[name]) for name, each in own.items()]
         return [*made, *_OWN_OPTIONS.get(self._operation.name, ())]
 
     def get_params(self, ctx: click.Context) -> list[click.Parameter]:
@@ -77,10 +79,10 @@ class OperationCommand(Command):
 COMMANDS = {str(command.name): command for command in map(OperationCommand, OPERATIONS)}
 
 
-def _parameter(name: str, schema: dict[str, Any], required: bool) -> click.Parameter:
+def _parameter(name: str, schema: dict[str, Any], default: object) -> click.Parameter:
     is_list = schema["type"] == "array"
-    if required:
-        return click.Argument([name], nargs=-1 if is_list else 1, required=True)
+    if (required := default is inspect.Parameter.empty) or name == "query":
+        return click.Argument([name], nargs=-1 if is_list else 1, required=required)
     notes = [schema["description"] + "."] if "description" in schema else []
     if is_list and "enum" in schema["items"]:
         notes.append(f"One of {', '.join(schema['items']['enum'])}.")
@@ -90,7 +92,8 @@ def _parameter(name: str, schema: dict[str, Any], required: bool) -> click.Param
         notes.append(f"[default: {schema['default']}]")
     flag, text = f"--{name.replace('_', '-')}", " ".join(notes)
     if schema["type"] == "boolean":
-        return click.Option([flag, name], is_flag=True, help=text)
+        flags = f"{flag}/--no-{flag[2:]}" if default is None else flag  # left out, it changes nothing
+        return click.Option([flags, name], is_flag=True, default=default, help=text)
     return click.Option([flag, name], multiple=is_list, metavar=_METAVARS.get(schema["type"]), help=text)
 
 

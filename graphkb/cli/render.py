@@ -65,13 +65,15 @@ def show(result: Result, *, as_json: bool = False) -> None:
 def _remembered(result: Remembered) -> Iterator[str]:
     outcome = {"stored": "Stored", "duplicate": "Already stored as", "rejected": "Not stored."}[result.status]
     yield f"{outcome} {result.id or result.reason}"
-    yield from facts(result, "conflicts", "similar")
+    yield from facts(result, "retired", "conflicts", "similar", "related")
 
 
 @lines.register
 def _recalled(result: Recalled) -> Iterator[str]:
     if result.corrected:
         yield Aside("Searched for " + ", ".join(f"{word} instead of {typo}" for typo, word in result.corrected.items()))
+    if result.between:
+        yield Aside(f"From {result.between[0] or 'the start'} to {result.between[1] or 'now'}")
     if result.dates:
         yield Aside(f"From {result.dates[0]} to {result.dates[1]}")
     for hit in result.hits:
@@ -80,6 +82,11 @@ def _recalled(result: Recalled) -> Iterator[str]:
         name, place = hit.title or hit.type or hit.kind, (hit.path + within).lstrip(",: ")
         yield Heading(joined(hit.id, name, line(hit, "status", "date", "about", "tags"), place, line(hit, "file")))
         yield indented(hit.text)
+        for more in hit.more:
+            yield Aside(f"    {hit.path}:{'-'.join(map(str, more.lines))}".replace(" :", " lines "))
+            yield indented(more.text)
+        if ties := list(facts(hit, "project", "source", "via", "later", "until", "replaced_by")):
+            yield Aside(indented(joined(*ties)))
     if result.hits and result.omitted:
         yield Aside(f"{result.omitted} more in project {result.project}.")
 
@@ -89,11 +96,15 @@ def _opened(result: OpenedNodes) -> Iterator[str]:
     arrows = {"out": "→", "in": "←"}
     for node in result.nodes:
         yield Heading(joined(node.id, node.name or node.title, node.type or node.kind, line(node, "status", "tags")))
-        yield Aside(line(node, "version", "author", "created_at", "expires_at", "about", "path", "file"))
+        stamps = line(node, "version", "author", "created_at", "expires_at", "about", "path", "file")
+        yield Aside("Inferred from the texts that mention it" if node.inferred else stamps)
+        yield from facts(node, "aliases", "source", "replaces")
         if node.front_matter or node.text:
             yield indented(node.front_matter + node.text)
         yield from facts(node, "memories")
         yield from section("Links", (joined(arrows[each.direction], each.type, plain(each)) for each in node.links))
+        yield from section("Mentioned in (inferred)", map(plain, node.mentioned_in))
+        yield from section("Mentions (inferred)", map(plain, node.mentions))
         if node.omitted:
             more = {"--offset": node.next_offset, "--text-offset": node.next_text_offset}
             yield Aside(joined(*facts(node, "omitted"), *(f"{flag} {at}" for flag, at in more.items() if at)))
@@ -114,7 +125,7 @@ def _history(result: History) -> Iterator[str]:
 
 @lines.register
 def _findings(result: lint.Findings) -> Iterator[str]:
-    yield from facts(result, "fixed")
+    yield from facts(result, "fixed", "dismissed")
     yield plain(result.totals)
     for kind in lint.KINDS:
         if findings := getattr(result, kind):
@@ -128,14 +139,16 @@ def _findings(result: lint.Findings) -> Iterator[str]:
 
 def _finding(kind: str, found: Any) -> str:
     if kind == "conflicts":
-        return filled(found, "{older}\n{newer}")
+        return filled(found, "{id}\n{older}\n{newer}")
     if kind == "secrets":
         return filled(found, "{id}: {kinds} ({where})")
     if kind not in ("broken_links", "unlinked_mentions"):
         return plain(found)
     place = f"{found.path}:{found.line}" if found.line else found.path or found.source
     guesses = " or ".join(getattr(found, "did_you_mean", ()))
-    return f"{place} → {line(found, 'target', 'target_title', 'problem')}" + (guesses and f". Did you mean {guesses}?")
+    return f"{found.id}  {place} → {line(found, 'target', 'target_title', 'problem')}" + (
+        guesses and f". Did you mean {guesses}?"
+    )
 
 
 @lines.register

@@ -222,6 +222,8 @@ def _status(result: Status) -> Iterator[str]:
     yield f"          {result.journal}"
     yield filled(result, "Cache     {cache_bytes:size}")
     yield f"Model     {result.embeddings}"
+    if result.languages:
+        yield f"Languages {', '.join(result.languages)}; stemmed as {', '.join(result.stemmers)}"
     yield f"Version   graphkb {result.version}, {result.engine}"
 
 

@@ -15,11 +15,17 @@ if TYPE_CHECKING:
     from markdown_it.rules_inline import StateInline
     from markdown_it.token import Token
 
-WIKI_LINK = re.compile(r"\[\[([^\[\]\n]{1,1000})\]\](?!\()")
+# Brackets after a word are an index, as in df[["a"]], and those within a path are a route, as in app/[[lang]]/page.
+WIKI_LINK = re.compile(
+    r"\[\[(?<![A-Za-z0-9)]\[\[)(?!(?<=\w/\[\[)[^\[\]\n]{1,1000}\]\]/\w)([^\[\]\n]{1,1000})\]\](?!\()"
+)
 HEADING_ID = re.compile(r"\{[ :]*#([\w-]*)[^{}]{0,300}\}$")
 _FRAGMENT = re.compile(r"#(?=\S)|(?<!\b[A-Za-z])#|\^(?=[\w-]+$)")  # not the sign in `C# basics`
-# Between double brackets but no name: a shell's test, a character class, or a template's blank.
-_NO_NAME = re.compile(r" (?:[-!].*|.*[$=].*) |:\w+:|[^|#]*(?:\{\{|\{%|<%|\$\{).*")
+# Between double brackets but no name: a shell's test, a character class, a route, a list, or a template's blank.
+_VALUE = r"""(?:"[^"]*"|'[^']*'|[-\d.]+)"""
+_NO_NAME = re.compile(
+    rf" (?:[-!].*|.*[$=].*) |:\w+:|\.\.\.\w+|{_VALUE}(?:, ?{_VALUE})+|" r"[^|#]*(?:\{\{|\{%|<%|\$\{).*"
+)
 _MATH = re.compile(r"\$\$(?:(?!\n\s*\n)[^$`]){1,2000}\$\$|\$(?![\s\d])[^$`\n]{1,500}(?<![\s\\])\$(?!\w)")
 _MATH_OR_LINK = re.compile(rf"\\\$|{WIKI_LINK.pattern}|(?P<math>{_MATH.pattern})")
 _FOOTNOTE = re.compile(r"\[\^[^\]\n]{1,100}\]:")

@@ -5,12 +5,13 @@ import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import cast
+from typing import NamedTuple, cast
 
 from graphkb import gates
 from graphkb.model import keys, times
 from graphkb.model.access import GLOBAL
 from graphkb.model.rows import CLOSED_STATUSES, Node
+from graphkb.search import relatives
 from graphkb.store.index import context, search
 from graphkb.store.transaction import Transaction
 from graphkb.store.vectors.meaning import Meaning
@@ -18,16 +19,16 @@ from graphkb.text import words
 
 # The work for one write is bounded by these, whatever the size of the store.
 _FETCHED = 12  # by each search for words
-_NEAREST = 4  # by meaning
+_NEAREST = 6  # by meaning
 _COMPARED = 10
 _COMPARED_CHARACTERS = 2500
 _EMBEDDED = 1  # stored texts whose vectors are not at hand
-_LONGEST_EMBEDDED = 300  # characters; the time to embed a text grows with its length
+_LONGEST_EMBEDDED = 600  # characters; the time to embed a text grows with its length
 _WORTH_READING = 0.25  # share of words in common
 _WORTH_COMPARING = 0.6  # closeness
 _SHOWN = 3
-
-_STOP_STEMS = frozenset(map(words.stem, words.STOP_WORDS))
+_SUBJECT_BONUS = 0.05  # for a relative that shares a subject
+_OTHER_SUBJECT_BONUS = -0.1
 
 log = logging.getLogger("graphkb")
 
@@ -38,12 +39,19 @@ class Verdict:
     repeat: Node | None = None  # a memory that surely says the same
     conflicts: list[Node] = field(default_factory=list)
     similar: list[Node] = field(default_factory=list)
+    related: list[Node] = field(default_factory=list)  # close ones, with no verdict
 
     def noted(self, memory: Node) -> Node:
         """Return the memory with its lookalikes noted, so that lint can list what is still open."""
         found = (("conflict", self.conflicts), ("similar", self.similar))
         notes = (f"{old.id} {relation} {_wording(old, memory)}" for relation, some in found for old in some)
         return replace(memory, lookalikes=tuple(notes))
+
+
+class _Neighbour(NamedTuple):
+    node: Node
+    closeness: float | None
+    shares_words: bool
 
 
 def noted_id(note: str) -> str:
@@ -64,8 +72,7 @@ def current_relation(note: str, old: Node, new: Node) -> gates.Relation | None:
 
 def prepare(meaning: Meaning, text: str) -> None:
     """Do the slow part of `examine` before the write lock is taken."""
-    if len(text) <= _LONGEST_EMBEDDED:
-        meaning.prepare(text)
+    meaning.prepare(text[:_LONGEST_EMBEDDED])
 
 
 def examine(transaction: Transaction, memory: Node) -> Verdict:
@@ -75,23 +82,25 @@ def examine(transaction: Transaction, memory: Node) -> Verdict:
     """
     if not memory.replaces and (refusal := gates.refusal(memory.text, has_subject=bool(memory.about))):
         return Verdict(refusal=refusal)
-    related = list(_related(transaction, memory))
+    judged, verdict = _judged(transaction, memory)
     exact = (transaction.node(each.id) for each in transaction.find(keys.by_text(memory.text)))
     repeats = [
         *sorted(filter(None, exact), key=lambda old: old.id in memory.replaces),
-        *(old for old, relation in related if relation == "same"),
+        *(old for old, relation in judged if relation == "same"),
     ]
     # Only among the owner's rows: another owner's copy would leave this one's assistants without the fact.
     homes = (memory.space, memory.space._replace(project=GLOBAL))
     for old in repeats:
         if old.space in homes and same_subject(old, memory) and not recurs(old, memory):
-            return Verdict(repeat=old, conflicts=_verdict(related).conflicts)
-    return _verdict(related)
+            return Verdict(
+                repeat=old, conflicts=verdict.conflicts, related=[each for each in verdict.related if each.id != old.id]
+            )
+    return verdict
 
 
 def lookalikes(transaction: Transaction, memory: Node) -> Verdict:
-    """Find the live memories that this one contradicts, and those that it nearly repeats."""
-    return _verdict(list(_related(transaction, memory)))
+    """Find the live memories that this one contradicts, those that it nearly repeats, and its relatives."""
+    return _judged(transaction, memory)[1]
 
 
 def same_subject(first: Node, second: Node) -> bool:
@@ -99,16 +108,44 @@ def same_subject(first: Node, second: Node) -> bool:
     return not (first.about and second.about and set(first.about).isdisjoint(second.about))
 
 
-def _verdict(related: list[tuple[Node, gates.Relation]]) -> Verdict:
-    return Verdict(
-        conflicts=[old for old, relation in related if relation == "conflict"][:_SHOWN],
-        similar=[old for old, relation in related if relation != "conflict"][:_SHOWN],
+def _judged(transaction: Transaction, memory: Node) -> tuple[list[tuple[Node, gates.Relation]], Verdict]:
+    neighbours = _neighbours(transaction, memory)
+    judged = list(_compared(transaction, memory, neighbours))
+    return judged, Verdict(
+        conflicts=[old for old, relation in judged if relation == "conflict"][:_SHOWN],
+        similar=[old for old, relation in judged if relation != "conflict"][:_SHOWN],
+        related=_relatives(transaction, memory, neighbours),
     )
 
 
-def _related(transaction: Transaction, memory: Node) -> Iterator[tuple[Node, gates.Relation]]:
+def _relatives(transaction: Transaction, memory: Node, neighbours: list[_Neighbour]) -> list[Node]:
+    new, rarity = _text(memory), relatives.rarities(transaction)
+    nearest = max((each.closeness or 0 for each in neighbours), default=0)
+
+    def strength(old: Node, closeness: float | None) -> float:
+        close = relatives.closeness_of_words(_text(old), new) if closeness is None else closeness
+        found = relatives.strength(_text(old), new, close, (close + nearest) / 2, rarity)  # a list has room for three
+        if old.about and memory.about:
+            found += _SUBJECT_BONUS if same_subject(old, memory) else _OTHER_SUBJECT_BONUS
+        return found
+
+    ranked = sorted(((strength(old, closeness), old) for old, closeness, _ in neighbours), key=lambda each: -each[0])
+    return [old for found, old in ranked if found >= relatives.RELATED][:_SHOWN]
+
+
+def _text(memory: Node) -> relatives.Text:
+    return relatives.Text.of(memory.text[: gates.LONGEST_COMPARED], memory.type)
+
+
+def _compared(
+    transaction: Transaction, memory: Node, neighbours: list[_Neighbour]
+) -> Iterator[tuple[Node, gates.Relation]]:
     embedded, room = 0, _COMPARED_CHARACTERS
-    for old, closeness in islice(_candidates(transaction, memory), _COMPARED):
+    alike = (each for each in neighbours if each.shares_words or (each.closeness or 0) >= _WORTH_COMPARING)
+    comparable = (
+        each for each in alike if same_subject(each.node, memory) and len(each.node.text) <= gates.LONGEST_COMPARED
+    )
+    for old, closeness, _ in islice(comparable, _COMPARED if len(memory.text) <= gates.LONGEST_COMPARED else 0):
         if (room := room - len(old.text)) < 0:
             return
         if closeness is None and embedded < _EMBEDDED and max(len(old.text), len(memory.text)) <= _LONGEST_EMBEDDED:
@@ -122,27 +159,21 @@ def _related(transaction: Transaction, memory: Node) -> Iterator[tuple[Node, gat
             yield old, relation
 
 
-def _candidates(transaction: Transaction, memory: Node) -> Iterator[tuple[Node, float | None]]:
-    """Yield the memories to compare with, the likeliest first, each with its closeness if that is known."""
-    if len(memory.text) > gates.LONGEST_COMPARED:
-        return
+def _neighbours(transaction: Transaction, memory: Node) -> list[_Neighbour]:
+    """Find the live memories that are like this one, in words or in meaning, the likeliest to repeat it first."""
     where = search.Filter(transaction.spaces, transaction.now, kinds=["memory"])
-    stems = _content(words.tokens(memory.text))
+    stems = relatives.content(words.tokens(memory.text[: gates.LONGEST_COMPARED]))
     # The index knows a memory by its entities' names too, which tells "Lives in Cork" from many such about others.
     names = " ".join(entry.title for entry in map(transaction.entry, memory.about[:1]) if entry)
     found = transaction.index.read(context.similar, stems | set(words.tokens(names)), where, _FETCHED)
-    shares = {old_id: _share(stems, _content(body.split())) for old_id, body in found.items()}
-    ranked = [each for each in sorted(shares, key=lambda each: -shares[each]) if shares[each] >= _WORTH_READING]
-    close = transaction.meaning.alike(memory.text, where, _NEAREST) if len(memory.text) <= _LONGEST_EMBEDDED else {}
-    nearest = [each for each in sorted(close, key=lambda each: -close[each]) if close[each] >= _WORTH_COMPARING]
-    for old_id in dict.fromkeys([*ranked[:_SHOWN], *nearest, *ranked]):
-        old = transaction.live(old_id) if old_id not in memory.replaces else None
-        if old and same_subject(old, memory) and len(old.text) <= gates.LONGEST_COMPARED:
-            yield old, close.get(old_id)
-
-
-def _content(stems: list[str]) -> set[str]:
-    return set(stems) - _STOP_STEMS or set(stems)
+    shares = {old_id: _share(stems, relatives.content(body.split())) for old_id, body in found.items()}
+    by_words = sorted(shares, key=lambda each: -shares[each])
+    ranked = [each for each in by_words if shares[each] >= _WORTH_READING]
+    close = transaction.meaning.alike(memory.text[:_LONGEST_EMBEDDED], where, _NEAREST)
+    nearest = sorted(close, key=lambda each: -close[each]) or by_words[:_SHOWN]
+    chosen = dict.fromkeys([*ranked[:_SHOWN], *nearest, *ranked])
+    live = (transaction.live(each) for each in chosen if each != memory.id and each not in memory.replaces)
+    return [_Neighbour(old, close.get(old.id), old.id in ranked) for old in live if old]
 
 
 def _share(first: set[str], second: set[str]) -> float:

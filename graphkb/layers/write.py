@@ -155,7 +155,7 @@ def _with_subjects(transaction: Transaction, memory: Node, subjects: Sequence[Na
 
 def typed_entity(transaction: Transaction, space: Space, name: str, type: str = "") -> str:
     """Return an entity's id, creating it if need be. One that is there already keeps its type, if it has one."""
-    (entity_id,), _ = entities.subjects(transaction, space, [name])
+    (entity_id,), _ = entities.subjects(transaction, space, [name], pages_too=False)
     node = transaction.unchecked_row(entity_id)
     if type and isinstance(node, Node) and not node.type and transaction.may_change(node):
         transaction.put(replace(node, type=type))

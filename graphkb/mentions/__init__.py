@@ -1,1 +1,1 @@
-"""The names of known things in prose."""
+"""What texts name. It is inferred from their words each time, and never stored in the journal."""

@@ -1,93 +1,126 @@
-"""Finds the names of known things in prose. A false find wastes a person's time, so doubtful ones are passed over."""
+"""Finds the names of known entities and pages in prose."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import pairwise
+from pathlib import PurePath
 from typing import NamedTuple
 
-from graphkb.model import ids
-from graphkb.text import words
+from graphkb.mentions import spotting
+from graphkb.mentions.spotting import Spot
+from graphkb.model import ids, keys
+from graphkb.model.rows import Node
+from graphkb.text import dictionary, words
 
-MOST_WORDS = 8
-
-_PLAIN_WORD = re.compile("[a-z0-9]+")
+_BRACKETED_ENDING = re.compile(r" \([^()]*\)$")
 _GAP = re.compile(r"[\s_-]+")
 # A name that is joined to more by one of these is part of a longer name, a path or an address.
 _JOINED_BEFORE = re.compile(r"(?:[A-Za-z0-9][-_./:@]|[/\\#@$])\Z")
 _JOINED_AFTER = re.compile(r"[-_./:@\\][A-Za-z0-9]|[/+#]")
+_NO_TITLES = ("index", "readme", "home", "untitled")
 
 
 class Name(NamedTuple):
+    """One of the things that a node is called."""
+
     node: str
     text: str
-    is_title: bool  # of a page, which unlike an entity's name is often an everyday word
+    path: str = ""  # if the name is a file's, all that is known of its path
+    is_live: bool = True
+
+    @property
+    def head(self) -> str:
+        """Its first two words, by which it is looked up."""
+        return " ".join(spotting.key(self.text).split()[:2])
 
 
-class Mention(NamedTuple):
-    node: str
+class Found(NamedTuple):
+    name: Name
     start: int
     end: int
 
 
-class Finder:
-    def __init__(self, names: Mapping[str, str], prose: Iterable[str]) -> None:
-        """Index `names`, given by node. `prose` shows the everyday words: those that it mostly writes in lower case."""
-        self._by_words: defaultdict[tuple[str, ...], list[Name]] = defaultdict(list)
-        seen = Counter(word for text in prose for word in words.WORD.findall(text))
-        written = set(_PLAIN_WORD.findall(" ".join(seen).casefold()))
-        for node, text in names.items():
-            # Among many names, nearly all have a word that the prose lacks, and this is the quickest way to tell.
-            if not written.issuperset(_PLAIN_WORD.findall(text[:200].casefold())):
-                continue
-            name, parts = Name(node, text, ids.kind_of(node) != "entity"), words.WORD.findall(text[:200])
-            if 0 < len(parts) <= MOST_WORDS and _is_distinctive(name, parts, seen):
-                self._by_words[tuple(part.casefold() for part in parts)].append(name)
-        self._starts = {key[:length] for key in self._by_words for length in range(1, len(key) + 1)}
+Lookup = Callable[[Collection[str]], Iterable[Name]]  # gives the names that have one of these heads
 
-    def find(self, text: str) -> Iterator[Mention]:
-        """Yield the mentions. Where names overlap the longest wins, and one that several things share means none."""
-        spans = list(words.WORD.finditer(text))
-        folded, done = [span[0].casefold() for span in spans], 0
-        for first in range(len(spans)):
-            end = first
-            while first >= done and end < len(spans) and tuple(folded[first : end + 1]) in self._starts:
-                end += 1
-            for last in reversed(range(first, end)):
-                named = self._by_words.get(tuple(folded[first : last + 1]), ())
-                start, stop = spans[first].start(), spans[last].end()
-                if found := [each for name in named if (each := _at(text, name, start, stop))]:
-                    done = last + 1
-                    if len({each.node for each in found}) == 1:
-                        yield found[0]
+
+def names_of(node: Node) -> set[Name]:
+    """Return what a node is called. A forgotten entity keeps its names, so that they are not inferred again."""
+    is_live = node.state == "live"
+    if node.kind == "memory" or not (is_live or (node.kind == "entity" and node.state == "forgotten")):
+        return set()
+    texts = {node.title, *node.names}
+    paths = {node.path} if node.path else set(filter(keys.is_file_name, texts))
+    if node.kind != "entity":
+        stem = PurePath(node.path).stem
+        texts |= {_BRACKETED_ENDING.sub("", node.title), stem if " " in stem or not stem.islower() else ""}
+        texts = {text for text in texts if text.casefold() not in _NO_TITLES}
+    found = {Name(node.id, text, "", is_live) for text in texts if not keys.is_file_name(text)}
+    found |= {Name(node.id, keys.file_name(path), path, is_live) for path in paths}
+    return {name for name in found if _can_be_found(name.text)}
+
+
+def _can_be_found(text: str) -> bool:
+    parts = spotting.key(text).split()
+    is_telling = any(not (part in words.STOP_WORDS or part.isdigit()) for part in parts)
+    return is_telling and len(text) > 1 and len(parts) <= spotting.MOST_WORDS
+
+
+def answering(written: str, lookup: Lookup) -> list[Name]:
+    """Return the names, live or not, that are this one."""
+    if keys.is_file_name(written):
+        file = Name("", keys.file_name(written))
+        return [name for name in lookup([file.head]) if name.path and keys.is_same_file(written, name.path)]
+    return [name for name in lookup([Name("", written).head]) if spotting.key(name.text) == spotting.key(written)]
+
+
+def find(prose: str, spots: Collection[Spot], lookup: Lookup) -> Iterator[Found]:
+    """Yield each place that names a live node. Where names overlap, the longest wins."""
+    for start, end, written in (each for each in spots if keys.is_file_name(each.written)):
+        yield from _meant([Found(name, start, end) for name in answering(written, lookup) if name.is_live], written)
+    folded = [word.casefold() for word in spotting.WORD.findall(prose)]
+    by_key = defaultdict[str, list[Name]](list)
+    for name in lookup({*folded, *map(" ".join, pairwise(folded))}):
+        if name.is_live and not name.path:
+            by_key[spotting.key(name.text)].append(name)
+    if not by_key:
+        return
+    lengths = defaultdict[str, set[int]](set)
+    for parts in map(str.split, by_key):
+        lengths[parts[0]].add(len(parts))
+    spans, spotted, done = list(spotting.WORD.finditer(prose)), {each[:2] for each in spots}, 0
+    for first, word in enumerate(folded):
+        for length in sorted(lengths[word], reverse=True) if first >= done and word in lengths else ():
+            if names := by_key.get(" ".join(folded[first : first + length])):
+                start, end = spans[first].start(), spans[min(first + length, len(spans)) - 1].end()
+                if found := [Found(name, start, end) for name in names if _is_at(prose, name, start, end, spotted)]:
+                    done = first + length
+                    yield from _meant(found, prose[start:end])
                     break
 
 
-def _is_distinctive(name: Name, parts: list[str], seen: Counter[str]) -> bool:
-    if all(part.casefold() in words.STOP_WORDS or part.isdigit() for part in parts):
+def _meant(found: list[Found], written: str) -> list[Found]:
+    """Choose among namesakes. Entities of one name are one subject, but of several pages none is surely meant."""
+    entities = [each for each in found if ids.kind_of(each.name.node) == "entity" and not each.name.path]
+    exact = [each for each in found if each.name.text == written] or found
+    return entities or (exact[:1] if len({each.name.node for each in exact}) == 1 else [])
+
+
+def _is_at(prose: str, name: Name, start: int, end: int, spotted: Collection[tuple[int, int]]) -> bool:
+    """Tell whether a name's words stand here as that name, and by themselves."""
+    spans = list(spotting.WORD.finditer(name.text))[-len(spotting.key(name.text).split()) :]
+    core, written = name.text[spans[0].start() : spans[-1].end()], prose[start:end]
+    opening = name.text[: spans[0].start()]
+    before = start - len(opening) if prose.endswith(opening, 0, start) else start
+    if _JOINED_BEFORE.search(prose[max(before - 2, 0) : before]) or _JOINED_AFTER.match(prose, end):
         return False
-    word = name.text
-    if not word.isalpha() or len(parts) > 1:
-        return len(word) > 1
-    if name.is_title and (word.islower() or word.casefold() in ("index", "readme", "home", "untitled")):
+    is_apart = "\n\n" in written or "   " in written  # in another paragraph, or beyond what was blanked out
+    if is_apart or _GAP.sub(" ", written.casefold()) != _GAP.sub(" ", core.casefold()):
         return False
-    shortest = 2 if word.isupper() else 3
-    return len(word) >= shortest and (word.islower() or seen[word.lower()] <= seen[word])
-
-
-def _at(text: str, name: Name, start: int, end: int) -> Mention | None:
-    """Return the mention, if the name is written here and stands by itself.
-
-    One word must be written exactly, as must a title like `npm-team`. Other names may differ in case and spacing.
-    """
-    spans = list(words.WORD.finditer(name.text))
-    start, end = max(start - spans[0].start(), 0), end + len(name.text) - spans[-1].end()
-    written = text[start:end]
-    exact = len(spans) == 1 or (name.is_title and name.text.islower() and " " not in name.text)
-    same = written == name.text if exact else _folded(written) == _folded(name.text)
-    joined = _JOINED_BEFORE.search(text[max(start - 2, 0) : start]) or _JOINED_AFTER.match(text, end)
-    apart = "\n\n" in written or "   " in written  # another paragraph, or code that was blanked out
-    return Mention(name.node, start, end) if same and not joined and not apart else None
-
-
-def _folded(text: str) -> str:
-    return _GAP.sub(" ", text.casefold())
+    is_title = ids.kind_of(name.node) != "entity"
+    if len(spans) == 1 and is_title:  # a page is often called by an everyday word
+        return (start, end) in spotted
+    telling = [span for span in spans if span[0].casefold() not in words.STOP_WORDS]
+    if len(telling) > 1:
+        return written == core or not (is_title and core.islower() and " " not in core)
+    return written == core or (len(core) > 2 and (core.islower() or not dictionary.is_everyday(telling[0][0])))

@@ -23,6 +23,10 @@ DOCUMENTS = "document"  # the scheme in which documents are numbered
 UNNUMBERED = 1_000_000_000
 
 _PATH_DEPTH = 12
+_FILE_NAME = re.compile(
+    r"(?:[~./]|[A-Za-z]:\\)[^\n]{0,1000}\w\.[A-Za-z]\w{0,8}|[^\s:]{0,1000}\w\.[A-Za-z][a-z0-9]{0,4}"
+)
+_RELATIVE = re.compile(r"^(?:[~.]{1,2}/)+")
 _SEPARATORS = re.compile(r"[\s_-]+")
 
 
@@ -61,12 +65,32 @@ def ends_path(name: str, path: str) -> bool:
     return bool(path) and f"/{fold(compared)}".endswith(f"/{fold(name).lstrip('/')}")
 
 
+def is_file_name(name: str) -> bool:
+    """Tell whether a name looks like a file's, or like a path to one. `Node.js` and `example.com` do too."""
+    return _FILE_NAME.fullmatch(name) is not None
+
+
+def file_name(path: str) -> str:
+    return path.replace("\\", "/").rpartition("/")[2]
+
+
+def is_same_file(first: str, second: str) -> bool:
+    """Tell whether two paths may lead to one file, as they do if one is the end of the other."""
+    short, long = sorted((_RELATIVE.sub("", each.replace("\\", "/")) for each in (first, second)), key=len)
+    return f"/{long}".endswith(f"/{short}") or short == long
+
+
 def by_name(name: str) -> str:
     return NAME + fold(name)
 
 
 def by_path(path: str) -> str:
     return "path:" + normalized("NFC", without_suffix(path)).casefold()
+
+
+def by_file(path: str) -> str:
+    """Return the key of the entities that stand for a file of this name, in whichever folder."""
+    return "file:" + file_name(path).casefold()
 
 
 def by_text(text: str) -> str:
@@ -110,11 +134,16 @@ def shown_number(row: Row, scheme: str) -> int:
 
 
 def by_tag(tag: str) -> str:
-    return "tag:" + tag.casefold()
+    return "tag:" + tag.removeprefix("#").casefold()
 
 
 def by_subject(entity_id: str) -> str:
     return "about:" + entity_id
+
+
+def by_former_subject(node_id: str) -> str:
+    """Return the key of the replaced memories that are about a node."""
+    return "was:" + node_id
 
 
 def by_topic(name: str) -> str:
@@ -174,6 +203,10 @@ def of(row: Row | None) -> set[str]:
         if row.kind == "memory" and row.state == "live":
             keys.update([by_text(row.text), *map(by_subject, row.about)])
             keys.update(by_facet(*facet) for facet in (topics.facets(row) if row.filed else ()))
+        elif row.state == "replaced":
+            keys.update(map(by_former_subject, row.about))
+        if row.kind == "entity" and not row.is_placeholder:
+            keys.update(map(by_file, filter(is_file_name, (row.title, *row.names))))
         if row.is_topic:
             keys.add(by_topic(row.title))
     elif isinstance(row, Link) and row.wanted and row.state != "forgotten":

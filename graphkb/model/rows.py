@@ -14,6 +14,7 @@ from graphkb.model.times import NEVER, SECOND
 State = Literal["live", "forgotten", "replaced", "missing"]
 
 CLOSED_STATUSES = ("done", "completed", "closed", "resolved", "cancelled", "canceled", "superseded", "archived")
+PINNED_TYPES = ("rule", "preference")
 LABEL_WIDTH = 80
 INDEX_ORIGIN = "_index"  # the `origin` of a generated index page, which is not counted among a project's documents
 
@@ -90,10 +91,11 @@ class Node(Row):
     tags: tuple[str, ...] = ()
     expires_at: int | None = None
     # Memories
-    about: tuple[str, ...] = ()  # entity ids; the graph shows them as ABOUT edges
+    about: tuple[str, ...] = ()  # ids of entities and pages; the graph shows them as ABOUT edges
     session: str = ""
     importance: float | None = None
     layer: str = ""  # working, facts, episodes or procedures; only such memories are consolidated
+    pinned: bool | None = None  # if nobody has said, its type decides
     replaces: tuple[str, ...] = ()
     # What it repeated or contradicted when it was written: each an id, a relation and a digest of the two texts.
     lookalikes: tuple[str, ...] = ()
@@ -138,6 +140,16 @@ class Node(Row):
         if self.epoch is not None:
             return self.epoch * SECOND
         return self.created_at if self.kind == "memory" and self.created_at is not None else self.updated_at
+
+    @property
+    def is_pinned(self) -> bool:
+        return self.kind == "memory" and (self.type.lower() in PINNED_TYPES if self.pinned is None else self.pinned)
+
+    def true_until(self, successor: "Node | None") -> int:
+        """Return when a replaced memory ceased to hold: at its successor's date or, if that is older, when replaced."""
+        replaced_at = self.retirement.time if self.retirement else self.updated_at
+        until = successor.time if successor and successor.time > self.time else replaced_at
+        return min(until, self.expires_at or NEVER)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

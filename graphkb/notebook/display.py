@@ -14,7 +14,8 @@ from graphkb.operations.changes import Change, Changes
 from graphkb.operations.cypher import NamedQueries, Rows
 from graphkb.operations.lint import Findings
 from graphkb.operations.open_nodes import OpenedNodes
-from graphkb.operations.recall import Hit, Recalled
+from graphkb.operations.recall import Recalled
+from graphkb.operations.recalling.hits import Hit
 from graphkb.operations.results import Quote, Result, html_of
 from graphkb.operations.structure import Communities, Route
 from graphkb.pictures import cell_output as out

@@ -81,6 +81,11 @@ def _as_words(value: Any) -> Any:
     return as_list(value)
 
 
+def _without_hashes(tags: Sequence[str]) -> list[str]:
+    """Make one tag of `#urgent` and `urgent`."""
+    return [tag[1:] if tag[0] == "#" and tag[1:2].isalpha() else tag for tag in tags]
+
+
 def _as_kinds(value: Any) -> Any:
     plurals = {"memories": "memory", "documents": "document", "sources": "source", "entities": "entity"}
     return [plurals.get(each.lower(), each.lower()) if isinstance(each, str) else each for each in _as_words(value)]
@@ -146,7 +151,7 @@ FilePath = Annotated[str, BeforeValidator(_as_string), AfterValidator(_text(4 * 
 References = Annotated[Sequence[Reference], BeforeValidator(as_list)]
 SomeReferences = Annotated[Sequence[Reference], Field(min_length=1), BeforeValidator(as_list)]
 Names = Annotated[Sequence[Name], BeforeValidator(as_list)]
-Tags = Annotated[Sequence[Tag], BeforeValidator(_as_words)]
+Tags = Annotated[Sequence[Tag], BeforeValidator(_as_words), AfterValidator(_without_hashes)]
 Kinds = Annotated[Sequence[Kind], BeforeValidator(_as_kinds)]
 JsonObject = Annotated[dict[str, Any], BeforeValidator(_as_object)]
 

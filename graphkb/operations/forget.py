@@ -3,7 +3,7 @@
 from graphkb.model.rows import Node, clip
 from graphkb.operations.arguments import Reason, SomeReferences
 from graphkb.operations.declare import operation
-from graphkb.operations.edit import forgetting
+from graphkb.operations.edit import entities, forgetting
 from graphkb.operations.results import Result, fitted
 from graphkb.operations.workspace import Workspace
 from graphkb.search import resolve
@@ -20,13 +20,15 @@ class Forgotten(Result):
 @operation("changes")
 def forget(workspace: Workspace, ids: SomeReferences, *, reason: Reason | None = None) -> Forgotten:
     """Remove memories, documents, entities or links from every search and view. An entity takes the memories that
-    are about it alone. update(restore) undoes it.
+    are about it alone; an inferred one stays away. update(restore) undoes it.
 
     Arguments:
         ids: Ids, names or titles
         reason: Kept in history
     """
     with workspace.write("forget", reason) as transaction:
+        for reference in ids:
+            entities.state_if_inferred(transaction, reference)
         found = {reference: resolve.find_row(transaction, reference) for reference in ids}
         missing = [reference for reference, row in found.items() if row is None]
         notes = [hint for reference in missing[:3] if (hint := resolve.hint(transaction, reference))]

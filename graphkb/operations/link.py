@@ -3,11 +3,11 @@
 from typing import Literal
 
 from graphkb.errors import InvalidArgument, NotFound, quote
-from graphkb.model import ids
+from graphkb.model import ids, keys
 from graphkb.model.rows import Link
 from graphkb.operations.arguments import Label, Reference
 from graphkb.operations.declare import operation
-from graphkb.operations.edit import forgetting, links
+from graphkb.operations.edit import entities, forgetting, links
 from graphkb.operations.results import Result
 from graphkb.operations.workspace import Workspace
 from graphkb.search import resolve
@@ -41,7 +41,7 @@ def link(
         found = [
             row
             for record in between
-            if wanted in (None, record["type"]) and isinstance(row := transaction.row(record["id"]), Link)
+            if _is_type(record["type"], wanted) and isinstance(row := transaction.row(record["id"]), Link)
         ]
         if remove:
             if not found:
@@ -62,7 +62,14 @@ def link(
         return _reply(made, "created")
 
 
+def _is_type(known: str, wanted: str | None) -> bool:
+    """Tell whether two types are one, as `depends on`, `DEPENDS_ON` and `dependsOn` are."""
+    return wanted is None or keys.fold(known).replace(" ", "") == keys.fold(wanted).replace(" ", "")
+
+
 def _end(transaction: Transaction, reference: str, *, dead_too: bool) -> str:
+    if not dead_too:
+        entities.state_if_inferred(transaction, reference)
     if found := resolve.find(transaction, reference, dead_too=dead_too):
         return found.id
     error = resolve.not_found(transaction, reference)

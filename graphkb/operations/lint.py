@@ -1,15 +1,19 @@
 """What is wrong with the graph, and the repairs that need no judgement."""
 
-from collections.abc import Sized
+from collections.abc import Sequence
+from typing import Any
 
+from graphkb.errors import NotFound, quote
 from graphkb.model import ids, times
+from graphkb.model.rows import Node
 from graphkb.operations import masking
-from graphkb.operations.arguments import Offset, Positive
-from graphkb.operations.checks import broken, files, lookalikes, secrets, unlinked
+from graphkb.operations.arguments import Offset, Positive, References
+from graphkb.operations.checks import broken, dismissals, files, lookalikes, secrets, unlinked
 from graphkb.operations.checks.secrets import Secret
 from graphkb.operations.declare import operation
 from graphkb.operations.results import Item, Result, fitted
 from graphkb.operations.workspace import Workspace
+from graphkb.store.graph.engine import Record
 from graphkb.store.view import View, in_stored_order
 from graphkb.text import budget
 
@@ -26,6 +30,7 @@ KINDS = (
 )
 
 _SMALLEST_FINDING_BYTES = 80
+_ROWS_PER_LOOKUP = 4  # reading so many rows for their mentions takes as long as looking up one node's
 _CONNECT = "Link it to what it concerns, or forget it."
 
 
@@ -44,6 +49,7 @@ class Findings(Result):
     secrets: list[Secret]
     totals: dict[str, int]
     fixed: dict[str, int] = {}
+    dismissed: list[str] = []
     next_offset: int | None = None
     note: str = ""
     notes: list[str] = []
@@ -57,6 +63,7 @@ def lint(
     fix: bool = False,
     *,
     merge_similar: bool = False,
+    dismiss: References | None = None,
     offset: Offset = 0,
     max_tokens: Positive = budget.DEFAULT_TOKENS,
 ) -> Findings:
@@ -67,47 +74,74 @@ def lint(
     Arguments:
         fix: Merge sure repeats, reread changed files, and move or drop broken hand-made links; can be undone
         merge_similar: Do as fix, and merge likely repeats too
+        dismiss: Ids of findings never to list or fix again
         offset: The reply's next_offset, for more findings
     """
-    fixed = {}
+    dismissed, fixed = _dismiss(workspace, dismiss) if dismiss else [], {}
     if fix or merge_similar:
         fixed["changed_files"] = files.fix(workspace)
         fixed["duplicates"] = lookalikes.fix(workspace, likely_too=merge_similar)
         fixed["broken_links"] = broken.fix(workspace)  # last, so that the links of merged memories move too
     view = workspace.read()
-    unconnected, dead_ends = in_stored_order(view.ask("unconnected")), in_stored_order(view.ask("broken_links"))
+    found, note = _find(workspace, view)
+    for kind in KINDS:
+        if accepted := dismissals.of(view, kind):
+            found[kind] = [each for each in found[kind] if _id_of(each) not in accepted]
+    totals = {kind: len(each) for kind, each in found.items()}
+    most = min(max(totals.values()) - offset, max_tokens * budget.BYTES_PER_TOKEN // _SMALLEST_FINDING_BYTES + 1)
+    shown = slice(offset, offset + most)
+    listed = {kind: each[shown] for kind, each in found.items()}
+    listed["broken_links"] = [broken.explain(workspace, view, each) for each in listed["broken_links"]]
+    listed["orphans"] = [_unconnected(view, each["id"]) for each in listed["orphans"]]
+    listed["stale_sources"] = [
+        _unconnected(view, each["id"], times.iso(each["updated_at"])) for each in listed["stale_sources"]
+    ]
+
+    def reply(count: int) -> Findings:
+        lists: dict[str, Any] = {kind: each[:count] for kind, each in listed.items()}
+        following = offset + count if offset + count < max(totals.values()) else None
+        return Findings(**lists, totals=totals, fixed=fixed, dismissed=dismissed, next_offset=following, note=note)
+
+    return masking.concealed(view, fitted(reply, most, max_tokens, least=1))
+
+
+def _find(workspace: Workspace, view: View) -> tuple[dict[str, list[Any]], str]:
+    """Return the findings of each kind, those that are costly to word still as records, and a note on the search."""
+    unconnected = _unmentioned(view, in_stored_order(view.ask("unconnected")))
     orphans = [each for each in unconnected if ids.kind_of(each["id"]) != "source"]
     cutoff = view.now - STALE_DAYS * times.DAY
     stale = [each for each in unconnected if ids.kind_of(each["id"]) == "source" and each["updated_at"] < cutoff]
-    changed, mentions = files.find(workspace, view), unlinked.find(view)
-    duplicates, conflicts = lookalikes.find(view)
-    held = secrets.find(workspace, view)
-    found: tuple[Sized, ...] = (orphans, dead_ends, stale, changed, mentions.found, duplicates, conflicts, held)
-    totals = {name: len(each) for name, each in zip(KINDS, found, strict=True)}
-    most = min(max(totals.values()) - offset, max_tokens * budget.BYTES_PER_TOKEN // _SMALLEST_FINDING_BYTES + 1)
-    shown = slice(offset, offset + most)
-    explained = [broken.explain(workspace, view, each) for each in dead_ends[shown]]
-    lone = [_unconnected(view, each["id"]) for each in orphans[shown]]
-    old = [_unconnected(view, each["id"], time=times.iso(each["updated_at"])) for each in stale[shown]]
+    dead_ends, mentions = in_stored_order(view.ask("broken_links")), unlinked.find(view)
+    changed, held = files.find(workspace, view), secrets.find(workspace, view)
+    found: tuple[list[Any], ...] = (orphans, dead_ends, stale, changed, mentions.found, *lookalikes.find(view), held)
+    return dict(zip(KINDS, found, strict=True)), mentions.note
 
-    def reply(count: int) -> Findings:
-        page = slice(offset, offset + count)
-        return Findings(
-            orphans=lone[:count],
-            broken_links=explained[:count],
-            stale_sources=old[:count],
-            changed_files=changed[page],
-            unlinked_mentions=mentions.found[page],
-            duplicates=duplicates[page],
-            conflicts=conflicts[page],
-            secrets=held[page],
-            totals=totals,
-            fixed=fixed,
-            next_offset=offset + count if offset + count < max(totals.values()) else None,
-            note=mentions.note,
-        )
 
-    return masking.concealed(view, fitted(reply, most, max_tokens, least=1))
+def _unmentioned(view: View, nodes: list[Record]) -> list[Record]:
+    """Keep the nodes that mention nothing, and that nothing mentions."""
+    if len(nodes) * _ROWS_PER_LOOKUP > view.position:
+        ends = {end for edge in view.all_mentions.edges() for end in edge}
+        return [each for each in nodes if each["id"] not in ends]
+
+    def is_alone(node: Node) -> bool:
+        web = view.mentions
+        return not (web.inferred_in(node, 1) or web.stated_in(node) or next(web.mentioning(node), None))
+
+    return [each for each in nodes if is_alone(view.unchecked_node(each["id"]))]
+
+
+def _id_of(finding: Any) -> str:
+    return str(finding["id"] if isinstance(finding, dict) else finding.id)
+
+
+def _dismiss(workspace: Workspace, given: Sequence[str]) -> list[str]:
+    found, _ = _find(workspace, workspace.read())
+    meant = [(kind, finding) for kind in KINDS for finding in map(_id_of, found[kind]) if finding in given]
+    if unknown := set(given).difference(finding for _, finding in meant):
+        raise NotFound(f"No finding has the id {quote(min(unknown))}, so none was dismissed. Take the ids from lint.")
+    with workspace.write("dismiss") as transaction:
+        dismissals.add(transaction, meant)
+    return list(dict.fromkeys(given))
 
 
 def _unconnected(view: View, node_id: str, time: str = "") -> Unconnected:

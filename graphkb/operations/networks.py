@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     import networkx
 
 
-def to_networkx(workspace: Workspace) -> "networkx.MultiDiGraph[str]":
+def to_networkx(workspace: Workspace, *, inferred: bool = False) -> "networkx.MultiDiGraph[str]":
     import networkx
 
     view = workspace.read()
@@ -31,6 +31,14 @@ def to_networkx(workspace: Workspace) -> "networkx.MultiDiGraph[str]":
     for edge in view.ask("all_edges"):
         if edge["source"] in graph and edge["target"] in graph:  # another thread may have written in between
             graph.add_edge(edge["source"], edge["target"], key=edge["id"] or "about", type=edge["type"])
+    if inferred:
+        for entity in view.all_mentions.inferred_entities.values():
+            blank = {"text": "", "tags": [], "created_at": "", "type": "", "status": "", "path": ""}
+            names = {"title": entity.title, "name": entity.title, "project": entity.space.project}
+            graph.add_node(entity.id, kind="entity", **names, **blank, inferred=True)
+        for source, target in view.all_mentions.edges():
+            if source in graph and target in graph:
+                graph.add_edge(source, target, key="mentions", type="mentions", inferred=True)
     return graph
 
 
@@ -46,7 +54,7 @@ def from_rows(rows: list[list[Any]]) -> "networkx.MultiDiGraph[str]":
         if is_node(value):
             graph.nodes[value["id"]].update(_properties(value))
         elif is_edge(value):
-            key = graph.add_edge(value["source"], value["target"], key=value.get("id", "about"))
+            key = graph.add_edge(value["source"], value["target"], key=value.get("id", edge_type(value)))
             graph[value["source"]][value["target"]][key].update(_properties(value), type=edge_type(value))
     return graph
 
@@ -76,7 +84,7 @@ def is_path(value: Any) -> bool:
 
 
 def edge_type(edge: dict[str, Any]) -> str:
-    return str(edge.get("type", "about"))
+    return str(edge.get("type", edge["_label"].lower()))
 
 
 def leaves(value: Any) -> Iterator[Any]:

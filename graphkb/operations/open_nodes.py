@@ -1,14 +1,16 @@
 """Reading nodes, with what is next to them."""
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import islice
 from typing import Literal
 
 from graphkb.errors import InvalidArgument
-from graphkb.model import ids, times
+from graphkb.model import ids, keys, times
 from graphkb.model.ids import Kind
 from graphkb.model.limits import NAME_CHARACTERS
-from graphkb.model.rows import clip
+from graphkb.model.rows import Node, clip
 from graphkb.operations.arguments import Offset, Positive, SomeReferences
 from graphkb.operations.declare import operation
 from graphkb.operations.pages import freshness
@@ -27,6 +29,8 @@ _SHORTEST_MEMORY = 500
 _SMALLEST_ITEM_BYTES = 50
 _SMALLEST_NODE_BYTES = 150
 _LISTED = 20
+_LISTS = {"memories", "links", "mentioned_in", "mentions"}
+_MENTIONING_WIDTH = 300
 
 
 class Memory(Result):
@@ -53,16 +57,29 @@ class Neighbour(Result):
     title: str
 
 
+class Mention(Result):
+    """The other end of a mention. Nobody stated it: it is inferred from a text."""
+
+    id: str
+    title: str  # or all of a short memory
+    inferred: bool
+
+
 class Opened(Result):
     id: str
     kind: Kind
     name: str = ""
+    aliases: list[str] = []
+    inferred: bool = False  # an entity that is only a name which recurs
     title: str = ""
     text: str = ""
     type: str = ""
     status: str = ""
     tags: list[str] = []
     about: list[str] = []
+    pinned: bool = False
+    source: str = ""
+    replaces: list[str] = []
     path: str = ""
     file: freshness.State = ""  # how the file differs from this text
     front_matter: str = ""
@@ -75,6 +92,8 @@ class Opened(Result):
     expires_at: str = ""
     memories: list[Memory] = []
     links: list[Neighbour] = []
+    mentioned_in: list[Mention] = []
+    mentions: list[Mention] = []
     omitted: dict[str, int] = {}
     next_offset: int | None = None
     next_text_offset: int | None = None
@@ -99,7 +118,7 @@ def open_nodes(
     max_tokens: Positive = budget.DEFAULT_TOKENS,
 ) -> OpenedNodes:
     """Read nodes with their memories and links. Memories come newest first, and links both ways: follow one by opening
-    its id. A long node comes in pages.
+    its id. Mentions are inferred from texts. A long node comes in pages.
 
     Arguments:
         names: Ids, entity names, or document titles or paths
@@ -110,12 +129,18 @@ def open_nodes(
     if line and text_offset:
         raise InvalidArgument("line and text_offset both say where the text starts. Give one of them.")
     view, room = workspace.read(), max_tokens * budget.BYTES_PER_TOKEN
-    found = {name: resolve.find(view, name) for name in names}
-    node_ids = list(dict.fromkeys(entry.id for entry in found.values() if entry))
+    found = {name: [each.id for each in resolve.subjects(view, name)] for name in names}
+    implied = {name: entity for name in names if not found[name] and (entity := view.mentions.inferred(name.strip()))}
+    found |= {name: [entity.id] for name, entity in implied.items()}
+    inferred = {entity.id: entity for entity in implied.values()}
+    node_ids = list(dict.fromkeys(node_id for some in found.values() for node_id in some))
     page = _Page(offset, text_offset, line, items=room // _SMALLEST_ITEM_BYTES + 1)
     asked = node_ids[: room // _SMALLEST_NODE_BYTES + 1]
-    wholes = {node_id: whole for node_id in asked if (whole := _read(view, node_id, page))}
-    missing = [name for name, entry in found.items() if entry is None or (entry.id in asked and entry.id not in wholes)]
+    read = (
+        _read_inferred(view, inferred[each], page) if each in inferred else _read(view, each, page) for each in asked
+    )
+    wholes = {whole.node.id: whole for whole in read if whole}
+    missing = [name for name, some in found.items() if all(each in asked and each not in wholes for each in some)]
     hints = [hint for name in missing[:3] if (hint := resolve.hint(view, name))]
     nodes = list(wholes.values())
 
@@ -173,6 +198,8 @@ class _Whole:
         return max(
             len(node.memories),
             len(node.links),
+            len(node.mentioned_in),
+            len(node.mentions),
             len(node.tags),
             len(node.about),
             longest // _TEXT_STEP + 1,
@@ -184,6 +211,8 @@ class _Whole:
         left = {
             "memories": self.all_memories - page.offset - steps,
             "links": self.all_links - page.offset - steps,
+            "mentioned_in": len(node.mentioned_in) - steps,
+            "mentions": len(node.mentions) - steps,
             "characters": len(node.text) - width,
             "front_matter": len(node.front_matter) - width,
             "tags": len(node.tags) - 2 * steps,
@@ -195,10 +224,12 @@ class _Whole:
             "front_matter": node.front_matter[:width],
             "memories": [each.cut(max(steps * _MEMORY_STEP, _SHORTEST_MEMORY)) for each in node.memories[:steps]],
             "links": node.links[:steps],
+            "mentioned_in": node.mentioned_in[:steps],
+            "mentions": node.mentions[:steps],
             "tags": node.tags[: len(node.tags) - omitted.get("tags", 0)],
             "about": node.about[: len(node.about) - omitted.get("about", 0)],
             "omitted": omitted,
-            "next_offset": page.offset + steps if omitted.keys() & {"memories", "links"} else None,
+            "next_offset": page.offset + steps if omitted.keys() & _LISTS else None,
             "next_text_offset": self.text_offset + width if "characters" in omitted else None,
         }
         return node.model_copy(update=changes)
@@ -207,21 +238,25 @@ class _Whole:
 def _read(view: View, node_id: str, page: _Page) -> _Whole | None:
     kind, label = ids.kind_of(node_id), ids.label_of(node_id)
     records = view.ask("node", label, id=node_id)
-    if not records:
+    if not (records and (stored := view.node(node_id))):
         return None
     record = records[0]
-    text = view.whole_text(record) if page.has_text else ""
+    text = stored.text if page.has_text else ""
     start = _line_start(text, page.line - record["front_matter"].count("\n")) if page.line else page.text_offset
     node = Opened(
         **{name: record[name] for name in ("id", "type", "status", "path", "session", "project", "author", "version")},
         kind=kind,
         name=clip(record["title"], NAME_CHARACTERS) if kind == "entity" else "",
         title=record["title"] if kind in ("document", "source") else "",
+        aliases=[clip(each, 200) for each in stored.names[:_LISTED]] if kind == "entity" else [],
+        pinned=stored.is_pinned,
+        source=clip(stored.origin, 500) if kind == "memory" else "",
+        replaces=[each for each in stored.replaces[-_LISTED:] if (old := view.entry(each)) and not old.live_until],
         text=text[start:],
         file=freshness.of(view, node_id, record["path"], record["digest"]) if record["path"] else "",
         front_matter=record["front_matter"] if page.has_text and not start else "",
         tags=json.loads(record["tags"]),
-        about=[clip(each["title"], 200) for each in view.ask("subjects_of", id=node_id)] if kind == "memory" else [],
+        about=[clip(each.title, 200) for each in map(view.entry, stored.about) if each and each.live_until > view.now],
         created_at=times.iso(record["created_at"]),
         updated_at=times.iso(record["updated_at"]) if record["version"] > 1 else "",
         expires_at=times.iso(record["live_until"]) if record["live_until"] < times.NEVER else "",
@@ -234,8 +269,8 @@ def _read(view: View, node_id: str, page: _Page) -> _Whole | None:
         return len(seen) if len(seen) < most else int(view.ask("count_edges_of", label, table, id=node_id)[0]["count"])
 
     memories = (
-        view.ask("memories_about", id=node_id, most=most, width=page.items * _MEMORY_STEP + _SHORTEST_MEMORY)
-        if kind == "entity"
+        view.ask("memories_about", label, id=node_id, most=most, width=page.items * _MEMORY_STEP + _SHORTEST_MEMORY)
+        if kind != "memory"
         else []
     )
     links = view.ask("links_of", label, id=node_id, most=most)
@@ -244,7 +279,29 @@ def _read(view: View, node_id: str, page: _Page) -> _Whole | None:
         Neighbour(type=each["type"], direction=each["direction"], id=each["id"], title=clip(each["title"], 120))
         for each in links[page.offset :]
     ]
+    stated = {*stored.about, *(each["id"] for each in (*memories, *links))}
+    if kind != "memory":
+        stated.update(each.id for each in (view.find(keys.by_subject(node_id)) if len(memories) == most else ()))
+        node.mentioned_in = _mentioned_in(view, stored, stated, page)
+    named = filter(None, map(view.entry, (each for each in view.mentions.stated_in(stored) if each not in stated)))
+    ends = [(each.id, each.title) for each in named]
+    ends += [(each.id, each.title) for each in view.mentions.inferred_in(stored, most)]
+    node.mentions = [Mention(id=end, title=clip(title, 120), inferred=True) for end, title in ends[page.offset : most]]
     return _Whole(node, start, total("ABOUT", memories), total("LINK", links))
+
+
+def _read_inferred(view: View, entity: Node, page: _Page) -> _Whole:
+    node = Opened(id=entity.id, kind="entity", name=entity.title, inferred=True)
+    node.mentioned_in = _mentioned_in(view, entity, (), page) if page.has_lists else []
+    return _Whole(node, 0, 0, 0)
+
+
+def _mentioned_in(view: View, target: Node, without: Collection[str], page: _Page) -> list[Mention]:
+    found = islice(view.mentions.mentioning(target, without), page.offset, page.offset + page.items)
+    texts = filter(None, map(view.live, found))
+    return [
+        Mention(id=each.id, title=clip(each.title or each.text, _MENTIONING_WIDTH), inferred=True) for each in texts
+    ]
 
 
 def _memory(record: Record) -> Memory:

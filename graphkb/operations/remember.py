@@ -9,12 +9,12 @@ from graphkb import gates
 from graphkb.errors import InvalidArgument, quote
 from graphkb.files import documents
 from graphkb.gates import gating
-from graphkb.model import keys, times
+from graphkb.model import access, keys, times
 from graphkb.model.access import GLOBAL
 from graphkb.model.rows import Node
-from graphkb.operations.arguments import Label, MemoryText, Moment, Names, References, Tags
+from graphkb.operations.arguments import Label, MemoryText, Moment, Names, Reference, References, Tags
 from graphkb.operations.declare import operation
-from graphkb.operations.edit import entities, memories, versions
+from graphkb.operations.edit import entities, memories, text_links, versions
 from graphkb.operations.results import Quote, Result
 from graphkb.operations.workspace import Workspace
 from graphkb.search import resolve
@@ -23,6 +23,7 @@ from graphkb.text import dates
 from graphkb.text.phrasing import listing
 
 _NOTES = 5
+_JUDGE = "If this outdates a related memory, repeat the call with its id in replaces."
 
 
 class Remembered(Result):
@@ -31,6 +32,8 @@ class Remembered(Result):
     reason: str = ""
     conflicts: list[Quote] = []
     similar: list[Quote] = []
+    related: list[Quote] = []  # close ones, for the caller to judge
+    retired: list[str] = []
     notes: list[str] = []
 
 
@@ -43,6 +46,8 @@ def remember(
     tags: Tags | None = None,
     type: Label | None = None,
     replaces: References | None = None,
+    pinned: bool | None = None,
+    source: Reference | None = None,
     expires: Moment | None = None,
     session: Label | None = None,
     created_at: Moment | None = None,
@@ -50,13 +55,15 @@ def remember(
     force: bool = False,
 ) -> Remembered:
     """Store one fact, decision, preference, task or event for later conversations. Make it self-contained.
-    [[Name]] in the text links to that entity or document. Chatter is rejected, a sure repeat returns the existing
-    id, and likely repeats and contradictions are listed.
+    [[Name]] in the text links to that entity or document. Chatter is rejected, and a sure repeat returns the existing
+    id. If this outdates a memory that the reply lists as related, call again with the same text and its id in replaces.
 
     Arguments:
-        about: Names of the people, projects or things it concerns; created if new
+        about: Names of the people, things, pages or files it concerns; created if new
         type: Such as fact, decision, rule, event or task
         replaces: Ids of memories that this makes obsolete; they move to history
+        pinned: Always show it in overview, as rules and preferences are
+        source: The page, file or URL that it came from
         expires: ISO time, or a duration such as 7d
         session: Groups the memories of one conversation
         created_at: ISO time when it happened, if not now
@@ -85,11 +92,12 @@ def remember(
             aliases=retry,
             about=subjects,
             type=type or "",
+            pinned=pinned,
             session=session or "",
             expires_at=dates.moment("expires", expires, now, ahead=True) if expires else None,
             created_at=dates.moment("created_at", created_at, now) if created_at else None,
         )
-        memory = memories.correcting(memory, obsolete)
+        memory = memories.correcting(_citing(transaction, memory, source) if source else memory, obsolete)
         if tags is not None:
             memory = replace(memory, tags=memories.union([tags]))
         verdict = (gating.lookalikes if force else gating.examine)(transaction, memory)
@@ -108,8 +116,11 @@ def remember(
             parsed[memory.id] = links
         if existing and expires and existing.live_until > dates.moment("expires", expires, now, ahead=True):
             notes.append("It keeps its longer life. To shorten that, use update(expires).")
+        related = [old for old in verdict.related if old not in obsolete]
         if verdict.conflicts:
             notes.insert(0, _resolution(transaction, memory, verdict.conflicts, about))
+        elif any(map(transaction.may_change, related)):
+            notes = [*notes[: _NOTES - 1], _JUDGE]
     if not memory.is_live(now):
         notes.insert(0, f"It expired at {times.iso(memory.live_until)}, so it is only in history.")
     return Remembered(
@@ -117,8 +128,18 @@ def remember(
         status="duplicate" if existing else "stored",
         conflicts=[Quote.of(old.id, old.text) for old in verdict.conflicts],
         similar=[Quote.of(old.id, old.text) for old in verdict.similar if old not in obsolete],
+        related=[Quote.of(old.id, old.text) for old in related],
+        retired=[old.id for old in obsolete if old.id != memory.id],
         notes=notes[:_NOTES],
     )
+
+
+def _citing(transaction: Transaction, memory: Node, source: str) -> Node:
+    """Return a memory with its source noted. If that is a stored page, the memory will link to it."""
+    pages = [each for each in resolve.best(transaction, source) if each.kind in ("document", "source")]
+    if len(pages) != 1 or transaction.space(pages[0].space) not in access.seen_wherever(memory.space):
+        return replace(memory, origin=source)
+    return replace(memory, origin=pages[0].path or pages[0].title, extra={text_links.SOURCE: pages[0].id})
 
 
 def _resolution(transaction: Transaction, memory: Node, conflicts: list[Node], about: Sequence[str] | None) -> str:

@@ -89,10 +89,11 @@ class Item(Result):
     path: str = ""
     connections: int = 0
     time: str = ""
+    inferred: bool = False  # an entity that is only a name which recurs
 
     @classmethod
     def of(cls, record: dict[str, Any], **more: Any) -> Self:
-        shown = {name: record[name] for name in ("type", "status", "path", "connections") if name in record}
+        shown = {name: record[name] for name in ("type", "status", "path", "connections", "inferred") if name in record}
         return cls(id=record["id"], kind=kind_of(record["id"]), title=clip(record["title"], 120), **shown, **more)
 
 

@@ -2,23 +2,39 @@
 
 from dataclasses import replace
 
+from graphkb import gates
 from graphkb.errors import InvalidArgument
 from graphkb.files import documents
+from graphkb.gates import gating
 from graphkb.model.rows import Link, Node
-from graphkb.operations.arguments import AnyText, Label, Moment, Names, Positive, Reason, Reference, Tags, memory_sized
+from graphkb.operations.arguments import (
+    AnyText,
+    Label,
+    Moment,
+    Name,
+    Names,
+    Positive,
+    Reason,
+    Reference,
+    Tags,
+    memory_sized,
+)
 from graphkb.operations.declare import operation
-from graphkb.operations.edit import entities, undoing, versions
+from graphkb.operations.edit import entities, renaming, undoing, versions
 from graphkb.operations.pages import edits
-from graphkb.operations.results import Result
+from graphkb.operations.results import Quote, Result
 from graphkb.operations.workspace import Workspace
 from graphkb.search import resolve
-from graphkb.store.transaction import forbidden
+from graphkb.store.transaction import Transaction, forbidden
 from graphkb.text import dates
 
 
 class Updated(Result):
     id: str
     version: int
+    conflicts: list[Quote] = []
+    similar: list[Quote] = []
+    related: list[Quote] = []
     notes: list[str] = []
 
 
@@ -34,6 +50,10 @@ def update(
     type: Label | None = None,
     about: Names | None = None,
     expires: Moment | None = None,
+    pinned: bool | None = None,
+    name: Name | None = None,
+    aliases: Names | None = None,
+    merge_into: Reference | None = None,
     reason: Reason | None = None,
     restore: Positive | None = None,
 ) -> Updated:
@@ -46,29 +66,51 @@ def update(
         version: The version that you read. Always pass it: if another has edited since, you get the present text
         tags: Replaces the tags
         status: Such as open, blocked or done
-        about: Replaces a memory's entities
+        about: Replaces a memory's subjects
         expires: ISO time, a duration such as 7d, or never
+        name: Renames an entity
+        aliases: Replaces an entity's other names
+        merge_into: The entity or page that takes over this entity's memories, links and names
         reason: Kept in history
-        restore: A version from history to go back to; also undoes forget
+        restore: A version from history to go back to; also undoes forget and merge_into
     """
-    given = (text, tags, status, type, about, expires)
-    if restore is None and all(each is None for each in given):
+    given = (text, tags, status, type, about, expires, pinned, name, aliases)
+    is_edit = any(each is not None for each in given)
+    if not (is_edit or restore or merge_into):
         raise InvalidArgument(
-            "update was given nothing to change. Pass text, tags, status, type, about, expires or restore."
+            "update was given nothing to change. Pass text, tags, status, type, about, expires, pinned, name, aliases, "
+            "merge_into or restore."
         )
-    with workspace.write("restore" if restore else "update", reason, uses_graph=bool(restore)) as transaction:
+    if merge_into and (is_edit or restore):
+        raise InvalidArgument("merge_into takes no other change with it. Merge first, and then edit what is left.")
+    if text and len(text) <= gates.LONGEST_COMPARED:
+        gating.prepare(workspace.store.meaning, text)
+    action = "restore" if restore else "update"
+    with workspace.write(action, reason, uses_graph=bool(restore or merge_into)) as transaction:
+        for reference in filter(None, () if restore else (id, merge_into)):
+            entities.state_if_inferred(transaction, reference)
         row = resolve.row(transaction, id, dead_too=restore is not None)
         if not transaction.may_change(row):  # a restore reaches further rows on the owner's behalf
             raise forbidden(row)
         if version is not None:
             versions.require(row, version)
-        if isinstance(row, Link) and (row.wanted or any(each is not None for each in given)):
+        if isinstance(row, Link) and (row.wanted or is_edit or merge_into):
             raise InvalidArgument(f"{row.id} is a link. Change it with link, or by editing the text that holds it.")
         node, notes = undoing.restored(transaction, row, restore) if restore else (row, [])
         if not (isinstance(row, Node) and isinstance(node, Node)):
             return Updated(id=row.id, version=transaction.put(node).version)
-        if node.kind != "memory" and (about is not None or expires is not None):
-            raise InvalidArgument(f"about and expires are for memories, and {node.id} is not one. Use link or forget.")
+        if merge_into:
+            kept = renaming.merge(
+                transaction, node, transaction.unchecked_node(resolve.entry(transaction, merge_into).id)
+            )
+            undo = f"To part them again: update(id={node.id!r}, restore={node.version})."
+            return Updated(id=kept.id, version=kept.version, notes=[undo])
+        if node.kind != "memory" and (about, expires, pinned) != (None, None, None):
+            raise InvalidArgument(
+                f"about, expires and pinned are for memories, and {node.id} is not one. Use link or forget."
+            )
+        if name or aliases is not None:
+            node = renaming.renamed(transaction, node, name, aliases)
         if text is not None:
             node = _with_text(node, text)
         edits.require_file_text(transaction, row, node)
@@ -87,13 +129,30 @@ def update(
             tags=node.tags if tags is None else tuple(dict.fromkeys(tags)),
             status=node.status if status is None else status,
             type=node.type if type is None else type,
+            pinned=node.pinned if pinned is None else pinned,
         )
-        node = transaction.put(node)
+        is_reworded = node.kind == "memory" and node.text != row.text
+        verdict = _checked(transaction, node, notes) if is_reworded else gating.Verdict()
+        node = transaction.put(verdict.noted(node) if is_reworded else node)
     if version is not None:  # this client keeps track by itself
         workspace.caller.shown.pop(node.id, None)
     else:
         versions.note_written(transaction, row, node)
-    return Updated(id=node.id, version=node.version, notes=notes[:5])
+    lists = {
+        name: [Quote.of(old.id, old.text) for old in getattr(verdict, name)]
+        for name in ("conflicts", "similar", "related")
+    }
+    return Updated(id=node.id, version=node.version, notes=notes[:5], **lists)
+
+
+def _checked(transaction: Transaction, memory: Node, notes: list[str]) -> gating.Verdict:
+    """Judge a new text as `remember` would. It is stored all the same, as the caller has named what it changes."""
+    if refusal := gates.refusal(memory.text, has_subject=bool(memory.about)):
+        notes.append(f"{refusal} To take it back: update(id={memory.id!r}, restore={memory.version}).")
+    verdict = gating.lookalikes(transaction, memory)
+    if verdict.conflicts or verdict.related:
+        notes.append("If this outdates one of those listed, call remember with this text and its id in replaces.")
+    return verdict
 
 
 def _with_text(node: Node, text: str) -> Node:

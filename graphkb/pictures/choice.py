@@ -2,16 +2,18 @@
 
 import heapq
 from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, zip_longest
 
 from graphkb.model import ids
-from graphkb.pictures.drawing import Arrow
+from graphkb.model.rows import Node
+from graphkb.pictures.drawing import MENTIONS, Arrow
 from graphkb.store.graph.queries import NO_LIMIT
 from graphkb.store.view import View
 
 _MOST_LOOKUPS = 20
 _CHANGES_PER_LOOKUP = 300  # a lookup takes as long as reading this many rows in bulk
+_MOST_MENTIONS = 2_000
 _NODES_PER_HUB = 8
 _NODES_PER_ORPHAN = 15
 
@@ -23,12 +25,13 @@ class Edges:
         self._view = view
         self._known: dict[str, list[Arrow]] = {}
         self._complete = False
+        self.inferred: dict[str, Node] = {}  # the inferred entities that have been met
         self.most_lookups = _MOST_LOOKUPS + view.position // _CHANGES_PER_LOOKUP
 
     def of(self, node_id: str) -> list[Arrow]:
         if node_id not in self._known and not self._complete:
-            if len(self._known) < self.most_lookups:
-                self._known[node_id] = sorted(set(self._look_up(node_id)))
+            if len(self._known) < self.most_lookups and not self._view.is_past:
+                self._known[node_id] = _stated_first(self._look_up(node_id))
             else:
                 self.read_all()
         return self._known.get(node_id, [])
@@ -39,20 +42,37 @@ class Edges:
 
     def read_all(self) -> None:
         known = defaultdict(list)
-        for arrow in sorted({Arrow(row["source"], row["target"], row["type"]) for row in self._view.ask("all_edges")}):
+        web = self._view.all_mentions
+        self.inferred |= {entity.id: entity for entity in web.inferred_entities.values()}
+        stated = (Arrow(row["source"], row["target"], row["type"]) for row in self._view.ask("all_edges"))
+        for arrow in _stated_first([*stated, *(Arrow(*ends, MENTIONS) for ends in web.edges())]):
             for end in {arrow.source, arrow.target}:
                 known[end].append(arrow)
         self._known, self._complete = known, True
 
     def _look_up(self, node_id: str) -> Iterator[Arrow]:
-        ask, kind = self._view.ask, ids.kind_of(node_id)
-        for far in ask("links_of", ids.label_of(node_id), id=node_id, most=NO_LIMIT):
+        view, label = self._view, ids.label_of(node_id)
+        if not (node := self.inferred.get(node_id) or view.live(node_id)):
+            return
+        for far in view.ask("links_of", label, id=node_id, most=NO_LIMIT):
             source, target = (node_id, far["id"]) if far["direction"] == "out" else (far["id"], node_id)
             yield Arrow(source, target, far["type"])
-        if kind == "memory":
-            yield from (Arrow(node_id, far["id"], "about") for far in ask("subjects_of", id=node_id))
-        elif kind == "entity":
-            yield from (Arrow(far["id"], node_id, "about") for far in ask("memory_titles_about", id=node_id))
+        yield from (Arrow(node_id, subject, "about") for subject in node.about if view.live(subject))
+        if node.kind != "memory":
+            yield from (
+                Arrow(far["id"], node_id, "about") for far in view.ask("memory_titles_about", label, id=node_id)
+            )
+            mentioning = islice(view.mentions.mentioning(node), _MOST_MENTIONS)
+            yield from (Arrow(far, node_id, MENTIONS) for far in mentioning)
+        self.inferred |= (implied := {entity.id: entity for entity in view.mentions.inferred_in(node)})
+        yield from (Arrow(node_id, far, MENTIONS) for far in (*view.mentions.stated_in(node), *implied))
+
+
+def _stated_first(arrows: Iterable[Arrow]) -> list[Arrow]:
+    """Sort edges, and leave out each mention that a stated edge says already."""
+    ordered = sorted(set(arrows), key=lambda arrow: (arrow.type == MENTIONS, arrow))
+    stated = {arrow[:2] for arrow in ordered if arrow.type != MENTIONS}
+    return [arrow for arrow in ordered if arrow.type != MENTIONS or arrow[:2] not in stated]
 
 
 def neighbourhood(edges: Edges, centres: Sequence[str], depth: int, limit: int) -> list[str]:
@@ -80,7 +100,9 @@ def overview(view: View, edges: Edges, limit: int) -> tuple[list[str], int]:
         if len(grown) == limit:
             return list(grown), sum(each["count"] for each in view.ask("count_nodes"))
     edges.read_all()
-    degree = {each["id"]: len(edges.neighbours(each["id"])) for each in view.ask("all_nodes")}
+    degree = {
+        node: len(edges.neighbours(node)) for node in (*(each["id"] for each in view.ask("all_nodes")), *edges.inferred)
+    }
     if len(degree) <= limit:
         return list(degree), len(degree)
     ranked = sorted((node for node in degree if degree[node]), key=lambda node: -degree[node])

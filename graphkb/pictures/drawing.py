@@ -24,6 +24,9 @@ _CONTENT = re.compile(
 _TITLES = re.compile(rb'<title>([^<]*) \xc2\xb7 graphkb</title>.*?<h1 title="\1">\1</h1>', re.DOTALL)
 
 
+MENTIONS = "mentions (inferred)"  # the type of such an edge
+
+
 class Shape(NamedTuple):
     id: str
     kind: str  # a node's kind, or "missing" for the absent end of a broken link
@@ -38,6 +41,7 @@ class Shape(NamedTuple):
     more_edges: int = 0  # those that are not drawn
     orphan: bool = False
     highlighted: bool = False
+    inferred: bool = False
 
 
 class Arrow(NamedTuple):

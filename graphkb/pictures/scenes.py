@@ -16,6 +16,7 @@ from graphkb.pictures import drawing as picture
 from graphkb.pictures.choice import Edges
 from graphkb.pictures.drawing import Arrow, Shape
 from graphkb.search import resolve
+from graphkb.store.graph import tables
 from graphkb.store.graph.engine import Record
 from graphkb.store.view import View, in_stored_order
 from graphkb.text.phrasing import counted
@@ -50,7 +51,8 @@ def of_graph(view: View, around: str | None, depth: int, limit: int) -> Scene:
     _check(depth, limit)
     edges = Edges(view)
     if around:
-        centre = resolve.entry(view, around)
+        inferred = None if resolve.best(view, around) else _inferred(view, edges, around)
+        centre = inferred or resolve.entry(view, around)
         found, marked = choice.neighbourhood(edges, [centre.id], depth, limit), [centre.id]
         total = len(found)
         name, title, omission = centre.id, f"Around {clip(centre.title, 300)}", "at least {} more"
@@ -67,7 +69,7 @@ def of_nodes(
 ) -> Scene:
     _check(depth, limit)
     edges, marked = Edges(view), dict.fromkeys(highlight)
-    entries = map(view.entry, marked | dict.fromkeys(node_ids))
+    entries = (view.entry(each) or _inferred(view, edges, each) for each in marked | dict.fromkeys(node_ids))
     live = choice.neighbourhood(
         edges, [each.id for each in entries if each and each.live_until > view.now], depth, limit
     )
@@ -100,6 +102,12 @@ def left_out(scene: Scene) -> str:
     return ", ".join(counted(*each) for each in counts if each[0])
 
 
+def _inferred(view: View, edges: Edges, reference: str) -> Node | None:
+    if entity := (view.all_mentions if view.is_past else view.mentions).inferred(reference):
+        edges.inferred[entity.id] = entity
+    return entity
+
+
 def _check(depth: int, limit: int) -> None:
     if not isinstance(depth, int) or not 0 <= depth <= 10:
         raise InvalidArgument(f"depth cannot be {quote(depth)}: it must be from 0 to 10.")
@@ -114,6 +122,7 @@ def _read(view: View, edges: Edges, chosen: Sequence[str], highlighted: Collecti
     most_broken = max(limit // 3, 10)
     width = min(_TEXT_PER_NODE, _TEXT_PER_PAGE // max(len(chosen), 1))
     found = {row["id"]: row for row in view.ask("picture_nodes", ids=list(chosen), width=width)} if chosen else {}
+    found |= {node: tables.node_record(edges.inferred[node]) for node in chosen if node in edges.inferred}
     records = {node: found[node] for node in chosen if node in found}
     among = [each for node in records for each in edges.of(node) if each.source == node and each.target in records]
     # If some must go, those between two hubs say least.
@@ -125,6 +134,7 @@ def _read(view: View, edges: Edges, chosen: Sequence[str], highlighted: Collecti
             more_edges=len(edges.of(node)) - drawn[node],
             orphan=not edges.neighbours(node) and ids.kind_of(node) != "source",  # as lint has it
             highlighted=node in highlighted,
+            inferred=node in edges.inferred,
         )
         for node, record in records.items()
     ]
@@ -145,7 +155,7 @@ def _shape(record: Record, folder: str) -> Shape:
         status=record["status"],
         tags=tuple(json.loads(record["tags"])),
         path="/".join(PurePath(record["path"].removeprefix(folder).lstrip(os.sep)).parts[-2:]),
-        time=times.iso(record["created_at" if kind == "memory" else "updated_at"]),
+        time=times.iso(time) if (time := record["created_at" if kind == "memory" else "updated_at"]) else "",
     )
 
 

@@ -7,20 +7,24 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
+from graphkb.model import ids
 from graphkb.model.times import DAY
 from graphkb.text import dates, sessions, words
 from graphkb.text.bm25 import CONTEXT_WEIGHT, HEADING_WEIGHT, SATURATION, Candidate
+from graphkb.text.passages import Passage
 from graphkb.text.terms import MOST_TERMS, Term
 
 # Words. The best match scores 1, or less beside a model if it leaves much of the query unexplained.
 LENGTH_PENALTY = 0.4  # BM25's b, lower than usual because one-line memories compete with paragraphs
 COVERAGE_POWER = 0.5  # how much it costs to leave part of the query unexplained
-BEST_COVERAGE_POWER = 0.7
+BEST_COVERAGE_POWER = 1.2
 ORDER_WEIGHT = 0.4  # the gain for holding all of the query's words in its order
 
 # Meaning. The closest passage scores 1, and an ordinary one, or one that is FAR, scores 0.
 FAR = 0.1
 LEAST_SPREAD = 0.05  # between the two, so that the closest scores less if it is hardly closer
+
+BARE_NAME_SHARE = 0.3  # of both, for an entity that has only a name: any one word is close to many questions
 
 # Sessions. A reply often leaves its subject unsaid, so a memory borrows from those around it: offset, and share.
 NEIGHBOURS_WORDS = {-2: 0.15, -1: 0.35, 1: 0.2, 2: 0.12}
@@ -33,8 +37,9 @@ SESSION_WEIGHT = 0.35  # of the best score in the same session
 NAMED_BONUS = 0.5  # for having the whole query as a name or title
 SUBJECT_BONUS = 0.4  # for being about, or said by, the one whom the query names first
 RELATED_BONUS = 0.15  # for being, or being about, something linked to that one
-IN_SPAN_BONUS = 0.3  # for being written when the query says
-NEAR_SPAN_BONUS = 0.4  # and for being written then or soon after, since things are told after they happen
+IN_SPAN_BONUS = 0.7  # for being written when the query says
+NEAR_SPAN_BONUS = 0.4  # or for being written soon after, since things are told after they happen
+HAPPENED_BONUS = {"event": 0.05, "task": -0.05, "rule": -0.02, "preference": -0.02}  # on top of the first
 SOON_AFTER = 7 * DAY
 TELLS_TIME_BONUS = 0.2  # for naming a time, when the query asks when
 # Most turns of a conversation only react. Those that tell something tend to open it, or to name a thing or a time.
@@ -42,7 +47,6 @@ OPENING_BONUS = 0.12
 NAMING_BONUS = 0.08
 DATING_BONUS = 0.05
 ASKING_BONUS = -0.06
-LINK_SHARE = 0.35  # of a best hit's score, shared out among the nodes that it is linked to
 
 # Gentle factors, which settle near ties.
 RECENCY_WEIGHT = 0.04
@@ -53,12 +57,18 @@ IMPORTANCE_WEIGHT = 0.2  # a memory without an importance counts as 0.5
 CONVINCING_CLOSENESS = 0.45
 CONVINCING_COVERAGE = 0.7
 CONVINCING_COVERAGE_ALONE = 0.3  # without a model
+CERTAIN = 2
 PLAUSIBLE = 0.4  # of convincing, to be shown beside one that is
 POSSIBLE = 0.3  # to be shown as a weak match when none is
 PLAUSIBLE_BESIDE_EXACT = 0.85  # for one that holds no word of the query, when another holds them all
 SUBJECT_CONVICTION = 0.3
 WEAK_HITS = 3
 LEAST_SHARE = 0.1  # of the best score
+RUNNER_UP_SHARE = 0.8  # of a file's best passage, for another to be shown beside it
+RUNNERS_UP = 2
+# A folder has many pages on any of its subjects, and a memory was written to be found. So the best keep these places.
+MEMORIES_PLACES = (1, 3, 4, 7)
+MEMORIES_SHARE = 0.5  # of the best memory's score, for another to have such a place
 
 _TIME_WORDS = frozenset(
     words.tokens("yesterday today tomorrow tonight ago last next week weekend month year recently")
@@ -74,6 +84,7 @@ class Evidence:
     unmatched: float = 0  # the weight of the query's words that nothing holds
     wording: Sequence[str] = ()  # the query's tokens
     span: dates.Span | None = None
+    days: Collection[str] = ()  # the span's, as tokens
     asks_when: bool = False
     lists_keywords: bool = False  # not a sentence, and each word is somewhere: any one of them is an answer
     speakers: Sequence[str] = ()  # in the order in which it names them
@@ -95,6 +106,8 @@ class Scored(NamedTuple):
 class Ranking(NamedTuple):
     scored: list[Scored]  # each node's best passage, best first
     conviction: dict[str, float]  # by node; 1 and above is convincing
+    runners_up: Mapping[str, list[Passage]] = {}  # by node
+    via: Mapping[str, str] = {}  # the hit that led to a node
 
 
 def rank(candidates: Sequence[Candidate], evidence: Evidence) -> Ranking:
@@ -103,36 +116,31 @@ def rank(candidates: Sequence[Candidate], evidence: Evidence) -> Ranking:
     if not by_id:
         return Ranking([], {})
     scores, coverage = _by_words(by_id, evidence)
+    sure = {key: _conviction(each, coverage[key], evidence) for key, each in by_id.items()}
     if evidence.closeness is not None:
         trust = math.pow(coverage[max(scores, key=scores.__getitem__)], BEST_COVERAGE_POWER)
         meaning = _by_meaning(by_id, evidence.closeness, evidence, scores)
         scores = {each: trust * scores[each] + meaning[each] for each in by_id}
+    scores = {key: score * (BARE_NAME_SHARE if _is_bare(by_id[key], evidence) else 1) for key, score in scores.items()}
     scores = _normalised(_with_sessions(by_id, scores, evidence))
-    scored = []
+    scored, surest = [], min(max(sure.values()), 1)
     for key, candidate in by_id.items():
-        bonus = sum(_bonuses(candidate, evidence, matches=scores[key] > 0))
-        scored.append(Scored((scores[key] + bonus) * _factor(candidate, evidence.now), candidate))
+        score = scores[key] + sum(_bonuses(candidate, evidence, matches=scores[key] > 0))
+        if evidence.span:  # if nothing answers, the time is what is asked for; if something does, it is only a hint
+            score = score * surest**2 + _for_date(candidate, evidence) * (min(sure[key], 1) if surest == 1 else 1)
+            sure[key] = 1 if _is_in_span(candidate, evidence) else sure[key]
+        scored.append(Scored(score * _factor(candidate, evidence.now), candidate))
     best: dict[str, Scored] = {}
-    for each in _in_order(scored):
-        best.setdefault(each.candidate.node, each)
-    conviction = {node: _conviction(each, coverage[each.id], evidence) for node, (_, each) in best.items()}
+    runners_up = defaultdict[str, list[Passage]](list)
+    for each in in_order(scored):
+        first, node = best.setdefault(each.candidate.node, each), each.candidate.node
+        if first is not each and each.score >= RUNNER_UP_SHARE * first.score and len(runners_up[node]) < RUNNERS_UP:
+            runners_up[node].append(each.candidate.passage)
+    conviction = {node: sure[each.id] for node, (_, each) in best.items()}
     if max(coverage.values()) > 1 - 1e-9:
         unsaid = [node for node, (_, each) in best.items() if not coverage[each.id]]
         conviction |= {node: 0 for node in unsaid if conviction[node] < PLAUSIBLE_BESIDE_EXACT}
-    return Ranking(list(best.values()), conviction)
-
-
-def with_links(ranking: Ranking, links: Mapping[str, Sequence[Candidate]]) -> Ranking:
-    """Pass some of each hit's score to what it is linked to, though never so much that it is overtaken."""
-    scored, conviction = {each.candidate.node: each for each in ranking.scored}, dict(ranking.conviction)
-    for hit, linked in links.items():
-        ceiling = scored[hit].score
-        for other in linked:
-            score, candidate = scored.get(other.node, (0.0, other))
-            gain = LINK_SHARE * max(ceiling - score, 0) / math.sqrt(len(linked))
-            scored[other.node] = Scored(score + gain, candidate)
-            conviction[other.node] = max(conviction.get(other.node, 0), PLAUSIBLE)
-    return Ranking(_in_order(list(scored.values())), conviction)
+    return Ranking(list(best.values()), conviction, runners_up)
 
 
 def worth_showing(ranking: Ranking, evidence: Evidence) -> tuple[list[Scored], bool]:
@@ -144,7 +152,18 @@ def worth_showing(ranking: Ranking, evidence: Evidence) -> tuple[list[Scored], b
     return [each for each, conviction in strong if conviction >= POSSIBLE][:WEAK_HITS], True
 
 
-def _in_order(scored: list[Scored]) -> list[Scored]:
+def with_room_for_memories(hits: list[Scored]) -> list[Scored]:
+    """Move the best memories up past pages, so that each has its place or a better one."""
+    memories, ordered = [each for each in hits if ids.kind_of(each.candidate.node) == "memory"], list(hits)
+    for place, memory in zip(MEMORIES_PLACES, memories, strict=False):
+        if memory.score >= MEMORIES_SHARE * memories[0].score and (now := ordered.index(memory)) > place:
+            pages = [at for at in range(now) if ids.kind_of(ordered[at].candidate.node) in ("document", "source")]
+            if displaced := [at for at in pages if at >= place]:
+                ordered.insert(displaced[0], ordered.pop(now))
+    return ordered
+
+
+def in_order(scored: list[Scored]) -> list[Scored]:
     """Sort by score. The newer wins a tie."""
     return sorted(scored, key=lambda each: (-each.score, -each.candidate.time, each.candidate.id))
 
@@ -228,17 +247,28 @@ def _has_neighbours(key: int, evidence: Evidence) -> bool:
 
 
 def _is_in_span(candidate: Candidate, evidence: Evidence, after: int = 0) -> bool:
-    return evidence.span is not None and evidence.span.start <= candidate.time < evidence.span.end + after
+    """Tell whether a passage was written in the time that the query names, or names a day of it."""
+    if evidence.span is None or _is_bare(candidate, evidence):
+        return False
+    is_written_then = evidence.span.start <= candidate.time < evidence.span.end + after
+    return is_written_then or any(day in candidate.context for day in evidence.days)
+
+
+def _for_date(candidate: Candidate, evidence: Evidence) -> float:
+    if _is_in_span(candidate, evidence):
+        return IN_SPAN_BONUS + HAPPENED_BONUS.get(candidate.type, 0)
+    return NEAR_SPAN_BONUS if _is_in_span(candidate, evidence, SOON_AFTER) else 0
+
+
+def _is_bare(candidate: Candidate, evidence: Evidence) -> bool:
+    """Tell whether it is an entity that has only a name, which answers nothing but that name."""
+    return not candidate.body and ids.kind_of(candidate.node) == "entity" and candidate.node not in evidence.named
 
 
 def _bonuses(candidate: Candidate, evidence: Evidence, *, matches: bool) -> Iterator[float]:
-    """Yield the bonuses that a passage earns. One that `matches` in no way earns only those for a name or a date."""
+    """Yield the bonuses that a passage earns. One that `matches` in no way earns only that for a name."""
     if candidate.node in evidence.named:
         yield NAMED_BONUS
-    if _is_in_span(candidate, evidence):
-        yield IN_SPAN_BONUS
-    if _is_in_span(candidate, evidence, SOON_AFTER):
-        yield NEAR_SPAN_BONUS
     if not matches:
         return
     if candidate.node in evidence.subjects or candidate.speaker in evidence.speakers[:1]:
@@ -267,12 +297,12 @@ def _factor(candidate: Candidate, now: int) -> float:
 
 def _conviction(candidate: Candidate, coverage: float, evidence: Evidence) -> float:
     """Measure how surely a passage answers, whatever the others do. From 1 on it is convincing."""
-    if candidate.node in evidence.named or _is_in_span(candidate, evidence):
-        return 1
-    if evidence.lists_keywords and coverage:
-        return 1
+    if candidate.node in evidence.named or (evidence.lists_keywords and coverage):
+        return CERTAIN
+    if _is_bare(candidate, evidence) and coverage < CONVINCING_COVERAGE:
+        return PLAUSIBLE if coverage else 0
     subject = SUBJECT_CONVICTION if candidate.node in evidence.subjects or candidate.speaker in evidence.speakers else 0
     if evidence.closeness is None or candidate.id not in evidence.closeness:
         return max(coverage / CONVINCING_COVERAGE_ALONE + subject, PLAUSIBLE) if coverage else 0
     by_meaning = (evidence.closeness[candidate.id] - FAR) / (CONVINCING_CLOSENESS - FAR)
-    return 1 if coverage >= CONVINCING_COVERAGE else by_meaning + coverage + subject
+    return CERTAIN if coverage >= CONVINCING_COVERAGE else by_meaning + coverage + subject

@@ -13,26 +13,58 @@ from graphkb.text.phrasing import listing
 
 def find(view: View, reference: str, *, dead_too: bool = False) -> Stub | None:
     """Find the node meant. A live one wins over a dead one, and an exact name over a looser; equals are an error."""
+    return next(iter(_only(view, reference, best(view, reference, dead_too=dead_too))), None)
+
+
+def subjects(view: View, reference: str) -> list[Stub]:
+    """Find the node meant, or all the entities of that name, as a project and `global` may each have one."""
+    found = best(view, reference)
+    homes = {view.space(each.space) for each in found if each.kind == "entity"}
+    is_one_subject = len(homes) == len(found) and len({home[1:] for home in homes}) == 1
+    return found if is_one_subject else _only(view, reference, found)
+
+
+def entities_for_file(view: View, path: str, spaces: list[int] | None = None) -> list[Stub]:
+    """Find the entities that stand for a file, under a longer or a shorter path than this."""
+    found = view.find(keys.by_file(path), spaces=spaces) if keys.is_file_name(path) else []
+    named = ((each, view.unchecked_node(each.id)) for each in found)
+    return [each for each, node in named if keys.is_same_file(path, max(_paths(node), key=len))]
+
+
+def _paths(entity: Node) -> list[str]:
+    return list(filter(keys.is_file_name, (entity.title, *entity.names)))
+
+
+def _only(view: View, reference: str, found: list[Stub]) -> list[Stub]:
+    if len(found) > 1:
+        candidates = listing([_describe(view, each) for each in found], 10)
+        raise Ambiguous(f"{quote(reference)} is ambiguous: it fits {candidates}. Give the id instead.")
+    return found
+
+
+def best(view: View, reference: str, *, dead_too: bool = False, spaces: list[int] | None = None) -> list[Stub]:
+    """Find the nodes that fit a reference best."""
     name = reference.strip()
     if ids.is_id(name) and (entry := view.entry(name)):
-        return entry if dead_too or entry.live_until > view.now else None
+        return [entry] if dead_too or entry.live_until > view.now else []
     if (address := Address.parse(name)) and address.epoch > 0 and topic_named(view, address.topic):
         placed = entry_at(view, *address)
-        return view.entry(placed) if placed else None
-    sought = [*keys.for_reference(name), *([keys.by_alias(keys.uuid(name))] if name.count("-") == 4 else [])]
-    found = list({each.id: each for key in sought for each in view.find(key, dead_too=dead_too)}.values())
+        return [entry] if placed and (entry := view.entry(placed)) else []
+    sought = [
+        *keys.for_reference(name.removeprefix("./")),
+        *([keys.by_alias(keys.uuid(name))] if name.count("-") == 4 else []),
+    ]
+    fitting = (each for key in sought for each in view.find(key, spaces=spaces, dead_too=dead_too))
+    found = list({each.id: each for each in fitting}.values())
     found = [each for each in found if each.live_until > view.now] or found
     if keys.without_suffix(name) != name:  # a file name means the file
         found = [each for each in found if keys.ends_path(name, each.path)] or found
-    best = (
+    return (
         [each for each in found if reference in (each.title, PurePath(each.path).stem)]
         or [each for each in found if keys.fold(each.title) == keys.fold(name) or keys.ends_path(name, each.path)]
         or found
+        or entities_for_file(view, name, spaces)
     )
-    if len(best) > 1:
-        candidates = listing([_describe(view, each) for each in best], 10)
-        raise Ambiguous(f"{quote(reference)} is ambiguous: it fits {candidates}. Give the id instead.")
-    return best[0] if best else None
 
 
 def find_row(view: View, reference: str, *, dead_too: bool = False) -> Node | Link | None:
@@ -86,6 +118,9 @@ def hint(view: View, reference: str) -> str | None:
         return str(several)
     if known and known.is_live(view.now):
         return f"{known.id} is a link, not a node. Use history to see it."
+    if isinstance(known, Node) and known.state == "replaced" and known.kind == "entity":
+        undo = f"update(id={known.id!r}, restore={known.version - 1})"
+        return f"{known.id} was merged into {known.retired_by}. Use that id, or part them with {undo}."
     if isinstance(known, Node) and known.state == "replaced":
         return f"{known.id} was replaced by {known.retired_by}. Use that id, or history to see the old text."
     if known:

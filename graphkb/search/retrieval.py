@@ -4,14 +4,17 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from graphkb.model import ids, keys
-from graphkb.search import ranking
-from graphkb.search.ranking import Evidence, Ranking, Scored
+from graphkb.mentions import finding, spotting
+from graphkb.model import ids, keys, times
+from graphkb.search import doubts, ranking, steps
+from graphkb.search.ranking import Evidence, Scored
 from graphkb.store.index import context, search
 from graphkb.store.vectors.meaning import Near
 from graphkb.store.view import View
-from graphkb.text import dates, sessions, terms, words
+from graphkb.text import dates, languages, sessions, terms, words
 from graphkb.text.bm25 import Candidate
+from graphkb.text.passages import Passage
+from graphkb.text.word_lists import WordLists
 
 KEYWORDS_ONLY = "Searched by keywords only"
 
@@ -19,11 +22,16 @@ _NEAREST = 100
 _POOL = 80  # nodes found by their words, whatever the limit, so that a short list is the top of a long one
 _SEEDS = 30  # of each kind; their neighbours in a session become candidates too
 _BESIDE = 2  # on either side
-_FOLLOWED = 2  # the best hits, and the named entities, whose links are followed
-_LINKS = 30
+_FOLLOWED = 2  # named entities, whose links are followed
+_MEMORIES = 20  # sought apart, where pages may have taken every place
 _STRANGENESS = 0.15  # taken off the closeness to a query that the model had to spell out
 
-_ASKS_WHEN = re.compile(r"\s*(?:when|since when|how long|(?:what|which) (?:day|date|month|year))\b", re.I)
+_SITTING = times.DAY // 3
+
+_LISTS = WordLists(__file__)
+_ASKS_WHEN = re.compile(rf"\s*(?:{_LISTS.pattern('asking when')})\b", re.I)
+_HAPPENING = re.compile(rf"\b(?:{_LISTS.pattern('happening')})\b", re.I)
+_RESUMING = re.compile(rf"\b(?:{_LISTS.pattern('resuming')})\b", re.I)
 
 
 @dataclass
@@ -34,15 +42,22 @@ class Found:
     span: dates.Span | None = None
     is_empty_time: bool = False  # only a time was asked for, and nothing was written then
     is_weak: bool = False  # nothing answers it well
+    doubt: str = ""  # why the hits may not answer it, even if they are close
     closeness: Mapping[int, float] = field(default_factory=dict)  # by passage id, where meaning was compared
     caveat: str = ""  # how the search fell short of using meaning
+    pool: Collection[Candidate] = ()  # all that was considered
+    near: Near | None = None
+    runners_up: Mapping[str, list[Passage]] = field(default_factory=dict)
+    own_scores: Mapping[str, float] = field(default_factory=dict)  # by node, before any step
+    via: Mapping[str, str] = field(default_factory=dict)
+    later: Mapping[str, list[str]] = field(default_factory=dict)
 
 
 def find(view: View, query: str, where: search.Filter, limit: int) -> Found:
     """Find the nodes that answer, best first. A date in the query favours what was written then, and hides nothing."""
     if not query.strip():
         candidates, total = view.index.read(search.newest, where, limit)
-        return Found(ranking.rank(candidates, Evidence(view.now)).scored, total)
+        return Found(ranking.rank(candidates, Evidence(view.now)).scored, total, pool=candidates)
     problem = view.meaning.await_model()
     found, candidates = _by_words(view, query, where, limit)
     named = [each.id for each in view.find(keys.by_name(query))][:limit]
@@ -53,6 +68,7 @@ def find(view: View, query: str, where: search.Filter, limit: int) -> Found:
         found.plan.unmatched,
         words.tokens(query),
         found.span,
+        _days(found.span),
         asks_when=bool(_ASKS_WHEN.match(query)),
         lists_keywords=not found.plan.absent and words.STOP_WORDS.isdisjoint(query.lower().split()),
         named=named,
@@ -61,39 +77,49 @@ def find(view: View, query: str, where: search.Filter, limit: int) -> Found:
     speakers = view.index.read(context.speakers, phrases, search.Filter(view.spaces, view.now))
     meant = _meant(view, query, found, speakers)
     near = view.meaning.near(meant, where, max(_NEAREST, limit)) if meant else None
+    candidates += _crowded_out(view, candidates, found.plan, meant if near else "", where)
     candidates, evidence = _widened(view, candidates, replace(evidence, speakers=speakers), near, where)
     if near and (model := view.meaning.model) and model.is_strange(meant) and evidence.closeness:
         evidence = replace(evidence, closeness={key: each - _STRANGENESS for key, each in evidence.closeness.items()})
-    evidence = _with_entities(view, candidates, evidence, phrases, where)
-    ranked = _following_links(view, ranking.rank(candidates, evidence), evidence, where)
+    pages = _pages_named(view, query)
+    candidates += view.index.read(search.openings, pages - {each.node for each in candidates}, where) if pages else []
+    ranked = ranking.rank(candidates, evidence := _with_subjects(view, candidates, evidence, phrases, pages, where))
+    found.own_scores = {each.candidate.node: each.score for each in ranked.scored}
+    doubt = doubts.about(found.span.rest if found.span else query, found.plan, ranked)
+    is_a_lookup = len(evidence.wording) <= 1
+    ranked = ranked if is_a_lookup else steps.take(view, ranked, query, where)
+    ranked = ranked if where.true_after is None else steps.take_back(view, ranked, where)
 
     found.ranked, found.is_weak = ranking.worth_showing(ranked, evidence)
+    found.doubt = doubts.WEAK if found.is_weak else doubt
     more_match = found.total > _POOL <= len(found.ranked)  # than were ranked
     found.total = max(found.total, len(found.ranked)) if more_match else len(found.ranked)
-    found.closeness = evidence.closeness or {}
+    found.closeness, found.pool, found.near = evidence.closeness or {}, candidates, near
+    found.runners_up, found.via = ranked.runners_up, ranked.via
     if problem or (meant and not near):
         found.caveat = f"{KEYWORDS_ONLY}: {problem or 'the vectors could not be read'}."
     elif near and near.backlog:
         found.caveat = "Some text is not embedded yet, and was searched by keywords only; graphkb reindex finishes it."
+    found.caveat = found.caveat or view.meaning.shortcoming
     return found
 
 
 def holding_words(view: View, query: str, wheres: Iterable[search.Filter], limit: int) -> list[Scored]:
     """Find each filter's best nodes whose own text holds a word of the query, in any form. Nothing is guessed."""
-    plan = view.index.read(search.plan, terms.parse(query), view.spaces, view.now, None, True)
+    plan = view.index.read(search.plan, query, terms.parse(query), search.Filter(view.spaces, view.now), True)
     found = [view.index.read(search.matches, plan, where, limit // 2, limit)[0] for where in wheres]
     evidence = Evidence(view.now, plan.weights, wording=words.tokens(query))
     return ranking.rank([each._replace(importance=None) for some in found for each in some], evidence).scored
 
 
 def _by_words(view: View, query: str, where: search.Filter, limit: int) -> tuple[Found, list[Candidate]]:
-    is_word = model.knows if (model := view.meaning.model) else None
-    span = dates.find(query, view.now)
+    span = dates.find(query, view.now) or _last_sitting(view, query, where)
+    span = span and span._replace(rest=_HAPPENING.sub(" ", span.rest))
     undated = terms.parse(span.rest) if span else []
     wanted = undated if span and span.relative else terms.parse(query)
     only_a_date = span is not None and terms.is_vague(undated)
     wanted = [] if span and span.relative and only_a_date else wanted
-    plan = view.index.read(search.plan, wanted, view.spaces, view.now, is_word)
+    plan = view.index.read(search.plan, query, wanted, where.widened())
     candidates, total = view.index.read(search.matches, plan, where, limit, _POOL)
     if total > _POOL and len(plan.counts) > 1 and min(plan.counts.values()) > _POOL:  # BM25 is blind to their order
         candidates += view.index.read(search.in_order, words.tokens(query), where, limit)
@@ -105,11 +131,49 @@ def _by_words(view: View, query: str, where: search.Filter, limit: int) -> tuple
         if only_a_date or not dated:
             listed, count = view.index.read(search.newest, then, limit)
             dated, total = dated + listed, total + count - len({each.node for each in dated})
+        dated += view.index.read(search.latest, _days(span), where, max(limit, _MEMORIES))
         candidates += dated
         if not candidates and span.relative:  # perhaps it was a word after all, as in the title of a song
-            plan = view.index.read(search.plan, terms.parse(query), view.spaces, view.now, is_word)
+            plan = view.index.read(search.plan, query, terms.parse(query), where.widened())
             candidates, total = view.index.read(search.matches, plan, where, limit, _POOL)
     return Found([], total, plan, span, is_empty_time=only_a_date and not dated), candidates
+
+
+def _last_sitting(view: View, query: str, where: search.Filter) -> dates.Span | None:
+    """Read "where did we leave off?" as asking for the last hours in which anything was remembered."""
+    rest, asks = _RESUMING.subn(" ", query)
+    last = (
+        view.index.read(search.newest_time, replace(where.within(where.start, view.now + 1), kinds=["memory"]))
+        if asks
+        else None
+    )
+    return None if last is None else dates.Span(last - _SITTING, last + 1, rest, relative=True)
+
+
+def _days(span: dates.Span | None) -> list[str]:
+    """Return the tokens of the days that a text may name. Without a year, "in January" may be the next one too."""
+    days = span.days if span else []
+    if span and span.recurs:
+        days += [day.replace(year=day.year + 1) for day in days if (day.month, day.day) != (2, 29)]
+    return list(map(dates.token, days))
+
+
+def _crowded_out(
+    view: View, candidates: list[Candidate], plan: search.Plan, meant: str, where: search.Filter
+) -> list[Candidate]:
+    """Find the likeliest memories, in a store whose pages may have left them no place among the candidates."""
+    if where.kinds or not view.index.read(context.has_many_pages):
+        return []
+    memories = replace(where, kinds=["memory"])
+    found, _ = view.index.read(search.matches, plan, memories, _MEMORIES // 4)
+    near = view.meaning.near(meant, memories, _MEMORIES) if meant else None
+    known = {each.id for each in candidates}
+    return [each for each in _adding(view, found, near.nearest if near else (), where) if each.id not in known]
+
+
+def _pages_named(view: View, query: str) -> set[str]:
+    found = finding.find(query, list(spotting.spot(query, languages.of(query))), view.mentions.called)
+    return {each.name.node for each in found if ids.kind_of(each.name.node) != "entity"}
 
 
 def _meant(view: View, query: str, found: Found, speakers: Collection[str]) -> str:
@@ -146,36 +210,26 @@ def _widened(
     return candidates, evidence
 
 
-def _with_entities(
-    view: View, candidates: list[Candidate], evidence: Evidence, phrases: list[str], where: search.Filter
+def _with_subjects(
+    view: View,
+    candidates: list[Candidate],
+    evidence: Evidence,
+    phrases: list[str],
+    pages: set[str],
+    where: search.Filter,
 ) -> Evidence:
-    """Note which candidates are about the entities that the query names, or about what those are linked to."""
+    """Note which candidates are, or are about, what the query names, and which are about what that is linked to."""
     named = view.index.read(context.entities, phrases, where)
     # In "Ann Lee", Ann is not named.
     names = set(named.values())
     whole = [key for key, name in named.items() if not any(f" {name} " in f" {other} " for other in names - {name})]
-    if not whole or evidence.named:
+    if not (whole or pages) or evidence.named:
         return evidence
-    linked = [other for entity in whole[:_FOLLOWED] for other in _linked(view, entity)]
+    linked = [other for entity in whole[:_FOLLOWED] for other in steps.linked(view, entity)]
     nodes = [each.node for each in candidates]
-    subjects = view.index.read(context.about, nodes, whole)
+    subjects = view.index.read(context.about, nodes, [*whole, *pages]) | pages
     related = view.index.read(context.about, nodes, linked) | set(linked) if linked else set()
     return replace(evidence, subjects=subjects, related=related)
-
-
-def _following_links(view: View, ranked: Ranking, evidence: Evidence, where: search.Filter) -> Ranking:
-    if len(evidence.wording) < 2:
-        return ranked
-    best = [each.candidate.node for each in ranked.scored[:_FOLLOWED]]
-    links = {node: _linked(view, node) for node in best if ranked.conviction[node] >= 1}
-    openings = {node: view.index.read(search.openings, linked, where) for node, linked in links.items() if linked}
-    return ranking.with_links(ranked, openings)
-
-
-def _linked(view: View, node_id: str) -> list[str]:
-    if not view.index.read(context.has_links):
-        return []
-    return [each["id"] for each in view.ask("links_of", ids.label_of(node_id), id=node_id, most=_LINKS)]
 
 
 def _adding(view: View, candidates: list[Candidate], more: Iterable[int], where: search.Filter) -> list[Candidate]:

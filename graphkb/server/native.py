@@ -17,7 +17,7 @@ INSTRUCTIONS = (
     "graphkb is the user's long-term memory, shared by all their assistants. Call overview when work starts, and "
     "recall before answering anything that may have come up before. Call remember for facts, decisions and preferences "
     "worth keeping: one self-contained statement each, naming its subjects in about. When a fact changes, pass the old "
-    "id in replaces. Nothing is ever lost: forget and update can be undone."
+    "id in replaces; remember lists related ones to check. Nothing is ever lost: forget and update can be undone."
 )
 
 
@@ -35,9 +35,9 @@ def _tool(operation: Operation[..., Result]) -> Tool:
 
 def _versions_in(result: Result) -> dict[str, int]:
     if isinstance(result, Recalled):
-        return {hit.id: hit.version for hit in result.hits if hit.version}
+        return {hit.id: hit.version for hit in result.hits if hit.version and not hit.until}
     if isinstance(result, OpenedNodes):
-        nodes = {node.id: node.version for node in result.nodes}
+        nodes = {node.id: node.version for node in result.nodes if node.version}
         return nodes | {memory.id: memory.version for node in result.nodes for memory in node.memories}
     return {}
 

@@ -19,7 +19,7 @@ from graphkb.store.journal.journal import Journal
 from graphkb.store.journal.local import JournalDamaged, LocalJournal
 from graphkb.store.journal.records import Mark
 from graphkb.store.user_cypher.sandbox import Sandboxes
-from graphkb.store.vectors.meaning import Meaning
+from graphkb.store.vectors.choice import Models
 
 JOURNAL_FILE = "journal.sqlite"
 
@@ -42,7 +42,7 @@ class Components:
             self.graph = stack.enter_context(closing(Graph(self.cache, self.journal)))
             self.past_graphs = stack.enter_context(closing(PastGraphs(self.cache, self.journal)))
             self.sandboxes = stack.enter_context(closing(Sandboxes(self.cache, self.journal)))
-            self.meaning = stack.enter_context(closing(Meaning(self.cache, self.index)))
+            self.models = stack.enter_context(closing(Models(self.cache, self.index)))
             self.close = stack.pop_all().close
 
     def catch_up(self, progress: Progress | None = None, *, locked: bool = False, to_read: bool = False) -> Mark:
@@ -95,7 +95,7 @@ class Components:
             if isinstance(self.journal, LocalJournal):
                 self.journal.written(mark)
         self._written = mark
-        self.meaning.written()
+        self.models.written()
 
     def clear(self) -> None:
         """Remove from the folder what the last purge took from the journal."""

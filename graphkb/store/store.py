@@ -73,7 +73,7 @@ class Store:
 
     @property
     def meaning(self) -> Meaning:
-        return self.components.meaning
+        return self.components.models.current()
 
     @property
     def graph(self) -> Graph:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, TypeVar, cast
 
@@ -14,6 +15,7 @@ from graphkb.store.components import Components
 from graphkb.store.index import lookups
 from graphkb.store.journal.journal import Change
 from graphkb.store.screen import REREADING, Screen
+from graphkb.store.vectors.meaning import Meaning
 from graphkb.store.view import View
 
 R = TypeVar("R", bound=Node | Link)
@@ -38,6 +40,10 @@ class Transaction(View):
         self.changes: dict[str, Change] = {}
         self._keyed: defaultdict[str, set[str]] = defaultdict(set)
         self._numbers: dict[str, int] = {}
+
+    @cached_property
+    def meaning(self) -> Meaning:
+        return self.components.models.current()  # others wait for the lock
 
     def new_id(self, kind: ids.Kind | Literal["link"]) -> str:
         while self.unchecked_row(row_id := ids.fresh(kind)):

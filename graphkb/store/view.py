@@ -7,6 +7,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
+from graphkb.mentions.whole import WholeWeb
 from graphkb.model import keys
 from graphkb.model.access import Caller, Space
 from graphkb.model.keys import Stub
@@ -15,8 +16,10 @@ from graphkb.store.components import Components
 from graphkb.store.graph import queries
 from graphkb.store.graph.engine import Record
 from graphkb.store.graph.queries import Query
-from graphkb.store.index import lookups
+from graphkb.store.index import lookups, search
+from graphkb.store.index.indexed_web import IndexedWeb
 from graphkb.store.user_cypher.sandbox import Scope, Table
+from graphkb.store.vectors.meaning import Meaning
 from graphkb.text import spelling
 
 
@@ -29,12 +32,27 @@ class View:
 
     def __init__(self, components: Components, caller: Caller, position: int, now: int, folder: Path | None) -> None:
         self.components = components
-        self.journal, self.index, self.meaning = components.journal, components.index, components.meaning
+        self.journal, self.index = components.journal, components.index
         self.caller = caller
         self.position, self.now = position, now
         self.folder = folder  # the store's, whose settings say what is masked
         self._known = {space.key: space for space in (caller.space, *self.index.read(lookups.spaces))}
         self.spaces = self.spaces_of(caller)
+
+    @cached_property
+    def meaning(self) -> Meaning:
+        return self.components.models.current(patient=True)
+
+    @cached_property
+    def mentions(self) -> IndexedWeb:
+        return IndexedWeb(self.index, search.Filter(self.spaces, self.now), self.caller.space, self.live)
+
+    @cached_property
+    def all_mentions(self) -> WholeWeb:
+        """Read every text that the caller sees. Unlike `mentions`, it serves the past too."""
+        web, rows = WholeWeb(self.caller.space), (row for _, row in self.journal.changes(0, self.position))
+        web.follow(((row.id, row) for row in rows if isinstance(row, Node) and self.caller.sees(row.space)), self.now)
+        return web
 
     def spaces_of(self, caller: Caller) -> list[int]:
         return sorted(key for key, space in self._known.items() if caller.sees(space))
@@ -65,7 +83,7 @@ class View:
 
     def run_cypher(self, query: str, parameters: Mapping[str, Any]) -> Table:
         """Run a user's own query, which the guard has checked, on a graph of only what the caller sees."""
-        scope = Scope(tuple(self.spaces), self.is_past)
+        scope = Scope(tuple(self.spaces), self.caller.space, self.is_past)
         return self.components.sandboxes.run(scope, self.position, self.now, query, parameters)
 
     def open_graph(self) -> None:

@@ -1,6 +1,7 @@
 """The parts of BM25 on which the index, which chooses candidates, and the ranking, which orders them, must agree."""
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from graphkb.text.passages import Passage
@@ -16,6 +17,7 @@ class Candidate(NamedTuple):
     id: int
     node: str
     time: int
+    type: str
     importance: float | None
     session: int | None
     speaker: str | None
@@ -23,6 +25,10 @@ class Candidate(NamedTuple):
     heading: str
     context: str
     passage: Passage
+
+    def holds(self, phrases: Iterable[str]) -> bool:
+        text = f" {self.body} {self.heading} {self.context} "
+        return any(f" {phrase} " in text for phrase in phrases)
 
 
 def rarity(matches: int, total: int) -> float:

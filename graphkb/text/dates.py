@@ -3,7 +3,8 @@
 import calendar
 import re
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
 from typing import Any, NamedTuple
 
 from graphkb.errors import InvalidArgument, quote
@@ -17,6 +18,7 @@ WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", 
 NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 
 _MONTH = rf"(?P<month>{'|'.join(MONTHS)}|sept|{'|'.join(month[:3] for month in MONTHS)})\.?"
+_FULL_MONTH = rf"(?P<month>{'|'.join(month for month in MONTHS if month != 'may')})"
 _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _COUNT = rf"(?P<count>\d{{1,4}}|an?|{'|'.join(NUMBERS)})"
@@ -28,6 +30,8 @@ _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400, "mo": 30 *
 # A pattern that ignores case takes these for their plain letters, and `lower` does not.
 _PLAIN_LETTERS = str.maketrans("ſİı", "sii")
 
+_MOST_DAYS = 31
+
 Range = tuple[datetime, datetime]
 
 
@@ -38,6 +42,14 @@ class Span(NamedTuple):
     end: int
     rest: str  # the query without the date
     relative: bool  # "yesterday" says when a note was written; "2026-03-04" may also stand in its text
+    recurs: bool = False  # it was named without a year, and this is the last such time
+
+    @property
+    def days(self) -> list[date]:
+        """Its days, unless they are too many for one of them to be what is asked about."""
+        first, last = (times.to_datetime(each).astimezone().date() for each in (self.start, self.end - 1))
+        count = (last - first).days + 1
+        return [first + timedelta(days=later) for later in range(count)] if count <= _MOST_DAYS else []
 
 
 def find(query: str, now: int) -> Span | None:
@@ -50,8 +62,45 @@ def find(query: str, now: int) -> Span | None:
             except (ValueError, OverflowError, OSError):  # such as 31 February, which is then just words
                 continue
             rest = f"{query[: match.start()]} {query[match.end() :]}"
-            return Span(start, end, rest, relative=read not in (_calendar_date, _between))
+            relative = read not in (_calendar_date, _between)
+            return Span(start, end, rest, relative, recurs=not (relative or re.search(_YEAR, match[0])))
     return None
+
+
+def named_in(text: str, written: int | None) -> list[date]:
+    """Return the days that a text names. Those that count from when it was `written` need that to be known."""
+    found = []
+    for match in _DAY_IN_TEXT.finditer(text) if _MAY_NAME_DAY.search(text) else ():
+        with suppress(ValueError, OverflowError, OSError):
+            found += _days_meant(match[0].translate(_PLAIN_LETTERS).lower(), written)
+    return list(dict.fromkeys(found))
+
+
+def token(day: date) -> str:
+    """Return the word under which a day is indexed, however it was written."""
+    return f"day{day.toordinal()}th"
+
+
+def _days_meant(named: str, written: int | None) -> list[date]:
+    if written is None and not re.search(_YEAR, named):
+        return []
+    span = find(f"on {named}", written or 0)
+    if not span or len(span.days) != 1:
+        return []
+    (day,) = span.days
+    # Without a year, it is the nearer of the last and the next.
+    is_far = written is not None and not re.search(_YEAR, named) and written - span.start > 183 * times.DAY
+    return [day.replace(year=day.year + 1) if is_far else day]
+
+
+def stretch(name: str, value: str, now: int) -> tuple[int, int]:
+    """Read an argument as the day, month or year that it names, or else as one moment."""
+    text = f"{value.strip()}-01" if (is_month := re.fullmatch(r"\d{4}-\d\d", value.strip())) else value.strip()
+    span = None if _DURATION.fullmatch(text) else find(text, now) or find(f"in {text}", now)
+    if span and not span.rest.strip():
+        first = times.to_datetime(span.start).astimezone().replace(tzinfo=None)
+        return span.start, times.from_datetime(_shift(first, "month", 1)) if is_month else span.end
+    return (start := moment(name, value, now)), start + 1
 
 
 def moment(name: str, value: str, now: int, *, ahead: bool = False) -> int:
@@ -120,6 +169,11 @@ def _last_weekday(match: re.Match[str], now: datetime) -> Range:
     return _period(now, "day", -((now.weekday() - WEEKDAYS.index(match[1].lower())) % 7 or 7))
 
 
+def _coming_weekday(match: re.Match[str], now: datetime) -> Range:
+    ahead = (WEEKDAYS.index(match[2].lower()) - now.weekday()) % 7
+    return _period(now, "day", ahead or (7 if match[1].lower() == "next" else 0))
+
+
 def _up_to_now(match: re.Match[str], now: datetime) -> Range:
     return _shift(now, match["unit"].lower(), -_count(match)), now + timedelta(seconds=1)
 
@@ -167,7 +221,10 @@ _READERS: list[tuple[str, Callable[[re.Match[str], datetime], Range]]] = [
     (r"(?:the )?day before yesterday", lambda _, now: _period(now, "day", -2)),
     (r"yesterday(?:['’]s| morning| afternoon| evening)?|last night", lambda _, now: _period(now, "day", -1)),
     (r"today(?:['’]s)?|tonight|this (?:morning|afternoon|evening)", lambda _, now: _period(now, "day", 0)),
-    (r"^tomorrow$", lambda _, now: _period(now, "day", 1)),
+    (r"(?:the )?day after tomorrow", lambda _, now: _period(now, "day", 2)),
+    (r"tomorrow(?:['’]s| morning| afternoon| evening)?", lambda _, now: _period(now, "day", 1)),
+    (r"next (week|month)(?! of)(?:['’]s)?", lambda match, now: _period(now, match[1].lower(), 1)),
+    (rf"(next|this) ({'|'.join(WEEKDAYS)})", _coming_weekday),
     (rf"{_COUNT} {_UNIT} ago", lambda match, now: _period(now, match["unit"].lower(), -_count(match))),
     (rf"(?:last|past) {_COUNT} {_UNIT}", _up_to_now),
     (rf"(?:past|the last) (?P<count>){_UNIT}(?! of)", _up_to_now),
@@ -180,8 +237,18 @@ _READERS: list[tuple[str, Callable[[re.Match[str], datetime], Range]]] = [
     (rf"{_MONTH},? {_YEAR}", _calendar_date),
     (rf"on {_DAY}(?: of)? {_MONTH}", _calendar_date),
     (rf"on {_MONTH} {_DAY}", _calendar_date),
+    (rf"{_DAY}(?: of)? {_FULL_MONTH}", _calendar_date),
+    (rf"{_FULL_MONTH} {_DAY}", _calendar_date),
     (rf"(?:in|during) {_MONTH}", _calendar_date),
+    (rf"for {_FULL_MONTH}", _calendar_date),
     (rf"(?:in|during) {_YEAR}", _calendar_date),
 ]
 # The look-arounds keep identifiers such as `date.today()` from being read as dates.
 _PATTERNS = [(re.compile(rf"(?<![\w./-])(?:{text})(?![\w(-])", re.I), read) for text, read in _READERS]
+_MAY_NAME_DAY = re.compile(r"\d|[Dd]ay|omorrow|night")
+_DAY_IN_TEXT = re.compile(
+    r"(?<![\w./-])(?!(?-i:(?<=[A-Za-z] )(?:Yester|To)))"  # within a sentence, Today and Yesterday are in a name
+    rf"(?:(?=\d|\w{{3,9}}\.? \d)(?:{_ANY_DATE})|(?:day (?:before|after) )?(?:yesterday|tomorrow)"
+    rf"|today|tonight|last night|(?:last|next|this) (?:{'|'.join(WEEKDAYS)})|\w{{1,6}} days? ago)(?![\w(-])",
+    re.I,
+)

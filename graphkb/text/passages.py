@@ -13,6 +13,7 @@ PASSAGE_CHARACTERS = 1000
 SEPARATE_ROWS = 20_000  # a longer table is indexed several rows at a time
 
 _HEADING = re.compile(r" {0,3}(#{1,6})\s+(.*)")
+_HEADING_LINE = re.compile(r"^ {0,3}(#{1,6})\s", re.MULTILINE)
 _UNDERLINE = re.compile(r"(={3,}|-{3,}|~{4,}|\^{3,})\s*")
 _FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
 
@@ -123,6 +124,20 @@ def excerpt(passage: Passage, weights: Mapping[str, float], width: int) -> Passa
         start, end = _best_run(pieces, weights, width - 2)
         text = ("…" if start else "") + " ".join(pieces[start : end + 1]) + ("…" if end + 1 < len(pieces) else "")
     return passage._replace(first_line=passage.first_line + first, text=clip(text, width))
+
+
+def with_subsections(passage: Passage, text: str, width: int) -> Passage:
+    """Lengthen a short passage by what its heading has under it, as that is what the heading stands for."""
+    levels = [len(each[1]) for each in _HEADING_LINE.finditer(passage.text)]
+    if len(passage.text) > width // 3 or not levels:
+        return passage
+    whole = passage.text
+    for line in text.split("\n", passage.last_line + width)[passage.last_line :]:
+        heading = _HEADING.match(line)
+        if (heading and len(heading[1]) <= levels[-1]) or len(whole) + len(line) >= width:
+            break
+        whole += "\n" + line
+    return passage._replace(text=whole.rstrip())
 
 
 def _best_run(pieces: list[str], weights: Mapping[str, float], width: int) -> tuple[int, int]:

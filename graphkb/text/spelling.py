@@ -7,15 +7,22 @@ from graphkb.model.limits import NAME_CHARACTERS
 
 SHORTEST_WORD = 4
 LONGEST_WORD = 32
+SHORTEST_HASH = 7
 
 _TWO_EDITS_FROM = 9
 _NEAR_NAME = 0.8
+_HASH = re.compile(rf"(?=.*\d)(?=.*[a-f])[0-9a-f]{{{SHORTEST_HASH},64}}")
 _DIGITS = re.compile(r"\d+")
 
 
 def is_correctable(word: str) -> bool:
     """Tell whether a word may be a typo. One with a digit is an identifier, where one character off is another."""
     return SHORTEST_WORD <= len(word) <= LONGEST_WORD and word.isalpha()
+
+
+def is_hash(word: str) -> bool:
+    """Tell whether a word is a hexadecimal id, which people cut short."""
+    return _HASH.fullmatch(word) is not None
 
 
 def allowed_edits(word: str) -> int:

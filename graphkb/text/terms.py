@@ -4,13 +4,14 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
-from graphkb.text import words
+from graphkb.text import languages, words
 
 MOST_TERMS = 48
 
 _JOINED = rf"{words.SPACED_WORD}(?:(?:[_.:/@\\-]{{1,3}}){words.SPACED_WORD})*"
 _PIECE = re.compile(rf"(?P<run>[{words.UNSPACED}]+)|{words.ONE_CHARACTER}|{_JOINED}")
 _SYMBOLIC = re.compile("[a-z](?:sharp)?|[a-z]+plusplus")  # such as C, C# and C++
+_OWNER = re.compile(r"(?<![\w./])([A-Z][a-z]\w+)\.[a-z_]\w{3,}")  # what holds for Client holds for Client.request
 _QUOTED = re.compile(r'["“]([^"“”]+)["”]')
 
 
@@ -22,6 +23,11 @@ class Term:
     phrases: tuple[str, ...]  # each is tokens joined by spaces; any one of them satisfies the term
     parts: tuple["Term", ...] = ()  # what to search for if the whole is nowhere
     needs_every_part: bool = False  # `ERR_42` is not half met by `ERR_43`, unlike a compound word
+
+    @property
+    def is_code(self) -> bool:
+        """Whether it is a path or a name from a program, unlike a number or a version."""
+        return self.needs_every_part and any(map(str.isalpha, self.text[:2]))
 
     @property
     def is_identifier(self) -> bool:
@@ -44,7 +50,9 @@ def parse(query: str) -> list[Term]:
     """Return the query's terms, without stop words unless it has nothing else."""
     pieces = _PIECE.finditer(words.prepare(query))
     terms = [_unspaced(match[0]) if match["run"] else _joined(match[0]) for match in pieces]
-    kept = [term for term in terms if term.text not in words.STOP_WORDS] or terms
+    small = words.STOP_WORDS | languages.small_words([languages.of(query)])
+    kept = [term for term in terms if term.text not in small] or terms
+    kept += map(word_term, _OWNER.findall(query))
     # A quoted phrase counts on top of its words.
     kept += [Term(phrase, (" ".join(tokens),)) for phrase in _QUOTED.findall(query) if (tokens := words.tokens(phrase))]
     return list({term.phrases: term for term in reversed(kept)}.values())[::-1][:MOST_TERMS]

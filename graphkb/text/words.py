@@ -10,7 +10,7 @@ from graphkb.model.limits import normalized
 from graphkb.text.word_lists import WordLists
 
 # Stems are stored in the search index, so an index made by another stemmer cannot be used.
-VERSION = f"1.{Stemmer.version()}"
+VERSION = f"2.{Stemmer.version()}"
 
 # Scripts written without spaces (or, in Korean, with particles attached): each character is a token.
 UNSPACED = (
@@ -24,7 +24,10 @@ SPACED_WORD = rf"(?:[^\W_{UNSPACED}]|[{_INDIC}])+"
 WORD = re.compile(f"{ONE_CHARACTER}|{SPACED_WORD}")
 
 _ASCII_WORD = re.compile(r"[A-Za-z0-9]+")
-_ACCENTS = re.compile("[\u00ad\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u0670\u200b-\u200d\ufe0f]")
+# The breve of a Cyrillic short i stays, as Russian's endings are told by it.
+_ACCENTS = re.compile(
+    "[\u00ad\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u0670\u200b-\u200d\ufe0f](?<![\u0438\u0418]\u0306)"
+)
 _LETTERS = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"})
 _PLUS_PLUS = re.compile(r"(?<=[A-Za-z])\+\+")
 _SHARP = re.compile(r"(?<![A-Za-z0-9./])([A-Za-z])#(?![A-Za-z])")

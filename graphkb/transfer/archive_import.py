@@ -60,7 +60,9 @@ def _check(path: Path) -> tuple[int, Counter[str]]:
         for row in changed:
             ends = (row.source, row.target) if isinstance(row, Link) else row.about
             misfit = (
-                isinstance(row, Node) and row.about and (row.kind != "memory" or any(end[:1] != "e" for end in ends))
+                isinstance(row, Node)
+                and row.about
+                and (row.kind != "memory" or any(end[:1] not in "eds" for end in ends))
             )
             if misfit or not known.issuperset(ends):
                 raise InvalidArgument(f"In {path}, {row.id} refers to a node that is not there. Export again.")

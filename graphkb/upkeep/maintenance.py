@@ -17,9 +17,11 @@ from graphkb.store import replacing
 from graphkb.store.components import JOURNAL_FILE
 from graphkb.store.disk.cache import size_of
 from graphkb.store.graph import engine, queries
+from graphkb.store.index import vocabulary
 from graphkb.store.journal import journal
 from graphkb.store.journal import salvage as salvaging
 from graphkb.store.journal.local import JournalDamaged
+from graphkb.text import languages
 from graphkb.text.phrasing import counted
 from graphkb.transfer.backup import Installed
 from graphkb.version import __version__
@@ -41,6 +43,8 @@ class Status(Result):
     format: int
     engine: str
     embeddings: str  # the model, or why there is none
+    languages: dict[str, int]  # the passages in each
+    stemmers: list[str]
     version: str
 
 
@@ -58,6 +62,7 @@ class Health(Result):
 def status(workspace: Workspace) -> Status:
     view, store = workspace.read(), workspace.store
     journal_bytes, cache_bytes = sizes(workspace)
+    spoken = view.index.read(vocabulary.languages)
     return Status(
         store=str(store.path),
         project=view.caller.project,
@@ -71,7 +76,9 @@ def status(workspace: Workspace) -> Status:
         cache_bytes=cache_bytes,
         format=journal.FORMAT,
         engine=f"{engine.name()} {engine.module().__version__}",
-        embeddings=store.meaning.state(),
+        embeddings=store.components.models.state(),
+        languages={language: written.passages for language, written in spoken.items()},
+        stemmers=languages.stemmers(spoken),
         version=__version__,
     )
 
@@ -90,7 +97,7 @@ def reindex(workspace: Workspace, *, with_vectors: bool = True) -> Status:
     workspace.store.graph.rebuild()
     workspace.report("Building the graph", 1, 1)
     if with_vectors:
-        workspace.store.meaning.finish(workspace.progress, tidy=True)
+        workspace.store.components.models.finish(workspace.progress, tidy=True)
     return status(workspace)
 
 
@@ -189,9 +196,10 @@ def _check_index(workspace: Workspace) -> str:
 
 def _check_model(workspace: Workspace) -> str:
     """Try the model and the vectors. Search works without a model, so its absence is no failure."""
-    problem = workspace.store.meaning.await_model()
-    workspace.store.meaning.verify()
-    return f"{problem}; search goes by keywords" if problem else workspace.store.meaning.state()
+    meaning = workspace.read().meaning
+    problem = meaning.await_model()
+    meaning.verify()
+    return f"{problem}; search goes by keywords" if problem else workspace.store.components.models.state()
 
 
 def _check_graph(workspace: Workspace) -> str:

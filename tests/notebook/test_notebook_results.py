@@ -130,7 +130,10 @@ def test_cut_rows_warn_and_the_whole_is_at_hand(kb, door):
 
 
 def test_rows_become_a_network_with_the_keys_of_the_whole(shop):
-    part, whole = shop.cypher("MATCH p = (:Entity)-[*1..1]-() RETURN [p]").to_networkx(), shop.to_networkx()
+    part, whole = (
+        shop.cypher("MATCH p = (:Entity)-[*1..1]-() RETURN [p]").to_networkx(),
+        shop.to_networkx(inferred=True),
+    )
     assert sorted(part.edges(keys=True, data="type")) == sorted(whole.edges(keys=True, data="type"))
     assert all(node["title"] == whole.nodes[key]["title"] for key, node in part.nodes(data=True))
     ends = shop.cypher("MATCH ()-[e:LINK {type: 'owns'}]->() RETURN e").to_networkx()
@@ -244,8 +247,9 @@ def test_opening_a_store_leaves_another_extensions_magic_alone(shell):
 def test_errors_are_short_and_show_the_schema(shell, shop, capsys):
     shell.push({"kb": shop})
     assert not shell.run_cell("%%cypher\nMATCH (n:Person) RETURN n").success
-    message, _, nodes, *_, edges = capsys.readouterr().out.strip().splitlines()
-    assert ("Person" in message, nodes[:13], edges[:15]) == (True, "Nodes: Memory", "Edges: (Memory)")
+    message, _, nodes, *rest = capsys.readouterr().out.strip().splitlines()
+    assert ("Person" in message, nodes[:13]) == (True, "Nodes: Memory")
+    assert any(line.startswith("Edges: (Memory)") for line in rest)
     shell.run_cell("%%cypher\nRETURN $absent")
     assert capsys.readouterr().out.strip().endswith("$absent has no value. Set the variable absent in a cell above.")
     shell.run_cell("x = 1\nkb.history('Nobody')")

@@ -168,6 +168,7 @@ VALUES = {"tag": "money", "name": "Ada", "source": "Bo", "target": "Billing"}
 
 @pytest.mark.slow
 def test_each_named_query_finds_something_by_name_and_when_pasted(shop):
+    shop.remember("Rent is due on the third", replaces=shop.remember("Rent is due on the first").id)
     file = (config.bundled("cypher") / "explore.cypher").read_text(encoding="utf-8")
     pasted = dict(block.split("\n", 1) for block in file.split("// name: ")[1:])
     listed = shop.cypher("queries").rows

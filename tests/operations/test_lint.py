@@ -197,7 +197,7 @@ def test_doubtful_mentions_are_passed_over(kb, docs):
 
 
 def test_every_finding_carries_a_remedy(kb, docs, clock):
-    folder = docs({"a.md": "[[Nowhere]] and Orla", "b.csv": "x,y\n1,2"})
+    folder = docs({"a.md": "[[Nowhere]] and Orla", "b.csv": "x,y\n1,2", "c.md": "alone"})
     kb.ingest(folder)
     for text in ("The port is 80", "The port is 443", "Use tabs in Makefiles", "use tabs in makefiles."):
         kb.remember(text, about="Orla", force=True)

@@ -65,11 +65,6 @@ def test_a_global_fact_that_is_corrected_from_a_project_stays_global(kb):
     assert kb.remember("I prefer spaces", replaces=old.id, key="k", force=True).id == new.id
 
 
-def test_an_entity_named_like_a_document_is_pointed_out(kb, docs):
-    kb.ingest(docs({"a.md": "# Runbook"}))
-    assert "document of the same name" in kb.remember("Is out of date", about="Runbook").notes[0]
-
-
 def test_force_stores_a_repeat_and_an_exact_name(kb):
     first = kb.remember("Ships in May", about="IT")
     forced = kb.remember("Ships in May", about=["IT", "it"], force=True)

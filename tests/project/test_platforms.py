@@ -141,7 +141,7 @@ def test_a_query_that_nobody_watches_ends_its_own_process(kb, store):
     endless = "MATCH (a), (b), (c), (d), (e) WHERE a.id + b.id < c.id + d.id + e.id RETURN count(*)"
     view = kb._workspace.read()
     request = {"position": view.position, "now": 0, "query": endless, "parameters": {}, "most": 1, "seconds": 600}
-    with children.start(sandbox.CHILD, store / "journal.sqlite", *map(str, view.spaces)) as child:
+    with children.start(sandbox.CHILD, store / "journal.sqlite", json.dumps([view.spaces, view.caller.space])) as child:
         try:
             _, errors = child.communicate(pickle.dumps(request | {"last_seconds": 0.2}), timeout=60)
         finally:

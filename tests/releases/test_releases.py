@@ -23,8 +23,11 @@ pytestmark = pytest.mark.storage
 
 RELEASES = sorted((Path(__file__).parents[1] / "releases").glob("format-*"))
 PROJECTS = ("bakery", "cafe", "garden")  # each sees global too
-NODES = "MATCH (n) RETURN n ORDER BY n.id"
-EDGES = "MATCH (a)-[r]->(b) RETURN a.id, r.type, b.id, r.id, r.author, r.created_at ORDER BY a.id, b.id, r.type"
+STATED = "MATCH (n:Memory:Document:Source:Entity) WHERE NOT n.inferred"
+NODES = f"{STATED} RETURN n ORDER BY n.id"
+EDGES = (
+    "MATCH (a)-[r:ABOUT|LINK]->(b) RETURN a.id, r.type, b.id, r.id, r.author, r.created_at ORDER BY a.id, b.id, r.type"
+)
 WHOLE = {"max_tokens": 100_000}
 
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
@@ -47,7 +50,7 @@ def native_answers(kb):
         here = kb.in_project(project)
         yield f"{project}: nodes", here.cypher(NODES, **WHOLE)
         yield f"{project}: edges", here.cypher(EDGES, **WHOLE)
-    yield "nodes in January", kb.cypher("MATCH (n) RETURN n.id, n.text ORDER BY n.id", as_of="2026-01-10", **WHOLE)
+    yield "nodes in January", kb.cypher(f"{STATED} RETURN n.id, n.text ORDER BY n.id", as_of="2026-01-10", **WHOLE)
     yield "opened", kb.open_nodes(["Deck oven", "Mornings", "manual.pdf", "Hill Mill", "Market stall"], **WHOLE)
 
 

@@ -75,7 +75,10 @@ def memories(kb):
     for day in ("Monday", "Tuesday", "Wednesday"):
         kb.in_project("garden").update(long, f"{tally} until {day}")
     kb.in_project("global").remember("Weights are given in grams", tags=["preference"])
-    kb.in_project("garden").remember("Tomatoes go out in May", about=["Greenhouse"])
+    kb.in_project("garden").remember("Tomatoes go out in May", about=["Greenhouse"], pinned=True, source="the almanac")
+    kb.in_project("garden").remember("Its door sticks", about=["Glasshouse"])
+    kb.in_project("garden").update("Glasshouse", merge_into="Greenhouse")
+    kb.in_project("garden").update("Greenhouse", name="Hothouse", aliases=["The warm room"])
 
 
 def files(kb):
@@ -91,6 +94,8 @@ def files(kb):
     (NOTES / "old.txt").unlink()
     (NOTES / "prices.csv").write_text("item,price\nrye,4.40\nbrioche,5.10\n", encoding="utf-8")
     kb.ingest(NOTES)
+    kb.remember("It leaves out the cakes", about=["prices.csv"], source="opening.md")
+    kb.lint(dismiss=[kb.lint().orphans[0].id])
 
 
 def entity_graphs(door):

@@ -64,7 +64,7 @@ def test_a_question_that_shares_one_word_gets_a_few_hits_marked_as_weak(kb):
     for number in range(12):
         kb.remember(f"Server {number} is painted grey", force=True)
     reply = kb.recall("who painted the ceiling of the Sistine Chapel?")
-    assert (len(reply.hits), reply.omitted, reply.note) == (3, 0, "These are weak matches.")
+    assert (len(reply.hits), reply.omitted) == (3, 0) and reply.note.startswith("These are weak matches.")
 
 
 def test_irregular_forms_find_each_other(kb):

@@ -106,7 +106,7 @@ def test_a_reply_stays_within_its_budget_and_counts_the_rest(notes, max_tokens, 
 
 
 def test_all_four_kinds_are_found(kb, docs):
-    folder = docs({"heron.md": "# Birds\nA heron stands still.", "field.log": "saw a heron"})
+    folder = docs({"birds.md": "# Birds\nA heron stands still.", "field.log": "saw a heron"})
     kb.ingest(folder)
     kb.ingest(folder / "field.log")
     kb.remember("Wading birds eat fish", about="Heron")

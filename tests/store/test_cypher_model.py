@@ -26,10 +26,11 @@ FRESH_EVERY = 29
 
 NAMES = [f"Name {number}" for number in range(12)]
 WORDS = ["tea", "007", '"quoted"', "a,b", "[c]", "\\t", "naïve", "日本", "NULL", "{x: 1}", "a rather longer phrase"]
-NODES, EDGES = "MATCH (n) WHERE n.author <> 'filler' RETURN n", "MATCH (a)-[e]->(b) WHERE a.author <> 'filler' RETURN e"
+WORDS += ["Name 5", "at Kestrel", "in Zurich"]
 QUERIES = [
-    NODES,
-    EDGES,
+    "MATCH (n:Memory:Document:Source:Entity) WHERE n.author <> 'filler' AND NOT n.inferred RETURN n",
+    "MATCH (a)-[e:ABOUT|LINK]->(b) WHERE a.author <> 'filler' RETURN e",
+    "MATCH (a)-[e:MENTIONS|REPLACES]->(b) RETURN a.id, label(a), label(e), b",
     "MATCH (n) RETURN label(n), count(*), count(n.status), count(n.expires_at), sum(n.version), max(n.updated_at)",
     "MATCH (n:Entity)<-[e]-() RETURN label(e), count(*)",
     "MATCH (m:Memory) WHERE m.version > 1 RETURN m.id, m.text",
@@ -145,7 +146,7 @@ def from_journal(view):
 
 
 def as_returned(record):
-    kept = {key: value for key, value in record.items() if value is not None}
+    kept = {key: value for key, value in record.items() if value is not None and key != "inferred"}
     return {key: f"{value}+00:00" if key.endswith("_at") else value for key, value in kept.items()}
 
 
@@ -168,7 +169,9 @@ def test_a_kept_graph_answers_as_a_fresh_one(seed, store, docs, clock):
                 assert answers[:2] == from_journal(view), f"step {number}"
                 assert "Secret" not in str(answers)
                 if number % FRESH_EVERY == 0:
-                    fresh = Sandbox(kept.cache, kept.journal, Scope(tuple(view.spaces), view.is_past))
+                    fresh = Sandbox(
+                        kept.cache, kept.journal, Scope(tuple(view.spaces), view.caller.space, view.is_past)
+                    )
                     expected = [in_order(fresh.run(view.position, view.now, query, {}).rows) for query in QUERIES]
                     fresh.close()
                     assert answers == expected, f"step {number}"

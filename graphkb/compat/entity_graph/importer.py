@@ -1,7 +1,6 @@
 """Importing a knowledge-graph server's entities, observations and relations."""
 
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 from graphkb.compat.entity_graph import old_stores, read
@@ -63,7 +62,7 @@ class _Import(Run):
     def __init__(self, workspace: Workspace, old: OldStore) -> None:
         super().__init__(workspace, old.problems)
         self._home, self._old = workspace.caller.space, old
-        self._blank = cache(self._make_blank)
+        self._blanks: dict[str, Node] = {}
         observed = [each for entity in old.entities.values() for each in entity.observations]
         self.highest.update(
             entity=max((each.number or 0 for each in old.entities.values()), default=0),
@@ -72,7 +71,7 @@ class _Import(Run):
         )
 
     def entity(self, transaction: Transaction, old: OldEntity) -> None:
-        blank = self._blank(old.name)
+        blank = self._blank(transaction, old.name)
         observed = [(self._memory_id(blank, each), each) for each in old.observations]
         entity = transaction.node(blank.id)
         fresh = _not_stored(transaction, entity, dict(observed))
@@ -109,7 +108,7 @@ class _Import(Run):
         self.counts.update(observations=1, comments=len(comments))
 
     def relation(self, transaction: Transaction, old: OldRelation) -> None:
-        source, target = self._blank(old.source), self._blank(old.target)
+        source, target = self._blank(transaction, old.source), self._blank(transaction, old.target)
         made = links.from_node(transaction, source, target.id, self.screen.text(old.type))
         if transaction.unchecked_row(made.id):
             self.counts["known"] += 1
@@ -120,10 +119,12 @@ class _Import(Run):
         links.create(transaction, replace(made, **self._stamps(old)))
         self.counts["relations"] += 1
 
-    def _make_blank(self, name: str) -> Node:
-        old = self._old.entities.get(name)
-        owned = self._home._replace(agent=old.agent or self._home.agent, user=old.user) if old else self._home
-        return entities.blank(owned, self.screen.text(name))
+    def _blank(self, transaction: Transaction, name: str) -> Node:
+        if name not in self._blanks:
+            old = self._old.entities.get(name)
+            owned = self._home._replace(agent=old.agent or self._home.agent, user=old.user) if old else self._home
+            self._blanks[name] = entities.blank(transaction, owned, self.screen.text(name))
+        return self._blanks[name]
 
     def _memory_id(self, entity: Node, old: OldObservation) -> str:
         return ids.derived("memory", entity.space, entity.id, self.screen.text(old.text), str(old.number or ""))

@@ -32,7 +32,7 @@ def create_entities(
         space = transaction.caller.space
         for each in merged.values():
             if (known := _entity(transaction, each.name)) is None:
-                node = replace(entities.blank(space, each.name), type=each.type)
+                node = replace(entities.blank(transaction, space, each.name), type=each.type)
                 node = entities.create(transaction, replace(node, aliases=_number(transaction, "entity", numbered)))
                 _observe(transaction, node, each.observations, numbered=numbered)
                 created.append(
@@ -142,7 +142,7 @@ def _end(transaction: Transaction, name: str, dangling: bool) -> Node | None:
     """Return the entity of this name or, with `dangling`, a placeholder. A forgotten entity becomes one again."""
     if (entity := _entity(transaction, name)) or not dangling:
         return entity
-    blank = entities.blank(transaction.caller.space, name)
+    blank = entities.blank(transaction, transaction.caller.space, name)
     before = transaction.unchecked_row(blank.id)
     return transaction.put(replace(before if isinstance(before, Node) else blank, state="missing"))
 
@@ -157,7 +157,7 @@ def _entity(transaction: Transaction, name: str) -> Node | None:
 
 def _ends(transaction: Transaction, name: str) -> list[Node]:
     """Find what a relation may mean by this name: the entities that have it, and the caller's placeholder."""
-    own = transaction.unchecked_row(entities.blank(transaction.caller.space, name).id)
+    own = transaction.unchecked_row(entities.blank(transaction, transaction.caller.space, name).id)
     return [*_entities(transaction, name), *([own] if isinstance(own, Node) and own.state == "missing" else [])]
 
 

@@ -114,7 +114,7 @@ class _Import(Run):
 
     def _entity(self, transaction: Transaction, name: str, type: str = "") -> tuple[str, bool]:
         name = transaction.screen.text(name)
-        blank = entities.blank(self._space, name)
+        blank = entities.blank(transaction, self._space, name)
         if (known := transaction.unchecked_row(blank.id)) and known.state != "missing":
             return blank.id, False
         if ids.is_id(name):  # elsewhere, such a name would be taken as an id

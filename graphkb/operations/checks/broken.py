@@ -6,6 +6,7 @@ from pathlib import Path, PurePath
 from graphkb.files import documents
 from graphkb.model import keys
 from graphkb.model.rows import Link, Node, clip
+from graphkb.operations.checks import dismissals
 from graphkb.operations.edit import links, text_links
 from graphkb.operations.pages import absence
 from graphkb.operations.results import Result
@@ -89,7 +90,8 @@ def _near(view: View, name: str, source: Node) -> list[keys.Stub]:
 
 def fix(workspace: Workspace) -> int:
     with workspace.write("lint", "fixed by lint", uses_graph=True) as transaction:
-        found = in_stored_order(transaction.ask("broken_links"))
+        dismissed = dismissals.of(transaction, "broken_links")
+        found = [each for each in in_stored_order(transaction.ask("broken_links")) if each["id"] not in dismissed]
         broken = [link for each in found if isinstance(link := transaction.row(each["id"]), Link)]
         # Another node may answer to the name of one that has expired.
         text_links.look_again(transaction, (link for link in broken if link.wanted))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from graphkb import gates
 from graphkb.gates import gating
 from graphkb.model.rows import CLOSED_STATUSES, Node
+from graphkb.operations.checks import dismissals
 from graphkb.operations.edit import memories
 from graphkb.operations.results import Quote, Result
 from graphkb.operations.workspace import Workspace
@@ -18,6 +19,7 @@ _GROUP_SHOWN = 50
 
 
 class Duplicates(Result):
+    id: str
     ids: list[str]  # oldest first
     text: str
     omitted: int = 0
@@ -25,6 +27,7 @@ class Duplicates(Result):
 
 
 class Conflict(Result):
+    id: str
     older: Quote
     newer: Quote
     remedy: str
@@ -40,6 +43,7 @@ def find(view: View) -> tuple[list[Duplicates], list[Conflict]]:
     pairs = _lookalikes(view)
     conflicts = [
         Conflict(
+            id=dismissals.finding_id("conflict", older.id, newer.id),
             older=Quote.of(older.id, older.text),
             newer=Quote.of(newer.id, newer.text),
             remedy=f'Forget whichever is no longer true, such as with forget(ids=["{older.id}"]).',
@@ -52,7 +56,13 @@ def find(view: View) -> tuple[list[Duplicates], list[Conflict]]:
 
 def fix(workspace: Workspace, *, likely_too: bool = False) -> int:
     wanted = ("same", "similar") if likely_too else ("same",)
-    repeats = [pair for pair in _lookalikes(workspace.read()) if pair.relation in wanted]
+    view = workspace.read()
+    pairs = [pair for pair in _lookalikes(view) if pair.relation != "conflict"]
+    dismissed = dismissals.of(view, "duplicates")
+    accepted = {each for group in (_groups(pairs) if dismissed else ()) if group.id in dismissed for each in group.ids}
+    repeats = [
+        pair for pair in pairs if pair.relation in wanted and accepted.isdisjoint((pair.older.id, pair.newer.id))
+    ]
     with workspace.write("lint", "fixed by lint") as transaction:
         return sum(_merge(transaction, pair, wanted) for pair in repeats)
 
@@ -117,6 +127,7 @@ def _groups(pairs: list[_Pair]) -> list[Duplicates]:
     ]
     return [
         Duplicates(
+            id=dismissals.finding_id("duplicates", *group),
             ids=group[:_GROUP_SHOWN],
             text=Quote.of(group[0], by_id[group[0]].text).text,
             omitted=len(group[_GROUP_SHOWN:]),

@@ -1,12 +1,15 @@
 """Texts that name an entity or a page without linking to it."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from graphkb.files import markdown
-from graphkb.mentions import finding
+from graphkb.mentions import finding, spotting
 from graphkb.model.rows import clip
+from graphkb.operations.checks import dismissals
 from graphkb.operations.results import Result
 from graphkb.store.view import View
+from graphkb.text import languages
 
 # Reading prose is slow, so in a large store only the most recently changed is read.
 MOST_TEXTS = 5_000
@@ -14,6 +17,7 @@ MOST_CHARACTERS = 2_000_000
 
 
 class UnlinkedMention(Result):
+    id: str
     source: str
     source_title: str = ""
     path: str = ""
@@ -29,33 +33,30 @@ class Search(NamedTuple):
 
 
 def find(view: View) -> Search:
-    (known,) = view.ask("mentionable_names")
-    if not (names := dict(zip(known["ids"] or (), known["titles"] or (), strict=True))):
-        return Search([], "")
     (oldest,) = view.ask("time_of_recent", "Document", most=MOST_TEXTS + 1)
     recent = view.ask("recent_texts", most=MOST_TEXTS + 1, since=oldest["since"])
     texts, characters = [], 0
     for record in recent[:MOST_TEXTS]:
         if characters < MOST_CHARACTERS:
-            texts.append((record, markdown.running_text(record["text"])))
+            texts.append((record, spotting.prose(markdown.running_text(record["text"]))))
             characters += len(record["text"])
     note = (
         f"Mentions were sought in the {len(texts):,} most recently changed texts." if len(texts) < len(recent) else ""
     )
     if not texts:
         return Search([], note)
-    finder = finding.Finder(names, (prose for _, prose in texts))
     since = min(record["updated_at"] for record, _ in texts)
     linked = {(each["source"], each["target"]) for each in view.ask("edges_from_recent", since=since)}
     found = []
     for record, prose in sorted(texts, key=lambda each: each[0]["position"]):
-        for target, start, _ in finder.find(prose):
+        for target, start in _plainly_named(view, prose):
             if target != record["id"] and (record["id"], target) not in linked:
                 linked.add((record["id"], target))
-                title = clip(names[target], 120)
+                title = clip(view.unchecked_node(target).title, 120)
                 place = "in the file and ingest it again" if record["path"] else "there"
                 found.append(
                     UnlinkedMention(
+                        id=dismissals.finding_id("mention", record["id"], target),
                         source=record["id"],
                         source_title="" if record["path"] else clip(record["title"], 80),
                         path=record["path"],
@@ -66,3 +67,12 @@ def find(view: View) -> Search:
                     )
                 )
     return Search(found, note)
+
+
+def _plainly_named(view: View, prose: str) -> Iterator[tuple[str, int]]:
+    """Yield the mentions that are sure enough to trouble a person with: one word must be spelt as its node's is."""
+    spots = list(spotting.spot(prose, languages.of(prose)))
+    for name, start, end in finding.find(prose, spots, view.mentions.called):
+        is_exact = prose[start:end] == name.text and (len(name.text) > 2 or not name.text.istitle())
+        if not name.path and (is_exact or " " in spotting.key(name.text)):
+            yield name.node, start

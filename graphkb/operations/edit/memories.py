@@ -36,6 +36,7 @@ def correcting(memory: Node, obsolete: Sequence[Node]) -> Node:
         type=type,
         status=next((old.status for old in obsolete if old.type == type == "task"), ""),
         layer=next((old.layer for old in obsolete if old.layer), ""),
+        pinned=next((old.pinned for old in obsolete), None) if memory.pinned is None else memory.pinned,
         importance=next((old.importance for old in obsolete if old.importance is not None), None),
         extra={**places, **memory.extra},
     )
@@ -88,6 +89,7 @@ def absorb(kept: Node, repeat: Node) -> Node:
         about=union([kept.about, repeat.about]),
         tags=union([kept.tags, repeat.tags]),
         expires_at=max(kept, repeat, key=lambda memory: memory.live_until).expires_at,
+        pinned=kept.pinned if repeat.pinned is None else repeat.pinned,
         layer=_lasting_layer(kept.layer, repeat.layer),
         importance=max((each.importance for each in (kept, repeat) if each.importance is not None), default=None),
         extra={**repeat.extra, **kept.extra},

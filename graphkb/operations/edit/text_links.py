@@ -18,6 +18,7 @@ from graphkb.store.view import View
 
 LINK_TYPE = "links_to"
 DEPENDENCY = "depends_on"
+SOURCE = "source"  # a type of link, and the key in a memory's `extra` of the page that it came from
 
 
 def settle(transaction: Transaction, parsed: Mapping[str, list[str]]) -> None:
@@ -36,7 +37,7 @@ def settle(transaction: Transaction, parsed: Mapping[str, list[str]]) -> None:
         if node.id in parsed or not (isinstance(before, Node) and _wording(before) == _wording(node)):
             is_parsed = node.id in parsed and node.id not in transaction.screened
             references = parsed[node.id] if is_parsed else documents.references(node)
-            if references or before:
+            if (references := [*references, *_sources(node)]) or before:
                 _Text(transaction, node, shared).point(references)
                 rewritten.add(node.id)
     moved.update(key for key, nodes in came.items() if _may_draw_links(transaction, key, nodes))
@@ -132,8 +133,8 @@ class _Text:
         return Path(self._source.path).parent if self._source.path else None
 
     @cached_property
-    def _dependencies(self) -> set[str]:
-        return set(_depended_on(self._source))
+    def _types(self) -> dict[str, str]:
+        return dict.fromkeys(_sources(self._source), SOURCE) | dict.fromkeys(_depended_on(self._source), DEPENDENCY)
 
     def _target_of(self, reference: str) -> str | None:
         """Return the id that a reference leads to, or None for a file of a kind that is not ingested."""
@@ -172,7 +173,7 @@ class _Text:
 
     def _placeholder(self, name: str) -> str:
         """Await an entity of that name, so that creating it completes the link."""
-        return entities.await_node(self._transaction, entities.blank(self._source.space, name))
+        return entities.await_node(self._transaction, entities.blank(self._transaction, self._source.space, name))
 
     def _link_id(self, target: str) -> str:
         return ids.derived("link", self._source.space, self._source.id, target)
@@ -193,7 +194,7 @@ class _Text:
             state="forgotten" if not names else "missing" if target == source.id else "live",
             source=source.id,
             target=target,
-            type=DEPENDENCY if names & self._dependencies else LINK_TYPE,
+            type=min((self._types[name] for name in names & self._types.keys()), default=LINK_TYPE),
             wanted=tuple(sorted(names or self._wanted(target))),
             # The link is the text's, even when it is another agent's write that makes it attach.
             author=source.author,
@@ -206,9 +207,14 @@ def _depended_on(source: Node) -> list[str]:
     return task_text.dependencies(source.text) if source.type.lower() == "task" else []
 
 
+def _sources(node: Node) -> list[str]:
+    page = node.extra.get(SOURCE) if node.kind == "memory" and node.origin else None
+    return [page] if isinstance(page, str) and ids.is_id(page) else []
+
+
 def _wording(node: Node) -> tuple[object, ...]:
     """Return all that a node's links are read from."""
-    return node.content, node.is_topic and node.fields.get("links"), _depended_on(node)
+    return node.content, node.is_topic and node.fields.get("links"), _depended_on(node), _sources(node)
 
 
 def _names(row: Row | None, now: int) -> set[str]:

@@ -4,7 +4,7 @@ from dataclasses import fields, replace
 from typing import Any
 
 from graphkb.errors import NotFound
-from graphkb.model import ids
+from graphkb.model import bookkeeping, ids
 from graphkb.model.merging import merged_value
 from graphkb.model.rows import Link, Node
 from graphkb.operations.edit import forgetting, links, readdressing
@@ -66,7 +66,9 @@ def restored(transaction: Transaction, row: Node | Link, version: int) -> tuple[
     if row.path and row.state != "live" and old.content != row.content:
         old = row
         notes.append("It is back with the text that it last had, since a page follows its file.")
-    if row.state == "replaced":
+    if row.state == "replaced" and row.kind == "entity":
+        _part(transaction, row)
+    elif row.state == "replaced":
         notes.append(f"Its replacement {row.retired_by} is unchanged. Forget that if it is wrong.")
     if old.expires_at is not None and old.expires_at <= transaction.now:
         old = replace(old, expires_at=None)
@@ -79,6 +81,17 @@ def restored(transaction: Transaction, row: Node | Link, version: int) -> tuple[
     _revive_along_with(transaction, row, [*(each["id"] for each in found), *row.extra.get(links.STATES, ())])
     # Comments, in `extra`, are not part of a version either.
     return replace(old.revived(), digest=row.digest, aliases=row.aliases, extra=row.extra), notes
+
+
+def _part(transaction: Transaction, merged: Node) -> None:
+    """Take back all else that was changed when an entity was merged into another node."""
+    journal = transaction.journal
+    position = journal.position_of(merged.id)
+    end = journal.mark_from(position)
+    for change in journal.changes(journal.position_before(position), end.position if end else position):
+        row = transaction.unchecked_row(change.after.id)
+        if row and row.id != merged.id and not bookkeeping.is_derived(row) and transaction.may_change(row):
+            revert(transaction, change)
 
 
 def _revive_along_with(transaction: Transaction, node: Node, row_ids: list[str]) -> None:

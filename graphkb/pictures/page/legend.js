@@ -1,4 +1,4 @@
-// The legend, whose entries are the filters, and the lists of orphans and broken links.
+// The legend, whose entries are the filters, and the lists of inferred entities, orphans and broken links.
 /** @import { List } from "./panel.js" */
 /** @import { Kind } from "./types.js" */
 import * as camera from "./camera.js";
@@ -39,7 +39,7 @@ function filter(hidden, key, content) {
 }
 
 /** @type {(icon: Element, count: number, list: Omit<List, "heading">) => void} */
-function addProblem(icon, count, list) {
+function addList(icon, count, list) {
   if (!count) return;
   const { name } = list;
   const onclick = () => (panel.showing() === name ? panel.close() : panel.list({ ...list, heading: name }));
@@ -61,13 +61,19 @@ export function drawLegend() {
   summariseEdgeTypes();
   byId("edge-menu").hidden = !edgeCounts.size;
 
+  const inferred = graph.ranked.filter((node) => node.inferred);
+  addList(marks.inferredIcon(), inferred.length, {
+    name: "Inferred",
+    nodes: inferred,
+    note: "Nobody stated these entities. Their names recur in the texts.",
+  });
   const orphans = graph.ranked.filter((node) => node.orphan);
-  addProblem(marks.orphanIcon(), orphans.length, {
+  addList(marks.orphanIcon(), orphans.length, {
     name: "Orphans",
     nodes: orphans,
     note: "No edge joins these to another live node.",
   });
-  addProblem(marks.lineIcon(marks.LINES.broken), graph.edges.filter((edge) => edge.broken).length, {
+  addList(marks.lineIcon(marks.LINES.broken), graph.edges.filter((edge) => edge.broken).length, {
     name: "Broken links",
     nodes: graph.ranked.filter((node) => node.kind === "missing"),
     note: "These are linked, but missing or gone.",

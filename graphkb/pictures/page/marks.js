@@ -2,6 +2,7 @@
 /** @import { GraphNode, Kind, Point } from "./types.js" */
 /** @typedef {{ rgb: string, alpha: number, width: number, arrow: boolean, dashes?: number[] }} Line */
 
+const MENTIONS = "mentions (inferred)";
 const CIRCLE = "M-1 0a1 1 0 1 0 2 0a1 1 0 1 0-2 0Z";
 
 /** @type {Record<Kind, { one: string, many: string, outline: string }>} */
@@ -29,6 +30,7 @@ const paths = Object.fromEntries(Object.entries(KINDS).map(([kind, { outline }])
 export const LINES = {
   about: { rgb: "132,143,160", alpha: 0.45, width: 1, arrow: false },
   links_to: { rgb: "132,143,160", alpha: 0.6, width: 1, arrow: true },
+  [MENTIONS]: { rgb: "132,143,160", alpha: 0.5, width: 1, arrow: false, dashes: [2, 3] },
   named: { rgb: "112,132,170", alpha: 0.85, width: 1.4, arrow: true },
   broken: { rgb: "226,76,70", alpha: 1, width: 1.5, arrow: true, dashes: [5, 4] },
 };
@@ -37,9 +39,10 @@ export const LINES = {
 export const RING = 1.8;
 const TIGHT_RING = 1.55;
 const OUTLINE = 1.1;
+const HOLLOW = 0.65; // the hole in an inferred entity's mark
 
 /** @param {string} type */
-export const isPlain = (type) => type === "about" || type === "links_to";
+export const isPlain = (type) => type === "about" || type === "links_to" || type === MENTIONS;
 
 /** @param {{ type: string, broken?: boolean }} edge */
 export function lineOf({ type, broken }) {
@@ -97,6 +100,11 @@ export function draw(context, node, centre, size, ringed = node.highlighted) {
   }
   context.fillStyle = colours[node.kind];
   context.fill(paths[node.kind]);
+  if (node.inferred) {
+    context.scale(HOLLOW, HOLLOW);
+    context.fillStyle = colours.ground;
+    context.fill(paths[node.kind]);
+  }
   context.restore();
 }
 
@@ -116,6 +124,9 @@ function icon(...shapes) {
 
 /** @param {Kind} kind */
 export const kindIcon = (kind) => icon({ d: KINDS[kind].outline, style: `fill: var(--${kind})` });
+
+export const inferredIcon = () =>
+  icon({ d: CIRCLE, transform: "scale(.85)", "stroke-width": 0.4, style: "stroke: var(--entity); fill: none" });
 
 export const orphanIcon = () =>
   icon(

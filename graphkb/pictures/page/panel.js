@@ -118,6 +118,7 @@ function details(node) {
     node.more_text ? aside(`The text goes on for ${counted(node.more_text, "more character")}.`) : null,
     tags.length > 0 && element("div", { className: "tags" }, ...tags),
     facts && aside([node.path, facts].filter(Boolean).join("\n")),
+    node.inferred && aside("Inferred: nobody stated this entity. Its name recurs in the texts."),
     node.orphan && aside("An orphan: no edge joins it to another live node."),
     ...links(node),
     node.more_edges ? aside(`${counted(node.more_edges, "more edge is", "more edges are")} not drawn.`) : null,

@@ -29,6 +29,7 @@ export interface GraphNode extends Point {
   path?: string;
   time?: string;
   more_edges?: number;
+  inferred?: boolean;
   orphan?: boolean;
   highlighted?: boolean;
   /** Made at the first search. */

@@ -92,9 +92,9 @@ class Engine:
         self.do("commit")
         return found
 
-    def create_tables(self, for_nodes: str, *for_edges: str) -> None:
+    def create_tables(self, for_nodes: str, *for_edges: str, labels: Iterable[str] = LABELS) -> None:
         """Create a schema by the names of its queries. The first is run once for each label."""
-        for label in LABELS:
+        for label in labels:
             self.do(for_nodes, label)
         for query in for_edges:
             self.do(query)

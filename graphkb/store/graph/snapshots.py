@@ -136,8 +136,8 @@ def _lines(journal: Journal, position: int) -> Iterator[bulk.Line]:
     for _, row in journal.changes(0, position):
         if isinstance(row, Node):
             yield bulk.node_line(tables.node_record(row))
-            for entity_id in row.about:
-                yield bulk.edge_line("ABOUT", tables.about_record(row, entity_id) | {"live": True})
+            for subject in row.about:
+                yield bulk.edge_line("ABOUT", tables.about_record(row, subject) | {"live": True})
             if found := tables.Plain.of(row):
                 plain[row.id] = found
         else:

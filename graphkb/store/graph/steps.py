@@ -79,10 +79,10 @@ def _node_steps(before: Node | None, after: Node) -> Iterator[Step]:
         yield queries.get("clear_names_from"), {"id": after.id}
         yield queries.get("clear_names_to"), {"id": after.id}
     old, new = set(before.about if before else ()), set(after.about)
-    for entity_id in new - old:
-        yield queries.get("insert_about"), tables.about_record(after, entity_id)
-    for entity_id in old - new:
-        yield queries.get("retire_about"), {"source": after.id, "target": entity_id}
+    for subject in new - old:
+        yield queries.get("insert_about", label_of(subject)), tables.about_record(after, subject)
+    for subject in old - new:
+        yield queries.get("retire_about", label_of(subject)), {"source": after.id, "target": subject}
 
 
 def _differences(before: Record, after: Record) -> list[tuple[str, Any]]:

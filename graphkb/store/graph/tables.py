@@ -45,6 +45,7 @@ def node_record(node: Node) -> Record:
         "layer": node.layer,
         "subjects": len(set(node.about)),
         "is_index": _is_index(node),
+        "is_pinned": node.is_pinned,
         "is_topic": node.is_topic,
         "header": json.dumps(node.fields) if node.is_topic else "",
         "topic": " ".join(node.filed),
@@ -70,8 +71,8 @@ def node_record(node: Node) -> Record:
     }
 
 
-def about_record(memory: Node, entity_id: str) -> Record:
-    return {"source": memory.id, "target": entity_id, "space": memory.space.key}
+def about_record(memory: Node, subject_id: str) -> Record:
+    return {"source": memory.id, "target": subject_id, "space": memory.space.key}
 
 
 def link_record(link: Link, source: Plain | None = None, target: Plain | None = None) -> Record:

@@ -15,6 +15,7 @@ _BESIDE = """(SELECT json_group_array(id) FROM (
     SELECT id FROM passages WHERE session = this.session AND (time, turn, id) {0} (this.time, this.turn, this.id)
     AND live_until > ?2 ORDER BY time {1}, turn {1}, id {1} LIMIT 2))"""
 
+_MANY_PASSAGES = 30
 _STEMS = 12
 _POSTINGS = 200  # read for each stem, newest first, so that the work is bounded however large the store is
 _REQUIRED = 5
@@ -57,6 +58,25 @@ def about(connection: sqlite3.Connection, node_ids: Collection[str], entity_ids:
     return {node for (node,) in connection.execute(query, arguments)}
 
 
+def under(connection: sqlite3.Connection, key: str, spaces: Collection[int], most: int) -> list[str]:
+    """Return some of the nodes under a key, live or not."""
+    query = """SELECT id FROM keys CROSS JOIN entries USING (id)
+               WHERE key = ? AND space IN (SELECT value FROM json_each(?)) LIMIT ?"""
+    return [node for (node,) in connection.execute(query, (key, json.dumps(list(spaces)), most))]
+
+
+def holders(connection: sqlite3.Connection, stem: str, most: int) -> int:
+    """Count the passages that hold a stem, up to `most`."""
+    query = "SELECT count(*) FROM (SELECT 1 FROM tokens WHERE tokens MATCH ? LIMIT ?)"
+    return int(connection.execute(query, (f'"{stem}"', most)).fetchone()[0])
+
+
+def has_many_pages(connection: sqlite3.Connection) -> bool:
+    """Tell whether there are memories, and enough passages of files to hide them."""
+    query = "SELECT total(passages - memories) > ? AND total(memories) > 0 FROM languages WHERE language <> ''"
+    return bool(connection.execute(query, (_MANY_PASSAGES,)).fetchone()[0])
+
+
 def has_links(connection: sqlite3.Connection) -> bool:
     """Tell whether there ever was a link. If not, a search need not open the graph."""
     return bool(connection.execute("SELECT links FROM progress").fetchone()[0])
@@ -77,8 +97,8 @@ def similar(connection: sqlite3.Connection, stems: Collection[str], where: Filte
             shares[passage] += rarity
     condition, values = where.sql()
     best = sorted(shares, key=lambda passage: (-shares[passage], -passage))[:_POSTINGS]
-    query = f"""SELECT node, body FROM json_each(?) AS best CROSS JOIN passages ON passages.id = best.value
-                CROSS JOIN tokens ON tokens.rowid = best.value WHERE {condition} LIMIT {most}"""
+    query = f"""SELECT node, body FROM (SELECT value AS best FROM json_each(?)) CROSS JOIN passages ON id = best
+                CROSS JOIN tokens ON tokens.rowid = best WHERE {condition} LIMIT {most}"""
     texts = dict(connection.execute(query, (json.dumps(best), *values)).fetchall())
     if any(len(found) == _POSTINGS for found in postings.values()):  # an older text may have gone unseen
         # Of two common stems, the one whose postings reach further back is the rarer.

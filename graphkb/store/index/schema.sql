@@ -13,8 +13,10 @@ CREATE TABLE entries (id TEXT PRIMARY KEY, space INTEGER, live_until INTEGER, ti
 CREATE INDEX entries_by_space ON entries (space, live_until);
 
 -- What searches filter and rank on. Its ids are the row ids of `tokens`, and are never used again.
+-- A replaced memory is not live, and is kept for questions about the past: it was true until its successor's date.
 CREATE TABLE passages (id INTEGER PRIMARY KEY AUTOINCREMENT, node TEXT, space INTEGER, live_until INTEGER,
-    time INTEGER, layer TEXT, importance REAL, session INTEGER, turn INTEGER, speaker TEXT, digest INTEGER);
+    true_until INTEGER, time INTEGER, type TEXT, status TEXT, layer TEXT, importance REAL, session INTEGER,
+    turn INTEGER, speaker TEXT, language TEXT, digest INTEGER);
 CREATE INDEX passages_by_session ON passages (session, time, turn) WHERE session IS NOT NULL;
 CREATE INDEX passages_by_speaker ON passages (speaker, space) WHERE speaker IS NOT NULL;
 CREATE INDEX passages_by_node ON passages (node);
@@ -25,10 +27,19 @@ CREATE INDEX passages_by_time ON passages (time);
 CREATE VIRTUAL TABLE tokens USING fts5(body, heading, context, first_line UNINDEXED, text UNINDEXED,
     place UNINDEXED, meant UNINDEXED, tokenize = 'ascii');
 
+-- How many passages are in each language, and how many of those are memories.
+CREATE TABLE languages (language TEXT PRIMARY KEY, passages INTEGER, memories INTEGER) WITHOUT ROWID;
+
+-- For names.py: what nodes are called, and what looks like a name in their texts.
+CREATE TABLE called (head TEXT, node TEXT, text TEXT, path TEXT, is_live INTEGER, space INTEGER,
+    PRIMARY KEY (head, node, text, path)) WITHOUT ROWID;
+CREATE TABLE spotted (key TEXT, node TEXT, written TEXT, line INTEGER, space INTEGER, live_until INTEGER,
+    PRIMARY KEY (key, node)) WITHOUT ROWID;
+
 -- The vectors that callers supplied with their documents.
 CREATE TABLE given_vectors (node TEXT PRIMARY KEY, space INTEGER, collection TEXT, vector BLOB);
 
--- Every word ever indexed, for correcting typos.
+-- Every word ever indexed, for correcting typos and finding a word's other forms.
 CREATE TABLE words (word TEXT PRIMARY KEY, reversed TEXT) WITHOUT ROWID;
 CREATE INDEX words_reversed ON words (reversed);
 

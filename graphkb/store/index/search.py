@@ -3,15 +3,16 @@
 import json
 import sqlite3
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, combinations
 from typing import NamedTuple
 
 from graphkb.model import keys
+from graphkb.model.rows import CLOSED_STATUSES
 from graphkb.model.times import NEVER
-from graphkb.store.index import lookups
-from graphkb.text import bm25, spelling, terms
+from graphkb.store.index import lookups, vocabulary
+from graphkb.text import bm25, dictionary, languages, spelling, terms, words
 from graphkb.text.bm25 import Candidate
 from graphkb.text.passages import Passage
 from graphkb.text.terms import Term
@@ -23,8 +24,9 @@ _RIVAL_TERMS = 4
 _HEADING_SHARE = 0.8  # of BM25's highest score for a term
 _PASSAGES_OF_A_NODE = 4
 _COUNTED_PASSAGES = 20_000
-_CORRECTIONS_TRIED = 5
-_KNOWN_WORDS = 1_500
+_CORRECTIONS = 5  # that are tried
+_LANGUAGES = 6
+_IDENTIFIER_WEIGHT = 2  # it says what a sentence is about, which the words around it seldom do
 
 MATCHING = "FROM tokens CROSS JOIN passages ON passages.id = tokens.rowid WHERE tokens MATCH ?"
 _SCORE = f"bm25(tokens, 1, {bm25.HEADING_WEIGHT}, {bm25.CONTEXT_WEIGHT})"
@@ -50,13 +52,41 @@ class Filter:
     keyed: Sequence[Collection[str]] = ()  # lookup keys; a node has one of each group
     start: int = -NEVER
     end: int = NEVER
+    type: str = ""
+    status: str = ""  # "open" is any that is not closed
+    nodes: Collection[str] | None = None
+    true_after: int | None = None  # lets in what has been replaced or has expired since then
+
+    @property
+    def is_narrow(self) -> bool:
+        return bool(self.tags or self.type or self.status) or self.nodes is not None
+
+    def among(self, nodes: Collection[str]) -> "Filter":
+        return replace(self, nodes=nodes)
+
+    def widened(self) -> "Filter":
+        """Return all that the caller sees, in the present or the past as this filter has it."""
+        return Filter(self.spaces, self.now, true_after=self.true_after)
 
     def within(self, start: int, end: int) -> "Filter":
         return replace(self, start=max(self.start, start), end=min(self.end, end))
 
     def sql(self) -> tuple[str, list[object]]:
-        condition = "live_until > ? AND space IN (SELECT value FROM json_each(?)) AND time >= ? AND time < ?"
-        values: list[object] = [self.now, json.dumps(list(self.spaces)), self.start, self.end]
+        until, moment = ("live_until", self.now) if self.true_after is None else ("true_until", self.true_after)
+        condition = f"{until} > ? AND space IN (SELECT value FROM json_each(?)) AND time >= ? AND time < ?"
+        values: list[object] = [moment, json.dumps(list(self.spaces)), self.start, self.end]
+        if self.type:
+            condition += " AND type = ?"
+            values.append(self.type.casefold())
+        if self.status.casefold() == "open":  # without a status, only a task is open, or what is asked for by its type
+            condition += " AND status NOT IN (SELECT value FROM json_each(?)) AND (status <> '' OR type = ?)"
+            values += [json.dumps(CLOSED_STATUSES), self.type.casefold() or "task"]
+        elif self.status:
+            condition += " AND status = ?"
+            values.append(self.status.casefold())
+        if self.nodes is not None:
+            condition += " AND node IN (SELECT value FROM json_each(?))"
+            values.append(json.dumps(list(self.nodes)))
         if self.kinds:
             condition += " AND instr(?, substr(node, 1, 1))"
             values.append("".join(kind[0] for kind in self.kinds))
@@ -89,25 +119,27 @@ class Plan:
         return sum(self.absent.values())
 
 
-def plan(
-    connection: sqlite3.Connection,
-    wanted: Iterable[Term],
-    spaces: Collection[int],
-    now: int,
-    is_word: Callable[[str], bool] | None = None,
-    exact: bool = False,
-) -> Plan:
+def plan(connection: sqlite3.Connection, query: str, wanted: Iterable[Term], seen: Filter, exact: bool = False) -> Plan:
     """Keep each term that occurs in something the caller sees. One that does not gives way to its parts or a fix."""
-    visible, result = Filter(spaces, now), Plan(in_text_alone=exact)
-    total = lookups.passages(connection)
+    result, total = Plan(in_text_alone=exact), lookups.passages(connection)
+    asked_in = languages.of(query)
+    foreign = [each for each in vocabulary.languages(connection) if each != languages.ENGLISH][:_LANGUAGES]
+
+    def with_forms(term: Term) -> Term:
+        forms, word = set[str](), term.text
+        if word.isalpha() and not term.parts and (asked_in != languages.ENGLISH or not dictionary.is_everyday(word)):
+            forms = vocabulary.other_forms(connection, word, {*foreign, languages.of(word)} - {languages.ENGLISH})
+        elif len(word) >= spelling.SHORTEST_HASH and word.isalnum() and not exact:
+            forms = vocabulary.same_hashes(connection, word)
+        return replace(term, phrases=tuple(dict.fromkeys([*term.phrases, *map(words.stem, sorted(forms))])))
 
     def occurs(*together: Term) -> bool:
-        condition, values = visible.sql()
+        condition, values = seen.sql()
         query = f"SELECT 1 {MATCHING} AND {condition} LIMIT 1"
         return connection.execute(query, (_expression(together, "AND"), *values)).fetchone() is not None
 
     def stand_ins(term: Term) -> list[Term]:
-        if occurs(term):
+        if occurs(term := with_forms(term)):
             return [term]
         if term.parts and not term.needs_every_part:
             return [each for part in term.parts for each in stand_ins(part)]
@@ -118,9 +150,9 @@ def plan(
         if spelling.is_correctable(term.text) and not exact:
             if occurs(apart := terms.in_two(term.text)):
                 return [apart]
-            for word in spelling.corrections(term.text, _words_like(connection, term.text))[:_CORRECTIONS_TRIED]:
-                if is_word and is_word(term.text) and not word.startswith(term.text):
-                    continue
+            if dictionary.is_everyday(term.text):
+                return []
+            for word in spelling.corrections(term.text, vocabulary.words_like(connection, term.text))[:_CORRECTIONS]:
                 if occurs(correction := terms.word_term(word)):
                     result.corrected[term.text] = word
                     return [correction]
@@ -130,7 +162,7 @@ def plan(
     result.absent = {asked: bm25.rarity(1, total) for asked, found in known.items() if not found}
     for term in [each for found in known.values() for each in found][: 2 * terms.MOST_TERMS]:
         result.counts[term] = _count(connection, term, _COUNTED_PASSAGES)
-        result.weights[term] = bm25.rarity(result.counts[term], total)
+        result.weights[term] = bm25.rarity(result.counts[term], total) * (_IDENTIFIER_WEIGHT if term.is_code else 1)
     return result
 
 
@@ -240,6 +272,12 @@ def newest(connection: sqlite3.Connection, where: Filter, most: int) -> tuple[li
     return candidates(connection, found[:most], where), len(found)
 
 
+def newest_time(connection: sqlite3.Connection, where: Filter) -> int | None:
+    condition, values = where.sql()
+    found = connection.execute(f"SELECT time FROM passages WHERE {condition} ORDER BY time DESC LIMIT 1", values)
+    return next((time for (time,) in found), None)
+
+
 def newest_nodes(connection: sqlite3.Connection, where: Filter, most: int) -> list[str]:
     condition, values = where.sql()
     query = f"SELECT DISTINCT node FROM passages WHERE {condition} ORDER BY time DESC, id DESC LIMIT ?"
@@ -254,11 +292,39 @@ def openings(connection: sqlite3.Connection, node_ids: Collection[str], where: F
     return candidates(connection, [each for (each,) in found], where)
 
 
-def tagged(connection: sqlite3.Connection, tags: Collection[str]) -> list[int]:
-    """Return the passages of the nodes that carry all of these tags."""
-    nodes = " INTERSECT ".join(["SELECT id FROM keys WHERE key = ?"] * len(some := list(tags)[:100]))
-    query = f"SELECT id FROM passages WHERE node IN ({nodes})"
-    return [passage for (passage,) in connection.execute(query, [keys.by_tag(tag) for tag in some])]
+def at_lines(connection: sqlite3.Connection, lines: Mapping[str, int], where: Filter) -> list[Candidate]:
+    """Return for each of these nodes that passes the filter the passage that holds a line, or else its first."""
+    query = """SELECT coalesce(max(iif(first_line <= given.value, passages.id, NULL)), min(passages.id))
+               FROM json_each(?) AS given CROSS JOIN passages ON node = given.key
+               CROSS JOIN tokens ON tokens.rowid = passages.id GROUP BY node"""
+    return candidates(connection, [each for (each,) in connection.execute(query, (json.dumps(lines),))], where)
+
+
+def passing(connection: sqlite3.Connection, where: Filter) -> list[int]:
+    """Return the passages that pass a filter."""
+    condition, values = where.sql()
+    if where.tags:  # so that the search begins at those few
+        condition += " AND node IN (SELECT id FROM keys WHERE key = ?)"
+        values.append(keys.by_tag(next(iter(where.tags))))
+    return [passage for (passage,) in connection.execute(f"SELECT id FROM passages WHERE {condition}", values)]
+
+
+def latest(connection: sqlite3.Connection, tokens: Collection[str], where: Filter, most: int = 5) -> list[Candidate]:
+    """Return the passages that hold one of these tokens, those written last first."""
+    condition, values = where.sql()
+    query = f"""SELECT id FROM (SELECT rowid AS recent FROM tokens WHERE tokens MATCH ? ORDER BY rowid DESC LIMIT ?)
+                CROSS JOIN passages ON id = recent WHERE {condition} LIMIT ?"""
+    expression = _expression([Term("", tuple(tokens))], "OR")
+    found = connection.execute(query, (expression, 20 * most, *values, most)) if tokens else ()
+    return candidates(connection, [each for (each,) in found], where)
+
+
+def saying(connection: sqlite3.Connection, phrases: Collection[str], where: Filter) -> list[str]:
+    """Return the nodes whose own text holds one of these runs of tokens, those written last first."""
+    condition, values = where.sql()
+    query = f"SELECT node {MATCHING} AND {condition} ORDER BY tokens.rowid DESC"
+    found = connection.execute(query, (f"body : {_expression([Term('', tuple(phrases))], 'OR')}", *values))
+    return list(dict.fromkeys(node for (node,) in found))
 
 
 def allowed(connection: sqlite3.Connection, passage_ids: list[int], where: Filter) -> dict[int, bool]:
@@ -284,10 +350,10 @@ def holding(connection: sqlite3.Connection, stems: Collection[str], where: Filte
 def candidates(connection: sqlite3.Connection, passage_ids: list[int], where: Filter) -> list[Candidate]:
     """Return those of these passages that pass the filter, in the same order."""
     condition, values = where.sql()
-    query = f"""SELECT passages.id, node, time, importance, session, speaker, body, heading, context,
+    query = f"""SELECT passages.id, node, time, type, importance, session, speaker, body, heading, context,
                        first_line, text, place
-                FROM json_each(?) AS given CROSS JOIN passages ON passages.id = given.value
-                CROSS JOIN tokens ON tokens.rowid = given.value WHERE {condition}"""
+                FROM (SELECT value AS given FROM json_each(?)) CROSS JOIN passages ON passages.id = given
+                CROSS JOIN tokens ON tokens.rowid = given WHERE {condition}"""
     found = connection.execute(query, (json.dumps(passage_ids), *values))
     return [Candidate._make((*row[:-3], Passage(*row[-3:]))) for row in found]
 
@@ -300,21 +366,3 @@ def _expression(some: Iterable[Term], operator: str) -> str:
 def _count(connection: sqlite3.Connection, term: Term, most: int) -> int:
     query = "SELECT count(*) FROM (SELECT 1 FROM tokens WHERE tokens MATCH ? LIMIT ?)"
     return int(connection.execute(query, (_expression([term], "OR"), most)).fetchone()[0])
-
-
-def _words_like(connection: sqlite3.Connection, word: str) -> set[str]:
-    """Return known words that begin or end as this one does. One typo, even a swap, cannot spoil both ends."""
-    kept, edits = min(3, (len(word) - 1) // 2), spelling.allowed_edits(word)
-    query = (
-        "SELECT word FROM words WHERE {0} >= ?1 AND {0} < ?1 || char(1114111) AND length(word) BETWEEN ? AND ? LIMIT ?"
-    )
-    searches = (
-        ("word", word[:kept], len(word) + edits),
-        ("reversed", word[::-1][:kept], len(word) + edits),
-        ("word", word, spelling.LONGEST_WORD),
-    )
-    return {
-        found
-        for column, start, longest in searches
-        for (found,) in connection.execute(query.format(column), (start, len(word) - edits, longest, _KNOWN_WORDS))
-    }

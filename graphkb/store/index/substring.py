@@ -10,6 +10,7 @@ import sqlite3
 from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple
 
+from graphkb.model import ids
 from graphkb.model.rows import Node
 
 _INDEXES = ("trigrams", "whole_words")
@@ -40,7 +41,7 @@ def follow(connection: sqlite3.Connection, node: Node, *, is_new: bool) -> None:
         for index in _INDEXES:
             connection.executemany(f"INSERT INTO {index} ({index}, rowid, text) VALUES ('delete', ?, ?)", old)
     for field, text in _fields(node).items():
-        entities, lowered = " ".join(node.about) or node.id, _lower(text)
+        entities, lowered = " ".join(_entities(node)) or node.id, _lower(text)
         values = (node.id, field, node.position, node.space.key, node.live_until, entities, lowered)
         added = connection.execute("INSERT INTO fragments VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", values)
         for index in _INDEXES:
@@ -85,7 +86,11 @@ def _fields(node: Node) -> dict[Field, str]:
         return {}
     if node.kind == "entity":
         return {"name": node.title, "type": node.type}
-    return {"observation": node.text} if node.about else {}
+    return {"observation": node.text} if _entities(node) else {}
+
+
+def _entities(memory: Node) -> list[str]:
+    return [each for each in memory.about if ids.kind_of(each) == "entity"]
 
 
 def _lower(text: str) -> str:

@@ -1,4 +1,4 @@
-"""The graph that a user's Cypher sees, in memory, holding exactly the live rows of some spaces.
+"""The graph that a user's Cypher sees, in memory, holding what some spaces state and imply.
 
 New rows are inserted and edits are set. Nothing is deleted and no list is overwritten, because Kùzu 0.11 can answer
 wrongly afterwards: when a row must go, the graph is loaded again, from lines that are kept ready for that.
@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import Any
 
-from graphkb.model.ids import LABELS
+from graphkb.model.access import Space
 from graphkb.model.rows import Link, Node
 from graphkb.store.disk.cache import Cache
 from graphkb.store.graph import bulk, engine, queries, steps
@@ -27,10 +27,10 @@ MEMORY_BUDGET = 64 << 20
 class PublicGraph:
     """One caller's graph. It bulk-loads, so it is for a child process only."""
 
-    def __init__(self, journal: Journal, cache: Cache, spaces: Collection[int]) -> None:
+    def __init__(self, journal: Journal, cache: Cache, spaces: Collection[int], home: Space) -> None:
         self._journal = journal
         self._cache = cache
-        self._rows = PublicRows(journal, spaces)
+        self._rows = PublicRows(journal, spaces, home)
         self._engine: Engine | None = None
         self._ids: dict[int, dict[int, str]] = {}  # by the engine's numbers for a table and a row
         self._used = 0
@@ -59,7 +59,7 @@ class PublicGraph:
         assert self._engine
         known = self._ids.setdefault(table := internal["table"], {})
         if internal["offset"] not in known:
-            for label in LABELS:
+            for label in public_rows.NODE_TABLES:
                 if any(each["number"]["table"] == table for each in self._engine.do("any_public_node", label)):
                     (found,) = self._engine.do("public_ids_from", label, first=max(known, default=-1) + 1)
                     known.update(zip(found["offsets"] or (), found["ids"] or (), strict=True))
@@ -78,7 +78,7 @@ class PublicGraph:
             return False
         wanted: list[Step] = []
         for old, new in differences:
-            if not new:
+            if not new or (old and old.table != new.table):
                 return False
             if old:
                 edits = [] if new.ends else self._edits(new.row_id, earlier)
@@ -96,17 +96,18 @@ class PublicGraph:
         return not wanted
 
     def _insertion(self, line: Line) -> Step:
-        row = self._journal.latest(line.row_id, self._rows.position)
+        if not line.row_id:
+            return queries.get("insert_public_edge", *line.table), public_rows.edge_record(*line.ends)
+        row = self._rows.inferred.get(line.row_id) or self._journal.latest(line.row_id, self._rows.position)
         if isinstance(row, Link):
             return queries.get("insert_public_link", *line.table[1:]), public_rows.link_record(row)
-        if line.ends:
-            return queries.get("insert_public_about"), public_rows.about_record(*line.ends)
         assert row
         return queries.get("insert_public_node", *line.table), public_rows.node_record(row)
 
     def _edits(self, node_id: str, earlier: int) -> list[Step]:
         before, after = (self._journal.latest(node_id, position) for position in (earlier, self._rows.position))
-        assert isinstance(before, Node) and isinstance(after, Node)
+        if not (isinstance(before, Node) and isinstance(after, Node) and before.state == after.state == "live"):
+            return []  # it was or is inferred, or it is replaced
         return list(steps.node_edits(public_rows.node_record(before), public_rows.node_record(after)))
 
     def _load(self) -> None:
@@ -116,6 +117,6 @@ class PublicGraph:
             pool = 2 * engine.POOL_BYTES + 6 * load.size
             graph = Engine(None, data_bytes=2 * load.size + MEMORY_BUDGET, pool_bytes=pool, compressed=False)
             graph.keep_no_plans()
-            graph.create_tables(*public_rows.SCHEMA)
+            graph.create_tables(*public_rows.SCHEMA, labels=public_rows.NODE_TABLES)
             load.into(graph, "load_public_nodes")
         self._engine, self._used = graph, 0

@@ -3,6 +3,7 @@
 The engine can be crashed by a query, and does not always stop when it is asked to. Here that costs only the query.
 """
 
+import json
 import pickle
 import subprocess
 import threading
@@ -13,6 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from graphkb.errors import CLOSED, QueryError, StorageError
+from graphkb.model.access import Space
 from graphkb.store.disk import children
 from graphkb.store.disk.cache import Cache
 from graphkb.store.graph.engine import Record
@@ -39,6 +41,7 @@ class Scope(NamedTuple):
     """Whose graph a sandbox holds."""
 
     spaces: tuple[int, ...]
+    home: Space  # which gives inferred entities their ids
     is_past: bool  # kept apart, so that a look at the past does not unload the present
 
 
@@ -90,7 +93,7 @@ class Sandbox:
             self._refuse_if_abandoned()
             self._source = self._journal.path
             # A notebook's kernel would wait for a child in its own process group before it shuts down.
-            self.child = children.start(CHILD, self._source, *map(str, self.scope.spaces), own_session=True)
+            self.child = children.start(CHILD, self._source, json.dumps(self.scope[:2]), own_session=True)
             if not self._send(request):
                 self._refuse_if_abandoned()
                 raise StorageError(f"The graph could not be loaded for the query ({self._end()}). Run: graphkb doctor")

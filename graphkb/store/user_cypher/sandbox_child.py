@@ -2,6 +2,7 @@
 
 import faulthandler
 import gc
+import json
 import math
 import os
 import pickle
@@ -16,6 +17,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from graphkb.model.access import Space
 from graphkb.store.disk import children
 from graphkb.store.disk.cache import Cache
 from graphkb.store.graph.engine import EngineError, Record
@@ -29,8 +31,8 @@ _INTERNAL = ("_id", *_ENDS)
 _OUT_OF_MEMORY = ("Buffer manager exception", "bad_alloc")
 
 
-def _serve(journal: Journal, spaces: list[int]) -> None:
-    graph = PublicGraph(journal, Cache(journal.path.parent), spaces)
+def _serve(journal: Journal, spaces: list[int], home: list[str]) -> None:
+    graph = PublicGraph(journal, Cache(journal.path.parent), spaces, Space(*home))
     while True:
         try:
             request = pickle.load(sys.stdin.buffer)
@@ -82,6 +84,8 @@ def _plain(value: Any, graph: PublicGraph) -> Any:
         if "_label" in value:
             value |= {name: graph.node_id(value[key]) for key, name in _ENDS.items() if _is_internal(value.get(key))}
             value = {key: item for key, item in value.items() if item is not None and key not in _INTERNAL}
+            if value.get("inferred") is False:
+                del value["inferred"]
         return {str(key): _plain(item, graph) for key, item in value.items()}
     if isinstance(value, datetime):
         return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
@@ -125,5 +129,5 @@ if __name__ == "__main__":
     journal_path = Path(sys.argv[1])
     os.chdir(journal_path.anchor)  # the user's folder may be deleted meanwhile
     with children.exiting_on_error():
-        _serve(Journal(journal_path), [int(key) for key in sys.argv[2:]])
+        _serve(Journal(journal_path), *json.loads(sys.argv[2]))
     os._exit(0)  # there is nothing worth closing

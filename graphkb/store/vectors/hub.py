@@ -17,8 +17,13 @@ TOKENIZER = "tokenizer.json"
 POOLING = "1_Pooling/config.json"
 BUSY = 75  # the exit code while another process is fetching the same model
 
-# The thresholds were measured with this revision. It has no pooling.
-_DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+# The thresholds were measured with these revisions.
+_REVISIONS = {
+    config.DEFAULT_MODEL: "751bff37182d3f1213fa05d7196b954e230abad9",
+    config.MULTILINGUAL_MODEL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+}
+# The first has no pooling. The second's own graph is four times the size of the one that is made from its weights.
+_PASSED_OVER = {config.DEFAULT_MODEL: (POOLING,), config.MULTILINGUAL_MODEL: GRAPHS}
 _WHOLE = "whole"  # an empty file, which release 0.1 did not write
 
 Getter = Callable[[str], Path | None]  # gives a file of the model, or None if it surely has no such file
@@ -112,17 +117,16 @@ def _from_hub(model: str) -> Getter:
     from huggingface_hub import _CACHED_NO_EXIST, constants, hf_hub_download, try_to_load_from_cache
     from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError
 
-    is_default = model == config.DEFAULT_MODEL
-    token = False if is_default else None  # it is public, so the hub need not learn who asks
+    token = False if model in _REVISIONS else None  # they are public, so the hub need not learn who asks
     try:
-        first = hf_hub_download(model, TOKENIZER, revision=_DEFAULT_REVISION if is_default else None, token=token)
+        first = hf_hub_download(model, TOKENIZER, revision=_REVISIONS.get(model), token=token)
     except (EntryNotFoundError, HfHubHTTPError) as error:
         raise OSError("the model hub is out of reach, or has no such model") from error
     revision = Path(first).parent.name  # the hub's cache has a folder for each commit
 
     def download(name: str) -> Path | None:
         cached = try_to_load_from_cache(model, name, revision=revision)
-        if cached is _CACHED_NO_EXIST or (is_default and name == POOLING):
+        if cached is _CACHED_NO_EXIST or name in _PASSED_OVER.get(model, ()):
             return None
         try:
             return Path(hf_hub_download(model, name, revision=revision, token=token))

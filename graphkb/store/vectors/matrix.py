@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from graphkb.store.disk.cache import Cache
 from graphkb.store.index.index import Index
-from graphkb.store.index.search import Filter, allowed, tagged
+from graphkb.store.index.search import Filter, allowed, passing
 from graphkb.store.vectors import vector_file
 from graphkb.store.vectors.model import Model, Vector
 from graphkb.store.vectors.vector_file import VectorFile
@@ -74,7 +74,7 @@ class Matrix:
 
     def nearest(self, vector: Vector, where: Filter, most: int) -> dict[int, float]:
         """Return the cosines of the nearest passages that pass the filter, by id, the nearest first."""
-        among = self._index.read(tagged, where.tags) if where.tags else None
+        among = self._index.read(passing, where) if where.is_narrow else None
         with self._lock:
             rows = {name: column[: self._count] for name, column in self._rows.items()}
             open_ = (rows["length"] > 0) & numpy.isin(rows["space"], list(where.spaces))
@@ -107,6 +107,14 @@ class Matrix:
             rows = rows[rows < self._count]
             rows = rows[numpy.isin(ids[rows], passage_ids) & (self._rows["length"][rows] > 0)]
             return dict(zip(ids[rows].tolist(), self._cosines(vector, rows).tolist(), strict=True))
+
+    def cosines_between(self, passage_id: int, others: list[int]) -> dict[int, float]:
+        with self._lock:
+            ids, row = self._rows["id"][: self._count], numpy.searchsorted(self._rows["id"][: self._count], passage_id)
+            if row == len(ids) or ids[row] != passage_id or not self._rows["length"][row]:
+                return {}
+            vector = self._rows["values"][row].astype("f4") / self._rows["length"][row]
+        return self.cosines(vector, others)
 
     def prune(self) -> None:
         """Drop the stored vectors of texts that are no longer in the index."""

@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from graphkb import config
 from graphkb.errors import StorageError
 from graphkb.store.disk import locks
 from graphkb.store.disk.cache import Cache
@@ -41,12 +40,15 @@ class Near(NamedTuple):
 
     nearest: dict[int, float]  # by passage id, the nearest first
     of: Callable[[list[int]], dict[int, float]]  # the same for any passages that have a vector
+    between: Callable[[int, list[int]], dict[int, float]]  # how close one passage is to others
     backlog: int
 
 
 class Meaning:
-    def __init__(self, cache: Cache, index: Index) -> None:
-        self.name = config.embedding_model() or ""
+    def __init__(self, cache: Cache, index: Index, name: str) -> None:
+        self.name = name  # empty if embeddings are off
+        self.is_resting = False  # while the store uses another model
+        self.shortcoming = ""  # why it is used though another would suit the store better
         self._cache, self._index = cache, index
         self._lock = threading.Lock()
         self._matrix: Matrix | None = None
@@ -59,6 +61,21 @@ class Meaning:
         """The model if it is loaded now."""
         return load.model if (load := loading.loads.get(self.name)) else None
 
+    @property
+    def has_failed(self) -> bool:
+        return (load := loading.loads.get(self.name)) is not None and load.ended.is_set() and not load.model
+
+    @property
+    def is_nearly_done(self) -> bool:
+        return self._is_followed and (matrix := self._matrix) is not None and matrix.backlog <= _SMALL_BACKLOG
+
+    def is_on_disk(self) -> bool:
+        from graphkb.store.vectors import hub
+
+        with suppress(OSError):
+            return hub.is_whole(self.name)
+        return False
+
     def state(self) -> str:
         load = loading.loads.get(self.name)
         return f"none, since {load.problem}" if load and not load.model else self.name or "off"
@@ -66,6 +83,7 @@ class Meaning:
     def start(self) -> None:
         """Load the model and keep the vectors current from now on, in the background."""
         with self._lock:
+            self.is_resting = False
             if self.name and self._filler.ident is None and not self._closed.is_set():
                 self._filler.start()
 
@@ -107,19 +125,27 @@ class Meaning:
             if 0 < matrix.backlog <= _SMALL_BACKLOG and not self._fill_in_turn(matrix, _SMALL_BACKLOG, _TURN_SECONDS):
                 matrix.fill(_SMALL_BACKLOG)  # what was just written must be found, even if another process is stuck
             nearest = scaled(matrix.nearest(vector, where, most))
-            return Near(nearest, lambda ids: scaled(matrix.cosines(vector, ids)), matrix.backlog)
+            return Near(
+                nearest,
+                lambda ids: scaled(matrix.cosines(vector, ids)),
+                lambda one, ids: scaled(matrix.cosines_between(one, ids)),
+                matrix.backlog,
+            )
 
-    # What a write may ask. None of it waits for the model or for the vectors.
+    # What a write may ask. In a large store, none of it waits for the model or for the vectors.
 
     def prepare(self, text: str) -> None:
         """Embed a text before the write lock is taken, so that comparing it under the lock is quick."""
         self.start()
+        is_quick = self.name and (self._is_followed or 0 < self._index.read(lookups.passages) <= _QUICKLY_FOLLOWED)
+        if is_quick and not self.model and self.is_on_disk():
+            self.await_model()
         if model := self._reader_of(text):
             model.embed(text)
-            if self._is_followed or self._index.read(lookups.passages) <= _QUICKLY_FOLLOWED:
+            if is_quick:
                 with suppress(StorageError), self._vectors(model) as matrix:
-                    if matrix.backlog == 1:  # most likely the last write, whose vector is at hand
-                        matrix.fill(1)
+                    if 0 < matrix.backlog <= _BATCH:  # most likely the last write, whose vector is at hand
+                        matrix.fill(_BATCH)
 
     def closeness(self, first: str, second: str) -> float | None:
         model = self._reader_of(first) and self._reader_of(second)
@@ -210,7 +236,7 @@ class Meaning:
         while not self._closed.is_set():
             self._woken.clear()
             with suppress(StorageError), self._vectors(load.model) as matrix:
-                if matrix.backlog and self._fill_in_turn(matrix, _BATCH, 0):
+                if matrix.backlog and not self.is_resting and self._fill_in_turn(matrix, _BATCH, 0):
                     self._closed.wait(0.005)  # lets another process take its turn
                     continue
             self._woken.wait(_POLL_SECONDS)

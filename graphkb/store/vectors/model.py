@@ -68,10 +68,6 @@ class Model:
         letters = "".join(filter(str.isalpha, text[:_MOST_CHARACTERS]))
         return bool(letters) and (self._is_multilingual or len(_LATIN.findall(letters)) >= 0.7 * len(letters))
 
-    def knows(self, word: str) -> bool:
-        """Tell whether this is an everyday word, and so no typo. Among all languages, most typos are some word."""
-        return not self._is_multilingual and self.can_read(word) and self._pieces(word) == 1
-
     def is_strange(self, text: str) -> bool:
         """Tell whether the model must spell out the words. Such gibberish is a little close to everything."""
         found = re.findall(r"[A-Za-z]+", text[:_MOST_CHARACTERS])

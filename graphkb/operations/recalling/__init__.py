@@ -1,0 +1,1 @@
+"""The parts of `recall`: what its filters let through, and how a hit is shown."""

@@ -1,0 +1,44 @@
+"""What nodes are called, and what their texts seem to name, in the search index. Each row tells of one node alone."""
+
+import json
+import sqlite3
+from collections.abc import Collection
+
+from graphkb.mentions import finding
+from graphkb.mentions.finding import Name
+from graphkb.mentions.web import LEAST_TEXTS, Holder, spotted_in
+from graphkb.model.rows import Node
+
+_SEEN = "space IN (SELECT value FROM json_each(:spaces))"
+
+
+def follow(connection: sqlite3.Connection, before: Node | None, node: Node) -> None:
+    if before:
+        lost = [(name.head, node.id) for name in finding.names_of(before)]
+        connection.executemany("DELETE FROM called WHERE head = ? AND node = ?", lost)
+        lost = [(key, node.id) for key in spotted_in(before)]
+        connection.executemany("DELETE FROM spotted WHERE key = ? AND node = ?", lost)
+    called = [(name.head, *name, node.space.key) for name in finding.names_of(node)]
+    connection.executemany("INSERT INTO called VALUES (?, ?, ?, ?, ?, ?)", called)
+    spotted = [(key, *holder, node.space.key, node.live_until) for key, holder in spotted_in(node).items()]
+    connection.executemany("INSERT INTO spotted VALUES (?, ?, ?, ?, ?, ?)", spotted)
+
+
+def called(connection: sqlite3.Connection, heads: Collection[str], spaces: Collection[int]) -> list[Name]:
+    query = f"""SELECT node, text, called.path, is_live FROM json_each(:heads) AS given
+                CROSS JOIN called ON head = given.value WHERE {_SEEN}"""
+    found = connection.execute(query, {"heads": json.dumps(list(heads)), "spaces": json.dumps(list(spaces))})
+    return [Name(node, text, path, bool(is_live)) for node, text, path, is_live in found]
+
+
+def holders(connection: sqlite3.Connection, key: str, spaces: Collection[int], now: int, most: int) -> list[Holder]:
+    query = f"""SELECT node, written, line FROM spotted WHERE key = :key AND live_until > :now AND {_SEEN}
+                ORDER BY node LIMIT :most"""
+    found = connection.execute(query, {"key": key, "spaces": json.dumps(list(spaces)), "now": now, "most": most})
+    return list(map(Holder._make, found))
+
+
+def recurring(connection: sqlite3.Connection, spaces: Collection[int], now: int) -> dict[str, int]:
+    query = f"""SELECT key, count(*) FROM spotted WHERE live_until > :now AND {_SEEN}
+                GROUP BY key HAVING count(*) >= {LEAST_TEXTS}"""
+    return dict(connection.execute(query, {"spaces": json.dumps(list(spaces)), "now": now}))
