@@ -16,6 +16,7 @@ MOST_CHARACTERS = 200_000  # of a text; the rest is not read
 MOST_WORDS = 12  # of a name
 
 _LONGEST_NAME = 200
+_LONGEST_HASH = 40
 _LISTS = WordLists(__file__)
 _PARTICLES, _SHOWN_VERBS = _LISTS.words("particles"), _LISTS.words("shown verbs")
 _NO_NAMES = _LISTS.words("no names").union(
@@ -26,9 +27,11 @@ _NOT_PROSE = re.compile(
     r"^[ \t>]*+(`{3,}+|~{3,}+)[^`\n]*+\n(?:.*+\n)*?(?:[ \t>]*+\1|.*+\Z)"  # a block of code
     r"|^ {0,3}#{1,6} .*+|^.*+\n[=-]{3,}+[ \t]*+$|^ {0,3}\[[^\]^\n]{1,999}+\]:.*+"  # headings and definitions
     r"|\[\[[^\[\]\n]{1,1000}+\]\]|\]\([^()\n]{0,2000}+\)|<[A-Za-z/!][^<>]{0,1000}+>"  # links are stated already
-    r"|\b(?:[a-z]{2,12}://|www\.)\S++|\[![\w-]++\]",
+    r"|\b(?:[a-z]{2,12}://|www\.)\S++|\[![\w-]++\]|<!--(?:[^-]|-(?!->))*+",
     re.MULTILINE,
 )
+# An indented line that is neither an item nor part of a sentence. It may hold a known name, but coins none.
+_DATA = re.compile(r"^(?: {4}|\t)[ \t]*+(?![-*+] |\d+\. |.*[a-z] [a-z]++ [a-z]|.*[^\x00-\x7f]).++", re.MULTILINE)
 _LETTERS = rf"[^\W{words.UNSPACED}]++"
 _TOKEN = re.compile(
     rf"(?:(?<![\w./])[~.]{{0,2}}/|(?<![\w.])\.)?{_LETTERS}(?:(?:[-./\\@'’]|::|/\.){_LETTERS})*+[+#]{{0,2}}"
@@ -37,11 +40,13 @@ WORD = re.compile(rf"{words.ONE_CHARACTER}|{words.SPACED_WORD}(?:\+\+|#(?!\w))?"
 _POSSESSIVE = re.compile(r"['’](?:s|ll|d|re|ve|m)$|n['’]t$")
 _FILE = re.compile(r".*\w\.[A-Za-z][a-z0-9]{0,4}")
 _CODE = re.compile(r"(?!v\d)[A-Za-z]{1,12}\d\w*|[A-Z][A-Za-z]*[-/]\d[\w.]*")  # S3, IPv6, ADR-014 and HTTP/2
+_PLACEHOLDER = re.compile(_LISTS.pattern("placeholders"), re.IGNORECASE)
 _RANDOM = re.compile(r"(?=(?:[A-Za-z]*\d){3})[A-Za-z0-9]{20}")  # such as a key
 _WITHIN_SENTENCE = re.compile(
     r"(?:[^\W_]|[,;)`%]|[^\W_][*_'’\"”]{1,2})(?: {1,2}| ?\n[ \t]{0,4})[(*_]{0,2}\Z|[^\s\x00-\x7f“„«‘]\Z"
 )
 _SET_OFF = re.compile(r"[*_\"“'‘]\Z")
+_PREFIX = re.compile(r"^(?:Un|Re|Pre|Non|Sub|Auto)(?=\w{5})")
 _LOOKED_BACK = 10
 
 Shape = Literal["", "word", "acronym", "identifier"]
@@ -62,7 +67,11 @@ class _Token(NamedTuple):
 
 def prose(text: str) -> str:
     """Return a text with its blocks of code, headings, addresses and links blanked out. Its lines stay."""
-    return _NOT_PROSE.sub(lambda found: re.sub(r"[^\n]", " ", found[0]), normalized("NFC", text[:MOST_CHARACTERS]))
+    return _NOT_PROSE.sub(_blank, normalized("NFC", text[:MOST_CHARACTERS]))
+
+
+def _blank(found: re.Match[str]) -> str:
+    return "\n".join(" " * len(line) for line in found[0].split("\n"))
 
 
 @lru_cache(maxsize=20_000)
@@ -76,7 +85,7 @@ def key_of_text(text: str) -> str:
 
 
 def spot(prose: str, language: str) -> Iterator[Spot]:
-    for run in _runs(prose):
+    for run in _runs(_DATA.sub(_blank, prose)):
         # In "Northwind SDK" both are names, and each recurs without the other.
         while len(run) > 1 and run[-1].shape == "acronym":
             last = run.pop()
@@ -125,14 +134,19 @@ def _shape(written: str, is_code: bool) -> Shape:
     if len(written) < 2 or written.lower() in _NO_NAMES or not any(map(str.isalpha, written)):
         return ""
     parts = re.split(r"[-./\\]", written)
-    if _RANDOM.search(written) and not spelling.is_hash(written):
+    is_a_hash = spelling.is_hash(written) and len(written) <= _LONGEST_HASH
+    if _PLACEHOLDER.fullmatch(written) or (_RANDOM.search(written) and not is_a_hash):
         return ""
     if _CODE.fullmatch(written):
         return "acronym" if written[0].isupper() else "identifier"
-    if spelling.is_hash(written):
+    if is_a_hash:
         return "identifier"
     if written[0].isdigit() and not (len(written) > 8 and _FILE.fullmatch(written)):
         return ""
+    if lone := re.fullmatch(r"(?:\.|\.?/)([A-Za-z]+)", written):  # .bashrc, but neither .Name nor /tmp
+        return (
+            "identifier" if written[1].islower() and written[0] == "." and not dictionary.is_everyday(lone[1]) else ""
+        )
     if "/" in written or "\\" in written:
         is_path = is_code or _FILE.fullmatch(written) or not written[0].isalpha() or "_" in written
         return "identifier" if is_path else ""
@@ -166,7 +180,7 @@ def _name_in(run: list[_Token], prose: str, language: str) -> list[_Token]:
         return run
     if _SET_OFF.search(before) and all(map(_is_everyday, run)):  # such as a button's label
         return []
-    if not opens:
+    if not opens and (len(run) > 1 or is_proper or re.search(r"[a-z,] \(?\Z", before)):
         return run
     if is_proper and (len(run) > 1 or _is_subject(prose[first.end : first.end + 30])):
         return run
@@ -175,7 +189,8 @@ def _name_in(run: list[_Token], prose: str, language: str) -> list[_Token]:
 
 
 def _is_everyday(token: _Token) -> bool:
-    return token.shape == "word" and all(map(dictionary.is_everyday, token.written.split("-")))
+    parts = (_PREFIX.sub("", part) if not dictionary.is_everyday(part) else part for part in token.written.split("-"))
+    return token.shape == "word" and all(map(dictionary.is_everyday, parts))
 
 
 def _is_subject(after: str) -> bool:

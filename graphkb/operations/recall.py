@@ -128,14 +128,9 @@ def _search(view: View, query: str, where: search.Filter, limit: int, *, is_a_li
         listed, matched = retrieval.find(view, "", where, limit), {each.candidate.node for each in found.ranked}
         found.ranked += [each for each in listed.ranked if each.candidate.node not in matched]
         found.total = listed.total
-        later.bring(view, found, where, limit)
-    elif found.is_weak:
-        later.bring(view, found, where, min(limit, ranking.WEAK_HITS))
-        del found.ranked[ranking.WEAK_HITS :]
-        found.total = len(found.ranked)
     else:
         found.ranked = ranking.with_room_for_memories(found.ranked)
-        later.bring(view, found, where, limit)
+    later.bring(view, found, where, limit)
     return found
 
 

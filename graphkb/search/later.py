@@ -27,7 +27,11 @@ _FAR = 0.2  # texts that are no closer are no relatives, whatever else they shar
 def bring(view: View, found: Found, where: search.Filter, limit: int) -> None:
     """Name the relatives of the first `limit` hits, and give them a place among those."""
     first = [each for each in found.ranked[:limit] if _is_a_note(each.candidate)]
-    leading = [each for each in first[:_LEADING] if each.score >= LEADING_SHARE * found.ranked[0].score]
+    leading = [
+        each
+        for each in first[: 1 if found.is_weak else _LEADING]
+        if each.score >= LEADING_SHARE * found.ranked[0].score
+    ]
     notes = {each.id: each for each in found.pool if _is_a_note(each)}
     for _, old in leading:
         newer = view.index.read(search.latest, _coined(old), where.within(old.time, where.end))

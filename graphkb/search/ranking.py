@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from graphkb.model import ids
 from graphkb.model.times import DAY
+from graphkb.search import relatives
 from graphkb.text import dates, sessions, words
 from graphkb.text.bm25 import CONTEXT_WEIGHT, HEADING_WEIGHT, SATURATION, Candidate
 from graphkb.text.passages import Passage
@@ -39,7 +40,8 @@ SUBJECT_BONUS = 0.4  # for being about, or said by, the one whom the query names
 RELATED_BONUS = 0.15  # for being, or being about, something linked to that one
 IN_SPAN_BONUS = 0.7  # for being written when the query says
 NEAR_SPAN_BONUS = 0.4  # or for being written soon after, since things are told after they happen
-HAPPENED_BONUS = {"event": 0.05, "task": -0.05, "rule": -0.02, "preference": -0.02}  # on top of the first
+HAPPENED_BONUS = {"event": 0.05, "decision": 0.03, "task": -0.05}  # on top of the first, by type
+NEWS_BONUS = 0.03  # or for telling of a change
 SOON_AFTER = 7 * DAY
 TELLS_TIME_BONUS = 0.2  # for naming a time, when the query asks when
 # Most turns of a conversation only react. Those that tell something tend to open it, or to name a thing or a time.
@@ -256,7 +258,8 @@ def _is_in_span(candidate: Candidate, evidence: Evidence, after: int = 0) -> boo
 
 def _for_date(candidate: Candidate, evidence: Evidence) -> float:
     if _is_in_span(candidate, evidence):
-        return IN_SPAN_BONUS + HAPPENED_BONUS.get(candidate.type, 0)
+        is_news = not candidate.speaker and relatives.announces_change(candidate.passage.text)
+        return IN_SPAN_BONUS + HAPPENED_BONUS.get(candidate.type, NEWS_BONUS if is_news else 0)
     return NEAR_SPAN_BONUS if _is_in_span(candidate, evidence, SOON_AFTER) else 0
 
 

@@ -35,8 +35,12 @@ class Text(NamedTuple):
     def of(cls, text: str, type: str) -> "Text":
         identifiers = (" ".join(words.tokens(each)) for each in _IDENTIFIER.findall(text))
         stems = content([*words.tokens(_IDENTIFIER.sub(" ", text)), *identifiers])
-        said = words.split(words.prepare(text).lower())
-        return cls(stems, not _CHANGES.isdisjoint([*said, *map("-".join, pairwise(said))]), type.casefold())
+        return cls(stems, announces_change(text), type.casefold())
+
+
+def announces_change(text: str) -> bool:
+    said = words.split(words.prepare(text).lower())
+    return not _CHANGES.isdisjoint([*said, *map("-".join, pairwise(said))])
 
 
 def content(stems: Sequence[str]) -> set[str]:
