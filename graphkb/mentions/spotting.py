@@ -5,7 +5,7 @@ A false name wastes its owner's time, so doubtful ones are passed over.
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
 from graphkb.model.limits import normalized
@@ -19,7 +19,8 @@ _LONGEST_NAME = 200
 _LONGEST_HASH = 40
 _LISTS = WordLists(__file__)
 _PARTICLES, _SHOWN_VERBS = _LISTS.words("particles"), _LISTS.words("shown verbs")
-_NO_NAMES = _LISTS.words("no names").union(
+_NOT_ALONE = _LISTS.words("no names alone")
+_NEVER_NAMES = _LISTS.words("no names").union(
     words.STOP_WORDS, dates.MONTHS, dates.WEEKDAYS, (f"{day}s" for day in dates.WEEKDAYS)
 )
 
@@ -34,17 +35,20 @@ _NOT_PROSE = re.compile(
 _DATA = re.compile(r"^(?: {4}|\t)[ \t]*+(?![-*+] |\d+\. |.*[a-z] [a-z]++ [a-z]|.*[^\x00-\x7f]).++", re.MULTILINE)
 _LETTERS = rf"[^\W{words.UNSPACED}]++"
 _TOKEN = re.compile(
-    rf"(?:(?<![\w./])[~.]{{0,2}}/|(?<![\w.])\.)?{_LETTERS}(?:(?:[-./\\@'’]|::|/\.){_LETTERS})*+[+#]{{0,2}}"
+    rf"(?:(?<![\w./])[~.]{{0,2}}/|(?<![\w.*])\.)?{_LETTERS}(?:(?:[-./\\@'’]|::|/\.){_LETTERS})*+"
+    r"(?:\+\+|[+#](?![\w`]))?"
 )
 WORD = re.compile(rf"{words.ONE_CHARACTER}|{words.SPACED_WORD}(?:\+\+|#(?!\w))?")
 _POSSESSIVE = re.compile(r"['’](?:s|ll|d|re|ve|m)$|n['’]t$")
 _FILE = re.compile(r".*\w\.[A-Za-z][a-z0-9]{0,4}")
+_DOT_FILE = re.compile(r"\.(?:env|[a-z]{5,})")
 _CODE = re.compile(r"(?!v\d)[A-Za-z]{1,12}\d\w*|[A-Z][A-Za-z]*[-/]\d[\w.]*")  # S3, IPv6, ADR-014 and HTTP/2
 _PLACEHOLDER = re.compile(_LISTS.pattern("placeholders"), re.IGNORECASE)
 _RANDOM = re.compile(r"(?=(?:[A-Za-z]*\d){3})[A-Za-z0-9]{20}")  # such as a key
 _WITHIN_SENTENCE = re.compile(
     r"(?:[^\W_]|[,;)`%]|[^\W_][*_'’\"”]{1,2})(?: {1,2}| ?\n[ \t]{0,4})[(*_]{0,2}\Z|[^\s\x00-\x7f“„«‘]\Z"
 )
+_LOWER_CASE = re.compile(r"(?<= )[a-z]++(?=[ ,\n]|\. )")
 _SET_OFF = re.compile(r"[*_\"“'‘]\Z")
 _PREFIX = re.compile(r"^(?:Un|Re|Pre|Non|Sub|Auto)(?=\w{5})")
 _LOOKED_BACK = 10
@@ -85,6 +89,7 @@ def key_of_text(text: str) -> str:
 
 
 def spot(prose: str, language: str) -> Iterator[Spot]:
+    in_lower_case = cache(lambda: {word.removesuffix("s") for word in _LOWER_CASE.findall(prose)})
     for run in _runs(_DATA.sub(_blank, prose)):
         # In "Northwind SDK" both are names, and each recurs without the other.
         while len(run) > 1 and run[-1].shape == "acronym":
@@ -92,7 +97,10 @@ def spot(prose: str, language: str) -> Iterator[Spot]:
             yield Spot(last.start, last.end, last.written)
         if run := _name_in(run, prose, language):
             written = prose[run[0].start : run[-1].end]
-            if len(run) <= MOST_WORDS and len(written) <= _LONGEST_NAME:
+            is_a_word = len(run) == 1 and _is_everyday(run[0]) and not prose.endswith("`", 0, run[0].start)
+            if is_a_word and written.lower().removesuffix("s") in in_lower_case():
+                continue  # a text that also writes "file" does not mean a name by "File"
+            if len(run) <= MOST_WORDS and len(written) <= _LONGEST_NAME and written.lower() not in _NOT_ALONE:
                 yield Spot(run[0].start, run[-1].end, written)
 
 
@@ -131,7 +139,7 @@ def _read(token: str, is_code: bool) -> tuple[int, str, Shape]:
 
 
 def _shape(written: str, is_code: bool) -> Shape:
-    if len(written) < 2 or written.lower() in _NO_NAMES or not any(map(str.isalpha, written)):
+    if len(written) < 2 or written.lower() in _NEVER_NAMES or not any(map(str.isalpha, written)):
         return ""
     parts = re.split(r"[-./\\]", written)
     is_a_hash = spelling.is_hash(written) and len(written) <= _LONGEST_HASH
@@ -143,10 +151,8 @@ def _shape(written: str, is_code: bool) -> Shape:
         return "identifier"
     if written[0].isdigit() and not (len(written) > 8 and _FILE.fullmatch(written)):
         return ""
-    if lone := re.fullmatch(r"(?:\.|\.?/)([A-Za-z]+)", written):  # .bashrc, but neither .Name nor /tmp
-        return (
-            "identifier" if written[1].islower() and written[0] == "." and not dictionary.is_everyday(lone[1]) else ""
-        )
+    if lone := re.fullmatch(r"(?:\.|\.?/)([A-Za-z]+)\d?", written):  # .bashrc, but not .Name, .png or /tmp
+        return "identifier" if _DOT_FILE.fullmatch(written) and not dictionary.is_everyday(lone[1]) else ""
     if "/" in written or "\\" in written:
         is_path = is_code or _FILE.fullmatch(written) or not written[0].isalpha() or "_" in written
         return "identifier" if is_path else ""

@@ -19,12 +19,11 @@ _OWNER = re.compile(r"\b(\w+)['’]s \w")
 def about(query: str, plan: Plan, ranking: Ranking) -> str:
     """Return a sentence with the word "weak", or nothing."""
     best = [each.candidate for each in ranking.scored[:_READ]]
-    asked = [*plan.weights, *plan.absent]
+    known = {term.text: term for term in (*plan.weights, *plan.absent)}
+    asked = [known.get(term.text, term) for term in terms.parse(query) if term.text not in plan.corrected]
     held = [[term for term in asked if each.holds(term.phrases)] for each in best]
-    spots = spotting.spot(query, languages.of(query))
-    spotted = {term.text for each in spots for term in terms.parse(each.written)}
-    spotted |= {term.text for term in terms.parse(query) if term.is_identifier}
-    names = [term for term in asked if term.text in spotted]
+    spotted = {term.text for each in spotting.spot(query, languages.of(query)) for term in terms.parse(each.written)}
+    names = [term for term in asked if term.text in spotted or term.is_identifier]
     if max(map(len, held), default=0) < _PASTED:
         if missing := [term for term in names if not any(term in some for some in held)]:
             return f"These are weak matches: the best do not name {quote(missing[0].text)}."

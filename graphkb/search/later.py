@@ -13,8 +13,11 @@ from graphkb.store.view import View
 from graphkb.text import dictionary, words
 from graphkb.text.bm25 import Candidate
 
-LEADING_SHARE = 0.8  # of the best score. Only such a hit lifts its relatives; another's need only be in the reply
+LEADING_SHARE = 0.8  # of the best score. Such a hit lifts its strongest relative; others need only be in the reply
 RIVAL_BONUS = 0.3  # to the strength, if the newer answers the query as well as a leading hit does
+TRAILING_BONUS = (
+    -0.08
+)  # to the strength, for a hit that does not lead, since a wrong relative takes a better hit's place
 FOLLOWING_SHARE = 0.85  # of a leading hit's score, which its relative has at least
 OVERTAKING = 0.8  # one that announces a change goes above the older, if it is this strong
 
@@ -27,11 +30,7 @@ _FAR = 0.2  # texts that are no closer are no relatives, whatever else they shar
 def bring(view: View, found: Found, where: search.Filter, limit: int) -> None:
     """Name the relatives of the first `limit` hits, and give them a place among those."""
     first = [each for each in found.ranked[:limit] if _is_a_note(each.candidate)]
-    leading = [
-        each
-        for each in first[: 1 if found.is_weak else _LEADING]
-        if each.score >= LEADING_SHARE * found.ranked[0].score
-    ]
+    leading = [each for each in first[:_LEADING] if each.score >= LEADING_SHARE * found.ranked[0].score]
     notes = {each.id: each for each in found.pool if _is_a_note(each)}
     for _, old in leading:
         newer = view.index.read(search.latest, _coined(old), where.within(old.time, where.end))
@@ -41,9 +40,9 @@ def bring(view: View, found: Found, where: search.Filter, limit: int) -> None:
     # The oldest first, so that each link of a chain is lifted over the one before.
     for hit in sorted(first, key=lambda each: each.candidate.time):
         old = hit.candidate
-        for strength, new in kin.newer(old, rivals_too=hit in leading):
+        for place, (strength, new) in enumerate(kin.newer(old, is_leading=hit in leading)):
             score = scored[new.node].score if new.node in scored else 0
-            if hit in leading:
+            if hit in leading and not place:
                 overtakes = strength >= OVERTAKING and kin.text(new.id).announces_change
                 score = max(score, scored[old.node].score * (1 if overtakes else FOLLOWING_SHARE))
             scored[new.node] = Scored(score, new)
@@ -60,15 +59,16 @@ class _Kin:
         self._in_time = sorted(notes, key=lambda key: (notes[key].time, key))
         self.text = cache(lambda key: relatives.Text.of(notes[key].passage.text, notes[key].type))
 
-    def newer(self, old: Candidate, *, rivals_too: bool) -> list[tuple[float, Candidate]]:
+    def newer(self, old: Candidate, *, is_leading: bool) -> list[tuple[float, Candidate]]:
         """Return the strongest of a memory's newer relatives."""
         own, found = self._found.own_scores, []
         for key, closeness in self._closeness(old.id, self._in_time[self._in_time.index(old.id) + 1 :]).items():
             new = self._notes[key]
             if closeness <= _FAR or new.node == old.node or self._is_on_another(old, new):
                 continue
-            share = min(own.get(new.node, 0) / own[old.node], 1) if rivals_too and own.get(old.node) else 0
-            gain, texts = RIVAL_BONUS * share, (self.text(old.id), self.text(key))
+            gain, texts = 0 if is_leading else TRAILING_BONUS, (self.text(old.id), self.text(key))
+            if is_leading and not self._found.is_weak and own.get(old.node):
+                gain = RIVAL_BONUS * min(own.get(new.node, 0) / own[old.node], 1)
             if relatives.strength(*texts, closeness, closeness, lambda _: 1) + gain >= relatives.RELATED:
                 nearest = max(self._closeness(key, self._in_time[: self._in_time.index(key)]).values())
                 found.append((relatives.strength(*texts, closeness, nearest, self._rarity) + gain, new))

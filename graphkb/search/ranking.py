@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -19,6 +20,8 @@ from graphkb.text.terms import MOST_TERMS, Term
 LENGTH_PENALTY = 0.4  # BM25's b, lower than usual because one-line memories compete with paragraphs
 COVERAGE_POWER = 0.5  # how much it costs to leave part of the query unexplained
 BEST_COVERAGE_POWER = 1.2
+BEST_COVERAGE_POWER_OF_A_TURN = 0.7  # whose meaning is seldom whole by itself
+IDENTIFIER_COVERAGE = 0.7  # that an identifier explains at least, whatever sentence it stands in
 ORDER_WEIGHT = 0.4  # the gain for holding all of the query's words in its order
 
 # Meaning. The closest passage scores 1, and an ordinary one, or one that is FAR, scores 0.
@@ -36,6 +39,7 @@ SESSION_WEIGHT = 0.35  # of the best score in the same session
 
 # The best score is now 1, and these come on top.
 NAMED_BONUS = 0.5  # for having the whole query as a name or title
+IDENTIFIER_BONUS = 0.4  # for holding a path or a name from a program that the query holds
 SUBJECT_BONUS = 0.4  # for being about, or said by, the one whom the query names first
 RELATED_BONUS = 0.15  # for being, or being about, something linked to that one
 IN_SPAN_BONUS = 0.7  # for being written when the query says
@@ -99,6 +103,11 @@ class Evidence:
     ordinary: float = FAR  # the closeness of a passage that has nothing to do with the query
     neighbours: Mapping[tuple[int, int], int] = field(default_factory=dict)  # by a passage's id and an offset
 
+    @cached_property
+    def codes(self) -> list[str]:
+        """The phrases of the paths and names from programs that the query holds."""
+        return [phrase for term in self.weights if term.is_code for phrase in term.phrases]
+
 
 class Scored(NamedTuple):
     score: float
@@ -117,24 +126,15 @@ def rank(candidates: Sequence[Candidate], evidence: Evidence) -> Ranking:
     by_id = {each.id: each for each in candidates}
     if not by_id:
         return Ranking([], {})
-    scores, coverage = _by_words(by_id, evidence)
+    scores, coverage = _by_match(by_id, evidence)
     sure = {key: _conviction(each, coverage[key], evidence) for key, each in by_id.items()}
-    if evidence.closeness is not None:
-        trust = math.pow(coverage[max(scores, key=scores.__getitem__)], BEST_COVERAGE_POWER)
-        meaning = _by_meaning(by_id, evidence.closeness, evidence, scores)
-        scores = {each: trust * scores[each] + meaning[each] for each in by_id}
-    scores = {key: score * (BARE_NAME_SHARE if _is_bare(by_id[key], evidence) else 1) for key, score in scores.items()}
-    scores = _normalised(_with_sessions(by_id, scores, evidence))
-    scored, surest = [], min(max(sure.values()), 1)
-    for key, candidate in by_id.items():
-        score = scores[key] + sum(_bonuses(candidate, evidence, matches=scores[key] > 0))
-        if evidence.span:  # if nothing answers, the time is what is asked for; if something does, it is only a hint
-            score = score * surest**2 + _for_date(candidate, evidence) * (min(sure[key], 1) if surest == 1 else 1)
-            sure[key] = 1 if _is_in_span(candidate, evidence) else sure[key]
-        scored.append(Scored(score * _factor(candidate, evidence.now), candidate))
+    scores = {key: score + sum(_bonuses(by_id[key], evidence, matches=score > 0)) for key, score in scores.items()}
+    if evidence.span:
+        scores = _with_dates(by_id, scores, sure, evidence)
+        sure |= {key: max(sure[key], 1) for key, each in by_id.items() if _is_in_span(each, evidence)}
     best: dict[str, Scored] = {}
     runners_up = defaultdict[str, list[Passage]](list)
-    for each in in_order(scored):
+    for each in in_order([Scored(scores[key] * _factor(each, evidence.now), each) for key, each in by_id.items()]):
         first, node = best.setdefault(each.candidate.node, each), each.candidate.node
         if first is not each and each.score >= RUNNER_UP_SHARE * first.score and len(runners_up[node]) < RUNNERS_UP:
             runners_up[node].append(each.candidate.passage)
@@ -155,13 +155,13 @@ def worth_showing(ranking: Ranking, evidence: Evidence) -> tuple[list[Scored], b
 
 
 def with_room_for_memories(hits: list[Scored]) -> list[Scored]:
-    """Move the best memories up past pages, so that each has its place or a better one."""
+    """Raise the best memories past pages, so that each has its place or a better one."""
     memories, ordered = [each for each in hits if ids.kind_of(each.candidate.node) == "memory"], list(hits)
     for place, memory in zip(MEMORIES_PLACES, memories, strict=False):
-        if memory.score >= MEMORIES_SHARE * memories[0].score and (now := ordered.index(memory)) > place:
-            pages = [at for at in range(now) if ids.kind_of(ordered[at].candidate.node) in ("document", "source")]
-            if displaced := [at for at in pages if at >= place]:
-                ordered.insert(displaced[0], ordered.pop(now))
+        now = ordered.index(memory)
+        pages = (at for at in range(place, now) if ids.kind_of(ordered[at].candidate.node) in ("document", "source"))
+        if memory.score >= MEMORIES_SHARE * memories[0].score and (at := next(pages, None)):
+            ordered.insert(at, ordered.pop(now)._replace(score=math.nextafter(ordered[at].score, math.inf)))
     return ordered
 
 
@@ -173,6 +173,20 @@ def in_order(scored: list[Scored]) -> list[Scored]:
 def _normalised(scores: dict[int, float]) -> dict[int, float]:
     top = max(scores.values()) or 1.0
     return {key: score / top for key, score in scores.items()}
+
+
+def _by_match(by_id: dict[int, Candidate], evidence: Evidence) -> tuple[dict[int, float], dict[int, float]]:
+    """Return each passage's score by words and meaning, the best being 1, and how much of the query it explains."""
+    scores, coverage = _by_words(by_id, evidence)
+    if evidence.codes:
+        coverage |= {key: max(coverage[key], IDENTIFIER_COVERAGE) for key in by_id if by_id[key].holds(evidence.codes)}
+    if evidence.closeness is not None:
+        top = max(scores, key=scores.__getitem__)
+        trust = math.pow(coverage[top], BEST_COVERAGE_POWER_OF_A_TURN if by_id[top].speaker else BEST_COVERAGE_POWER)
+        meaning = _by_meaning(by_id, evidence.closeness, evidence, scores)
+        scores = {each: trust * scores[each] + meaning[each] for each in by_id}
+    scores |= {key: BARE_NAME_SHARE * scores[key] for key, each in by_id.items() if _is_bare(each, evidence)}
+    return _normalised(_with_sessions(by_id, scores, evidence)), coverage
 
 
 def _by_words(by_id: dict[int, Candidate], evidence: Evidence) -> tuple[dict[int, float], dict[int, float]]:
@@ -256,6 +270,19 @@ def _is_in_span(candidate: Candidate, evidence: Evidence, after: int = 0) -> boo
     return is_written_then or any(day in candidate.context for day in evidence.days)
 
 
+def _with_dates(
+    by_id: dict[int, Candidate], scores: dict[int, float], sure: dict[int, float], evidence: Evidence
+) -> dict[int, float]:
+    """Add the bonuses for a time. If nothing else answers, it is all that is asked for.
+
+    If something does, "this week" is often said in passing, so it counts only as far as a passage answers too.
+    """
+    surest = min(max(sure.values()), 1)
+    is_in_passing = surest == 1 and evidence.span and evidence.span.relative
+    shares = {key: min(sure[key], 1) if is_in_passing else 1 for key in by_id}
+    return {key: surest**2 * scores[key] + shares[key] * _for_date(each, evidence) for key, each in by_id.items()}
+
+
 def _for_date(candidate: Candidate, evidence: Evidence) -> float:
     if _is_in_span(candidate, evidence):
         is_news = not candidate.speaker and relatives.announces_change(candidate.passage.text)
@@ -274,6 +301,8 @@ def _bonuses(candidate: Candidate, evidence: Evidence, *, matches: bool) -> Iter
         yield NAMED_BONUS
     if not matches:
         return
+    if evidence.codes and candidate.holds(evidence.codes):
+        yield IDENTIFIER_BONUS
     if candidate.node in evidence.subjects or candidate.speaker in evidence.speakers[:1]:
         yield SUBJECT_BONUS
     elif candidate.node in evidence.related:

@@ -23,7 +23,7 @@ _MOST_NAMES = 40
 _LINKS = 30
 _TARGETS = 20
 _LEAST_CONVICTION = 0.6  # of a seed
-_BEFORE_SHARE = 0.95
+_BEFORE_SHARE = 0.99
 _LED = 0.25  # of a hit's score comes from its seed, for the reply to say so
 
 
@@ -55,7 +55,7 @@ def take_back(view: View, ranking: Ranking, where: search.Filter) -> Ranking:
     """Put what the best hits replaced right after them, for a question about the past."""
     scored = {each.candidate.node: each for each in ranking.scored}
     conviction = dict(ranking.conviction)
-    for score, seed in ranking.scored[:SEEDS]:
+    for score, seed in ranking.scored[: SEEDS + 1]:
         earlier = node.replaces[-_TARGETS:] if (node := view.node(seed.node)) else ()
         for old in view.index.read(search.openings, earlier, where):
             own = scored.get(old.node, Scored(0, old))

@@ -17,6 +17,7 @@ _SAMPLE = 400  # characters
 _SCRIPT_SHARE = 0.3  # of the letters; technical notes in any language have many Latin ones
 _SMALL_SHARE = 0.15  # of the words
 _ENGLISH_SHARE = 0.6  # of the other words, which are then too English for the small ones to count
+_SURE_SMALL_WORDS = 3  # different ones, which count even so
 _LISTS = WordLists(__file__)
 _SCRIPTS = _LISTS.meanings("scripts")
 
@@ -45,7 +46,9 @@ def of(text: str) -> str:
     language = max(counts, key=counts.__getitem__)
     rest = [word for word in found if word not in _SMALL_WORDS[language]]
     in_english = sum(word in words.STOP_WORDS for word in found)
-    if counts[language] < in_english or sum(map(dictionary.is_everyday, rest)) >= _ENGLISH_SHARE * len(rest):
+    is_sure = len(_SMALL_WORDS[language].intersection(found)) >= _SURE_SMALL_WORDS
+    looks_english = not is_sure and sum(map(dictionary.is_everyday, rest)) >= _ENGLISH_SHARE * len(rest)
+    if counts[language] < in_english or looks_english:
         return ENGLISH
     if counts[language] > in_english and counts[language] >= _SMALL_SHARE * len(found):
         return language

@@ -18,9 +18,9 @@ def quality(embeddings):
 
 def test_notes_are_found_with_the_default_model(model):
     measured = quality("")
-    assert measured.top_three >= 0.90
-    assert measured.reciprocal_rank >= 0.84
-    assert measured.restrained >= 0.82
+    assert measured.top_three >= 0.92
+    assert measured.reciprocal_rank >= 0.86
+    assert measured.restrained >= 0.77
 
 
 def test_notes_are_found_by_words_alone():

@@ -6,6 +6,7 @@ from typing import Literal
 
 from graphkb.model.access import Space
 from graphkb.model.rows import clip
+from graphkb.operations.checks import dismissals
 from graphkb.operations.ingest import refresh
 from graphkb.operations.pages import edits, freshness
 from graphkb.operations.results import Result
@@ -42,10 +43,12 @@ def fix(workspace: Workspace) -> int:
     One that is gone may be on an unplugged disk.
     """
     view = workspace.read()
+    dismissed = dismissals.of(view, "changed_files")
     by_space: defaultdict[Space, list[Record]] = defaultdict(list)
     for state, record in on_disk(workspace, view):
         node = view.live(record["id"])
-        if state == "changed" and node and view.may_change(node) and not edits.is_edited(view, node):
+        is_wanted = state == "changed" and record["id"] not in dismissed
+        if is_wanted and node and view.may_change(node) and not edits.is_edited(view, node):
             by_space[node.space].append(record)
     return sum(refresh(workspace.as_(**space._asdict()), records) for space, records in by_space.items())
 
