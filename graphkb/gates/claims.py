@@ -141,7 +141,7 @@ def _content(written: list[str], tokens: list[str], *, english: bool, cased: boo
             named = capital or bool(_IDENTIFIER.search(token)) or (cased and not written[place][1:].islower())
             named = named and (len(token) > 1 or capital)
             key = token if _IDENTIFIER.search(token) else lexicon.key(token)
-            if not english and key.isalpha() and len(key) > 1 and key not in lexicon.KINDS:
+            if not english and key.isalpha() and len(key) > 1:
                 key = words.stem(token)[:_FOREIGN_STEM]
             named = named or (unspaced and token.isascii())
             yield Word(key, token, place, after, is_name=named, is_light=english and not named and key in lexicon.LIGHT)

@@ -146,23 +146,19 @@ def _other_value(difference: Difference, lost: list[Word], added: list[Word]) ->
     """Tell whether the same subject has another name, place or tool where it can have only one."""
     if _in_subject(lost + added) or max(len(lost), len(added)) > _LONGEST_VALUE:
         return False
-    kinds = _kinds(lost), _kinds(added)
-    same_kind = bool(kinds[0] & kinds[1])
     named = _has_name(lost) and _has_name(added)
     placed = lost[-1].after in _PLACES and added[-1].after in _PLACES
     announced = difference.new.announces_change and not difference.old.announces_change
-    if announced and (same_kind or placed or difference.in_place or (named and not all(kinds))):
+    if announced and (placed or difference.in_place or named):
         return True
     if any(word.quantity for word in lost + added) and not named:
         return False
-    if all(_spans_phrases(side) for side in (lost, added)) and not same_kind:
+    if all(_spans_phrases(side) for side in (lost, added)):
         return False  # another verb says something else
     old = difference.old
     verb = old.predicate.key if old.predicate and old.predicate.place < lost[0].place else ""
     if (verb in lexicon.MANY and lost[0].after != "by") or (old.verb_token in _HAS and not lost[0].after):
         return False
-    if same_kind:
-        return lost[0].after not in lexicon.CONDITIONS and len(lost + added) <= _LONGEST_VALUE + difference.in_place
     if lost[0].after in lexicon.CONDITIONS and verb != _WORK:
         return False
     purpose = any(word.place > lost[-1].place and word.after != lost[-1].after for word in difference.shared)
@@ -200,8 +196,7 @@ def _other_way(difference: Difference, lost: list[Word], added: list[Word], clos
     takes_many = not lexicon.MANY.isdisjoint(said) and not (old.verb_token in lexicon.IS and lost[0].after == "from")
     if any(word.quantity for word in lost + added) or takes_many or old.verb_token in _HAS:
         return False
-    kinds = _kinds(lost), _kinds(added)
-    if (all(kinds) and kinds[0].isdisjoint(kinds[1])) or (closeness is not None and closeness < ALTERNATIVES):
+    if closeness is not None and closeness < ALTERNATIVES:
         return False
     if new.announces_change and not old.announces_change:
         return added[0].after in (*_PLACES, *_MEANS, lost[0].after)
@@ -217,10 +212,6 @@ def _in_subject(some: list[Word]) -> bool:
 
 def _has_name(some: list[Word]) -> bool:
     return any(word.is_name for word in some)
-
-
-def _kinds(some: list[Word]) -> set[str]:
-    return {lexicon.KINDS[word.key] for word in some if word.key in lexicon.KINDS}
 
 
 def _spans_phrases(some: list[Word]) -> bool:

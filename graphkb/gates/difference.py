@@ -115,4 +115,4 @@ def _frame(claim: Claim, own: tuple[Word, ...]) -> list[tuple[str, str]]:
 
 def is_exact(word: Word) -> bool:
     """Tell whether a word is one that no paraphrase would add, drop or exchange."""
-    return word.is_name or bool(word.quantity) or word.key in lexicon.QUALIFIERS or word.key in lexicon.KINDS
+    return word.is_name or bool(word.quantity) or word.key in lexicon.QUALIFIERS

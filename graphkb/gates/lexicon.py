@@ -58,4 +58,3 @@ NUMBERED = _keys("numbered")
 QUALIFIERS = _keys("qualifiers")
 COUNTERPARTS = [frozenset(map(key, group)) for group in _LISTS.groups("counterparts")]
 OPPOSITES = {frozenset(map(key, pair)) for pair in _LISTS.groups("opposites")}
-KINDS = {key(word): kind for word, kind in _LISTS.meanings("kinds").items()}

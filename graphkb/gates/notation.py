@@ -103,8 +103,8 @@ def _case_matters(first: str, second: str, before: str, old: str, new: str) -> b
     if _DATA_UNIT.fullmatch(word) or _CASE_SENSITIVE.search(old) or any(map(_CAMEL.match, (first, second))):
         return True
     is_value = before.lower() in _BEFORE_VALUE or f"{before}: " in old
-    if is_value and any(map(_INNER_CAPITAL.search, (first, second))) and lexicon.key(word) not in lexicon.KINDS:
-        return True  # a name that somebody chose, such as HomeNet, and not a known product's
+    if is_value and any(map(_INNER_CAPITAL.search, (first, second))):
+        return True  # a name that somebody chose, such as HomeNet
     if old.isupper() or new.isupper() or old.istitle() or new.istitle():
         return len(word) == 1 and word not in "ai"
     if len(word) == 1:
