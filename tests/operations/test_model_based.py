@@ -285,7 +285,7 @@ def test_random_operations_give_the_models_graph_and_a_rebuild_gives_the_same(
         assert stored_graph(kb) == (live, changes)
         driver.check()
 
-        rows = kb.cypher("MATCH (a)-[e]->(b) RETURN count(*)").rows
+        rows = kb.cypher("MATCH (a)-[e:ABOUT|LINK]->(b) RETURN count(*)").rows
         assert rows == [[len(driver.model.edges())]]
     finally:
         driver.close()
