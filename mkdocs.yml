@@ -32,6 +32,7 @@ nav:
       - docs/start/setup.md
   - Use:
       - docs/use/search.md
+      - docs/use/mentions.md
       - docs/use/checks.md
       - docs/use/documents.md
       - docs/use/export.md

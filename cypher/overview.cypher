@@ -83,7 +83,7 @@ ORDER BY position;
 
 // name: last_note
 MATCH (m:Memory)
-WHERE lower(m.type) = 'event' AND m.live_until > $now AND m.space IN $spaces
+WHERE lower(m.type) IN ['event', 'note'] AND m.live_until > $now AND m.space IN $spaces
 RETURN m.id AS id, m.created_at AS created_at, m.position AS position
 ORDER BY created_at DESC, position DESC
 LIMIT 1;

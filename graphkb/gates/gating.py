@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import NamedTuple, cast
@@ -15,7 +15,7 @@ from graphkb.search import relatives
 from graphkb.store.index import context, search
 from graphkb.store.transaction import Transaction
 from graphkb.store.vectors.meaning import Meaning
-from graphkb.text import words
+from graphkb.text import dates, words
 
 # The work for one write is bounded by these, whatever the size of the store.
 _FETCHED = 12  # by each search for words
@@ -91,7 +91,7 @@ def examine(transaction: Transaction, memory: Node) -> Verdict:
     # Only among the owner's rows: another owner's copy would leave this one's assistants without the fact.
     homes = (memory.space, memory.space._replace(project=GLOBAL))
     for old in repeats:
-        if old.space in homes and same_subject(old, memory) and not recurs(old, memory):
+        if old.space in homes and same_subject(old, memory) and not recurs(old, memory, transaction.now):
             return Verdict(
                 repeat=old, conflicts=verdict.conflicts, related=[each for each in verdict.related if each.id != old.id]
             )
@@ -155,7 +155,7 @@ def _compared(
         except Exception:  # a text that trips the rules must still be stored
             log.exception("A new memory could not be compared with %s", old.id)
             continue
-        if relation == "conflict" or (relation and not recurs(old, memory)):
+        if relation == "conflict" or (relation and not recurs(old, memory, transaction.now)):
             yield old, relation
 
 
@@ -181,10 +181,26 @@ def _share(first: set[str], second: set[str]) -> float:
     return (len(first & second) + 1) / (len(first | second) + 1)
 
 
-def recurs(old: Node, new: Node) -> bool:
-    """Tell whether a repeat is a new occurrence: a closed task that comes up again, or an event on another day."""
-    another_day = new.created_at is not None and abs(new.created_at - old.time) > times.DAY // 2
-    return another_day or old.status.lower() in CLOSED_STATUSES
+def recurs(old: Node, new: Node, now: int) -> bool:
+    """Tell whether a repeat is a new occurrence: a closed task that comes up again, or what happens on another day."""
+    time = now if new.created_at is None else new.created_at
+    is_dated = new.created_at is not None or "event" in (old.type.casefold(), new.type.casefold())
+    another_day = is_dated and abs(time - old.time) > times.DAY // 2
+    return another_day or old.status.lower() in CLOSED_STATUSES or _days(old.text, old.time) != _days(old.text, time)
+
+
+def _days(text: str, written: int) -> tuple[str, ...]:
+    """Return the days that words such as "tomorrow" or "this week" mean, in a text written at some time."""
+    span = dates.find(text[: gates.LONGEST_COMPARED], written)
+    edges = (span.start, span.end) if span and span.relative else ()
+    return tuple(times.local_iso(each)[:10] for each in edges)
+
+
+def is_overtaken(repeat: Node, verdict: Verdict, obsolete: Sequence[Node], now: int) -> bool:
+    """Tell whether something else has held since a memory was stored, so that to say it again is news."""
+    changes = (each for each in verdict.related if relatives.announces_change(each.text))
+    since = any(repeat.time < each.time <= now for each in (*verdict.conflicts, *changes, *obsolete))
+    return since and now - repeat.time > times.DAY // 2
 
 
 def _wording(old: Node, new: Node) -> str:

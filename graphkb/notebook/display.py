@@ -66,7 +66,9 @@ def _hit(hit: Hit) -> dict[str, Any]:
     """Return a hit's columns. Its text has no blank lines, and no front matter unless that is all."""
     body = front_matter.split(hit.text)[1] if hit.kind == "document" and hit.lines[:1] == [1] else ""
     text = "\n".join(filter(str.strip, (body.strip() or hit.text).splitlines()))
-    return {"kind": hit.kind, "text": text, "where": _place(hit), "date": hit.date, "score": hit.score, "id": hit.id}
+    ties = hit.model_dump(include={"project", "via", "later", "replaced_by", "until"})
+    place = _place(hit)
+    return {"kind": hit.kind, "text": text, "where": place, "date": hit.date, **ties, "score": hit.score, "id": hit.id}
 
 
 def _place(hit: Hit) -> Html:

@@ -15,7 +15,7 @@ from graphkb.operations.workspace import Workspace
 from graphkb.search import later, ranking, retrieval
 from graphkb.store.index import search
 from graphkb.store.view import View
-from graphkb.text import budget, passages
+from graphkb.text import budget, dates, passages
 from graphkb.text.phrasing import listing
 
 _HITS, _LISTED = 10, 50  # unless a limit is given
@@ -26,6 +26,7 @@ _SHORTEST_HIT_BYTES = 60
 _HIT_OVERHEAD_BYTES = 400
 _ONLY_LISTED = "These pass the filters, and match the query's words weakly or not at all."
 _LATER = "A hit may be outdated by the newer ones that its later names."
+_THEN = "A hit has replaced another since that time. For what was true then, pass as_of."
 _EMPTY_TIME = "Nothing that was searched dates from that time, so these only match the query's words."
 
 
@@ -77,6 +78,7 @@ def recall(
     dated = filters.between(everything, after, before)
     where = replace(dated, kinds=kinds or (), tags=tags or (), type=type or "", status=status or "")
     where = filters.about(view, filters.then(where, past=past, as_of=as_of), about or ())
+    where = filters.in_status_then(view, where)
     if not query.strip() and where == everything:
         raise InvalidArgument("query is blank. Give words to search for or a filter, or use overview to look around.")
     is_a_list = bool(type or about or status)
@@ -97,6 +99,7 @@ def recall(
         more = f"Raise {'limit' if len(some) == limit else 'max_tokens'} for more." if omitted and not note else ""
         outdated = freshness.warnings(hit.file for hit in some)
         newer = _LATER if any(hit.later for hit in some) and max_tokens > _HIT_OVERHEAD_BYTES else ""
+        then = _THEN if where.true_after is None and _has_changed_since(found.span, some) else ""
         return Recalled(
             hits=some,
             project=view.caller.project,
@@ -104,7 +107,7 @@ def recall(
             dates=[times.local_iso(found.span.start), times.local_iso(found.span.end)] if found.span else [],
             between=[_edge(dated.start), _edge(dated.end)] if after or before else [],
             corrected=found.plan.corrected,
-            note=" ".join(filter(None, (note, doubt if some else "", newer, *outdated, more, caveat))),
+            note=" ".join(filter(None, (note, doubt if some else "", newer, then, *outdated, more, caveat))),
         )
 
     if not hits:
@@ -132,6 +135,10 @@ def _search(view: View, query: str, where: search.Filter, limit: int, *, is_a_li
         found.ranked = ranking.with_room_for_memories(found.ranked)
     later.bring(view, found, where, limit)
     return found
+
+
+def _has_changed_since(span: dates.Span | None, hits: list[Hit]) -> bool:
+    return span is not None and any(hit.replaces and hit.date > times.local_iso(span.end - 1) for hit in hits)
 
 
 def _edge(time: int) -> str:

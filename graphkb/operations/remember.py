@@ -11,7 +11,7 @@ from graphkb.files import documents
 from graphkb.gates import gating
 from graphkb.model import access, keys, times
 from graphkb.model.access import GLOBAL
-from graphkb.model.rows import Node
+from graphkb.model.rows import Node, clip
 from graphkb.operations.arguments import Label, MemoryText, Moment, Names, Reference, References, Tags
 from graphkb.operations.declare import operation
 from graphkb.operations.edit import entities, memories, text_links, versions
@@ -19,11 +19,21 @@ from graphkb.operations.results import Quote, Result
 from graphkb.operations.workspace import Workspace
 from graphkb.search import resolve
 from graphkb.store.transaction import Transaction
+from graphkb.store.view import View
 from graphkb.text import dates
 from graphkb.text.phrasing import listing
 
 _NOTES = 5
 _JUDGE = "If this outdates a related memory, repeat the call with its id in replaces."
+
+
+class Relative(Quote):
+    about: list[str] = []  # if the new memory is about something else
+
+    @classmethod
+    def of_memory(cls, view: View, old: Node, new: Node) -> "Relative":
+        subjects = () if gating.same_subject(old, new) else filter(None, map(view.entry, old.about[:_NOTES]))
+        return cls(**dict(Quote.of(old.id, old.text)), about=[clip(each.title, 80) for each in subjects])
 
 
 class Remembered(Result):
@@ -32,7 +42,7 @@ class Remembered(Result):
     reason: str = ""
     conflicts: list[Quote] = []
     similar: list[Quote] = []
-    related: list[Quote] = []  # close ones, for the caller to judge
+    related: list[Relative] = []  # close ones, for the caller to judge
     retired: list[str] = []
     notes: list[str] = []
 
@@ -104,7 +114,11 @@ def remember(
         existing = verdict.repeat
         if existing and obsolete and not expires:  # settling a conflict is not a reason to live longer
             memory = replace(memory, expires_at=existing.expires_at)
-        for copy in _left_behind(transaction, memory):
+        copies = _left_behind(transaction, memory)
+        if existing and gating.is_overtaken(existing, verdict, obsolete, now):  # it holds again, as from now
+            copies += [existing] if existing.space == memory.space else []
+            existing = None
+        for copy in copies:
             memory = replace(
                 memories.absorb(memory, copy), expires_at=memory.expires_at if expires else copy.expires_at
             )
@@ -116,7 +130,10 @@ def remember(
             parsed[memory.id] = links
         if existing and expires and existing.live_until > dates.moment("expires", expires, now, ahead=True):
             notes.append("It keeps its longer life. To shorten that, use update(expires).")
+        if existing and source and memory.origin != _citing(transaction, memory, source).origin:
+            notes.append(f"It keeps its source, {quote(memory.origin)}. To store it with this one too, pass force.")
         related = [old for old in verdict.related if old not in obsolete]
+        listed = [Relative.of_memory(transaction, old, memory) for old in related]
         if verdict.conflicts:
             notes.insert(0, _resolution(transaction, memory, verdict.conflicts, about))
         elif any(map(transaction.may_change, related)):
@@ -128,7 +145,7 @@ def remember(
         status="duplicate" if existing else "stored",
         conflicts=[Quote.of(old.id, old.text) for old in verdict.conflicts],
         similar=[Quote.of(old.id, old.text) for old in verdict.similar if old not in obsolete],
-        related=[Quote.of(old.id, old.text) for old in related],
+        related=listed,
         retired=[old.id for old in obsolete if old.id != memory.id],
         notes=notes[:_NOTES],
     )

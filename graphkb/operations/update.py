@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from graphkb import gates
-from graphkb.errors import InvalidArgument
+from graphkb.errors import InvalidArgument, quote
 from graphkb.files import documents
 from graphkb.gates import gating
 from graphkb.model.rows import Link, Node
@@ -22,11 +22,13 @@ from graphkb.operations.arguments import (
 from graphkb.operations.declare import operation
 from graphkb.operations.edit import entities, renaming, undoing, versions
 from graphkb.operations.pages import edits
+from graphkb.operations.remember import Relative
 from graphkb.operations.results import Quote, Result
 from graphkb.operations.workspace import Workspace
 from graphkb.search import resolve
 from graphkb.store.transaction import Transaction, forbidden
 from graphkb.text import dates
+from graphkb.text.phrasing import listing
 
 
 class Updated(Result):
@@ -34,7 +36,7 @@ class Updated(Result):
     version: int
     conflicts: list[Quote] = []
     similar: list[Quote] = []
-    related: list[Quote] = []
+    related: list[Relative] = []
     notes: list[str] = []
 
 
@@ -104,13 +106,17 @@ def update(
                 transaction, node, transaction.unchecked_node(resolve.entry(transaction, merge_into).id)
             )
             undo = f"To part them again: update(id={node.id!r}, restore={node.version})."
-            return Updated(id=kept.id, version=kept.version, notes=[undo])
+            if kept.kind == "entity" and kept.space != node.space:
+                notes.append(f"Its names and text are now seen wherever {kept.id} is, in {kept.space.project!r}.")
+            return Updated(id=kept.id, version=kept.version, notes=[*notes, undo])
         if node.kind != "memory" and (about, expires, pinned) != (None, None, None):
             raise InvalidArgument(
                 f"about, expires and pinned are for memories, and {node.id} is not one. Use link or forget."
             )
         if name or aliases is not None:
             node = renaming.renamed(transaction, node, name, aliases)
+            if dropped := [quote(each) for each in row.names if each not in (node.title, *node.names)]:
+                notes.append(f"It no longer answers to {listing(dropped)}, as aliases replaces all other names.")
         if text is not None:
             node = _with_text(node, text)
         edits.require_file_text(transaction, row, node)
@@ -134,15 +140,15 @@ def update(
         is_reworded = node.kind == "memory" and node.text != row.text
         verdict = _checked(transaction, node, notes) if is_reworded else gating.Verdict()
         node = transaction.put(verdict.noted(node) if is_reworded else node)
+        related = [Relative.of_memory(transaction, old, node) for old in verdict.related]
     if version is not None:  # this client keeps track by itself
         workspace.caller.shown.pop(node.id, None)
     else:
         versions.note_written(transaction, row, node)
-    lists = {
-        name: [Quote.of(old.id, old.text) for old in getattr(verdict, name)]
-        for name in ("conflicts", "similar", "related")
-    }
-    return Updated(id=node.id, version=node.version, notes=notes[:5], **lists)
+    conflicts, similar = ([Quote.of(old.id, old.text) for old in some] for some in (verdict.conflicts, verdict.similar))
+    return Updated(
+        id=node.id, version=node.version, conflicts=conflicts, similar=similar, related=related, notes=notes[:5]
+    )
 
 
 def _checked(transaction: Transaction, memory: Node, notes: list[str]) -> gating.Verdict:
@@ -150,7 +156,9 @@ def _checked(transaction: Transaction, memory: Node, notes: list[str]) -> gating
     if refusal := gates.refusal(memory.text, has_subject=bool(memory.about)):
         notes.append(f"{refusal} To take it back: update(id={memory.id!r}, restore={memory.version}).")
     verdict = gating.lookalikes(transaction, memory)
-    if verdict.conflicts or verdict.related:
+    if repeated := [old.id for old in verdict.similar if gates.same(old.text, memory.text)]:
+        notes.append(f"{listing(repeated)} says the same. To merge them, call lint with fix.")
+    elif verdict.conflicts or verdict.related:
         notes.append("If this outdates one of those listed, call remember with this text and its id in replaces.")
     return verdict
 

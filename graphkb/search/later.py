@@ -55,7 +55,7 @@ class _Kin:
     """The relations among the memories that one search has seen, by passage id."""
 
     def __init__(self, view: View, found: Found, notes: dict[int, Candidate]) -> None:
-        self._found, self._notes, self._rarity = found, notes, relatives.rarities(view)
+        self._view, self._found, self._notes, self._rarity = view, found, notes, relatives.rarities(view)
         self._in_time = sorted(notes, key=lambda key: (notes[key].time, key))
         self.text = cache(lambda key: relatives.Text.of(notes[key].passage.text, notes[key].type))
 
@@ -72,7 +72,13 @@ class _Kin:
             if relatives.strength(*texts, closeness, closeness, lambda _: 1) + gain >= relatives.RELATED:
                 nearest = max(self._closeness(key, self._in_time[: self._in_time.index(key)]).values())
                 found.append((relatives.strength(*texts, closeness, nearest, self._rarity) + gain, new))
-        return sorted((each for each in found if each[0] >= relatives.RELATED), key=lambda each: -each[0])[:_LATER]
+        strong = (each for each in found if each[0] >= relatives.RELATED and not self._has_replaced(old, each[1]))
+        return sorted(strong, key=lambda each: -each[0])[:_LATER]
+
+    def _has_replaced(self, old: Candidate, new: Candidate) -> bool:
+        """Tell whether the older is the newer's correction, as one that was given an earlier date can be."""
+        node = self._view.node(old.node)
+        return node is not None and new.node in node.replaces
 
     def _closeness(self, one: int, others: list[int]) -> dict[int, float]:
         known = self._found.near.between(one, others) if self._found.near else {}

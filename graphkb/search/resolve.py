@@ -17,10 +17,11 @@ def find(view: View, reference: str, *, dead_too: bool = False) -> Stub | None:
 
 
 def subjects(view: View, reference: str) -> list[Stub]:
-    """Find the node meant, or all the entities of that name, as a project and `global` may each have one."""
+    """Find the node meant, or all that stand for it: an entity in a project and in `global`, and a later page."""
     found = best(view, reference)
     homes = {view.space(each.space) for each in found if each.kind == "entity"}
-    is_one_subject = len(homes) == len(found) and len({home[1:] for home in homes}) == 1
+    pages = sum(each.kind == "document" for each in found)
+    is_one_subject = len(homes) + min(pages, 1) == len(found) and len({home[1:] for home in homes}) == 1
     return found if is_one_subject else _only(view, reference, found)
 
 

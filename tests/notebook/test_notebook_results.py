@@ -51,6 +51,15 @@ def shop(kb, docs, clock):
     return kb
 
 
+def test_a_replaced_hit_is_displayed_with_its_successor(kb):
+    old = kb.remember("Backups run at 02:00", created_at="2026-01-05")
+    assert "until" not in Page(kb.recall("backups")).text
+    new = kb.remember("Backups run at 03:30", replaces=[old.id], created_at="2026-02-09")
+    shown = Page(kb.recall("backups", past=True)).text
+    assert "replaced by until" in shown
+    assert f"{new.id} 2026-02-09" in shown
+
+
 def test_every_result_displays_with_markup_as_text(store, docs, tmp_path):
     with graphkb.open(store, MARKUP.replace('"', "")) as kb:
         folder = docs({'<i>"a.md': f"---\ntitle: '{MARKUP} page'\n---\n{MARKUP} [[<i>gone]]", "<i>b.pdf": "no"})

@@ -65,3 +65,23 @@ def test_each_finding_can_be_dismissed_for_good(kb, store, docs, clock):
     with graphkb.open(store, "shop") as again:
         assert not any(again.lint(fix=True).fixed.values()) and not any(again.lint().totals.values())
         assert again.overview().counts["entities"] == 1
+
+
+def test_a_page_that_comes_after_its_subject_opens_with_it(kb, docs):
+    kb.remember("Never log request bodies", about=["Logging"])
+    kb.ingest(docs({"logging.md": "# Logging\n\nUse the standard module."}))
+    assert sorted(node.kind for node in kb.open_nodes(["Logging"]).nodes) == ["document", "entity"]
+
+
+@pytest.mark.parametrize("place", [":12", ":12-20", ":12:4", "#L12"])
+def test_a_line_of_a_page_is_that_page(kb, docs, place):
+    kb.ingest(docs({"ssl.md": "# Certificates\n\nPass a context."}))
+    note = kb.remember("The example is out of date", about=[f"ssl.md{place}"])
+    assert [each.id for each in kb.open_nodes(["Certificates"]).nodes[0].memories] == [note.id]
+
+
+def test_tidying_says_which_names_went_and_which_are_seen_more_widely(kb):
+    kb.remember("Pays late", about=["Acme"], project="global")
+    kb.remember("Wants a discount", about=["Acme Corp"])
+    assert "'global'" in kb.update("Acme Corp", merge_into="Acme").notes[0]
+    assert "'Acme Corp'" in kb.update("Acme", aliases=["ACM"]).notes[0]

@@ -97,3 +97,80 @@ def test_replacement_is_an_edge(kb, rents):
     assert kb.cypher("MATCH (m:Memory) RETURN m.id").rows == [rents[2:]]
     assert kb.open_nodes(rents[2:]).nodes[0].replaces == [rents[1]]
     assert texts(kb, "cash") == []
+
+
+@pytest.mark.parametrize(
+    ("text", "type", "status"),
+    [
+        ("The cleaner comes tomorrow", None, "stored"),
+        ("Paid the rent today", None, "stored"),
+        ("I am on call this week", None, "stored"),
+        ("Had a migraine", "event", "stored"),
+        ("The cleaner comes on Mondays", None, "duplicate"),
+        ("The lease ends on 3 June 2027", None, "duplicate"),
+    ],
+)
+def test_the_same_words_on_another_day_are_news_if_they_count_from_that_day(kb, clock, text, type, status):
+    kb.remember(text, type=type)
+    assert kb.remember(text, type=type).status == "duplicate"
+    clock.advance(30)
+    assert kb.remember(text, type=type).status == status
+    assert kb.lint().duplicates == []
+
+
+@pytest.mark.parametrize("at_once", [False, True])
+def test_a_fact_that_changes_back_holds_from_then(kb, clock, at_once):
+    first = kb.remember("Parking is on level 2", tags=["car"])
+    clock.advance(30)
+    other = kb.remember("Parking is on level 3")
+    clock.advance(60)
+    back = kb.remember("Parking is on level 2", replaces=other.id if at_once else None)
+    assert back.status == "stored" and first.id in back.retired
+    assert {hit.id: (hit.later, hit.tags) for hit in kb.recall("parking").hits}[back.id] == ([], ["car"])
+    assert kb.remember("Parking is on level 2", replaces=other.id).id == back.id
+    assert found(kb, "parking") == [back.id]
+    then = {hit.id: hit.later for hit in kb.recall("parking", as_of="2026-05").hits}
+    assert then == {first.id: [other.id], other.id: []}
+
+
+def test_a_repeat_says_that_it_keeps_its_source(kb):
+    kb.remember("Use pnpm here", source="https://example.org/a")
+    assert kb.remember("Use pnpm here", source="https://example.org/a").notes == []
+    assert "example.org/a" in kb.remember("Use pnpm here", source="https://example.org/b").notes[0]
+
+
+def test_a_related_memory_names_its_subject_if_that_is_another(kb):
+    kb.remember("Invoices are due in 30 days", about=["Acme"])
+    assert [each.about for each in kb.remember("Invoices are due in 45 days", about=["Acme"]).related] == [[]]
+    assert {*kb.remember("Invoices are due in 60 days", about=["Globex"]).related[0].about} == {"Acme"}
+
+
+def test_a_question_about_a_time_before_a_replacement_points_to_as_of(kb, rents):
+    assert "as_of" in kb.recall("what was the rent in July 2025?").note
+    assert "as_of" not in kb.recall("what was the rent in February 2026?").note + kb.recall("rent").note
+
+
+def test_as_of_goes_by_the_status_of_that_time(kb, clock):
+    task = kb.remember("Renew the certificate", type="task")
+    clock.advance(60)
+    kb.update(task.id, status="done")
+
+    def listed(status, time):
+        reply = kb.recall(type="task", status=status, as_of=time)
+        return [(hit.id, hit.until) for hit in reply.hits], reply.omitted
+
+    assert (listed("open", "2026-04"), listed("done", "2026-04")) == (([(task.id, "2026-05-03")], 0), ([], 0))
+    assert (listed("open", "2026-06"), listed("done", "2026-06")) == (([], 0), ([(task.id, "")], 0))
+
+
+def test_a_backdated_correction_is_not_outdated_by_what_it_replaced(kb):
+    old = kb.remember("Standup is at 9:00", created_at="2026-02-01")
+    new = kb.remember("Standup is at 10:00", created_at="2026-01-01", replaces=old.id)
+    assert {hit.id: hit.later for hit in kb.recall("standup", past=True).hits} == {old.id: [], new.id: []}
+
+
+def test_an_update_into_a_repeat_says_so(kb):
+    first, second = kb.remember("The gateway listens on port 80"), kb.remember("Lunch is at noon")
+    assert f"{first.id} says the same" in kb.update(second.id, "The gateway listens on port 80").notes[0]
+    kb.lint(fix=True)
+    assert len(found(kb, "gateway")) == 1

@@ -94,7 +94,8 @@ def _exact_repeats(alike: list[Node]) -> Iterator[_Pair]:
     previous = None
     for newer in sorted(alike, key=lambda memory: memory.position):
         candidates = map(last.get, (*newer.about, "")) if newer.about else [previous]
-        if (older := next(filter(None, candidates), None)) and not gating.recurs(older, _as_given(newer)):
+        older = next(filter(None, candidates), None)
+        if older and not gating.recurs(older, _as_given(newer), newer.time):
             yield _Pair(older, newer, "same" if _setting(older) == _setting(newer) else "similar")
         last |= dict.fromkeys(newer.about or ("",), newer)
         previous = newer
@@ -111,7 +112,7 @@ def _is_closed(memory: Node) -> bool:
 
 def _as_given(memory: Node) -> Node:
     """Return a memory without its time, unless that is part of what it says, as in a log or for an event."""
-    is_dated = memory.filed or memory.layer == "episodes" or memory.type == "event"
+    is_dated = memory.filed or memory.layer == "episodes"
     return memory if is_dated or memory.created_at != memory.updated_at else replace(memory, created_at=None)
 
 

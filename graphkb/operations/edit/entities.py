@@ -1,5 +1,6 @@
 """Finding and creating the entities that memories are about, and the placeholders that stand in for missing nodes."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -14,6 +15,7 @@ from graphkb.store.view import View
 from graphkb.text.phrasing import listing
 
 _NAMES_CHECKED = 20  # for near misses, in one call
+_PLACE_IN_FILE = re.compile(r"(?::\d+(?:[-:]\d+)?|#L\d+(?:-L?\d+)?)$")
 
 
 def subjects(
@@ -66,6 +68,7 @@ def _entity_called(transaction: Transaction, name: str, home: Space, spaces: lis
 
 
 def _pages_called(transaction: Transaction, name: str, spaces: list[int], *, exact: bool) -> list[Stub]:
+    name = file if keys.is_file_name(file := _PLACE_IN_FILE.sub("", name)) else name
     pages = [each for each in resolve.best(transaction, name, spaces=spaces) if each.kind in ("document", "source")]
     fitting = (
         each for each in pages if not keys.is_file_name(name) or keys.ends_path(name.removeprefix("./"), each.path)

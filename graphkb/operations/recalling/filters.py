@@ -6,6 +6,7 @@ from itertools import islice
 
 from graphkb.errors import InvalidArgument
 from graphkb.model import keys
+from graphkb.operations.recalling import states
 from graphkb.search import resolve
 from graphkb.store.graph.queries import NO_LIMIT
 from graphkb.store.index import context, search
@@ -34,6 +35,14 @@ def then(where: search.Filter, *, past: bool, as_of: str | None) -> search.Filte
         return replace(where, true_after=0) if past else where
     start, end = dates.stretch("as_of", as_of, where.now)
     return replace(where, true_after=0 if past else start).within(where.start, end)
+
+
+def in_status_then(view: View, where: search.Filter) -> search.Filter:
+    """Keep what had the status in the time asked about, whatever it has now."""
+    if not where.status or where.true_after is None:
+        return where
+    nodes = (view.node(each.node) for each in view.index.read(search.newest, where, NO_LIMIT)[0])
+    return where.among({node.id for node in nodes if node and any(states.passing(view, node, where))})
 
 
 def about(view: View, where: search.Filter, names: Sequence[str]) -> search.Filter:

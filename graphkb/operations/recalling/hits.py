@@ -1,13 +1,14 @@
 """Cuts what a search found down to hits."""
 
 from collections.abc import Iterator
-from itertools import islice, pairwise
+from itertools import islice
 
 from graphkb.files.sources import has_pages
 from graphkb.model import times
 from graphkb.model.ids import Kind
 from graphkb.model.rows import Node, clip
 from graphkb.operations.pages import freshness
+from graphkb.operations.recalling import states
 from graphkb.operations.results import Result
 from graphkb.search.ranking import Scored
 from graphkb.search.retrieval import Found
@@ -18,7 +19,6 @@ from graphkb.text.passages import Passage
 
 _LISTED = 8
 _WORDINGS = 4
-_VERSIONS_READ = 50
 
 
 class Excerpt(Result):
@@ -122,23 +122,12 @@ class Cutter:
         elif not node.is_live(view.now):
             hit.until = _day(node.live_until)
 
-    def _wordings(self, hit: Hit, node: Node, width: int) -> list[Hit]:
-        """Return a hit for each text that a memory had in the time asked about, the latest first."""
-        found, end = [], times.NEVER
-        for begin, before in (*_edits(self.view, node), (node.time, node)):
-            if begin < self.where.end and end > (self.where.true_after or 0):
-                found.append(hit)
-            earlier = {"text": clip(before.text, width), "partial": len(before.text) > width, "version": before.version}
-            hit, end = hit.model_copy(update=earlier | {"until": _day(begin), "replaced_by": ""}), begin
-        return found[:_WORDINGS]
-
-
-def _edits(view: View, node: Node) -> Iterator[tuple[int, Node]]:
-    """Yield the time of each change to a memory's text, the latest first, with its state before."""
-    versions = islice(view.journal.versions_back_from(node.id, node.version), _VERSIONS_READ)
-    for (commit, after), (_, before) in pairwise(versions if node.version > 1 else ()):
-        if isinstance(before, Node) and isinstance(after, Node) and before.text != after.text:
-            yield commit.time, before
+    def _wordings(self, hit: Hit, node: Node, width: int) -> Iterator[Hit]:
+        """Yield a hit for each text and status that a memory had in the time asked about, the latest first."""
+        for state, end in islice(states.passing(self.view, node, self.where), _WORDINGS):
+            earlier = {"text": clip(state.text, width), "partial": len(state.text) > width, "status": state.status}
+            ended = {"version": state.version, "until": _day(end), "replaced_by": ""} if end < times.NEVER else {}
+            yield hit.model_copy(update=earlier | ended) if ended else hit
 
 
 def _day(time: int) -> str:

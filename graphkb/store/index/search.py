@@ -78,7 +78,10 @@ class Filter:
         if self.type:
             condition += " AND type = ?"
             values.append(self.type.casefold())
-        if self.status.casefold() == "open":  # without a status, only a task is open, or what is asked for by its type
+        if self.status and self.true_after is not None:  # the index knows only today's status
+            condition += " AND (status <> '' OR type = ?)"
+            values.append(self.type.casefold() or "task")
+        elif self.status.casefold() == "open":  # without a status, only a task is open, or what is asked for by type
             condition += " AND status NOT IN (SELECT value FROM json_each(?)) AND (status <> '' OR type = ?)"
             values += [json.dumps(CLOSED_STATUSES), self.type.casefold() or "task"]
         elif self.status:
