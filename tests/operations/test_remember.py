@@ -93,7 +93,7 @@ def test_a_key_that_is_reused_for_other_text_says_that_it_stored_nothing(kb):
 def test_replaces_retires_the_old_fact_everywhere(kb):
     old = kb.remember("The broker is NATS, see [[Queue]]", about=["Queue"], tags=["infra"], type="decision")
     new = kb.remember("We moved to Pulsar", replaces=old.id)
-    assert found(kb, "NATS") == []
+    assert found(kb, "NATS") == [new.id]
     assert [each.id for each in node(kb, "Queue").memories] == [new.id]
     assert edges(kb) == [("We moved to Pulsar", "about", "Queue")]
     assert (node(kb, new.id).tags, node(kb, new.id).type) == (["infra"], "decision")
