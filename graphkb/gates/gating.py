@@ -134,7 +134,7 @@ def _relatives(transaction: Transaction, memory: Node, neighbours: list[_Neighbo
 
 
 def _text(memory: Node) -> relatives.Text:
-    return relatives.Text.of(memory.text[: gates.LONGEST_COMPARED], memory.type)
+    return relatives.Text(memory.text[: gates.LONGEST_COMPARED], memory.type)
 
 
 def _compared(

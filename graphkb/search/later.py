@@ -57,7 +57,7 @@ class _Kin:
     def __init__(self, view: View, found: Found, notes: dict[int, Candidate]) -> None:
         self._view, self._found, self._notes, self._rarity = view, found, notes, relatives.rarities(view)
         self._in_time = sorted(notes, key=lambda key: (notes[key].time, key))
-        self.text = cache(lambda key: relatives.Text.of(notes[key].passage.text, notes[key].type))
+        self.text = cache(lambda key: relatives.Text(notes[key].passage.text, notes[key].type, notes[key].body))
 
     def newer(self, old: Candidate, *, is_leading: bool) -> list[tuple[float, Candidate]]:
         """Return the strongest of a memory's newer relatives."""

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, cached_property
 from itertools import pairwise
-from typing import NamedTuple
 
 from graphkb.store.index import context
 from graphkb.store.view import View
@@ -26,16 +26,26 @@ _STOP_STEMS = frozenset(map(words.stem, words.STOP_WORDS))
 _IDENTIFIER = re.compile(r"\b[^\W_]++(?:[_/]\w++)++")
 
 
-class Text(NamedTuple):
-    stems: set[str]  # an identifier's are one, so that ERR_4012 and ERR_4013 share nothing
-    announces_change: bool
+@dataclass
+class Text:
+    written: str
     type: str
+    tokens: str = ""  # as the index has them, if that is known
 
-    @classmethod
-    def of(cls, text: str, type: str) -> "Text":
-        identifiers = (" ".join(words.tokens(each)) for each in _IDENTIFIER.findall(text))
-        stems = content([*words.tokens(_IDENTIFIER.sub(" ", text)), *identifiers])
-        return cls(stems, announces_change(text), type.casefold())
+    def __post_init__(self) -> None:
+        self.type = self.type.casefold()
+
+    @cached_property
+    def stems(self) -> set[str]:
+        """Its telling stems. An identifier's are one, so that ERR_4012 and ERR_4013 share nothing."""
+        if self.tokens and "_" not in self.written and "/" not in self.written:
+            return content(self.tokens.split())
+        identifiers = (" ".join(words.tokens(each)) for each in _IDENTIFIER.findall(self.written))
+        return content([*words.tokens(_IDENTIFIER.sub(" ", self.written)), *identifiers])
+
+    @cached_property
+    def announces_change(self) -> bool:
+        return announces_change(self.written)
 
 
 def announces_change(text: str) -> bool:

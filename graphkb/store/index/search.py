@@ -30,7 +30,8 @@ _IDENTIFIER_WEIGHT = 2  # it says what a sentence is about, which the words arou
 
 MATCHING = "FROM tokens CROSS JOIN passages ON passages.id = tokens.rowid WHERE tokens MATCH ?"
 _SCORE = f"bm25(tokens, 1, {bm25.HEADING_WEIGHT}, {bm25.CONTEXT_WEIGHT})"
-_HEADING_SCORE = "bm25(tokens, 0, 1e30, 0)"  # so heavy that length counts for nothing
+# So heavy that length counts for nothing. Memories are too short to need it.
+_HEADING_SCORE = "iif(node GLOB 'm*', 0, bm25(tokens, 0, 1e30, 0))"
 
 
 class _Score(NamedTuple):
