@@ -1,5 +1,6 @@
 import itertools
 import os
+import signal
 import time
 from contextlib import ExitStack, closing
 from datetime import datetime
@@ -26,6 +27,8 @@ OUR_VARIABLES = (
 MODELS = os.environ.get("HF_HOME") or str(Path.home() / ".cache" / "huggingface")
 os.environ["GRAPHKB_EMBEDDINGS"] = "off"  # for fixtures that outlast a test, too
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+# A background job ignores interrupts, and so would the processes that the tests start and interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")

@@ -30,11 +30,6 @@ _JUDGE = "If this outdates a related memory, repeat the call with its id in repl
 class Relative(Quote):
     about: list[str] = []  # if the new memory is about something else
 
-    @classmethod
-    def of_memory(cls, view: View, old: Node, new: Node) -> "Relative":
-        subjects = () if gating.same_subject(old, new) else filter(None, map(view.entry, old.about[:_NOTES]))
-        return cls(**dict(Quote.of(old.id, old.text)), about=[clip(each.title, 80) for each in subjects])
-
 
 class Remembered(Result):
     id: str  # empty if rejected
@@ -133,7 +128,7 @@ def remember(
         if existing and source and memory.origin != _citing(transaction, memory, source).origin:
             notes.append(f"It keeps its source, {quote(memory.origin)}. To store it with this one too, pass force.")
         related = [old for old in verdict.related if old not in obsolete]
-        listed = [Relative.of_memory(transaction, old, memory) for old in related]
+        listed = relatives(transaction, related, memory)
         if verdict.conflicts:
             notes.insert(0, _resolution(transaction, memory, verdict.conflicts, about))
         elif any(map(transaction.may_change, related)):
@@ -149,6 +144,14 @@ def remember(
         retired=[old.id for old in obsolete if old.id != memory.id],
         notes=notes[:_NOTES],
     )
+
+
+def relatives(view: View, related: Sequence[Node], memory: Node) -> list[Relative]:
+    def other_subjects(old: Node) -> list[str]:
+        subjects = () if gating.same_subject(old, memory) else map(view.entry, old.about[:_NOTES])
+        return [clip(each.title, 80) for each in subjects if each]
+
+    return [Relative(id=old.id, text=Quote.of(old.id, old.text).text, about=other_subjects(old)) for old in related]
 
 
 def _citing(transaction: Transaction, memory: Node, source: str) -> Node:

@@ -22,7 +22,7 @@ from graphkb.operations.arguments import (
 from graphkb.operations.declare import operation
 from graphkb.operations.edit import entities, renaming, undoing, versions
 from graphkb.operations.pages import edits
-from graphkb.operations.remember import Relative
+from graphkb.operations.remember import Relative, relatives
 from graphkb.operations.results import Quote, Result
 from graphkb.operations.workspace import Workspace
 from graphkb.search import resolve
@@ -140,7 +140,7 @@ def update(
         is_reworded = node.kind == "memory" and node.text != row.text
         verdict = _checked(transaction, node, notes) if is_reworded else gating.Verdict()
         node = transaction.put(verdict.noted(node) if is_reworded else node)
-        related = [Relative.of_memory(transaction, old, node) for old in verdict.related]
+        related = relatives(transaction, verdict.related, node)
     if version is not None:  # this client keeps track by itself
         workspace.caller.shown.pop(node.id, None)
     else:
