@@ -1,7 +1,8 @@
 """Brings a hit's newer relatives with it, so that a fact which has changed never arrives alone."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
+from typing import NamedTuple
 
 from graphkb.mentions import spotting
 from graphkb.model import ids
@@ -23,13 +24,15 @@ OVERTAKING = 0.8  # one that announces a change goes above the older, if it is t
 
 _LEADING = 3
 _LATER = 2
+_HITS = 50  # whose relatives are sought
+_WEIGHED = 8  # newer memories, for each hit
 _COINED = 4
 _FAR = 0.2  # texts that are no closer are no relatives, whatever else they share
 
 
 def bring(view: View, found: Found, where: search.Filter, limit: int) -> None:
     """Name the relatives of the first `limit` hits, and give them a place among those."""
-    first = [each for each in found.ranked[:limit] if _is_a_note(each.candidate)]
+    first = [each for each in found.ranked[: min(limit, _HITS)] if _is_a_note(each.candidate)]
     leading = [each for each in first[:_LEADING] if each.score >= LEADING_SHARE * found.ranked[0].score]
     notes = {each.id: each for each in found.pool if _is_a_note(each)}
     for _, old in leading:
@@ -51,29 +54,50 @@ def bring(view: View, found: Found, where: search.Filter, limit: int) -> None:
     found.ranked, found.later = _together(in_order(list(scored.values())), later, limit), later
 
 
+class _Possible(NamedTuple):
+    at_most: float  # strength
+    key: int
+    closeness: float
+    gain: float
+
+
 class _Kin:
     """The relations among the memories that one search has seen, by passage id."""
 
     def __init__(self, view: View, found: Found, notes: dict[int, Candidate]) -> None:
         self._view, self._found, self._notes, self._rarity = view, found, notes, relatives.rarities(view)
+        self._nearest = cache(self._closest_older)
         self._in_time = sorted(notes, key=lambda key: (notes[key].time, key))
         self.text = cache(lambda key: relatives.Text(notes[key].passage.text, notes[key].type, notes[key].body))
 
     def newer(self, old: Candidate, *, is_leading: bool) -> list[tuple[float, Candidate]]:
         """Return the strongest of a memory's newer relatives."""
-        own, found = self._found.own_scores, []
+        likely = sorted(self._possible(old, is_leading=is_leading), key=lambda each: -each.at_most)[:_WEIGHED]
+        found = []
+        for _, key, closeness, gain in likely:
+            strength = relatives.strength(
+                self.text(old.id), self.text(key), closeness, self._nearest(key), self._rarity
+            )
+            if strength + gain >= relatives.RELATED and not self._has_replaced(old, self._notes[key]):
+                found.append((strength + gain, self._notes[key]))
+        return sorted(found, key=lambda each: -each[0])[:_LATER]
+
+    def _possible(self, old: Candidate, *, is_leading: bool) -> Iterator[_Possible]:
+        """Yield the newer memories that would be relatives if all that is slow to look up spoke for them."""
+        own = self._found.own_scores
         for key, closeness in self._closeness(old.id, self._in_time[self._in_time.index(old.id) + 1 :]).items():
             new = self._notes[key]
             if closeness <= _FAR or new.node == old.node or self._is_on_another(old, new):
                 continue
-            gain, texts = 0 if is_leading else TRAILING_BONUS, (self.text(old.id), self.text(key))
+            gain = 0 if is_leading else TRAILING_BONUS
             if is_leading and not self._found.is_weak and own.get(old.node):
                 gain = RIVAL_BONUS * min(own.get(new.node, 0) / own[old.node], 1)
-            if relatives.strength(*texts, closeness, closeness, lambda _: 1) + gain >= relatives.RELATED:
-                nearest = max(self._closeness(key, self._in_time[: self._in_time.index(key)]).values())
-                found.append((relatives.strength(*texts, closeness, nearest, self._rarity) + gain, new))
-        strong = (each for each in found if each[0] >= relatives.RELATED and not self._has_replaced(old, each[1]))
-        return sorted(strong, key=lambda each: -each[0])[:_LATER]
+            at_most = relatives.strength(self.text(old.id), self.text(key), closeness, closeness, lambda _: 1) + gain
+            if at_most >= relatives.RELATED:
+                yield _Possible(at_most, key, closeness, gain)
+
+    def _closest_older(self, key: int) -> float:
+        return max(self._closeness(key, self._in_time[: self._in_time.index(key)]).values())
 
     def _has_replaced(self, old: Candidate, new: Candidate) -> bool:
         """Tell whether the older is the newer's correction, as one that was given an earlier date can be."""
