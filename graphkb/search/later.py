@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cache
+from heapq import nlargest
 from typing import NamedTuple
 
 from graphkb.mentions import spotting
@@ -25,7 +26,8 @@ OVERTAKING = 0.8  # one that announces a change goes above the older, if it is t
 _LEADING = 3
 _LATER = 2
 _HITS = 50  # whose relatives are sought
-_WEIGHED = 8  # newer memories, for each hit
+_CLOSEST = 12  # newer memories that are read, for each hit
+_WEIGHED = 3  # of those
 _COINED = 4
 _FAR = 0.2  # texts that are no closer are no relatives, whatever else they share
 
@@ -38,7 +40,8 @@ def bring(view: View, found: Found, where: search.Filter, limit: int) -> None:
     for _, old in leading:
         newer = view.index.read(search.latest, _coined(old), where.within(old.time, where.end))
         notes |= {each.id: each for each in newer if _is_a_note(each)}
-    kin = _Kin(view, found, notes | {each.candidate.id: each.candidate for each in first})
+    notes |= {each.candidate.id: each.candidate for each in first}
+    kin = _Kin(view, found, notes, is_past=where.true_after is not None)
     scored, later = {each.candidate.node: each for each in found.ranked}, dict[str, list[str]]()
     # The oldest first, so that each link of a chain is lifted over the one before.
     for hit in sorted(first, key=lambda each: each.candidate.time):
@@ -64,10 +67,12 @@ class _Possible(NamedTuple):
 class _Kin:
     """The relations among the memories that one search has seen, by passage id."""
 
-    def __init__(self, view: View, found: Found, notes: dict[int, Candidate]) -> None:
+    def __init__(self, view: View, found: Found, notes: dict[int, Candidate], *, is_past: bool) -> None:
+        self._is_past = is_past
         self._view, self._found, self._notes, self._rarity = view, found, notes, relatives.rarities(view)
-        self._nearest = cache(self._closest_older)
         self._in_time = sorted(notes, key=lambda key: (notes[key].time, key))
+        self._by_meaning = found.near.among(self._in_time) if found.near else lambda _: dict[int, float]()
+        self._nearest = cache(self._closest_older)
         self.text = cache(lambda key: relatives.Text(notes[key].passage.text, notes[key].type, notes[key].body))
 
     def newer(self, old: Candidate, *, is_leading: bool) -> list[tuple[float, Candidate]]:
@@ -85,8 +90,9 @@ class _Kin:
     def _possible(self, old: Candidate, *, is_leading: bool) -> Iterator[_Possible]:
         """Yield the newer memories that would be relatives if all that is slow to look up spoke for them."""
         own = self._found.own_scores
-        for key, closeness in self._closeness(old.id, self._in_time[self._in_time.index(old.id) + 1 :]).items():
-            new = self._notes[key]
+        newer = self._closeness(old.id, self._in_time[self._in_time.index(old.id) + 1 :])
+        for key in nlargest(_CLOSEST, newer, key=newer.__getitem__):
+            new, closeness = self._notes[key], newer[key]
             if closeness <= _FAR or new.node == old.node or self._is_on_another(old, new):
                 continue
             gain = 0 if is_leading else TRAILING_BONUS
@@ -101,13 +107,15 @@ class _Kin:
 
     def _has_replaced(self, old: Candidate, new: Candidate) -> bool:
         """Tell whether the older is the newer's correction, as one that was given an earlier date can be."""
-        node = self._view.node(old.node)
+        node = self._view.node(old.node) if self._is_past else None
         return node is not None and new.node in node.replaces
 
     def _closeness(self, one: int, others: list[int]) -> dict[int, float]:
-        known = self._found.near.between(one, others) if self._found.near else {}
-        unknown = (key for key in others if key not in known)
-        return known | {key: relatives.closeness_of_words(self.text(one), self.text(key)) for key in unknown}
+        known = self._by_meaning(one)
+        return {
+            key: known[key] if key in known else relatives.closeness_of_words(self.text(one), self.text(key))
+            for key in others
+        }
 
     def _is_on_another(self, old: Candidate, new: Candidate) -> bool:
         """Tell whether the query asks for an identifier that only the older has, and the newer tells of no change."""

@@ -99,22 +99,14 @@ class Matrix:
                     break
             return dict(islice(found.items(), most))
 
-    def cosines(self, vector: Vector, passage_ids: list[int]) -> dict[int, float]:
-        """Return the cosines of those among these passages that have a vector."""
+    def units(self, passage_ids: list[int]) -> tuple[list[int], Vector]:
+        """Return those among these passages that have a vector, and their vectors as rows of length 1."""
         with self._lock:
             ids = self._rows["id"][: self._count]
             rows = numpy.searchsorted(ids, passage_ids)
             rows = rows[rows < self._count]
             rows = rows[numpy.isin(ids[rows], passage_ids) & (self._rows["length"][rows] > 0)]
-            return dict(zip(ids[rows].tolist(), self._cosines(vector, rows).tolist(), strict=True))
-
-    def cosines_between(self, passage_id: int, others: list[int]) -> dict[int, float]:
-        with self._lock:
-            ids, row = self._rows["id"][: self._count], numpy.searchsorted(self._rows["id"][: self._count], passage_id)
-            if row == len(ids) or ids[row] != passage_id or not self._rows["length"][row]:
-                return {}
-            vector = self._rows["values"][row].astype("f4") / self._rows["length"][row]
-        return self.cosines(vector, others)
+            return ids[rows].tolist(), self._rows["values"][rows].astype("f4") / self._rows["length"][rows, None]
 
     def prune(self) -> None:
         """Drop the stored vectors of texts that are no longer in the index."""

@@ -40,7 +40,7 @@ class Near(NamedTuple):
 
     nearest: dict[int, float]  # by passage id, the nearest first
     of: Callable[[list[int]], dict[int, float]]  # the same for any passages that have a vector
-    between: Callable[[int, list[int]], dict[int, float]]  # how close one passage is to others
+    among: Callable[[list[int]], Callable[[int], dict[int, float]]]  # how close one of some passages is to each
     backlog: int
 
 
@@ -113,8 +113,15 @@ class Meaning:
     def _near(self, model: "Model", query: str, where: search.Filter, most: int) -> Near:
         vector = model.embed(query, query=True)
 
-        def scaled(cosines: dict[int, float]) -> dict[int, float]:
-            return {passage: model.closeness(cosine) for passage, cosine in cosines.items()}
+        def of(passage_ids: list[int]) -> dict[int, float]:
+            ids, units = matrix.units(passage_ids)
+            return dict(zip(ids, model.closenesses(vector, units), strict=True))
+
+        def among(passage_ids: list[int]) -> Callable[[int], dict[int, float]]:
+            ids, units = matrix.units(passage_ids)
+            return lambda one: (
+                dict(zip(ids, model.closenesses(units[ids.index(one)], units), strict=True)) if one in ids else {}
+            )
 
         with self._vectors(model) as matrix:
             deadline = 0 if self._has_searched else time.monotonic() + _CATCH_UP_SECONDS
@@ -124,13 +131,8 @@ class Meaning:
                     break
             if 0 < matrix.backlog <= _SMALL_BACKLOG and not self._fill_in_turn(matrix, _SMALL_BACKLOG, _TURN_SECONDS):
                 matrix.fill(_SMALL_BACKLOG)  # what was just written must be found, even if another process is stuck
-            nearest = scaled(matrix.nearest(vector, where, most))
-            return Near(
-                nearest,
-                lambda ids: scaled(matrix.cosines(vector, ids)),
-                lambda one, ids: scaled(matrix.cosines_between(one, ids)),
-                matrix.backlog,
-            )
+            nearest = {each: model.closeness(cosine) for each, cosine in matrix.nearest(vector, where, most).items()}
+            return Near(nearest, of, among, matrix.backlog)
 
     # What a write may ask. In a large store, none of it waits for the model or for the vectors.
 

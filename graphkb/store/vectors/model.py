@@ -63,6 +63,11 @@ class Model:
         """Scale a cosine: about 0 for unrelated texts, 0.4 for a question and its answer, and 1 for the same."""
         return min(_UNRELATED + (cosine - self._low) * self._stretch, 1.0)
 
+    def closenesses(self, vector: Vector, others: Vector) -> list[float]:
+        """Return a vector's closeness to each row of `others`."""
+        scaled = _UNRELATED + (numpy.einsum("ij,j->i", others, vector) - self._low) * self._stretch
+        return list(numpy.minimum(scaled, 1.0).tolist())
+
     def can_read(self, text: str) -> bool:
         """Tell whether the model reads this script. If it knows only English, all Russian or Chinese looks alike."""
         letters = "".join(filter(str.isalpha, text[:_MOST_CHARACTERS]))
