@@ -123,8 +123,9 @@ def _relatives(transaction: Transaction, memory: Node, neighbours: list[_Neighbo
     nearest = max((each.closeness or 0 for each in neighbours), default=0)
 
     def strength(old: Node, closeness: float | None) -> float:
-        close = relatives.closeness_of_words(_text(old), new) if closeness is None else closeness
-        found = relatives.strength(_text(old), new, close, (close + nearest) / 2, rarity)  # a list has room for three
+        text = _text(old)
+        close = relatives.closeness_of_words(text, new) if closeness is None else closeness
+        found = relatives.strength(text, new, close, (close + nearest) / 2, rarity)  # a list has room for three
         if old.about and memory.about:
             found += _SUBJECT_BONUS if same_subject(old, memory) else _OTHER_SUBJECT_BONUS
         return found
@@ -193,7 +194,7 @@ def _days(text: str, written: int) -> tuple[str, ...]:
     """Return the days that words such as "tomorrow" or "this week" mean, in a text written at some time."""
     span = dates.find(text[: gates.LONGEST_COMPARED], written)
     edges = (span.start, span.end) if span and span.relative else ()
-    return tuple(times.local_iso(each)[:10] for each in edges)
+    return tuple(map(times.local_day, edges))
 
 
 def is_overtaken(repeat: Node, verdict: Verdict, obsolete: Sequence[Node], now: int) -> bool:

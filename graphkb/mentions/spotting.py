@@ -165,7 +165,7 @@ def _shape(written: str, is_code: bool) -> Shape:
     if written[0].isupper():
         return "word"
     is_coined = is_code and len(written) > 2 and not dictionary.is_everyday(written)
-    return "identifier" if is_coined or (not written.islower() and written != written.lower()) else ""
+    return "identifier" if is_coined or written != written.lower() else ""
 
 
 def _name_in(run: list[_Token], prose: str, language: str) -> list[_Token]:

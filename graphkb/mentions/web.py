@@ -8,7 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from graphkb.mentions import finding, spotting
-from graphkb.mentions.finding import Name
+from graphkb.mentions.finding import Found, Name
 from graphkb.model import ids
 from graphkb.model.access import Space
 from graphkb.model.rows import Node
@@ -93,12 +93,16 @@ class Web(ABC):
     def inferred_in(self, node: Node, most: int | None = None) -> list[Node]:
         return list(islice(filter(None, map(self.entity, spotted_in(node))), most))
 
+    def find(self, prose: str, language: str = "") -> Iterator[Found]:
+        """Yield each place in prose that names a stored node."""
+        return finding.find(prose, list(spotting.spot(prose, language or languages.of(prose))), self.called)
+
     def stated_in(self, node: Node, near: Collection[str] = ()) -> list[str]:
         """Return the stored nodes that a text names. With `near`, only paragraphs with such a word are read."""
         prose = spotting.prose(node.text)
         language = languages.of(prose)
         if near:
             prose = "\n\n".join(each for each in prose.split("\n\n") if any(map(each.casefold().__contains__, near)))
-        found = finding.find(prose, list(spotting.spot(prose, language)), self.called)
+        found = self.find(prose, language)
         named = (each.name.node for each in sorted(found, key=lambda each: (each.start, each.name.node)))
         return [each for each in dict.fromkeys(named) if each != node.id]

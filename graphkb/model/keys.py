@@ -77,7 +77,7 @@ def file_name(path: str) -> str:
 def is_same_file(first: str, second: str) -> bool:
     """Tell whether two paths may lead to one file, as they do if one is the end of the other."""
     short, long = sorted((_RELATIVE.sub("", each.replace("\\", "/")) for each in (first, second)), key=len)
-    return f"/{long}".endswith(f"/{short}") or short == long
+    return f"/{long}".endswith(f"/{short}")
 
 
 def by_name(name: str) -> str:

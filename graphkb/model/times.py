@@ -31,6 +31,10 @@ def local_iso(moment: int) -> str:
     return _local(to_datetime(moment)).isoformat(timespec="seconds")
 
 
+def local_day(moment: int) -> str:
+    return local_iso(moment)[:10]
+
+
 def _local(moment: datetime) -> datetime:
     try:
         return moment.astimezone()

@@ -89,7 +89,7 @@ def overview(
     room = max_tokens * budget.BYTES_PER_TOKEN
     pinned, unshown = _pinned(view, int(_PINNED_SHARE * room))
     newest = filter(None, (view.live(each["id"]) for each in view.ask("last_note")))
-    last = next((_whole(each, int(_NOTE_SHARE * room), times.local_iso(each.time)[:10]) for each in newest), None)
+    last = next((_whole(each, int(_NOTE_SHARE * room), times.local_day(each.time)) for each in newest), None)
     if unshown:
         caveat += f" Pinned memories that did not fit: {unshown}. Raise max_tokens to read them."
     note = _note(view, has_items=any(items.values()), has_focus=related is not None, caveat=caveat)

@@ -99,7 +99,7 @@ def recall(
         more = f"Raise {'limit' if len(some) == limit else 'max_tokens'} for more." if omitted and not note else ""
         outdated = freshness.warnings(hit.file for hit in some)
         newer = _LATER if any(hit.later for hit in some) and max_tokens > _HIT_OVERHEAD_BYTES else ""
-        then = _THEN if where.true_after is None and _has_changed_since(found.span, some) else ""
+        then = _THEN if not where.is_past and _has_changed_since(found.span, some) else ""
         return Recalled(
             hits=some,
             project=view.caller.project,

@@ -102,7 +102,8 @@ def remember(
             expires_at=dates.moment("expires", expires, now, ahead=True) if expires else None,
             created_at=dates.moment("created_at", created_at, now) if created_at else None,
         )
-        memory = memories.correcting(_citing(transaction, memory, source) if source else memory, obsolete)
+        cited = _citing(transaction, memory, source) if source else memory
+        memory = memories.correcting(cited, obsolete)
         if tags is not None:
             memory = replace(memory, tags=memories.union([tags]))
         verdict = (gating.lookalikes if force else gating.examine)(transaction, memory)
@@ -125,7 +126,7 @@ def remember(
             parsed[memory.id] = links
         if existing and expires and existing.live_until > dates.moment("expires", expires, now, ahead=True):
             notes.append("It keeps its longer life. To shorten that, use update(expires).")
-        if existing and source and memory.origin != _citing(transaction, memory, source).origin:
+        if existing and source and memory.origin != cited.origin:
             notes.append(f"It keeps its source, {quote(memory.origin)}. To store it with this one too, pass force.")
         related = [old for old in verdict.related if old not in obsolete]
         listed = relatives(transaction, related, memory)

@@ -17,9 +17,7 @@ from graphkb.text.bm25 import Candidate
 
 LEADING_SHARE = 0.8  # of the best score. Such a hit lifts its strongest relative; others need only be in the reply
 RIVAL_BONUS = 0.3  # to the strength, if the newer answers the query as well as a leading hit does
-TRAILING_BONUS = (
-    -0.08
-)  # to the strength, for a hit that does not lead, since a wrong relative takes a better hit's place
+TRAILING_BONUS = -0.08  # for a hit that does not lead, since a wrong relative takes a better hit's place
 FOLLOWING_SHARE = 0.85  # of a leading hit's score, which its relative has at least
 OVERTAKING = 0.8  # one that announces a change goes above the older, if it is this strong
 
@@ -41,7 +39,7 @@ def bring(view: View, found: Found, where: search.Filter, limit: int) -> None:
         newer = view.index.read(search.latest, _coined(old), where.within(old.time, where.end))
         notes |= {each.id: each for each in newer if _is_a_note(each)}
     notes |= {each.candidate.id: each.candidate for each in first}
-    kin = _Kin(view, found, notes, is_past=where.true_after is not None)
+    kin = _Kin(view, found, notes, is_past=where.is_past)
     scored, later = {each.candidate.node: each for each in found.ranked}, dict[str, list[str]]()
     # The oldest first, so that each link of a chain is lifted over the one before.
     for hit in sorted(first, key=lambda each: each.candidate.time):

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import pairwise
 
-from graphkb.store.index import context
+from graphkb.store.index import search
 from graphkb.store.view import View
 from graphkb.text import words
+from graphkb.text.terms import Term
 from graphkb.text.word_lists import WordLists
 
 # The strength of a relation is the texts' closeness, with these on top.
@@ -62,7 +63,7 @@ def rarities(view: View) -> Callable[[str], float]:
 
     @cache
     def rarity(stem: str) -> float:
-        holders = 0 if stem.isdigit() else view.index.read(context.holders, stem, _COMMON)
+        holders = 0 if stem.isdigit() else view.index.read(search.count, Term(stem, (stem,)), _COMMON)
         return 1 / max(holders - 1, 1) if 0 < holders < _COMMON else 0
 
     return rarity

@@ -4,14 +4,13 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from graphkb.mentions import finding, spotting
 from graphkb.model import ids, keys, times
 from graphkb.search import doubts, ranking, steps
 from graphkb.search.ranking import Evidence, Scored
 from graphkb.store.index import context, search
 from graphkb.store.vectors.meaning import Near
 from graphkb.store.view import View
-from graphkb.text import dates, languages, sessions, terms, words
+from graphkb.text import dates, sessions, terms, words
 from graphkb.text.bm25 import Candidate
 from graphkb.text.passages import Passage
 from graphkb.text.word_lists import WordLists
@@ -88,7 +87,7 @@ def find(view: View, query: str, where: search.Filter, limit: int) -> Found:
     doubt = doubts.about(found.span.rest if found.span else query, found.plan, ranked)
     is_a_lookup = len(evidence.wording) <= 1
     ranked = ranked if is_a_lookup else steps.take(view, ranked, query, where)
-    ranked = ranked if where.true_after is None else steps.take_back(view, ranked, where)
+    ranked = steps.take_back(view, ranked, where) if where.is_past else ranked
 
     found.ranked, found.is_weak = ranking.worth_showing(ranked, evidence)
     found.doubt = doubts.WEAK if found.is_weak else doubt
@@ -172,8 +171,7 @@ def _crowded_out(
 
 
 def _pages_named(view: View, query: str) -> set[str]:
-    found = finding.find(query, list(spotting.spot(query, languages.of(query))), view.mentions.called)
-    return {each.name.node for each in found if ids.kind_of(each.name.node) != "entity"}
+    return {each.name.node for each in view.mentions.find(query) if ids.kind_of(each.name.node) != "entity"}
 
 
 def _meant(view: View, query: str, found: Found, speakers: Collection[str]) -> str:

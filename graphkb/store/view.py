@@ -142,6 +142,13 @@ class View:
         found = self.index.read(lookups.entry, node_id)
         return found if found and found.space in self.spaces else None
 
+    def live_titles(self, node_ids: Iterable[str]) -> list[str]:
+        return [each.title for each in map(self.entry, node_ids) if each and each.live_until > self.now]
+
+    def retired(self, node_ids: Iterable[str]) -> list[str]:
+        """Keep those of some nodes that the caller sees, and that have not been brought back."""
+        return [each.id for each in map(self.entry, node_ids) if each and not each.live_until]
+
     def find(self, key: str, *, spaces: list[int] | None = None, dead_too: bool = False) -> list[Stub]:
         """Look up the nodes under one of the keys that `model/keys.py` defines."""
         among = self.spaces if spaces is None else spaces

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from graphkb.files import markdown
-from graphkb.mentions import finding, spotting
+from graphkb.mentions import spotting
 from graphkb.model.rows import clip
 from graphkb.operations.checks import dismissals
 from graphkb.operations.results import Result
 from graphkb.store.view import View
-from graphkb.text import languages
 
 # Reading prose is slow, so in a large store only the most recently changed is read.
 MOST_TEXTS = 5_000
@@ -71,8 +70,7 @@ def find(view: View) -> Search:
 
 def _plainly_named(view: View, prose: str) -> Iterator[tuple[str, int]]:
     """Yield the mentions that are sure enough to trouble a person with: one word must be spelt as its node's is."""
-    spots = list(spotting.spot(prose, languages.of(prose)))
-    for name, start, end in finding.find(prose, spots, view.mentions.called):
+    for name, start, end in view.mentions.find(prose):
         is_exact = prose[start:end] == name.text and (len(name.text) > 2 or not name.text.istitle())
         if not name.path and (is_exact or " " in spotting.key(name.text)):
             yield name.node, start

@@ -39,9 +39,9 @@ def then(where: search.Filter, *, past: bool, as_of: str | None) -> search.Filte
 
 def in_status_then(view: View, where: search.Filter) -> search.Filter:
     """Keep what had the status in the time asked about, whatever it has now."""
-    if not where.status or where.true_after is None:
+    if not (where.status and where.is_past):
         return where
-    nodes = (view.node(each.node) for each in view.index.read(search.newest, where, NO_LIMIT)[0])
+    nodes = map(view.node, view.index.read(search.newest_nodes, where, NO_LIMIT))
     return where.among({node.id for node in nodes if node and any(states.passing(view, node, where))})
 
 

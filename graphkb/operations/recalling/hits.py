@@ -61,7 +61,7 @@ class Cutter:
 
     def hits(self, scored: Scored, width: int, *, brief: bool = False) -> Iterator[Hit]:
         """Yield a node's hit, unless another process has just forgotten it. In the past, each wording is one."""
-        is_past, candidate = self.where.true_after is not None, scored.candidate
+        is_past, candidate = self.where.is_past, scored.candidate
         node = self.view.node(candidate.node) if is_past else self.view.live(candidate.node)
         if not node or node.state == "forgotten":
             return
@@ -106,29 +106,26 @@ class Cutter:
 
     def _of_memory(self, hit: Hit, node: Node, passage: Passage, width: int, *, brief: bool) -> None:
         view = self.view
-        subjects = filter(None, map(view.entry, () if brief else node.about[:_LISTED]))
-        hit.about = [clip(each.title, 80) for each in subjects if each.live_until > view.now]
         passage = passages.excerpt(passage, self._weights, width) if brief else passage
         hit.text = node.text if len(node.text) <= width else passage.text
-        hit.date, hit.partial = _day(node.time), hit.text != node.text
+        hit.date, hit.partial = times.local_day(node.time), hit.text != node.text
         if not brief:
+            hit.about = [clip(title, 80) for title in view.live_titles(node.about[:_LISTED])]
             hit.source = clip(node.origin, 200)
-            hit.replaces = [
-                each for each in node.replaces[-_LISTED:] if (old := view.entry(each)) and not old.live_until
-            ]
+            hit.replaces = view.retired(node.replaces[-_LISTED:])
         if node.state == "replaced":
             successor = view.node(node.retired_by)
-            hit.replaced_by, hit.until = successor.id if successor else "", _day(node.true_until(successor))
+            hit.replaced_by, hit.until = successor.id if successor else "", times.local_day(node.true_until(successor))
         elif not node.is_live(view.now):
-            hit.until = _day(node.live_until)
+            hit.until = times.local_day(node.live_until)
 
     def _wordings(self, hit: Hit, node: Node, width: int) -> Iterator[Hit]:
         """Yield a hit for each text and status that a memory had in the time asked about, the latest first."""
         for state, end in islice(states.passing(self.view, node, self.where), _WORDINGS):
+            if end == times.NEVER:
+                yield hit
+                continue
             earlier = {"text": clip(state.text, width), "partial": len(state.text) > width, "status": state.status}
-            ended = {"version": state.version, "until": _day(end), "replaced_by": ""} if end < times.NEVER else {}
-            yield hit.model_copy(update=earlier | ended) if ended else hit
-
-
-def _day(time: int) -> str:
-    return times.local_iso(time)[:10]
+            yield hit.model_copy(
+                update=earlier | {"version": state.version, "until": times.local_day(end), "replaced_by": ""}
+            )

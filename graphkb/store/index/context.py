@@ -65,12 +65,6 @@ def under(connection: sqlite3.Connection, key: str, spaces: Collection[int], mos
     return [node for (node,) in connection.execute(query, (key, json.dumps(list(spaces)), most))]
 
 
-def holders(connection: sqlite3.Connection, stem: str, most: int) -> int:
-    """Count the passages that hold a stem, up to `most`."""
-    query = "SELECT count(*) FROM (SELECT 1 FROM tokens WHERE tokens MATCH ? LIMIT ?)"
-    return int(connection.execute(query, (f'"{stem}"', most)).fetchone()[0])
-
-
 def has_many_pages(connection: sqlite3.Connection) -> bool:
     """Tell whether there are memories, and enough passages of files to hide them."""
     query = "SELECT total(passages - memories) > ? AND total(memories) > 0 FROM languages WHERE language <> ''"

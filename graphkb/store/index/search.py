@@ -59,6 +59,10 @@ class Filter:
     true_after: int | None = None  # lets in what has been replaced or has expired since then
 
     @property
+    def is_past(self) -> bool:
+        return self.true_after is not None
+
+    @property
     def is_narrow(self) -> bool:
         return bool(self.tags or self.type or self.status) or self.nodes is not None
 
@@ -73,13 +77,13 @@ class Filter:
         return replace(self, start=max(self.start, start), end=min(self.end, end))
 
     def sql(self) -> tuple[str, list[object]]:
-        until, moment = ("live_until", self.now) if self.true_after is None else ("true_until", self.true_after)
+        until, moment = ("true_until", self.true_after) if self.is_past else ("live_until", self.now)
         condition = f"{until} > ? AND space IN (SELECT value FROM json_each(?)) AND time >= ? AND time < ?"
         values: list[object] = [moment, json.dumps(list(self.spaces)), self.start, self.end]
         if self.type:
             condition += " AND type = ?"
             values.append(self.type.casefold())
-        if self.status and self.true_after is not None:  # the index knows only today's status
+        if self.status and self.is_past:  # the index knows only today's status
             condition += " AND (status <> '' OR type = ?)"
             values.append(self.type.casefold() or "task")
         elif self.status.casefold() == "open":  # without a status, only a task is open, or what is asked for by type
@@ -165,7 +169,7 @@ def plan(connection: sqlite3.Connection, query: str, wanted: Iterable[Term], see
     known = {asked: stand_ins(asked) for asked in wanted}
     result.absent = {asked: bm25.rarity(1, total) for asked, found in known.items() if not found}
     for term in [each for found in known.values() for each in found][: 2 * terms.MOST_TERMS]:
-        result.counts[term] = _count(connection, term, _COUNTED_PASSAGES)
+        result.counts[term] = count(connection, term, _COUNTED_PASSAGES)
         result.weights[term] = bm25.rarity(result.counts[term], total) * (_IDENTIFIER_WEIGHT if term.is_code else 1)
     return result
 
@@ -367,6 +371,7 @@ def _expression(some: Iterable[Term], operator: str) -> str:
     return f" {operator} ".join("(" + " OR ".join(f'"{phrase}"' for phrase in term.phrases) + ")" for term in some)
 
 
-def _count(connection: sqlite3.Connection, term: Term, most: int) -> int:
+def count(connection: sqlite3.Connection, term: Term, most: int) -> int:
+    """Count the passages that hold a term, up to `most`."""
     query = "SELECT count(*) FROM (SELECT 1 FROM tokens WHERE tokens MATCH ? LIMIT ?)"
     return int(connection.execute(query, (_expression([term], "OR"), most)).fetchone()[0])
