@@ -149,8 +149,8 @@ def remember(
 
 def relatives(view: View, related: Sequence[Node], memory: Node) -> list[Relative]:
     def other_subjects(old: Node) -> list[str]:
-        subjects = () if gating.same_subject(old, memory) else map(view.entry, old.about[:_NOTES])
-        return [clip(each.title, 80) for each in subjects if each]
+        subjects = () if gating.same_subject(old, memory) else old.about[:_NOTES]
+        return [clip(title, 80) for title in view.live_titles(subjects)]
 
     return [Relative(id=old.id, text=Quote.of(old.id, old.text).text, about=other_subjects(old)) for old in related]
 

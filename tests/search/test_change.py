@@ -174,3 +174,9 @@ def test_an_update_into_a_repeat_says_so(kb):
     assert f"{first.id} says the same" in kb.update(second.id, "The gateway listens on port 80").notes[0]
     kb.lint(fix=True)
     assert len(found(kb, "gateway")) == 1
+
+
+def test_a_related_memory_names_no_forgotten_subject(kb):
+    kb.remember("Invoices are due in 30 days", about=["Acme", "Initech"])
+    kb.forget("Initech")
+    assert [each.about for each in kb.remember("Invoices are due in 60 days", about=["Globex"]).related] == [["Acme"]]
